@@ -1,0 +1,53 @@
+package spec
+
+import "slices"
+
+// A Case is a sequence of calls that needs no seed to replay. Its Steps run first; then Network
+// is evaluated on Inputs. Every call is judged. The plainest case has only those two fields.
+type Case struct {
+	// Property names the property that the case came from.
+	Property string
+	Network  Network
+	Inputs   [][]float64
+	// Form is how Network travels. If it is empty, or the evaluator lacks it, another is chosen.
+	Form Form
+	// Encoding spells every network that travels as ONNX.
+	Encoding Encoding
+	// Others are the further networks that Steps use.
+	Others []Other
+	Steps  []Call
+	// OverwriteArguments checks that no call changes its arguments, and then overwrites them, to show any that were kept.
+	OverwriteArguments bool
+	// Callers, if above 1, is the number of goroutines that then repeat the calls to Network at once.
+	Callers int
+}
+
+// An Other is a further network in a case.
+type Other struct {
+	Network Network
+	Form    Form
+}
+
+// A Call is one step of a case. It loads its network, unless that is loaded already,
+// evaluates it if there are inputs, and closes it if asked to.
+type Call struct {
+	// Network is 0 for the case's Network, and i for Others[i-1].
+	Network int
+	Inputs  [][]float64
+	// Chained takes the outputs of the call before as the inputs.
+	Chained bool
+	Close   bool
+}
+
+// Clone returns a deep copy.
+func (c Case) Clone() Case {
+	c.Network, c.Inputs = c.Network.Clone(), cloneRows(c.Inputs)
+	c.Others, c.Steps = slices.Clone(c.Others), slices.Clone(c.Steps)
+	for i, other := range c.Others {
+		c.Others[i].Network = other.Network.Clone()
+	}
+	for i, step := range c.Steps {
+		c.Steps[i].Inputs = cloneRows(step.Inputs)
+	}
+	return c
+}

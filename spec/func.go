@@ -1,0 +1,66 @@
+package spec
+
+import (
+	"context"
+	"fmt"
+)
+
+// GraphFunc makes an evaluator of a function that computes one row of a graph's outputs.
+// If info leaves them out, it takes the graph form, float64 and every built-in activation.
+func GraphFunc(info Info, eval func(g *Graph, x []float64) ([]float64, error)) Factory {
+	return funcFactory(info, FormGraph, eval)
+}
+
+// LayersFunc is like [GraphFunc], for layers. Set info.Forms to [FormMLP] to get only MLPs.
+func LayersFunc(info Info, eval func(ls Layers, x []float64) ([]float64, error)) Factory {
+	return funcFactory(info, FormLayers, eval)
+}
+
+func funcFactory[N Network](info Info, form Form, eval func(N, []float64) ([]float64, error)) Factory {
+	if info.Forms == nil {
+		info.Forms = []Form{form}
+	}
+	if info.Precision == "" {
+		info.Precision = Float64
+	}
+	if info.Activations == nil {
+		info.Activations = ActivationNames()
+	}
+	return func(context.Context) (Evaluator, error) {
+		for _, f := range info.Forms {
+			if f != form && (f != FormMLP || form != FormLayers) {
+				return nil, fmt.Errorf("a function of the %s form cannot take the %s form", form, f)
+			}
+		}
+		return funcEvaluator[N]{info: info, eval: eval}, nil
+	}
+}
+
+type funcEvaluator[N Network] struct {
+	info    Info
+	eval    func(N, []float64) ([]float64, error)
+	network N
+}
+
+func (f funcEvaluator[N]) Info() Info { return f.info }
+
+func (f funcEvaluator[N]) Load(_ context.Context, m Model) (Program, error) {
+	f.network = m.Network.Clone().(N)
+	return f, nil
+}
+
+func (f funcEvaluator[N]) Eval(_ context.Context, x, y [][]float64) error {
+	for i, row := range x {
+		outputs, err := f.eval(f.network, row)
+		if err != nil {
+			return err
+		}
+		if len(outputs) != len(y[i]) && f.network.Validate() == nil {
+			return fmt.Errorf("%w: %d outputs, want %d", ErrMalformed, len(outputs), len(y[i]))
+		}
+		copy(y[i], outputs)
+	}
+	return nil
+}
+
+func (funcEvaluator[N]) Close() error { return nil }

@@ -1,0 +1,86 @@
+package spec
+
+import "fmt"
+
+// A Network is a [*Graph] or [Layers]. It may be invalid until Validate says otherwise.
+type Network interface {
+	// Validate returns nil, or an [*InvalidError] with every reason that applies.
+	Validate() error
+	// Dims returns the number of inputs and outputs.
+	Dims() (d, r int)
+	// Depth returns the number of layers, or of edges on a graph's longest path.
+	Depth() int
+	// Theta returns the weights and biases, laid out as in clause 5.
+	Theta() []float64
+	// SetTheta replaces the weights and biases.
+	SetTheta(theta []float64) error
+	// Graph returns the network as a graph: a *Graph returns itself.
+	Graph() *Graph
+	// Clone returns a deep copy.
+	Clone() Network
+
+	// parameters visits theta in order.
+	parameters(visit func(*float64))
+	activations(visit func(*Activation))
+	appendJSON(b []byte) []byte
+}
+
+func countParameters(n Network) (count int) {
+	n.parameters(func(*float64) { count++ })
+	return count
+}
+
+func theta(n Network) []float64 {
+	values := make([]float64, 0, countParameters(n))
+	n.parameters(func(p *float64) { values = append(values, *p) })
+	return values
+}
+
+func setTheta(n Network, values []float64) error {
+	if want := countParameters(n); len(values) != want {
+		return fmt.Errorf("theta has %d values, but the network has %d parameters", len(values), want)
+	}
+	n.parameters(func(p *float64) { *p, values = values[0], values[1:] })
+	return nil
+}
+
+// Precision is the arithmetic that an evaluator declares.
+type Precision string
+
+// The precisions.
+const (
+	Float64 Precision = "float64"
+	Float32 Precision = "float32"
+)
+
+// Round returns the nearest number that p can represent.
+func (p Precision) Round(x float64) float64 {
+	if p == Float32 {
+		return float64(float32(x))
+	}
+	return x
+}
+
+// RoundNetwork rounds the weights, biases and alphas of n in place, and reports whether any changed.
+func (p Precision) RoundNetwork(n Network) (changed bool) {
+	round := func(x *float64) { changed = p.roundInPlace(x) || changed }
+	n.parameters(round)
+	n.activations(func(a *Activation) { round(&a.Alpha) })
+	return changed
+}
+
+// RoundRows rounds rows in place, and reports whether any number changed.
+func (p Precision) RoundRows(rows [][]float64) (changed bool) {
+	for _, row := range rows {
+		for i := range row {
+			changed = p.roundInPlace(&row[i]) || changed
+		}
+	}
+	return changed
+}
+
+func (p Precision) roundInPlace(x *float64) (changed bool) {
+	before := *x
+	*x = p.Round(before)
+	return *x < before || *x > before
+}

@@ -1,0 +1,32 @@
+package spec
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Limits on what the readers take.
+const (
+	maxFileBytes = 1 << 30
+	maxVertices  = 5_000_000
+	maxEdges     = 20_000_000 // also the numbers in any one file
+)
+
+// readText returns the contents of r as UTF-8, whichever byte-order mark they start with.
+func readText(r io.Reader) ([]byte, error) {
+	tooLarge := fmt.Errorf("the file is larger than the limit of %d MiB", maxFileBytes>>20)
+	if file, ok := r.(fs.File); ok {
+		if stat, err := file.Stat(); err == nil && stat.Size() > maxFileBytes {
+			return nil, tooLarge
+		}
+	}
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	if len(text) > maxFileBytes {
+		return nil, tooLarge
+	}
+	return text, err
+}
