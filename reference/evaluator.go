@@ -1,0 +1,50 @@
+package reference
+
+import (
+	"context"
+
+	"example.com/ffcheck/spec"
+)
+
+// Eval returns the outputs of n at x, by [Graph] or [Layers].
+func Eval(n spec.Network, x []float64) ([]float64, error) {
+	if ls, ok := n.(spec.Layers); ok {
+		return Layers(ls, x)
+	}
+	return Graph(n.Graph(), x)
+}
+
+// Open is the [spec.Factory] of the reference.
+func Open(context.Context) (spec.Evaluator, error) { return evaluator{}, nil }
+
+type evaluator struct{}
+
+func (evaluator) Info() spec.Info {
+	return spec.Info{
+		Name:        "reference",
+		Forms:       []spec.Form{spec.FormGraph, spec.FormLayers},
+		Precision:   spec.Float64,
+		Activations: spec.ActivationNames(),
+		Threads:     1,
+		Concurrent:  true,
+	}
+}
+
+func (evaluator) Load(_ context.Context, m spec.Model) (spec.Program, error) {
+	return program{m.Network.Clone()}, nil
+}
+
+type program struct{ network spec.Network }
+
+func (p program) Eval(_ context.Context, x, y [][]float64) error {
+	for i, row := range x {
+		outputs, err := Eval(p.network, row)
+		if err != nil {
+			return err
+		}
+		copy(y[i], outputs)
+	}
+	return nil
+}
+
+func (program) Close() error { return nil }

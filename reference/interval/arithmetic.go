@@ -1,0 +1,88 @@
+package interval
+
+import (
+	"math"
+	"math/bits"
+
+	"example.com/ffcheck/spec"
+)
+
+// Arithmetic is what an evaluator is held to.
+type Arithmetic struct {
+	Precision spec.Precision
+	// ActivationError is the absolute error of each deliberate approximation, as in [spec.Info].
+	ActivationError map[string]float64
+	// Bits, if set, replaces the precision's 24 or 53 significant bits,
+	// to learn whether a case is exact with fewer, or an answer right for fewer.
+	Bits int
+}
+
+// Declared returns the arithmetic that info declares.
+func Declared(info spec.Info) Arithmetic {
+	return Arithmetic{Precision: info.Precision, ActivationError: info.ActivationError}
+}
+
+const (
+	ownRoundoff = 0x1p-53
+	// inflate covers the rounding in computing a radius.
+	inflate = 1 + 0x1p-30
+)
+
+// format holds the constants of a floating-point format.
+type format struct {
+	bits     int
+	roundoff float64
+	minExp   int     // of the smallest normal number
+	tiny     float64 // the smallest normal number
+	big      float64 // an eighth of the largest
+	// underflow bounds what one operation loses to underflow. In float64 it is
+	// far above tiny, which keeps our own arithmetic clear of slow subnormals.
+	underflow float64
+}
+
+func (a Arithmetic) format() format {
+	f := format{bits: 53, minExp: -1022, tiny: 0x1p-1022, big: math.MaxFloat64 / 8, underflow: 0x1p-500}
+	if a.Precision == spec.Float32 {
+		f = format{bits: 24, minExp: -126, tiny: 0x1p-126, big: math.MaxFloat32 / 8, underflow: 0x1p-126}
+	}
+	if a.Bits > 0 {
+		f.bits = min(f.bits, a.Bits)
+	}
+	f.roundoff = math.Ldexp(1, -f.bits)
+	return f
+}
+
+// gamma bounds the relative error of n roundings.
+func gamma(n int, roundoff float64) float64 {
+	return float64(n) * roundoff / (1 - float64(n)*roundoff)
+}
+
+func (f *format) subnormal(x float64) bool { return x != 0 && math.Abs(x) < f.tiny }
+
+// input returns the value of an input, which may be flushed to zero if it is subnormal.
+func (f *format) input(x float64) Interval {
+	if f.subnormal(x) {
+		return Interval{x, math.Abs(x)}
+	}
+	return Interval{x, 0}
+}
+
+// lowestBit returns the exponent of the lowest set bit of x, which is normal.
+func lowestBit(x float64) int {
+	b := math.Float64bits(x)
+	return int(b>>52&0x7ff) - 1075 + bits.TrailingZeros64(b|1<<52)
+}
+
+// onGrid reports whether every multiple of 2^q up to size is representable, and normal or zero.
+func (f *format) onGrid(q int, size float64) bool {
+	exponent := int(math.Float64bits(size)>>52) - 1023
+	return q >= f.minExp && exponent < q+f.bits && size < f.big
+}
+
+// exactProduct reports whether a, b and their product are all representable, and normal or zero.
+func (f *format) exactProduct(a, b float64) bool {
+	if f.subnormal(a) || f.subnormal(b) {
+		return false
+	}
+	return a == 0 || b == 0 || f.onGrid(lowestBit(a)+lowestBit(b), math.Abs(a*b))
+}

@@ -1,0 +1,138 @@
+package interval
+
+import (
+	"slices"
+
+	"example.com/ffcheck/spec"
+)
+
+// A Judge computes the acceptance intervals of one network. It is not safe for concurrent use.
+// The network and the inputs must be representable in the precision, and each row must have the network's d numbers.
+type Judge struct {
+	format
+	declaredError   map[string]float64
+	units           []unit // one for each vertex, in order
+	inputs, outputs []int32
+	sums, values    []Interval // of the last row
+}
+
+// A unit is a vertex. An input has no activation.
+type unit struct {
+	sources    []int32
+	weights    []float64
+	bias       float64
+	activation *spec.Activation
+}
+
+// New returns the judge of n, or the error from validating n. The judge shares n's memory.
+func New(n spec.Network, a Arithmetic) (*Judge, error) {
+	if err := n.Validate(); err != nil {
+		return nil, err
+	}
+	j := &Judge{format: a.format(), declaredError: a.ActivationError}
+	if ls, ok := n.(spec.Layers); ok {
+		j.addLayers(ls)
+	} else {
+		j.addGraph(n.Graph())
+	}
+	both := make([]Interval, 2*len(j.units))
+	j.sums, j.values = both[:len(j.units)], both[len(j.units):]
+	return j, nil
+}
+
+func (j *Judge) addLayers(ls spec.Layers) {
+	d, _ := ls.Dims()
+	count := d
+	for _, l := range ls {
+		count += len(l.Weights)
+	}
+	all := make([]int32, count)
+	for i := range all {
+		all[i] = int32(i)
+	}
+	j.units = make([]unit, d, count)
+	j.inputs, j.outputs = all[:d], all[:d]
+	for i, l := range ls {
+		for k, row := range l.Weights {
+			j.units = append(j.units, unit{j.outputs, row, l.Biases[k], &ls[i].Activation})
+		}
+		j.outputs = all[len(j.units)-len(l.Weights) : len(j.units)]
+	}
+}
+
+func (j *Judge) addGraph(g *spec.Graph) {
+	position := make(map[string]int32, len(g.Vertices))
+	j.units = make([]unit, len(g.Vertices))
+	for i, v := range g.Vertices {
+		position[v.ID] = int32(i)
+		j.units[i] = unit{bias: v.Bias, activation: &g.Vertices[i].Activation}
+	}
+	for _, e := range g.Edges {
+		u := &j.units[position[e.To]]
+		u.sources, u.weights = append(u.sources, position[e.From]), append(u.weights, e.Weight)
+	}
+	for _, id := range g.Inputs {
+		j.inputs = append(j.inputs, position[id])
+		j.units[position[id]].activation = nil
+	}
+	for _, id := range g.Outputs {
+		j.outputs = append(j.outputs, position[id])
+	}
+}
+
+// Forward returns the interval of each output at x, in one pass over the network.
+// If any vertex may overflow, all are unbounded: a dense evaluator multiplies its infinity by zero.
+func (j *Judge) Forward(x []float64) []Interval {
+	j.forward(x)
+	return j.result()
+}
+
+// Vertices returns the forward intervals at x of every vertex's sum and value, in the order of
+// [spec.Network.Graph]. An input's sum is 0. From a vertex that may overflow on, they are unbounded.
+func (j *Judge) Vertices(x []float64) (sums, values []Interval) {
+	j.forward(x)
+	return slices.Clone(j.sums), slices.Clone(j.values)
+}
+
+// Exact reports whether x is an exact case: no correct evaluator rounds at any vertex, in any order of summation.
+func (j *Judge) Exact(x []float64) bool { return j.forward(x) }
+
+func (j *Judge) forward(x []float64) (exact bool) {
+	exact = true
+	for i, v := range j.inputs {
+		j.sums[v], j.values[v] = Interval{}, j.input(x[i])
+		exact = exact && j.exactProduct(x[i], 1)
+	}
+	for v := range j.units {
+		u := &j.units[v]
+		if u.activation == nil {
+			continue
+		}
+		sum, _ := j.sum(u)
+		value, exactValue := j.activate(u.activation, sum)
+		if !(value.size() < j.big) {
+			j.overflowFrom(v)
+			return false
+		}
+		j.sums[v], j.values[v], exact = sum, value, exact && exactValue
+	}
+	return exact
+}
+
+func (j *Judge) overflowFrom(first int) {
+	for v := first; v < len(j.units); v++ {
+		j.sums[v], j.values[v] = unbounded, unbounded
+	}
+}
+
+// result returns the outputs of the last row.
+func (j *Judge) result() []Interval {
+	overflowed := !j.values[len(j.values)-1].Bounded()
+	outputs := make([]Interval, len(j.outputs))
+	for i, v := range j.outputs {
+		if outputs[i] = j.values[v]; overflowed {
+			outputs[i] = unbounded
+		}
+	}
+	return outputs
+}

@@ -1,0 +1,50 @@
+package interval
+
+import "math"
+
+// sum returns the interval of u's sum, and the part of its radius that is rounding at u itself.
+func (j *Judge) sum(u *unit) (sum Interval, rounding float64) {
+	var (
+		s         = u.bias
+		absolute  = math.Abs(u.bias)
+		inherited float64 // from the sources' radii
+		flushed   float64 // lost if subnormal weights count as zero
+		terms     int
+		exact     = !j.subnormal(u.bias)
+		grid      = math.MaxInt32 // every term is a multiple of 2^grid
+	)
+	if u.bias != 0 {
+		terms, grid = 1, lowestBit(u.bias)
+	}
+	for i, w := range u.weights {
+		z := j.values[u.sources[i]]
+		if w == 0 || z == (Interval{}) {
+			continue
+		}
+		terms++
+		product := float64(w * z.Mid) // the conversion forbids FMA, so every machine gets the same midpoint
+		s += product
+		absolute += math.Abs(product)
+		inherited += math.Abs(w) * z.Radius
+		if math.Abs(w) < j.tiny {
+			flushed += math.Abs(w) * z.size()
+			exact = false
+		}
+		if exact = exact && z.Radius == 0; exact {
+			grid = min(grid, lowestBit(w)+lowestBit(z.Mid))
+		}
+	}
+	if terms == 0 || exact && j.onGrid(grid, absolute) {
+		return Interval{s, 0}, 0
+	}
+	absolute += inherited
+	if !(absolute < j.big && float64(terms+2)*j.roundoff < 0.5) {
+		return unbounded, math.Inf(1)
+	}
+	// A partial sum is at most all the terms of one sign, which is half of this.
+	partial := (absolute + math.Abs(s) + inherited) / 2
+	rounding = (gamma(terms+2, j.roundoff)+gamma(terms+2, ownRoundoff))*partial +
+		2*(j.roundoff+ownRoundoff)*absolute + // the products
+		4*float64(terms+1)*j.underflow + flushed
+	return Interval{s, (inherited + rounding) * inflate}, rounding
+}
