@@ -33,6 +33,9 @@ type Results struct {
 	// Stale lists the known failures whose own case now passes.
 	Stale    []string `json:"stale,omitempty"`
 	Coverage Coverage `json:"coverage,omitzero"`
+
+	Verification *Verification `json:"verification,omitempty"`
+	Benchmark    *Benchmark    `json:"benchmark,omitempty"`
 }
 
 // Shard is part Index of Count, counting from 1. The zero Shard is the whole.
@@ -123,7 +126,8 @@ type Point struct {
 
 // ExitStatus returns 0 if all is well, 1 if the evaluator failed, and 2 if the run was incomplete or judged nothing.
 func (r *Results) ExitStatus() int {
-	failed, judged := len(r.Stale) > 0, false
+	failed, judged := r.Benchmark.outcome()
+	failed = failed || len(r.Stale) > 0
 	for _, p := range r.Properties {
 		failed = failed || p.Status == Fail || r.Strict && (p.Status == Inconclusive || len(p.Notes) > 0)
 		judged = judged || p.Status == Pass || p.Status == KnownFailure

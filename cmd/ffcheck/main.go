@@ -1,0 +1,63 @@
+// Command ffcheck tells whether an evaluator of feedforward networks computes what the definition says, and how fast.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"example.com/ffcheck/internal/plain"
+)
+
+// version is set by the linker in a release archive.
+var version string
+
+// commands holds a constructor from each command's file.
+var commands []func() *cobra.Command
+
+// exitStatus ends a command that has already said what it has to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	status := run(ctx)
+	stop()
+	os.Exit(status)
+}
+
+func run(ctx context.Context) int {
+	root := &cobra.Command{
+		Use:           "ffcheck",
+		Short:         "Check and time evaluators of feedforward neural networks",
+		Version:       buildVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
+	var status exitStatus
+	switch err := root.ExecuteContext(ctx); {
+	case errors.As(err, &status):
+		return int(status)
+	case err != nil:
+		fmt.Fprintln(os.Stderr, "ffcheck:", plain.Lines(err.Error()))
+		return 2
+	}
+	return 0
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}

@@ -1,0 +1,4 @@
+package result
+
+// Verification describes the model that verify ran.
+type Verification struct{}
