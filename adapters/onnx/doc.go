@@ -1,0 +1,5 @@
+// Package onnx converts networks to and from ONNX.
+//
+// [Export] spells a network in the way that a [spec.Encoding] chooses, since engines have
+// different bugs in different spellings.
+package onnx

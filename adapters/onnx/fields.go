@@ -1,0 +1,72 @@
+package onnx
+
+// The field numbers of onnx.proto, each named for its message and field.
+const (
+	modelIRVersion    = 1
+	modelProducerName = 2
+	modelGraph        = 7
+	modelOpsetImport  = 8
+
+	opsetDomain  = 1
+	opsetVersion = 2
+
+	graphNode        = 1
+	graphName        = 2
+	graphInitializer = 5
+	graphInput       = 11
+	graphOutput      = 12
+
+	nodeInput     = 1
+	nodeOutput    = 2
+	nodeName      = 3
+	nodeOpType    = 4
+	nodeAttribute = 5
+	nodeDomain    = 7
+
+	attributeName   = 1
+	attributeFloat  = 2
+	attributeInt    = 3
+	attributeString = 4
+	attributeTensor = 5
+	attributeFloats = 7
+	attributeInts   = 8
+	attributeType   = 20
+
+	tensorDims         = 1
+	tensorDataType     = 2
+	tensorFloatData    = 4
+	tensorInt32Data    = 5
+	tensorInt64Data    = 7
+	tensorName         = 8
+	tensorRawData      = 9
+	tensorDoubleData   = 10
+	tensorDataLocation = 14
+
+	valueInfoName = 1
+	valueInfoType = 2
+
+	typeTensor         = 1
+	typeTensorElemType = 1
+	typeTensorShape    = 2
+
+	shapeDim       = 1
+	dimensionValue = 1
+	dimensionParam = 2
+)
+
+// The values of TensorProto.DataType.
+const (
+	dataFloat  = 1
+	dataInt32  = 6
+	dataInt64  = 7
+	dataBool   = 9
+	dataDouble = 11
+)
+
+// The values of AttributeProto.AttributeType.
+const (
+	kindFloat  = 1
+	kindInt    = 2
+	kindTensor = 4
+	kindInts   = 7
+)
