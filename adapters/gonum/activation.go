@@ -1,0 +1,94 @@
+package gonum
+
+import (
+	"math"
+
+	"example.com/ffcheck/spec"
+)
+
+// An activation is a [spec.Activation] resolved at load, so that no call compares names.
+type activation struct {
+	kind  kind
+	alpha float64
+	f     func(float64) float64
+}
+
+type kind uint8
+
+const (
+	identity kind = iota
+	relu
+	leakyReLU
+	elu
+	function
+)
+
+var activations = map[string]activation{
+	spec.Identity:  {kind: identity},
+	spec.ReLU:      {kind: relu},
+	spec.LeakyReLU: {kind: leakyReLU},
+	spec.ELU:       {kind: elu},
+	spec.Step:      {kind: function, f: step},
+	spec.Sigmoid:   {kind: function, f: sigmoid},
+	spec.Tanh:      {kind: function, f: math.Tanh},
+	spec.Softplus:  {kind: function, f: softplus},
+	spec.GELU:      {kind: function, f: func(x float64) float64 { return x / 2 * (1 + math.Erf(x*(math.Sqrt2/2))) }},
+	spec.SiLU:      {kind: function, f: func(x float64) float64 { return x * sigmoid(x) }},
+	spec.Sin:       {kind: function, f: math.Sin},
+	spec.Gaussian:  {kind: function, f: func(x float64) float64 { return math.Exp(-(x * x)) }},
+}
+
+func compileActivation(a spec.Activation) activation {
+	if a.Custom != nil {
+		return activation{kind: function, f: a.Custom.Func}
+	}
+	compiled := activations[a.Name]
+	compiled.alpha = a.Alpha
+	return compiled
+}
+
+// activate replaces each sum by its value. Smooth functions are computed in float64 and rounded once.
+func activate[T float](a *activation, sums []T) {
+	switch a.kind {
+	case relu:
+		for i, s := range sums {
+			sums[i] = max(s, 0)
+		}
+	case leakyReLU:
+		for i, s := range sums {
+			sums[i] = max(s, 0) + T(a.alpha)*min(s, 0) // one term is zero, and there is no branch to mispredict
+		}
+	case elu:
+		for i, s := range sums {
+			if s < 0 {
+				sums[i] = T(a.alpha * math.Expm1(float64(s)))
+			}
+		}
+	case function:
+		for i, s := range sums {
+			sums[i] = T(a.f(float64(s)))
+		}
+	}
+}
+
+func step(x float64) float64 {
+	if x <= 0 {
+		return 0
+	}
+	return 1
+}
+
+func sigmoid(x float64) float64 {
+	if x < 0 {
+		e := math.Exp(x)
+		return e / (1 + e)
+	}
+	return 1 / (1 + math.Exp(-x))
+}
+
+func softplus(x float64) float64 {
+	if x > 0 {
+		return x + math.Log1p(math.Exp(-x))
+	}
+	return math.Log1p(math.Exp(x))
+}
