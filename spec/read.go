@@ -223,23 +223,26 @@ func (w *walker) testCase() (c Case) {
 	return c
 }
 
-// inputs reads a batch for an evaluator, which is never empty and holds only real numbers.
-func (w *walker) inputs() [][]float64 {
+// inputs reads a batch for an evaluator. A row of the wrong length is part of some cases.
+func (w *walker) inputs() [][]float64 { return w.batch((*walker).inputRow) }
+
+func (w *walker) batch(row func(*walker) []float64) [][]float64 {
 	w.peek()
-	start := w.at
-	rows := list(w, maxVertices, func(w *walker) []float64 {
-		return list(w, maxEdges, func(w *walker) float64 {
-			at, x := w.at, w.real()
-			if !finite(x) {
-				w.failAt(at, "an input must be a real number")
-			}
-			return x
-		})
-	})
+	start, rows := w.at, list(w, maxVertices, row)
 	if len(rows) == 0 {
 		w.failAt(start, "there are no rows")
 	}
 	return rows
+}
+
+func (w *walker) inputRow() []float64 {
+	return list(w, maxEdges, func(w *walker) float64 {
+		at, x := w.at, w.real()
+		if !finite(x) {
+			w.failAt(at, "an input must be a real number")
+		}
+		return x
+	})
 }
 
 func (w *walker) form() Form {

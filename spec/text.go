@@ -11,9 +11,11 @@ import (
 
 // Limits on what the readers take.
 const (
-	maxFileBytes = 1 << 30
-	maxVertices  = 5_000_000
-	maxEdges     = 20_000_000 // also the numbers in any one file
+	maxFileBytes    = 1 << 30
+	maxVertices     = 5_000_000
+	maxEdges        = 20_000_000
+	maxNumbers      = maxEdges + maxVertices // in any one file
+	maxHeadingLines = 1000                   // above the first row of CSV
 )
 
 // readText returns the contents of r as UTF-8, whichever byte-order mark they start with.

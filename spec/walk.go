@@ -149,8 +149,8 @@ func (w *walker) str() string {
 }
 
 func (w *walker) real() float64 {
-	if w.numbers++; w.numbers > maxEdges+maxVertices {
-		w.fail("more numbers than the limit of %d", maxEdges+maxVertices)
+	if w.numbers++; w.numbers > maxNumbers {
+		w.fail("more numbers than the limit of %d", maxNumbers)
 	}
 	token := w.token()
 	switch string(token) {
