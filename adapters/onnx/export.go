@@ -1,0 +1,120 @@
+package onnx
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"example.com/ffcheck/spec"
+)
+
+const (
+	exportedInput  = "x"
+	exportedOutput = "y"
+	// Operators broadcast in another way before oldestOpset.
+	oldestOpset  = 7
+	defaultOpset = 17
+)
+
+// Export returns m.File if it is set, and otherwise m.Network as a model with the input "x", of
+// shape [batch, d], and the output "y", of shape [batch, r]. Numbers are rounded to info.Precision
+// (float64 if it is empty), and alphas to float32. Where m.Encoding asks for an opset or an
+// operator that info leaves out, another spelling is used.
+//
+// An invalid network keeps its fault: a cycle is a cycle of nodes, and a wrong order a wrong order
+// of nodes. The error wraps [errors.ErrUnsupported] if ONNX has no such fault, if an activation
+// is custom, or if info leaves out an operator that every spelling needs.
+func Export(m spec.Model, info spec.Info) (*spec.ONNXFile, error) {
+	if m.File != nil {
+		return m.File, nil
+	}
+	if m.Network == nil {
+		return nil, errors.New("the model has neither a network nor a file")
+	}
+	if err := spellable(m.Network); err != nil {
+		return nil, err
+	}
+	e := &exporter{Encoding: m.Encoding, operators: info.Operators, dataType: dataDouble}
+	if info.Precision == spec.Float32 {
+		e.dataType = dataFloat
+	}
+	if e.chooseOpset(m.Network, info.Opsets); e.Opset < oldestOpset {
+		return nil, unspellable("opset %d is older than %d", e.Opset, oldestOpset)
+	}
+	if ls, ok := m.Network.(spec.Layers); ok {
+		e.layers(ls)
+	} else {
+		e.graph(m.Network.Graph())
+	}
+	if e.err != nil {
+		return nil, e.err
+	}
+	batch := -1
+	if m.Encoding.FixedBatch && m.Batch > 0 {
+		batch = m.Batch
+	}
+	d, r := m.Network.Dims()
+	return &spec.ONNXFile{Bytes: e.model(batch, d, r), Input: exportedInput, Output: exportedOutput, Shape: []int{batch, d}}, nil
+}
+
+func unspellable(format string, args ...any) error {
+	return fmt.Errorf("%w: cannot write the network as ONNX: %s", errors.ErrUnsupported, fmt.Sprintf(format, args...))
+}
+
+// spellable refuses the invalid networks whose nearest model is valid, or does not exist.
+func spellable(n spec.Network) error {
+	invalid, ok := errors.AsType[*spec.InvalidError](n.Validate())
+	if !ok {
+		return nil
+	}
+	for _, p := range invalid.Problems {
+		switch p.Reason {
+		case spec.Cycle, spec.Order, spec.DuplicateVertex, spec.UnknownActivation, spec.NonFinite:
+			continue
+		case spec.UnknownVertex:
+			if labelsAndHeadsExist(n.Graph()) {
+				continue
+			}
+		case spec.Shape:
+			if ls := n.(spec.Layers); len(ls) > 0 && !slices.ContainsFunc(ls, misshapen) {
+				continue
+			}
+		}
+		return unspellable("%v", p)
+	}
+	return nil
+}
+
+// labelsAndHeadsExist reports whether only tails are unknown, which become names that no node gives.
+func labelsAndHeadsExist(g *spec.Graph) bool {
+	exists := make(map[string]bool, len(g.Vertices))
+	for _, v := range g.Vertices {
+		exists[v.ID] = true
+	}
+	return !slices.ContainsFunc(slices.Concat(g.Inputs, g.Outputs), func(id string) bool { return !exists[id] }) &&
+		!slices.ContainsFunc(g.Edges, func(e spec.Edge) bool { return !exists[e.To] })
+}
+
+// misshapen reports whether l is wrong in itself, whatever its neighbours are.
+func misshapen(l spec.Layer) bool {
+	return len(l.Weights) == 0 || len(l.Biases) != len(l.Weights) ||
+		slices.ContainsFunc(l.Weights, func(row []float64) bool { return len(row) == 0 || len(row) != len(l.Weights[0]) })
+}
+
+func (e *exporter) chooseOpset(n spec.Network, declared []int) {
+	if len(declared) == 0 {
+		e.Opset = cmp.Or(e.Opset, defaultOpset)
+		declared = []int{e.Opset, firstOpset["Gelu"]}
+	}
+	if !slices.Contains(declared, e.Opset) || !e.has("Erf") && !e.has("Gelu") && usesGELU(n) {
+		e.Opset = slices.Max(declared)
+	}
+}
+
+func usesGELU(n spec.Network) bool {
+	if ls, ok := n.(spec.Layers); ok {
+		return slices.ContainsFunc(ls, func(l spec.Layer) bool { return l.Activation.Name == spec.GELU })
+	}
+	return slices.ContainsFunc(n.Graph().Vertices, func(v spec.Vertex) bool { return v.Activation.Name == spec.GELU })
+}
