@@ -13,11 +13,13 @@ const Format = "ffcheck-results/1"
 // Results is the outcome of one run on one evaluator, or of the shards of one run merged.
 type Results struct {
 	Format string `json:"format"`
-	// Command is "check", "replay", "verify" or "bench".
+	// Command is "check", "replay", "verify" or "bench"; or "report" for a comparison, which has only Runs.
 	Command   string    `json:"command"`
-	Evaluator spec.Info `json:"evaluator"`
-	Started   time.Time `json:"started"`
-	Seconds   float64   `json:"seconds"`
+	Evaluator spec.Info `json:"evaluator,omitzero"`
+	// EvaluatorArgs are the words that chose the evaluator on the command line.
+	EvaluatorArgs []string  `json:"evaluator_args,omitempty"`
+	Started       time.Time `json:"started"`
+	Seconds       float64   `json:"seconds"`
 	// Seed is written as a string, since many JSON readers lose the low bits of a large number.
 	Seed uint64 `json:"seed,string"`
 	// Settings are the flags, other than the seed and shard, that chose the cases. The shards of a run agree on them.
@@ -36,6 +38,8 @@ type Results struct {
 
 	Verification *Verification `json:"verification,omitempty"`
 	Benchmark    *Benchmark    `json:"benchmark,omitempty"`
+	// Runs are the runs that a comparison sets side by side.
+	Runs []*Results `json:"runs,omitempty"`
 }
 
 // Shard is part Index of Count, counting from 1. The zero Shard is the whole.
@@ -132,10 +136,15 @@ func (r *Results) ExitStatus() int {
 		failed = failed || p.Status == Fail || r.Strict && (p.Status == Inconclusive || len(p.Notes) > 0)
 		judged = judged || p.Status == Pass || p.Status == KnownFailure
 	}
+	incomplete := r.Incomplete != ""
+	for _, run := range r.Runs {
+		status := run.ExitStatus()
+		failed, incomplete, judged = failed || status == 1, incomplete || status == 2, true
+	}
 	switch {
 	case failed:
 		return 1
-	case r.Incomplete != "" || !judged:
+	case incomplete || !judged:
 		return 2
 	}
 	return 0

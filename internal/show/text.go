@@ -1,0 +1,114 @@
+// Package show spells numbers, networks and cases for people. Its text is short however large they are.
+package show
+
+import (
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+
+	"example.com/ffcheck/internal/plain"
+)
+
+// Columns is the width of a terminal.
+const Columns = 80
+
+// Number returns the fewest digits that identify x.
+func Number(x float64) string {
+	if size := math.Abs(x); size >= 1e-4 && size < 1e9 {
+		return strconv.FormatFloat(x, 'f', -1, 64)
+	}
+	return strconv.FormatFloat(x, 'g', -1, 64)
+}
+
+// Integer returns n with its thousands set apart.
+func Integer[T int | int64](n T) string {
+	s := strconv.FormatInt(int64(n), 10)
+	for i := len(s) - 3; i > 0 && s[i-1] != '-'; i -= 3 {
+		s = s[:i] + "," + s[i:]
+	}
+	return s
+}
+
+var plurals = map[string]string{"vertex": "vertices", "property": "properties"}
+
+// Count returns "1 edge" or "2,000 edges".
+func Count[T int | int64](n T, noun string) string {
+	if plural, irregular := plurals[noun]; n != 1 && irregular {
+		noun = plural
+	} else if n != 1 {
+		noun += "s"
+	}
+	return Integer(n) + " " + noun
+}
+
+var identifier = regexp.MustCompile(`^\pL[\pL\pN_]*$`)
+
+// Name returns a vertex's or activation's name, in quotes if it could be taken for anything else.
+func Name(name string) string {
+	if name = Clip(name, 32); identifier.MatchString(name) {
+		return name
+	}
+	return strconv.Quote(name)
+}
+
+// Clip cuts the middle out of s if it has more than limit characters.
+func Clip(s string, limit int) string {
+	runes := []rune(s)
+	if len(runes) <= limit {
+		return s
+	}
+	tail := (limit - 3) / 3
+	return string(runes[:limit-3-tail]) + "..." + string(runes[len(runes)-tail:])
+}
+
+// Width returns the columns that s takes in a terminal.
+func Width(s string) (columns int) {
+	for _, r := range s {
+		columns += runeWidth(r)
+	}
+	return columns
+}
+
+func runeWidth(r rune) int {
+	switch kind := width.LookupRune(r).Kind(); {
+	case unicode.Is(unicode.Mn, r):
+		return 0
+	case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+		return 2
+	}
+	return 1
+}
+
+// Wrap escapes text and breaks it into lines that fit a terminal. The first starts with prefix, and the rest are indented as far, plus hang.
+func Wrap(prefix, text string, hang int) string {
+	var b strings.Builder
+	indent := strings.Repeat(" ", Width(prefix)+hang)
+	for rest := plain.Line(text); ; prefix = indent {
+		end := breakPoint(rest, max(Columns-Width(prefix), 20))
+		b.WriteString(strings.TrimRight(prefix+rest[:end], " ") + "\n")
+		if rest = strings.TrimLeft(rest[end:], " "); rest == "" {
+			return b.String()
+		}
+	}
+}
+
+// breakPoint returns the length of the first line of s: up to a space, if there is one.
+func breakPoint(s string, columns int) int {
+	space := 0
+	for i, r := range s {
+		if r == ' ' && i > 0 && s[i-1] != ' ' {
+			space = i
+		}
+		if columns -= runeWidth(r); columns < 0 {
+			if space > 0 {
+				return space
+			}
+			return i
+		}
+	}
+	return len(s)
+}

@@ -1,0 +1,125 @@
+package result
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/google/go-cmp/cmp"
+
+	"example.com/ffcheck/internal/plain"
+	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/spec"
+)
+
+// String returns the finding as plain text. It is the same on every run, holds no control character but line
+// breaks, and fits 80 columns, except for the replay command. The middle of a large case is left out.
+func (f Finding) String() string {
+	var b strings.Builder
+	b.WriteString(show.Wrap("", strings.TrimPrefix(f.Name+": "+show.Clip(f.Message, 600), ": "), 2))
+	add := func(label string, hang int, lines ...string) {
+		for _, line := range lines {
+			b.WriteString(show.Wrap(fmt.Sprintf("  %-9s", label), line, hang))
+			label = ""
+		}
+	}
+	if f.Known {
+		add("Known", 0, show.Clip(f.Comment, 600))
+	}
+	if f.Clause != "" {
+		add("Clause", 0, f.Clause+": "+f.Rule)
+	}
+	for i, need := range f.Needs {
+		add([]string{"Needs", "  and"}[min(i, 1)], 0, need.Text)
+	}
+	if len(f.Properties) > 0 {
+		names := show.List(len(f.Properties), 4, func(i int) string { return f.Properties[i] })
+		add("Fails", 0, fmt.Sprintf("%s (%s)", names, show.Count(f.Cases, "case")))
+	}
+	row, output := -1, -1
+	if f.Symptom == WrongValue {
+		row, output = f.Row, f.Output
+	}
+	for _, part := range append(show.Case(f.Case, row, output), f.answers(row, output)...) {
+		add(part.Label, 4, part.Lines...)
+	}
+	if f.Flaky {
+		add("Flaky", 0, "the case does not fail every time")
+	}
+	for _, hint := range f.Hints {
+		add("Hint", 0, hint)
+	}
+	if f.Log != "" {
+		add("Log", 4, show.Log(f.Log, 12)...)
+	}
+	if f.Replay != "" {
+		fmt.Fprintf(&b, "  %-9s%s\n", "Replay", plain.Line(f.Replay))
+	}
+	return strings.TrimSuffix(b.String(), "\n")
+}
+
+// answers spells the first wrong value against its interval, or else all that was returned.
+func (f Finding) answers(row, output int) []show.Part {
+	got, gotOK := at(f.Got, row, output)
+	want, wantOK := at(f.Want, row, output)
+	if !gotOK || !wantOK {
+		var parts []show.Part
+		if len(f.Got) > 0 {
+			parts = append(parts, show.Part{Label: "Got", Lines: show.Rows(f.Got, row)})
+		}
+		if len(f.Want) > 0 {
+			parts = append(parts, show.Part{Label: "Wanted", Lines: show.Rows(f.Want, row)})
+		}
+		return parts
+	}
+	gotText, wanted := show.Number(got), []string{show.Number(want)}
+	if len(f.Got[row]) > 1 {
+		gotText += fmt.Sprintf(" at output %d", output+1)
+	}
+	if len(f.Got) > 1 {
+		gotText += fmt.Sprintf(" in row %d", row+1)
+	}
+	if lower, upper, ok := f.ends(row, output); ok && lower == upper {
+		wanted[0] = show.Interval(lower, upper)
+	} else if ok {
+		wanted = append(wanted, "or anything "+show.Interval(lower, upper))
+	}
+	return []show.Part{{Label: "Got", Lines: []string{gotText}}, {Label: "Wanted", Lines: wanted}}
+}
+
+func (f Finding) ends(row, output int) (lower, upper float64, ok bool) {
+	lower, lowerOK := at(f.Lower, row, output)
+	upper, upperOK := at(f.Upper, row, output)
+	return lower, upper, lowerOK && upperOK
+}
+
+func at(rows spec.Rows, row, column int) (x float64, ok bool) {
+	if row < 0 || row >= len(rows) || column < 0 || column >= len(rows[row]) {
+		return 0, false
+	}
+	return rows[row][column], true
+}
+
+// Diff compares the wanted outputs (-) with those that the evaluator gave (+). An output inside its interval
+// counts as equal. It is empty unless there are both. The text comes from go-cmp, and changes from build to build.
+func (f Finding) Diff() string {
+	if len(f.Got) == 0 || len(f.Want) == 0 {
+		return ""
+	}
+	shown := make([][]float64, len(f.Got))
+	for i, row := range f.Got {
+		for j, got := range row {
+			want, wanted := at(f.Want, i, j)
+			if lower, upper, ok := f.ends(i, j); wanted && ok && (lower <= got && got <= upper || math.IsInf(upper, 1) || math.IsNaN(upper)) {
+				got = want
+			}
+			shown[i] = append(shown[i], got)
+		}
+	}
+	sameNaN := cmp.FilterValues(func(a, b float64) bool { return math.IsNaN(a) && math.IsNaN(b) }, cmp.Ignore())
+	diff := cmp.Diff([][]float64(f.Want), shown, sameNaN)
+	if diff == "" {
+		return ""
+	}
+	return strings.Join(show.Log(strings.ReplaceAll(diff, "\u00a0", " "), 20), "\n")
+}
