@@ -1,0 +1,125 @@
+package correct
+
+import (
+	"math"
+
+	"example.com/ffcheck/spec"
+)
+
+// formulas is a school of writing activations.
+type formulas int
+
+const (
+	rounded   formulas = iota // computed in float64, and rounded once
+	branching                 // a branch for each sign, to avoid overflow and cancellation
+	algebraic                 // each from another by an identity, as in vectorised code
+	sloppy                    // rounded, then off by half of what is allowed
+)
+
+func (a *arithmetic[F]) activate(f *spec.Activation, x F) F {
+	x = a.flushed(operands, x)
+	if f.Custom != nil {
+		return F(f.Custom.Func(float64(x)))
+	}
+	alpha := F(f.Alpha)
+	switch {
+	case f.Name == spec.Identity:
+		return x
+	case f.Name == spec.ReLU && a.formulas == algebraic:
+		return (x + abs(x)) / 2
+	case f.Name == spec.ReLU:
+		return max(x, 0)
+	case f.Name == spec.LeakyReLU && a.formulas == algebraic:
+		return a.add(max(x, 0), a.multiply(alpha, min(x, 0)))
+	case f.Name == spec.LeakyReLU && a.formulas == branching: // both branches, then a mask
+		return above0(x)*x + (1-above0(x))*a.multiply(alpha, x)
+	case f.Name == spec.LeakyReLU && x < 0:
+		return a.multiply(alpha, x)
+	case f.Name == spec.LeakyReLU:
+		return x
+	case f.Name == spec.Step:
+		return above0(x)
+	}
+	return a.flushed(results, a.smooth(f.Name, a.flushed(operands, alpha), x))
+}
+
+func (a *arithmetic[F]) smooth(name string, alpha, x F) F {
+	switch a.formulas {
+	case branching:
+		return withBranches(name, alpha, x)
+	case algebraic:
+		return byIdentities(name, alpha, x)
+	}
+	y := F(withBranches(name, float64(alpha), float64(x)))
+	if a.formulas == sloppy {
+		y *= 1 - 8*a.roundoff
+	}
+	return y
+}
+
+func withBranches[F float](name string, alpha, x F) F {
+	switch name {
+	case spec.Sigmoid:
+		e := in(math.Exp, -abs(x))
+		if x < 0 {
+			return e / (1 + e)
+		}
+		return 1 / (1 + e)
+	case spec.Tanh:
+		e := in(math.Expm1, -2*abs(x))
+		return F(math.Copysign(float64(e/(e+2)), float64(x)))
+	case spec.Softplus:
+		if x > 0 {
+			return x + in(math.Log1p, in(math.Exp, -x))
+		}
+		return in(math.Log1p, in(math.Exp, x))
+	case spec.ELU:
+		if x < 0 {
+			return alpha * in(math.Expm1, x)
+		}
+		return x
+	case spec.GELU:
+		tail := in(math.Erfc, abs(x)/math.Sqrt2) / 2
+		if x < 0 {
+			return x * tail
+		}
+		return x * (1 - tail)
+	case spec.SiLU:
+		return x * withBranches(spec.Sigmoid, 0, x)
+	case spec.Sin:
+		return in(math.Sin, x)
+	}
+	return in(math.Exp, -(x * x))
+}
+
+func byIdentities[F float](name string, alpha, x F) F {
+	switch name {
+	case spec.Sigmoid:
+		return in(math.Tanh, x/2)/2 + 0.5
+	case spec.Tanh:
+		return 2/(1+in(math.Exp, -2*x)) - 1
+	case spec.Softplus:
+		return max(x, 0) + in(math.Log, 1+in(math.Exp, -abs(x)))
+	case spec.ELU:
+		return max(x, 0) + (alpha*in(math.Exp, min(x, 0)) - alpha)
+	case spec.GELU:
+		return x / 2 * (1 + in(math.Erf, x*(math.Sqrt2/2)))
+	case spec.SiLU:
+		return x/2*in(math.Tanh, x/2) + x/2
+	case spec.Sin:
+		return in(math.Cos, x-math.Pi/2)
+	}
+	return in(math.Exp2, max(-x*x*math.Log2E, -2000))
+}
+
+// in applies f as a library for F would.
+func in[F float](f func(float64) float64, x F) F { return F(f(float64(x))) }
+
+func abs[F float](x F) F { return in(math.Abs, x) }
+
+func above0[F float](x F) F {
+	if x > 0 {
+		return 1
+	}
+	return 0
+}
