@@ -15,6 +15,10 @@ type Arithmetic struct {
 	// Bits, if set, replaces the precision's 24 or 53 significant bits,
 	// to learn whether a case is exact with fewer, or an answer right for fewer.
 	Bits int
+	// Folds is for an engine that is given a model file, and may rewrite it. A vertex with one source is then
+	// a scale and shift, which the engine may derive from other numbers, and merge into the sum before or after it.
+	// No case is exact.
+	Folds bool
 }
 
 // Declared returns the arithmetic that info declares.

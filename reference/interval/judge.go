@@ -14,6 +14,8 @@ type Judge struct {
 	units           []unit // one for each vertex, in order
 	inputs, outputs []int32
 	sums, values    []Interval // of the last row
+	trails          []trail    // nil unless the arithmetic folds
+	sweeper         *sweeper   // made by the first call of Tight
 }
 
 // A unit is a vertex. An input has no activation.
@@ -37,6 +39,9 @@ func New(n spec.Network, a Arithmetic) (*Judge, error) {
 	}
 	both := make([]Interval, 2*len(j.units))
 	j.sums, j.values = both[:len(j.units)], both[len(j.units):]
+	if a.Folds {
+		j.trails = make([]trail, len(j.units))
+	}
 	return j, nil
 }
 
@@ -67,16 +72,31 @@ func (j *Judge) addGraph(g *spec.Graph) {
 		position[v.ID] = int32(i)
 		j.units[i] = unit{bias: v.Bias, activation: &g.Vertices[i].Activation}
 	}
-	for _, e := range g.Edges {
-		u := &j.units[position[e.To]]
+	// All the lists are cut from two blocks, since most graphs are tiny and judged only once.
+	block, weights := make([]int32, 2*len(g.Edges)+len(g.Vertices)+len(g.Inputs)+len(g.Outputs)), make([]float64, len(g.Edges))
+	take := func(n int) (part []int32) {
+		part, block = block[:n:n], block[n:]
+		return part
+	}
+	heads, fanIn := take(len(g.Edges)), take(len(g.Vertices))
+	for i, e := range g.Edges {
+		heads[i] = position[e.To]
+		fanIn[heads[i]]++
+	}
+	for v, n := range fanIn {
+		j.units[v].sources, j.units[v].weights, weights = take(int(n))[:0], weights[:0:n], weights[n:]
+	}
+	for i, e := range g.Edges {
+		u := &j.units[heads[i]]
 		u.sources, u.weights = append(u.sources, position[e.From]), append(u.weights, e.Weight)
 	}
-	for _, id := range g.Inputs {
-		j.inputs = append(j.inputs, position[id])
-		j.units[position[id]].activation = nil
+	j.inputs, j.outputs = take(len(g.Inputs)), take(len(g.Outputs))
+	for i, id := range g.Inputs {
+		j.inputs[i] = position[id]
+		j.units[j.inputs[i]].activation = nil
 	}
-	for _, id := range g.Outputs {
-		j.outputs = append(j.outputs, position[id])
+	for i, id := range g.Outputs {
+		j.outputs[i] = position[id]
 	}
 }
 
@@ -98,7 +118,7 @@ func (j *Judge) Vertices(x []float64) (sums, values []Interval) {
 func (j *Judge) Exact(x []float64) bool { return j.forward(x) }
 
 func (j *Judge) forward(x []float64) (exact bool) {
-	exact = true
+	exact = j.trails == nil
 	for i, v := range j.inputs {
 		j.sums[v], j.values[v] = Interval{}, j.input(x[i])
 		exact = exact && j.exactProduct(x[i], 1)
@@ -108,7 +128,7 @@ func (j *Judge) forward(x []float64) (exact bool) {
 		if u.activation == nil {
 			continue
 		}
-		sum, _ := j.sum(u)
+		sum, _ := j.sum(v)
 		value, exactValue := j.activate(u.activation, sum)
 		if !(value.size() < j.big) {
 			j.overflowFrom(v)

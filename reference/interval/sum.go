@@ -2,17 +2,22 @@ package interval
 
 import "math"
 
-// sum returns the interval of u's sum, and the part of its radius that is rounding at u itself.
-func (j *Judge) sum(u *unit) (sum Interval, rounding float64) {
+// sum returns the interval of v's sum, and the part of its radius that is rounding at v itself.
+func (j *Judge) sum(v int) (sum Interval, rounding float64) {
 	var (
+		u         = &j.units[v]
+		folding   float64
 		s         = u.bias
 		absolute  = math.Abs(u.bias)
 		inherited float64 // from the sources' radii
 		flushed   float64 // lost if subnormal weights count as zero
 		terms     int
-		exact     = !j.subnormal(u.bias)
+		exact     = !j.subnormal(u.bias) && j.trails == nil
 		grid      = math.MaxInt32 // every term is a multiple of 2^grid
 	)
+	if j.trails != nil {
+		folding = j.fold(v)
+	}
 	if u.bias != 0 {
 		terms, grid = 1, lowestBit(u.bias)
 	}
@@ -38,13 +43,13 @@ func (j *Judge) sum(u *unit) (sum Interval, rounding float64) {
 		return Interval{s, 0}, 0
 	}
 	absolute += inherited
-	if !(absolute < j.big && float64(terms+2)*j.roundoff < 0.5) {
+	if !(absolute+folding < j.big && float64(terms+2)*j.roundoff < 0.5) {
 		return unbounded, math.Inf(1)
 	}
 	// A partial sum is at most all the terms of one sign, which is half of this.
 	partial := (absolute + math.Abs(s) + inherited) / 2
 	rounding = (gamma(terms+2, j.roundoff)+gamma(terms+2, ownRoundoff))*partial +
 		2*(j.roundoff+ownRoundoff)*absolute + // the products
-		4*float64(terms+1)*j.underflow + flushed
+		4*float64(terms+1)*j.underflow + flushed + folding
 	return Interval{s, (inherited + rounding) * inflate}, rounding
 }
