@@ -1,0 +1,106 @@
+// Package child runs a program that cannot be trusted to end, and ends it with all that it started.
+package child
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"time"
+)
+
+// patience bounds the wait for a process that may be beyond our reach.
+const patience = 2 * time.Second
+
+// A Process is a running child. Its user must call Kill or Stop. Its methods may be called concurrently.
+type Process struct {
+	// Stdin and Stdout are our ends of its pipes. Once it has exited or been killed, neither blocks for long.
+	Stdin, Stdout *os.File
+	// Log receives its standard error.
+	Log Tail
+
+	cmd       *exec.Cmd
+	endFamily func()
+	exited    chan struct{}
+}
+
+// Start runs args[0] with no shell, in a process group of its own, adding env (KEY=value) to our environment.
+// When the child exits, whatever it left behind is killed.
+func Start(args []string, env ...string) (*Process, error) {
+	if len(args) == 0 {
+		return nil, errors.New("the command is empty")
+	}
+	childIn, stdin, errIn := os.Pipe()
+	stdout, childOut, errOut := os.Pipe()
+	stderr, childErr, errErr := os.Pipe()
+	defer closeAll(childIn, childOut, childErr)
+
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Env = append(os.Environ(), env...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = childIn, childOut, childErr
+	var end func()
+	err := errors.Join(errIn, errOut, errErr)
+	if err == nil {
+		end, err = startFamily(cmd, childIn, childOut, childErr)
+	}
+	if err != nil {
+		closeAll(stdin, stdout, stderr)
+		return nil, err
+	}
+	p := &Process{Stdin: stdin, Stdout: stdout, cmd: cmd, endFamily: sync.OnceFunc(end), exited: make(chan struct{})}
+	go p.watch(stderr)
+	return p, nil
+}
+
+func (p *Process) watch(stderr *os.File) {
+	drained := make(chan struct{})
+	go func() {
+		io.Copy(&p.Log, stderr)
+		close(drained)
+	}()
+	p.cmd.Wait()
+	p.endFamily()
+	// A descendant that could not be found may still hold the pipes.
+	deadline := time.Now().Add(patience)
+	for _, pipe := range []*os.File{p.Stdin, p.Stdout, stderr} {
+		pipe.SetDeadline(deadline)
+	}
+	<-drained
+	stderr.Close()
+	close(p.exited)
+}
+
+// Pid returns the child's process id.
+func (p *Process) Pid() int { return p.cmd.Process.Pid }
+
+// Wait waits at most that long for the child to exit, and says how it did: "exit status 3", "signal: aborted".
+// If it has exited, Log is complete.
+func (p *Process) Wait(limit time.Duration) (status string, exited bool) {
+	select {
+	case <-p.exited:
+		return p.cmd.ProcessState.String(), true
+	case <-time.After(limit):
+		return "", false
+	}
+}
+
+// Stop closes the child's input, gives it that long to exit, and then calls Kill.
+func (p *Process) Stop(grace time.Duration) {
+	p.Stdin.Close()
+	p.Wait(grace)
+	p.Kill()
+}
+
+// Kill ends the child and its descendants, and closes the pipes.
+func (p *Process) Kill() {
+	p.endFamily()
+	closeAll(p.Stdin, p.Stdout)
+	p.Wait(2 * patience)
+}
+
+func closeAll(files ...*os.File) {
+	for _, f := range files {
+		f.Close()
+	}
+}
