@@ -1,0 +1,283 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+// This file words what every format says alike.
+
+// statuses are ordered from the one that most needs attention.
+var statuses = []result.Status{result.Fail, result.KnownFailure, result.Inconclusive, result.Pass, result.NotRun, result.NotApplicable}
+
+var statusWords = map[result.Status]string{
+	result.Fail: "failed", result.KnownFailure: "known to fail", result.Inconclusive: "inconclusive",
+	result.Pass: "passed", result.NotRun: "not run", result.NotApplicable: "not applicable",
+}
+
+// runsOf returns the runs of a comparison, or else r itself.
+func runsOf(r *result.Results) []*result.Results {
+	if len(r.Runs) > 0 {
+		return r.Runs
+	}
+	return []*result.Results{r}
+}
+
+// A verdict is the first thing that a report says.
+type verdict struct {
+	Word    string
+	Status  result.Status // chooses the colour and the mark
+	Subject string
+	Detail  string
+}
+
+func verdictOf(r *result.Results) verdict {
+	v := verdict{"PASS", result.Pass, subject(r), strings.Join(verdictDetails(r), "; ")}
+	switch status := r.ExitStatus(); {
+	case status == 1:
+		v.Word, v.Status = "FAIL", result.Fail
+	case status == 2 && r.Incomplete == "" && len(r.Runs) == 0:
+		v.Word, v.Status = "NOTHING JUDGED", result.Inconclusive
+	case status == 2:
+		v.Word, v.Status = "INCOMPLETE", result.Inconclusive
+	}
+	return v
+}
+
+func subject(r *result.Results) string {
+	if len(r.Runs) > 0 {
+		return "comparison of " + show.Count(len(r.Runs), "run")
+	}
+	return cmp.Or(evaluatorName(r.Evaluator), r.Command)
+}
+
+func evaluatorName(info spec.Info) string {
+	return strings.TrimSpace(show.Clip(info.Name, 60) + " " + show.Clip(info.Version, 40))
+}
+
+func verdictDetails(r *result.Results) (details []string) {
+	if len(r.Runs) > 0 {
+		words := map[string]int{}
+		for _, run := range r.Runs {
+			words[strings.ToLower(verdictOf(run).Word)]++
+		}
+		for _, word := range slices.Sorted(maps.Keys(words)) {
+			details = append(details, fmt.Sprint(words[word], " ", word))
+		}
+		return details
+	}
+	fresh, known := splitFindings(r)
+	add := func(n int, noun string) {
+		if n > 0 {
+			details = append(details, show.Count(n, noun))
+		}
+	}
+	add(len(fresh), "finding")
+	add(len(known), "known failure")
+	add(len(r.Stale), "stale known failure")
+	if r.Strict {
+		add(len(notes(r)), "note")
+	}
+	var counts []string
+	for _, status := range statuses {
+		if n := len(withStatus(r.Properties, status)); n > 0 && counts == nil {
+			counts = append(counts, show.Count(n, "property")+" "+statusWords[status])
+		} else if n > 0 {
+			counts = append(counts, fmt.Sprint(n, " ", statusWords[status]))
+		}
+	}
+	if counts != nil {
+		details = append(details, strings.Join(counts, ", "))
+	}
+	return details
+}
+
+func splitFindings(r *result.Results) (fresh, known []result.Finding) {
+	for _, f := range r.Findings {
+		if f.Known {
+			known = append(known, f)
+		} else {
+			fresh = append(fresh, f)
+		}
+	}
+	return fresh, known
+}
+
+func withStatus(properties []result.Property, status result.Status) []result.Property {
+	return slices.DeleteFunc(slices.Clone(properties), func(p result.Property) bool { return p.Status != status })
+}
+
+// A group is the items that share a key.
+type group[T any] struct {
+	Key   string
+	Items []T
+}
+
+// groupBy keeps the order in which keys first occur.
+func groupBy[T any](items []T, key func(T) string) (groups []group[T]) {
+	index := map[string]int{}
+	for _, item := range items {
+		k := key(item)
+		if _, seen := index[k]; !seen {
+			index[k], groups = len(groups), append(groups, group[T]{Key: k})
+		}
+		groups[index[k]].Items = append(groups[index[k]].Items, item)
+	}
+	return groups
+}
+
+func families(properties []result.Property) []group[result.Property] {
+	return groupBy(properties, func(p result.Property) string {
+		family, _, _ := strings.Cut(p.Name, "/")
+		return family
+	})
+}
+
+// joinNames lists properties, and gives a shared parent once: "value/activation/{elu, sin}".
+func joinNames(properties []result.Property, trim string) string {
+	var parts []string
+	parent := func(p result.Property) string { return p.Name[:strings.LastIndex(p.Name, "/")+1] }
+	for _, g := range groupBy(properties, parent) {
+		leaves := mapped(g.Items, func(p result.Property) string { return p.Name[len(g.Key):] })
+		if prefix := strings.TrimPrefix(g.Key, trim); len(leaves) > 1 && prefix != "" {
+			parts = append(parts, prefix+"{"+strings.Join(leaves, ", ")+"}")
+		} else {
+			parts = append(parts, prefix+strings.Join(leaves, ", "))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func mapped[T, U any](items []T, f func(T) U) []U {
+	results := make([]U, len(items))
+	for i, item := range items {
+		results[i] = f(item)
+	}
+	return results
+}
+
+// notes returns each note once, after the properties that made it.
+func notes(r *result.Results) []string {
+	var each []result.Property
+	for _, p := range r.Properties {
+		for _, note := range p.Notes {
+			each = append(each, result.Property{Name: p.Name, Reason: note})
+		}
+	}
+	return mapped(groupBy(each, reasonOf), func(g group[result.Property]) string {
+		return joinNames(g.Items, "") + ": " + show.Clip(g.Key, 400)
+	})
+}
+
+func reasonOf(p result.Property) string { return p.Reason }
+
+// warnings returns what a reader must know before trusting the verdict.
+func warnings(r *result.Results) (lines []string) {
+	if r.Incomplete != "" {
+		lines = append(lines, "Incomplete: "+r.Incomplete)
+	}
+	for _, name := range r.Stale {
+		lines = append(lines, "Stale: the known failure "+name+" now passes. Remove it, or run with --update.")
+	}
+	return lines
+}
+
+// declaration spells what the evaluator was checked within.
+func declaration(info spec.Info) string {
+	if info.Precision == "" {
+		return ""
+	}
+	parts := []string{string(info.Precision), strings.Join(mapped(info.Forms, func(f spec.Form) string { return string(f) }), ", ")}
+	add := func(declared bool, format string, args ...any) {
+		if declared {
+			parts = append(parts, fmt.Sprintf(format, args...))
+		}
+	}
+	all := !slices.ContainsFunc(spec.ActivationNames(), func(name string) bool { return !slices.Contains(info.Activations, name) })
+	add(all, "all %d activations", len(spec.ActivationNames()))
+	add(!all && len(info.Activations) > 0, "%s", strings.Join(info.Activations, ", "))
+	add(info.OneActivation, "one activation in a network")
+	for _, name := range slices.Sorted(maps.Keys(info.Alphas)) {
+		add(true, "%s with alpha %s", name, strings.Join(mapped(info.Alphas[name], show.Number), " or "))
+	}
+	for _, name := range slices.Sorted(maps.Keys(info.ActivationError)) {
+		add(true, "%s approximate within %s", name, show.Number(info.ActivationError[name]))
+	}
+	l := info.Limits
+	add(l.Width > 0, "width up to %d", l.Width)
+	add(l.WidthMultiple > 1, "widths in multiples of %d", l.WidthMultiple)
+	add(l.MinDepth > 0, "depth from %d", l.MinDepth)
+	add(l.Depth > 0, "depth up to %d", l.Depth)
+	add(l.Batch > 0, "batch up to %d", l.Batch)
+	add(l.Parameters > 0, "up to %s", show.Count(l.Parameters, "parameter"))
+	add(l.Live > 0, "up to %s at once", show.Count(l.Live, "network"))
+	add(l.Sum > 0, "sums up to %s", show.Number(l.Sum))
+	add(len(info.Opsets) > 0, "opsets %s", show.List(len(info.Opsets), 3, func(i int) string { return fmt.Sprint(info.Opsets[i]) }))
+	add(len(info.Operators) > 0, "only %s", show.Count(len(info.Operators), "operator"))
+	add(info.Concurrent, "concurrent")
+	return strings.Join(parts, "; ")
+}
+
+// totals says how much was judged, and how much could not be.
+func totals(r *result.Results) string {
+	var (
+		cases, without int
+		outputs        result.Outputs
+	)
+	for _, p := range r.Properties {
+		cases, without = cases+p.Cases, without+p.Without
+		outputs.Add(p.Outputs)
+	}
+	if cases == 0 {
+		return ""
+	}
+	text := fmt.Sprintf("%s; %s judged (%s exactly), %s inconclusive", show.Count(cases, "case"),
+		show.Count(outputs.Judged, "output"), show.Integer(outputs.Exact), show.Integer(outputs.Inconclusive))
+	if outputs.Unjudged > 0 {
+		text += fmt.Sprintf(", %s in rows that may overflow", show.Integer(outputs.Unjudged))
+	}
+	if without > 0 {
+		text += fmt.Sprintf("; %s had a feature taken out", show.Count(without, "case"))
+	}
+	return text
+}
+
+// circumstances says what it takes to repeat the run, and how long it took.
+func circumstances(r *result.Results) string {
+	var parts []string
+	if r.Command == "check" || r.Seed != 0 {
+		parts = append(parts, fmt.Sprint("seed ", r.Seed))
+	}
+	if r.Shard.Count > 0 {
+		parts = append(parts, fmt.Sprintf("shard %d/%d", r.Shard.Index, r.Shard.Count))
+	}
+	if r.Settings != "" {
+		parts = append(parts, r.Settings)
+	}
+	if r.Strict {
+		parts = append(parts, "strict")
+	}
+	return strings.Join(append(parts, fmt.Sprintf("%.1f s", r.Seconds)), "; ")
+}
+
+// A fact is a labelled line about a run.
+type fact struct{ Label, Text string }
+
+func facts(all ...fact) []fact {
+	return slices.DeleteFunc(all, func(f fact) bool { return f.Text == "" })
+}
+
+// openingFacts stand beside the verdict.
+func openingFacts(r *result.Results) []fact { return facts(fact{"Declared", declaration(r.Evaluator)}) }
+
+// closingFacts follow the findings.
+func closingFacts(r *result.Results) []fact {
+	return facts(fact{"Checked", totals(r)}, fact{"Run", circumstances(r)})
+}

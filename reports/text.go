@@ -1,0 +1,118 @@
+package reports
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/reports/result"
+)
+
+// Text writes a summary for a terminal. It fits 80 columns, except for replay commands.
+func Text(w io.Writer, r *result.Results) error { return writeText(w, r, false) }
+
+// ColorText is like [Text], with ANSI colours.
+func ColorText(w io.Writer, r *result.Results) error { return writeText(w, r, true) }
+
+func writeText(w io.Writer, r *result.Results, color bool) error {
+	t := &terminal{color: color}
+	t.run(r)
+	_, err := io.WriteString(w, t.String())
+	return err
+}
+
+type terminal struct {
+	strings.Builder
+	color bool
+}
+
+var ansiColors = map[result.Status]string{result.Pass: "1;32", result.Fail: "1;31", result.KnownFailure: "33", result.Inconclusive: "1;33"}
+
+// paint colours the first occurrence of word in text.
+func (t *terminal) paint(text, word string, status result.Status) string {
+	if !t.color || ansiColors[status] == "" || word == "" {
+		return text
+	}
+	return strings.Replace(text, word, "\x1b["+ansiColors[status]+"m"+word+"\x1b[0m", 1)
+}
+
+func labelled(label, text string, hang int) string {
+	return show.Wrap(fmt.Sprintf("%-9s ", label), text, hang)
+}
+
+func (t *terminal) facts(facts []fact) {
+	for _, f := range facts {
+		t.WriteString(labelled(f.Label, f.Text, 0))
+	}
+}
+
+// paragraph starts a new one, unless that was just done.
+func (t *terminal) paragraph() {
+	if !strings.HasSuffix(t.String(), "\n\n") {
+		t.WriteString("\n")
+	}
+}
+
+func (t *terminal) verdict(v verdict, subject string) {
+	t.WriteString(t.paint(show.Wrap(v.Word+"  ", strings.TrimSuffix(subject+": "+v.Detail, ": "), 0), v.Word, v.Status))
+}
+
+func (t *terminal) run(r *result.Results) {
+	v := verdictOf(r)
+	t.verdict(v, v.Subject)
+	t.facts(openingFacts(r))
+	t.paragraph()
+	for _, family := range families(r.Properties) {
+		t.family(family)
+	}
+	fresh, known := splitFindings(r)
+	for _, f := range fresh {
+		t.paragraph()
+		t.WriteString(t.paint(f.String(), f.Name, result.Fail) + "\n")
+	}
+	t.paragraph()
+	for _, f := range known {
+		text := fmt.Sprintf("%s (%s)", f.Name, show.Count(f.Cases, "case"))
+		t.WriteString(labelled("Known", strings.TrimSuffix(text+": "+show.Clip(f.Comment, 200), ": "), 2))
+	}
+	for _, note := range notes(r) {
+		t.WriteString(labelled("Note", note, 2))
+	}
+	t.facts(closingFacts(r))
+	for _, warning := range warnings(r) {
+		label, text, _ := strings.Cut(warning, ": ")
+		t.WriteString(t.paint(labelled(label, text, 0), label, result.Inconclusive))
+	}
+	if len(fresh) > 0 { // the verdict has scrolled away
+		t.paragraph()
+		t.verdict(v, v.Subject)
+	}
+}
+
+// family counts the properties that passed, and names the others.
+func (t *terminal) family(family group[result.Property]) {
+	label := show.Clip(show.Name(family.Key), 20)
+	for _, status := range statuses {
+		properties := withStatus(family.Items, status)
+		if len(properties) == 0 {
+			continue
+		}
+		groups := groupBy(properties, reasonOf)
+		if len(groups) > 3 && status == result.NotApplicable {
+			groups = []group[result.Property]{{Key: `"ffcheck list" says why`, Items: properties}}
+		}
+		for _, g := range groups {
+			head := fmt.Sprint(len(g.Items), " ", statusWords[status])
+			text := head
+			if status != result.Pass || g.Key != "" {
+				text += ": " + joinNames(g.Items, family.Key+"/")
+			}
+			if g.Key != "" {
+				text += " (" + show.Clip(g.Key, 200) + ")"
+			}
+			t.WriteString(t.paint(labelled(label, text, 2), head, status))
+			label = ""
+		}
+	}
+}
