@@ -83,15 +83,23 @@ func runeWidth(r rune) int {
 	return 1
 }
 
-// Wrap escapes text and breaks it into lines that fit a terminal. The first starts with prefix, and the rest are indented as far, plus hang.
+// Wrap escapes text and breaks it to fit a terminal. The first line starts with prefix, and the rest are indented as far, plus hang.
 func Wrap(prefix, text string, hang int) string {
 	var b strings.Builder
-	indent := strings.Repeat(" ", Width(prefix)+hang)
-	for rest := plain.Line(text); ; prefix = indent {
-		end := breakPoint(rest, max(Columns-Width(prefix), 20))
-		b.WriteString(strings.TrimRight(prefix+rest[:end], " ") + "\n")
-		if rest = strings.TrimLeft(rest[end:], " "); rest == "" {
-			return b.String()
+	indent := Width(prefix) + hang
+	for _, line := range Lines(text, Columns-Width(prefix), Columns-indent) {
+		b.WriteString(strings.TrimRight(prefix+line, " ") + "\n")
+		prefix = strings.Repeat(" ", indent)
+	}
+	return b.String()
+}
+
+// Lines escapes text and breaks it into a first line and later lines of those widths.
+func Lines(text string, first, later int) (lines []string) {
+	for rest, columns := plain.Line(text), first; ; columns = later {
+		end := breakPoint(rest, max(columns, 20))
+		if lines, rest = append(lines, rest[:end]), strings.TrimLeft(rest[end:], " "); rest == "" {
+			return lines
 		}
 	}
 }
