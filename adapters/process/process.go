@@ -1,0 +1,218 @@
+// Package process plugs in an evaluator written in any language: a harness, which runs as a child process
+// and exchanges one JSON object per line on its standard input and output. The protocol is in docs/protocol.md.
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"example.com/ffcheck/adapters/onnx"
+	"example.com/ffcheck/spec"
+)
+
+// A Command says how to start a harness. Its Open method is a [spec.Factory].
+type Command struct {
+	// Args are the program and its arguments. No shell reads them.
+	Args []string
+	// Env holds further environment variables, each as KEY=value.
+	Env []string
+	// Trace, if set, receives every request and reply as a line, after the harness's process id and > or <.
+	// Writes to it are never concurrent, and their errors are ignored.
+	Trace io.Writer
+}
+
+// Open starts the harness and waits for its reply to hello, until ctx ends. The harness outlives ctx.
+//
+// Each call on the evaluator waits until its own context ends. A crash, a hang or a malformed reply
+// ends the harness, and every later call fails at once with the same error.
+//
+// The evaluator has three more methods:
+//
+//	Close() error          // ends the harness and all that it started; it must be called
+//	Log() string           // the last lines of the harness's own output
+//	IgnoredKeys() []string // the keys in its hello that mean nothing to this release
+//
+// Its programs are [spec.Timer]s. Their Close waits 10 s for the reply; CloseContext(ctx) error waits until ctx ends.
+func (c Command) Open(ctx context.Context) (spec.Evaluator, error) {
+	conn, err := dial(c)
+	if err != nil {
+		return nil, fmt.Errorf("cannot start the harness: %w", err)
+	}
+	e := &evaluator{conn: conn}
+	err = conn.call(ctx, newRequest("hello").value("protocol", protocolVersion), func(r reply) (err error) {
+		e.info, e.ignored, err = r.hello()
+		return err
+	})
+	if err != nil {
+		conn.close()
+		if log := e.Log(); log != "" {
+			err = fmt.Errorf("%w\nits last output:\n%s", err, log)
+		}
+		return nil, fmt.Errorf("%s: no usable reply to hello: %w", strings.Join(c.Args, " "), err)
+	}
+	if e.info.Name == "" {
+		e.info.Name = filepath.Base(c.Args[len(c.Args)-1])
+	}
+	return e, nil
+}
+
+type evaluator struct {
+	conn    *conn
+	info    spec.Info
+	ignored []string
+	loads   atomic.Uint32
+}
+
+func (e *evaluator) Info() spec.Info { return e.info }
+
+func (e *evaluator) IgnoredKeys() []string { return slices.Clone(e.ignored) }
+
+func (e *evaluator) Log() string { return e.conn.child.Log.String() }
+
+func (e *evaluator) Close() error {
+	e.conn.close()
+	return nil
+}
+
+func (e *evaluator) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
+	p := &program{evaluator: e, id: int((e.loads.Add(1)-1)%math.MaxInt32) + 1}
+	req := newRequest("load").value("id", p.id).value("form", m.Form)
+	if m.Form == spec.FormONNX {
+		file, err := onnx.Export(m, e.info)
+		if err != nil {
+			return nil, unsendable(err)
+		}
+		req.onnx(file)
+	} else {
+		req.network(m.Network)
+	}
+	if m.Network != nil {
+		p.inputs, p.outputs = m.Network.Dims()
+		p.shaped = hasValues(m.Network)
+	}
+	err := e.conn.call(ctx, req, func(r reply) (err error) {
+		p.loadTime, p.loadTimed, err = r.nanoseconds()
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// hasValues reports whether n is valid, or would be in another order.
+func hasValues(n spec.Network) bool {
+	invalid, ok := errors.AsType[*spec.InvalidError](n.Validate())
+	return !ok || !slices.ContainsFunc(invalid.Problems, func(p spec.Problem) bool { return p.Reason != spec.Order })
+}
+
+// unsendable keeps an error of our own from being taken for the library's rejection.
+func unsendable(err error) error {
+	if errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	return fmt.Errorf("%w: %w", errors.ErrUnsupported, err)
+}
+
+// closeTimeout bounds the one request that comes without a context.
+const closeTimeout = 10 * time.Second
+
+type program struct {
+	evaluator       *evaluator
+	id              int
+	inputs, outputs int
+	shaped          bool // the definition says how many outputs there are
+	loadTime        time.Duration
+	loadTimed       bool
+	closed          atomic.Bool
+}
+
+func (p *program) Eval(ctx context.Context, x, y [][]float64) error {
+	if len(x) == 0 { // the protocol has no empty batch
+		return nil
+	}
+	req := newRequest("eval").value("id", p.id).rows("inputs", x)
+	return p.call(ctx, req, len(x), func(r reply) error {
+		outputs, err := r.outputs(p.evaluator.info.Precision, req.numbersAsked)
+		if err != nil {
+			return err
+		}
+		for i := range min(len(y), len(outputs)) {
+			copy(y[i], outputs[i])
+		}
+		return p.checkShape(x, outputs)
+	})
+}
+
+func (p *program) Time(ctx context.Context, batches [][][]float64, repeat int) (elapsed time.Duration, outputs [][][]float64, err error) {
+	if !p.evaluator.info.Timing {
+		return 0, nil, fmt.Errorf("%w: the harness does not declare timing", errors.ErrUnsupported)
+	}
+	rows := 0
+	for _, x := range batches {
+		rows += len(x)
+	}
+	req := newRequest("time").value("id", p.id).batches("batches", batches).value("repeat", repeat)
+	err = p.call(ctx, req, rows, func(r reply) (err error) {
+		if elapsed, outputs, err = r.timing(p.evaluator.info.Precision, req.numbersAsked); err != nil {
+			return err
+		}
+		if len(outputs) != len(batches) {
+			return fmt.Errorf(`"outputs" has %d batches, want %d`, len(outputs), len(batches))
+		}
+		for i, x := range batches {
+			if err := p.checkShape(x, outputs[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return elapsed, outputs, err
+}
+
+func (p *program) LoadTime() (time.Duration, bool) { return p.loadTime, p.loadTimed }
+
+func (p *program) call(ctx context.Context, req *request, rows int, read func(reply) error) error {
+	if p.closed.Load() {
+		return fmt.Errorf("%w: the network is closed", spec.ErrFailed)
+	}
+	req.numbersAsked = rows * p.outputs
+	return p.evaluator.conn.call(ctx, req, read)
+}
+
+// checkShape accepts any shape for a call that should have been rejected: that it was answered is the verdict.
+func (p *program) checkShape(x, outputs [][]float64) error {
+	if !p.shaped || slices.ContainsFunc(x, func(row []float64) bool { return len(row) != p.inputs }) {
+		return nil
+	}
+	if len(outputs) != len(x) {
+		return fmt.Errorf(`"outputs" has the wrong shape: %d rows, want %d`, len(outputs), len(x))
+	}
+	for i, row := range outputs {
+		if len(row) != p.outputs {
+			return fmt.Errorf(`"outputs" has the wrong shape: %d numbers in row %d, want %d`, len(row), i+1, p.outputs)
+		}
+	}
+	return nil
+}
+
+func (p *program) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+	defer cancel()
+	return p.CloseContext(ctx)
+}
+
+func (p *program) CloseContext(ctx context.Context) error {
+	if p.closed.Swap(true) {
+		return nil
+	}
+	return p.evaluator.conn.call(ctx, newRequest("close").value("id", p.id), func(reply) error { return nil })
+}

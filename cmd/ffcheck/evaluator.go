@@ -1,0 +1,106 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/ffcheck/adapters/gonum"
+	"example.com/ffcheck/adapters/process"
+	"example.com/ffcheck/reference"
+	"example.com/ffcheck/spec"
+)
+
+const defaultEvaluator = "gonum"
+
+// builtIns are the evaluators that --evaluator can name.
+var builtIns = map[string]spec.Factory{"gonum": gonum.Open, "gonum32": gonum.Open32, "reference": reference.Open}
+
+// evaluatorFlags are the flags of every command that takes an evaluator.
+type evaluatorFlags struct{ name, trace string }
+
+// A chosenEvaluator is a built-in evaluator or a harness.
+type chosenEvaluator struct {
+	open spec.Factory
+	// words select it on a command line: "--evaluator" and its name, or "--" and its command.
+	words   []string
+	builtIn bool
+	// close finishes the trace.
+	close func() error
+}
+
+func addEvaluatorFlags(cmd *cobra.Command) *evaluatorFlags {
+	var f evaluatorFlags
+	names := slices.Sorted(maps.Keys(builtIns))
+	cmd.Flags().StringVar(&f.name, "evaluator", defaultEvaluator,
+		"use the built-in evaluator `NAME` ("+strings.Join(names, ", ")+"); a harness's command goes after --")
+	cmd.Flags().StringVar(&f.trace, "trace", "", "record the exchange with the harness in `FILE`")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("evaluator", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)))
+	return &f
+}
+
+// choose splits args into the evaluator, whose command follows "--", and the files before that.
+func (f *evaluatorFlags) choose(cmd *cobra.Command, args []string) (e chosenEvaluator, files []string, err error) {
+	dash := cmd.ArgsLenAtDash()
+	switch {
+	case dash < 0:
+		e, err = f.chooseBuiltIn(cmd)
+		return e, args, err
+	case cmd.Flags().Changed("evaluator"):
+		return e, nil, errors.New("give either --evaluator or a command after --, not both")
+	case dash == len(args):
+		return e, nil, errors.New("the harness's command is missing after --")
+	}
+	e, err = f.chooseHarness(args[dash:])
+	return e, args[:dash], err
+}
+
+func (f *evaluatorFlags) chooseBuiltIn(cmd *cobra.Command) (chosenEvaluator, error) {
+	open, ok := builtIns[f.name]
+	if !ok {
+		return chosenEvaluator{}, fmt.Errorf("--evaluator %q: the built-in evaluators are %s; for a harness, end the line with -- COMMAND",
+			f.name, strings.Join(slices.Sorted(maps.Keys(builtIns)), ", "))
+	}
+	if f.trace != "" {
+		fmt.Fprintf(cmd.ErrOrStderr(), "ffcheck: --trace records nothing: %s is built in, and has no harness\n", f.name)
+	}
+	return chosenEvaluator{open: open, words: []string{"--evaluator", f.name}, builtIn: true, close: func() error { return nil }}, nil
+}
+
+func (f *evaluatorFlags) chooseHarness(args []string) (chosenEvaluator, error) {
+	harness, finish := process.Command{Args: args}, func() error { return nil }
+	if f.trace != "" {
+		file, err := os.Create(f.trace)
+		if err != nil {
+			return chosenEvaluator{}, fmt.Errorf("--trace: %w", err)
+		}
+		trace := &traceFile{file: file}
+		harness.Trace, finish = trace, trace.close
+	}
+	return chosenEvaluator{open: harness.Open, words: append([]string{"--"}, args...), close: finish}, nil
+}
+
+// A traceFile keeps its first error for the end of the run. It has no buffer, so that a hang can be watched.
+type traceFile struct {
+	file *os.File
+	err  error
+}
+
+func (t *traceFile) Write(p []byte) (int, error) {
+	n, err := t.file.Write(p)
+	t.err = cmp.Or(t.err, err)
+	return n, err
+}
+
+func (t *traceFile) close() error {
+	if err := cmp.Or(t.err, t.file.Close()); err != nil {
+		return fmt.Errorf("--trace: %w", err)
+	}
+	return nil
+}
