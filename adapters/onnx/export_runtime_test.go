@@ -1,0 +1,242 @@
+package onnx
+
+import (
+	"bytes"
+	"encoding/json"
+	"math"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"example.com/ffcheck/reference/interval"
+	"example.com/ffcheck/spec"
+)
+
+// An exportJob is a model for onnx.checker and, if it has inputs, for onnxruntime.
+type exportJob struct {
+	Model     []byte
+	Precision spec.Precision
+	Inputs    [][]float64
+
+	source spec.Model
+}
+
+type exportAnswer struct {
+	Refused string
+	Outputs [][]string
+}
+
+func newExportJob(t *testing.T, m spec.Model, info spec.Info, inputs [][]float64) exportJob {
+	t.Helper()
+	spec.Float32.RoundNetwork(m.Network) // for the alphas
+	if ls, ok := m.Network.(spec.Layers); ok && info.Precision == spec.Float64 {
+		ls[0].Weights[0][0] /= 3 // needs every digit
+	}
+	info.Precision.RoundRows(inputs)
+	m.Batch = len(inputs)
+	return exportJob{mustExport(t, m, info).Bytes, info.Precision, inputs, m}
+}
+
+func runExports(t *testing.T, jobs []exportJob) (answers []exportAnswer) {
+	t.Helper()
+	const present = "import importlib.util as u, sys; sys.exit(not all(map(u.find_spec, ['onnx', 'onnxruntime'])))"
+	if exec.Command("python3", "-c", present).Run() != nil {
+		t.Skip("needs python3 with onnx and onnxruntime")
+	}
+	request, err := json.Marshal(jobs)
+	if err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.CommandContext(t.Context(), "python3", "testdata/run_exports.py")
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(request), os.Stderr
+	reply, err := cmd.Output()
+	if err == nil {
+		err = json.Unmarshal(reply, &answers)
+	}
+	if err != nil || len(answers) != len(jobs) {
+		t.Fatalf("%d answers to %d jobs: %v", len(answers), len(jobs), err)
+	}
+	return answers
+}
+
+// judgeExports wants every model valid, every output in its interval, and most intervals narrow.
+func judgeExports(t *testing.T, jobs []exportJob) {
+	outputs, conclusive := 0, 0
+	for i, answer := range runExports(t, jobs) {
+		job := jobs[i]
+		judge, err := interval.New(job.source.Network, interval.Arithmetic{Precision: job.Precision})
+		if err != nil || answer.Refused != "" {
+			t.Fatalf("%s: %v %s", listNodes(job.Model), err, answer.Refused)
+		}
+		for row, x := range job.Inputs {
+			for k, want := range judge.Forward(x) {
+				if got, err := strconv.ParseFloat(answer.Outputs[row][k], 64); err != nil || !want.Contains(got) {
+					t.Fatalf("%s, %s, at %v: output %d is %v, want %+v", listNodes(job.Model), job.Precision, x, k, got, want)
+				}
+				if outputs++; want.Conclusive() {
+					conclusive++
+				}
+			}
+		}
+	}
+	if conclusive <= outputs/2 {
+		t.Errorf("only %d of %d outputs could be judged", conclusive, outputs)
+	}
+}
+
+// exportOperatorSets leave out, in turn, each operator that has a stand-in.
+func exportOperatorSets() [][]string {
+	all := strings.Fields("Add Cast Concat Constant Div Elu Erf Exp Gelu Gemm Greater Identity LeakyRelu MatMul Mul Neg Relu Sigmoid Sign Sin Slice Softplus Split Swish Tanh")
+	sets := [][]string{nil}
+	for _, missing := range []string{"Gemm", "MatMul", "Concat Identity Constant", "Split Div Neg Gelu Swish", "Split Slice Greater Erf"} {
+		sets = append(sets, slices.DeleteFunc(slices.Clone(all), func(op string) bool { return slices.Contains(strings.Fields(missing), op) }))
+	}
+	return sets
+}
+
+// runtimeActivations returns those that onnxruntime has at a precision.
+func runtimeActivations(p spec.Precision) []string {
+	return slices.DeleteFunc(spec.ActivationNames(), func(name string) bool {
+		return p == spec.Float64 && slices.Contains([]string{spec.LeakyReLU, spec.Softplus, spec.ELU, spec.GELU}, name)
+	})
+}
+
+type exportSource struct {
+	*rand.Rand
+	activations []string
+}
+
+func (s exportSource) numbers(n int) []float64 {
+	values := make([]float64, n)
+	for i := range values {
+		values[i] = []float64{0, 1, s.NormFloat64(), s.NormFloat64()}[s.IntN(4)]
+	}
+	return values
+}
+
+func (s exportSource) rows(n, width int) [][]float64 {
+	return slices.Collect(slices.Chunk(s.numbers(n*width), width))
+}
+
+func (s exportSource) activation() spec.Activation {
+	a := spec.Named(s.activations[s.IntN(len(s.activations))])
+	if a.HasAlpha() {
+		a.Alpha = s.numbers(1)[0]
+	}
+	return a
+}
+
+func (s exportSource) layers() (ls spec.Layers) {
+	width := 1 + s.IntN(3)
+	for range 1 + s.IntN(3) {
+		n := 1 + s.IntN(3)
+		ls, width = append(ls, spec.Layer{Weights: s.rows(n, width), Biases: s.numbers(n), Activation: s.activation()}), n
+	}
+	return ls
+}
+
+// graph names its vertices to collide with the exporter's own names, if it can.
+func (s exportSource) graph() *spec.Graph {
+	ids := []string{"x", "y", "", "t1", "z1", "z_x", "w2", "a b", "é\x00\n", "batch"}
+	s.Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
+	ids = ids[:2+s.IntN(len(ids)-1)]
+	roles := s.Perm(len(ids))
+	d := 1 + s.IntN(min(3, len(ids)-1))
+	g := &spec.Graph{Inputs: make([]string, d), Outputs: make([]string, 1+s.IntN(min(3, len(ids)-d)))}
+	for i, id := range ids {
+		if roles[i] < d {
+			g.Inputs[roles[i]], g.Vertices = id, append(g.Vertices, spec.Vertex{ID: id})
+			continue
+		}
+		if roles[i]-d < len(g.Outputs) {
+			g.Outputs[roles[i]-d] = id
+		}
+		g.Vertices = append(g.Vertices, spec.Vertex{ID: id, Bias: s.numbers(1)[0], Activation: s.activation()})
+		for _, from := range s.Perm(i)[:s.IntN(i+1)] {
+			g.Edges = append(g.Edges, spec.Edge{From: ids[from], To: id, Weight: s.numbers(1)[0]})
+		}
+	}
+	return g
+}
+
+func (s exportSource) encoding() spec.Encoding {
+	flip := func() bool { return s.IntN(2) == 0 }
+	return spec.Encoding{
+		Opset: 9 + s.IntN(16), MatMul: flip(), TransB: flip(), RowBias: flip(), ScalarBias: flip(),
+		FixedBatch: flip(), Constants: flip(), SpeltOut: flip(), Elementwise: flip(),
+	}
+}
+
+func TestExportsAreValidAndRight(t *testing.T) {
+	var jobs []exportJob
+	sets := exportOperatorSets()
+	for seed := range uint64(600) {
+		s := exportSource{rand.New(rand.NewPCG(seed, 0)), spec.ActivationNames()}
+		info := spec.Info{Precision: []spec.Precision{spec.Float32, spec.Float64}[s.IntN(2)], Operators: sets[s.IntN(len(sets))]}
+		rows := s.IntN(4) // none is for the checker alone, which has every activation at both precisions
+		if rows > 0 {
+			s.activations = runtimeActivations(info.Precision)
+		}
+		m := spec.Model{Network: s.graph(), Encoding: s.encoding()}
+		if seed%3 == 0 {
+			m.Network = s.layers()
+		}
+		d, _ := m.Network.Dims()
+		jobs = append(jobs, newExportJob(t, m, info, s.rows(rows, d)))
+	}
+	judgeExports(t, jobs)
+}
+
+func TestExportedActivationsHoldAtEveryMagnitude(t *testing.T) {
+	var jobs []exportJob
+	for precision, most := range map[spec.Precision]float64{spec.Float32: 124, spec.Float64: 1020} {
+		sweep := [][]float64{{0}}
+		for x := 0.05; x < 30; x += 0.1 {
+			sweep = append(sweep, []float64{x}, []float64{-x})
+		}
+		for exponent := -most - 20; exponent < most; exponent += most / 100 {
+			sweep = append(sweep, []float64{math.Exp2(exponent)}, []float64{-math.Exp2(exponent)})
+		}
+		sets := exportOperatorSets()
+		for _, name := range runtimeActivations(precision) {
+			for _, operators := range [][]string{nil, sets[len(sets)-2], sets[len(sets)-1]} {
+				g := sketch("x", "a", "a", "x>a")
+				g.Vertices[1].Activation = spec.Named(name)
+				m := spec.Model{Network: g, Encoding: spec.Encoding{SpeltOut: true}}
+				jobs = append(jobs, newExportJob(t, m, spec.Info{Precision: precision, Operators: operators}, sweep))
+			}
+		}
+	}
+	judgeExports(t, jobs)
+}
+
+func TestInvalidExportsAreInvalid(t *testing.T) {
+	inputTwice := sketch("x x", "a", "a", "x>a")
+	inputTwice.Inputs = inputTwice.Inputs[:1]
+	var jobs []exportJob
+	for _, n := range []spec.Network{
+		sketch("x", "a", "a", "a>a"),
+		sketch("x", "a b", "b", "x>a a>b b>a"),
+		sketch("x", "a b c", "a", "x>a b>c c>b"),
+		sketch("x", "b a", "b", "x>a a>b"),
+		sketch("x", "a a", "a", "x>a"),
+		inputTwice,
+		sketch("x", "a", "a", "ghost>a"),
+		threeToTwo("Relu"),
+		slices.Concat(threeToTwo(spec.ReLU), threeToTwo(spec.ReLU)),
+	} {
+		for _, other := range []bool{false, true} {
+			m := spec.Model{Network: n, Encoding: spec.Encoding{Elementwise: other, MatMul: other}}
+			jobs = append(jobs, newExportJob(t, m, spec.Info{Precision: spec.Float32}, nil))
+		}
+	}
+	for i, answer := range runExports(t, jobs) {
+		if answer.Refused == "" {
+			t.Errorf("the checker accepts %s, for %v", listNodes(jobs[i].Model), jobs[i].source.Network.Validate())
+		}
+	}
+}
