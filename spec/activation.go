@@ -120,4 +120,11 @@ func (a Activation) known() bool {
 	return slices.Contains(builtIn, a.Name)
 }
 
+// same ignores an Alpha that has no effect.
+func (a Activation) same(b Activation) bool {
+	return a.Name == b.Name && a.Custom == b.Custom && (a.Alpha == b.Alpha || !a.HasAlpha())
+}
+
+func (a Activation) finite() bool { return finite(a.Alpha) || !a.HasAlpha() }
+
 func (a Activation) isIdentity() bool { return a.Custom == nil && a.Name == Identity }

@@ -3,13 +3,14 @@ package spec
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 )
 
 // Graph returns the same network as a graph, with an edge for every weight, zeros included.
 // Inputs are named x1, x2, ..., outputs y1, y2, ..., and neuron j of hidden layer i is hi_j.
-// The layers must have a valid shape.
+// If the shape is invalid, the graph is only a sketch: a missing bias is NaN, and a surplus weight is left out.
 func (ls Layers) Graph() *Graph {
 	d, _ := ls.Dims()
 	g := &Graph{Inputs: numbered("x", d), Edges: make([]Edge, 0, countParameters(ls))}
@@ -24,8 +25,12 @@ func (ls Layers) Graph() *Graph {
 		}
 		ids := numbered(prefix, len(l.Weights))
 		for j, row := range l.Weights {
-			g.Vertices = append(g.Vertices, Vertex{ids[j], l.Biases[j], l.Activation})
-			for k, w := range row {
+			v := Vertex{ids[j], math.NaN(), l.Activation}
+			if j < len(l.Biases) {
+				v.Bias = l.Biases[j]
+			}
+			g.Vertices = append(g.Vertices, v)
+			for k, w := range row[:min(len(row), len(sources))] {
 				g.Edges = append(g.Edges, Edge{sources[k], ids[j], w})
 			}
 		}
@@ -44,49 +49,73 @@ func numbered(prefix string, n int) []string {
 
 // Layers returns the same network as layers, with zeros for missing edges.
 // It fails unless g is valid, every edge can join one layer to the next, and each layer has one activation.
+// It also fails if the zeros would make more weights than a file may hold.
 func (g *Graph) Layers() (Layers, error) {
-	if err := g.Validate(); err != nil {
-		return nil, err
-	}
-	l := g.link()
-	members, err := g.layering(l)
+	l, members, err := g.layered()
 	if err != nil {
 		return nil, err
 	}
-	layerOf, place := make([]int, l.size()), make([]int, l.size())
+	if weights := denseWeights(members); weights > int64(max(maxEdges, len(g.Edges))) {
+		return nil, fmt.Errorf("as layers the graph would have %d weights, above the limit of %d", weights, maxEdges)
+	}
+	rowOf, place := make([][]float64, l.size()), make([]int, l.size())
 	ls := make(Layers, len(members)-1)
 	for i, layer := range members {
 		for j, v := range layer {
-			layerOf[v], place[v] = i, j
+			place[v] = j
 			if i == 0 {
 				continue
 			}
-			vertex, first := g.Vertices[v], g.Vertices[layer[0]]
-			if vertex.Activation != first.Activation {
-				return nil, fmt.Errorf("not layers: %q and %q share a layer but not an activation", first.ID, vertex.ID)
-			}
-			ls[i-1].Weights = append(ls[i-1].Weights, make([]float64, len(members[i-1])))
-			ls[i-1].Biases = append(ls[i-1].Biases, vertex.Bias)
-			ls[i-1].Activation = vertex.Activation
+			rowOf[v] = make([]float64, len(members[i-1]))
+			ls[i-1].Weights = append(ls[i-1].Weights, rowOf[v])
+			ls[i-1].Biases = append(ls[i-1].Biases, g.Vertices[v].Bias)
+			ls[i-1].Activation = g.Vertices[v].Activation
 		}
 	}
 	for i, e := range g.Edges {
-		ls[layerOf[l.heads[i]]-1].Weights[place[l.heads[i]]][place[l.tails[i]]] = e.Weight
+		rowOf[l.heads[i]][place[l.tails[i]]] = e.Weight
 	}
 	return ls, nil
 }
 
 // IsMLP reports whether g is a layered MLP (clause 2.1), and whether it is fully connected (clause 2.2).
 func (g *Graph) IsMLP() (layered, full bool) {
-	ls, err := g.Layers()
-	if err != nil || !ls.IsMLP() {
+	_, members, err := g.layered()
+	if err != nil {
 		return false, false
 	}
-	weights := 0
-	for _, l := range ls {
-		weights += len(l.Weights) * l.fanIn()
+	var outline Layers
+	for _, layer := range members[1:] {
+		outline = append(outline, Layer{Activation: g.Vertices[layer[0]].Activation})
 	}
-	return true, weights == len(g.Edges)
+	layered = outline.IsMLP()
+	return layered, layered && denseWeights(members) == int64(len(g.Edges))
+}
+
+func denseWeights(members [][]int32) (weights int64) {
+	for i, layer := range members[1:] {
+		weights += int64(len(members[i])) * int64(len(layer))
+	}
+	return weights
+}
+
+// layered returns the vertices of each layer, if g is valid and falls into layers that have one activation each.
+func (g *Graph) layered() (l *links, members [][]int32, err error) {
+	if err := g.Validate(); err != nil {
+		return nil, nil, err
+	}
+	l = g.link()
+	if members, err = g.layering(l); err != nil {
+		return nil, nil, err
+	}
+	for _, layer := range members {
+		for _, v := range layer {
+			if vertex, first := g.Vertices[v], g.Vertices[layer[0]]; !vertex.Activation.same(first.Activation) {
+				return nil, nil, fmt.Errorf("not layers: %q and %q share a layer but not an activation", first.ID, vertex.ID)
+			}
+		}
+	}
+	return l, members, nil
 }
 
 // layering returns the vertices of each layer of a valid graph: inputs and outputs by label, others in order.

@@ -18,6 +18,9 @@ type Vertex struct {
 	Activation Activation
 }
 
+// bare reports whether v has only an ID, as an input should.
+func (v Vertex) bare() bool { return v == Vertex{ID: v.ID} }
+
 // An Edge carries the value of From, times Weight, into the sum of To.
 type Edge struct {
 	From, To string

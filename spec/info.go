@@ -138,7 +138,7 @@ func (info Info) admitsActivations(form Form, n Network) (err error) {
 	}
 	var previous *Activation
 	n.activations(func(a *Activation) {
-		if err != nil || a.Custom != nil || !a.known() || previous != nil && *a == *previous {
+		if err != nil || a.Custom != nil || !a.known() || previous != nil && a.same(*previous) {
 			return
 		}
 		isAlpha := func(alpha float64) bool { return precision.Round(alpha) == a.Alpha }

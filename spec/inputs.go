@@ -28,7 +28,7 @@ func ReadInputs(r io.Reader) ([][]float64, error) {
 func (w *walker) evenInputs() [][]float64 {
 	width := 0
 	return w.batch(func(w *walker) []float64 {
-		at, row := w.at, w.inputRow()
+		at, row := w.next(), w.inputRow()
 		if width == 0 {
 			width = len(row)
 		}

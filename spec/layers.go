@@ -62,8 +62,8 @@ func (ls Layers) IsMLP() bool {
 		return false
 	}
 	last := len(ls) - 1
-	differs := func(l Layer) bool { return l.Activation != ls[0].Activation }
-	return ls[last].Activation.isIdentity() && !slices.ContainsFunc(ls[:last], differs)
+	differs := func(l Layer) bool { return !l.Activation.same(ls[0].Activation) }
+	return ls[last].Activation.isIdentity() && !slices.ContainsFunc(ls[min(1, last):last], differs)
 }
 
 // Clone returns a deep copy, which is a Layers.

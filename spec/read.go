@@ -72,6 +72,9 @@ func (w *walker) network() Network {
 		}
 	})
 	graphKeys := networkKeys[2:]
+	if !f.has("layers") && !slices.ContainsFunc(graphKeys, f.has) {
+		w.failAt(f.start, `a network needs "layers", or "inputs", "outputs", "vertices" and "edges"`)
+	}
 	if f.has("layers") {
 		if i := slices.IndexFunc(graphKeys, f.has); i >= 0 {
 			w.failAt(f.start, `a network has "layers" or %q, not both`, graphKeys[i])
@@ -89,13 +92,13 @@ func (w *walker) requireParameters(g *Graph, vertices []fields) {
 	for i, f := range vertices {
 		v := &g.Vertices[i]
 		if isInput[v.ID] {
-			if v.Activation.Name == "" && (f.has("bias") || f.has("alpha") || f.has("activation")) {
+			if v.bare() && (f.has("bias") || f.has("alpha") || f.has("activation")) {
 				v.Activation.Name = Identity // so that validation sees even a bias of 0
 			}
 			continue
 		}
 		for _, key := range []string{"bias", "activation"} {
-			if !f.has(key) {
+			if !f.has(key) && w.err == nil {
 				w.path = append(w.path, pathStep{key: "vertices"}, pathStep{index: i})
 				w.failAt(f.start, "the key %q is missing, and %.40q is not an input", key, v.ID)
 				return
@@ -160,8 +163,9 @@ func (w *walker) activationField(key string, a *Activation) {
 	if a.Name = w.str(); a.known() {
 		return
 	}
+	typed := separators.Replace(a.Name)
 	for _, name := range builtIn { // people write ReLU and LeakyReLU
-		if strings.EqualFold(separators.Replace(name), separators.Replace(a.Name)) {
+		if strings.EqualFold(separators.Replace(name), typed) {
 			a.Name = name
 		}
 	}
@@ -181,12 +185,6 @@ func (w *walker) finishActivation(f fields, a *Activation) {
 func (w *walker) row() []float64 { return list(w, maxEdges, (*walker).real) }
 
 func (w *walker) rows() [][]float64 { return list(w, maxVertices, (*walker).row) }
-
-// Limits on a case.
-const (
-	maxSteps   = 1_000_000
-	maxCallers = 64
-)
 
 func (w *walker) testCase() (c Case) {
 	w.format(caseFormat)
@@ -227,8 +225,7 @@ func (w *walker) testCase() (c Case) {
 func (w *walker) inputs() [][]float64 { return w.batch((*walker).inputRow) }
 
 func (w *walker) batch(row func(*walker) []float64) [][]float64 {
-	w.peek()
-	start, rows := w.at, list(w, maxVertices, row)
+	start, rows := w.next(), list(w, maxVertices, row)
 	if len(rows) == 0 {
 		w.failAt(start, "there are no rows")
 	}
@@ -237,7 +234,7 @@ func (w *walker) batch(row func(*walker) []float64) [][]float64 {
 
 func (w *walker) inputRow() []float64 {
 	return list(w, maxEdges, func(w *walker) float64 {
-		at, x := w.at, w.real()
+		at, x := w.next(), w.real()
 		if !finite(x) {
 			w.failAt(at, "an input must be a real number")
 		}
@@ -246,8 +243,7 @@ func (w *walker) inputRow() []float64 {
 }
 
 func (w *walker) form() Form {
-	w.peek()
-	at, form := w.at, Form(w.str())
+	at, form := w.next(), Form(w.str())
 	if !slices.Contains(forms, form) {
 		w.failAt(at, "%.40q is not one of %v", form, forms)
 	}

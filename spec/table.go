@@ -2,6 +2,7 @@ package spec
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -31,6 +32,7 @@ type table struct {
 }
 
 var (
+	spacedQuote   = regexp.MustCompile(`" +`)
 	lineEnds      = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	separatorLine = regexp.MustCompile(`^"?(?i:sep)=([,;\t| ])"?[,;\t| ]*\n`) // Excel's
 )
@@ -57,7 +59,7 @@ func readTable(text string) ([][]float64, error) {
 	if len(t.rows) == 0 {
 		return nil, t.noRows()
 	}
-	if err := t.marks.ambiguity(t.separator); err != nil {
+	if err := cmp.Or(t.marks.ambiguity(t.separator), t.numberedHeader()); err != nil {
 		return nil, err
 	}
 	return t.rows, nil
@@ -115,6 +117,9 @@ func (t *table) split(number int, line string, buffer *bufio.Reader) (r record, 
 	if strings.Count(line, string(t.separator)) >= maxVertices {
 		return r, fmt.Errorf("line %d: more cells than the limit of %d", number, maxVertices)
 	}
+	if t.separator != ' ' && strings.Contains(line, `" `) {
+		line = spacedQuote.ReplaceAllString(line, `"`) // encoding/csv would take that quote for text
+	}
 	buffer.Reset(strings.NewReader(line))
 	reader := csv.NewReader(buffer)
 	reader.Comma, reader.LazyQuotes, reader.TrimLeadingSpace = t.separator, true, t.separator != '\t'
@@ -151,8 +156,8 @@ func (t *table) add(r record) error {
 	}
 	row, err := t.numbers(r)
 	t.rows = append(t.rows, row)
-	if len(t.rows) > maxVertices || len(t.rows)*len(row) > maxNumbers {
-		return fmt.Errorf("line %d: more than the limit of %d rows or %d numbers", r.line, maxVertices, maxNumbers)
+	if len(t.rows) > maxVertices || len(t.rows)*len(row) > maxEntries {
+		return fmt.Errorf("line %d: more than the limit of %d rows or %d numbers", r.line, maxVertices, maxEntries)
 	}
 	return err
 }

@@ -9,13 +9,19 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Limits on what the readers take.
+// Limits on what the readers take, as docs/limits.md states them. Tests lower the variables.
+var (
+	maxFileBytes int64 = 1 << 30
+	maxVertices        = 5_000_000  // also layers, and the rows of a layer or a batch
+	maxEdges           = 20_000_000 // also the numbers in a row
+	maxEntries         = 40_000_000 // of all the arrays or rows in a file
+	maxSteps           = 1_000_000
+)
+
 const (
-	maxFileBytes    = 1 << 30
-	maxVertices     = 5_000_000
-	maxEdges        = 20_000_000
-	maxNumbers      = maxEdges + maxVertices // in any one file
-	maxHeadingLines = 1000                   // above the first row of CSV
+	maxNesting      = 10_000 // encoding/json's
+	maxHeadingLines = 1000   // above the first row of CSV
+	maxCallers      = 64
 )
 
 // readText returns the contents of r as UTF-8, whichever byte-order mark they start with.
@@ -27,7 +33,7 @@ func readText(r io.Reader) ([]byte, error) {
 		}
 	}
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
-	if len(text) > maxFileBytes {
+	if int64(len(text)) > maxFileBytes {
 		return nil, tooLarge
 	}
 	return text, err

@@ -57,12 +57,12 @@ func (g *Graph) validateVertices(l *links, isInput []bool, e *InvalidError) {
 			e.add(DuplicateVertex, "%q is listed twice", v.ID)
 		}
 		switch {
-		case isInput[first] && v != Vertex{ID: v.ID}:
+		case isInput[first] && !v.bare():
 			e.add(InputHasParameters, "the input %q has a bias or an activation", v.ID)
 		case !isInput[first] && !v.Activation.known():
 			e.add(UnknownActivation, "%q has the activation "+strings.ReplaceAll(strconv.Quote(v.Activation.Name), "%", "%%"), v.ID)
 		}
-		if !finite(v.Bias) || !finite(v.Activation.Alpha) {
+		if !finite(v.Bias) || !v.Activation.finite() {
 			e.add(NonFinite, "the bias or alpha of %q is not a real number", v.ID)
 		}
 	}
@@ -162,7 +162,7 @@ func (ls Layers) Validate() error {
 				report(NonFinite, "has a weight in row %d that is not a real number", j+1)
 			}
 		}
-		if !allFinite(l.Biases) || !finite(l.Activation.Alpha) {
+		if !allFinite(l.Biases) || !l.Activation.finite() {
 			report(NonFinite, "has a bias or alpha that is not a real number")
 		}
 		if !l.Activation.known() {

@@ -19,7 +19,7 @@ type walker struct {
 	text    []byte
 	at      int
 	path    []pathStep
-	numbers int
+	entries int // of all arrays so far
 	err     error
 	// fragment says that text is part of a file, so its line numbers would mislead.
 	fragment bool
@@ -39,6 +39,9 @@ func walk[T any](text []byte, fragment bool, read func(*walker) T) (result T, er
 		err := json.Unmarshal(text, new(struct{}))
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			w.at = max(int(syntax.Offset)-1, 0)
+		}
+		if strings.HasSuffix(err.Error(), "exceeded max depth") {
+			err = fmt.Errorf("nested deeper than the limit of %d", maxNesting)
 		}
 		w.fail("%v", err)
 		return result, w.err
@@ -86,10 +89,16 @@ func (w *walker) peek() byte {
 	return 0
 }
 
+// next returns where the next token starts.
+func (w *walker) next() int {
+	w.peek()
+	return w.at
+}
+
 // token returns the next string, number, literal or bracket.
 func (w *walker) token() []byte {
-	first, start := w.peek(), w.at
-	switch first {
+	start := w.next()
+	switch w.peek() {
 	case 0:
 	case '{', '}', '[', ']':
 		w.at++
@@ -124,7 +133,19 @@ func (w *walker) skipValue() {
 
 // mismatch reports that the token just read is not what was wanted.
 func (w *walker) mismatch(token []byte, want string) {
-	w.failAt(w.at-len(token), "want %s, found %.40q", want, bytes.Trim(token, `"`))
+	w.failAt(w.at-len(token), "want %s, found %s", want, describeToken(token))
+}
+
+func describeToken(token []byte) string {
+	switch {
+	case bytes.HasPrefix(token, []byte(`"`)):
+		return fmt.Sprintf("the string %.40q", token[1:len(token)-1])
+	case string(token) == "[":
+		return "an array"
+	case string(token) == "{":
+		return "an object"
+	}
+	return fmt.Sprintf("%.40s", token)
 }
 
 func (w *walker) open(bracket byte, want string) bool {
@@ -134,24 +155,23 @@ func (w *walker) open(bracket byte, want string) bool {
 	return w.err == nil
 }
 
-func (w *walker) str() string {
+func (w *walker) str() string { return string(w.unquoted()) }
+
+func (w *walker) unquoted() []byte {
 	token := w.token()
 	if w.err != nil || token[0] != '"' || !utf8.Valid(token) {
 		w.mismatch(token, "a string in UTF-8")
-		return ""
+		return nil
 	}
 	if bytes.IndexByte(token, '\\') < 0 {
-		return string(token[1 : len(token)-1])
+		return token[1 : len(token)-1]
 	}
 	var s string
 	w.err = json.Unmarshal(token, &s)
-	return s
+	return []byte(s)
 }
 
 func (w *walker) real() float64 {
-	if w.numbers++; w.numbers > maxNumbers {
-		w.fail("more numbers than the limit of %d", maxNumbers)
-	}
 	token := w.token()
 	switch string(token) {
 	case `"NaN"`:
@@ -163,7 +183,7 @@ func (w *walker) real() float64 {
 	}
 	x, err := strconv.ParseFloat(string(token), 64)
 	if errors.Is(err, strconv.ErrSyntax) { // out of range is infinite, which validation reports
-		w.mismatch(token, "a number without quotes")
+		w.mismatch(token, "a number")
 	}
 	return x
 }
@@ -194,6 +214,12 @@ func list[T any](w *walker, most int, item func(*walker) T) []T {
 		if len(items) == most {
 			w.fail("more entries than the limit of %d", most)
 		}
+		if w.entries++; w.entries > maxEntries {
+			w.fail("more entries in all arrays together than the limit of %d", maxEntries)
+		}
+		if len(items) == cap(items) {
+			items = slices.Grow(items, len(items)) // append would copy a long array many more times
+		}
 		w.path = append(w.path, pathStep{index: len(items)})
 		items = append(items, item(w))
 		w.path = w.path[:len(w.path)-1]
@@ -213,19 +239,18 @@ func (f fields) has(key string) bool { return f.seen>>slices.Index(f.keys, key)&
 
 // object calls value to read the value of each key, which must be among keys.
 func (w *walker) object(keys []string, value func(key string)) fields {
-	w.peek()
-	f := fields{keys: keys, start: w.at}
+	f := fields{keys: keys, start: w.next()}
 	if !w.open('{', "an object") {
 		return f
 	}
 	for w.peek() != '}' && w.err == nil {
-		start, key := w.at, w.str()
-		i := slices.Index(keys, key)
+		start, key := w.next(), w.unquoted()
+		i := slices.IndexFunc(keys, func(known string) bool { return known == string(key) })
 		if i < 0 {
 			w.failAt(start, "unknown key %.40q (the keys here are %s)", key, strings.Join(keys, ", "))
 			break
 		}
-		if f.has(key) {
+		if f.seen>>i&1 == 1 {
 			w.failAt(start, "the key %q is repeated", key)
 		}
 		f.seen |= 1 << i
@@ -247,15 +272,13 @@ func (w *walker) require(f fields, keys ...string) {
 
 // format checks the format of the next object before anything else in it, as a newer one may have other keys.
 func (w *walker) format(want string) {
-	w.peek()
-	start := w.at
+	start := w.next()
 	defer func() { w.at = start }()
 	for w.open('{', "an object"); w.peek() == '"'; w.skipValue() {
 		if w.str() != "format" {
 			continue
 		}
-		w.peek()
-		at, got := w.at, w.str()
+		at, got := w.next(), w.str()
 		family, _, _ := strings.Cut(want, "/")
 		if version, err := strconv.Atoi(strings.TrimPrefix(got, family+"/")); err == nil && version > 1 && strings.HasPrefix(got, family) {
 			w.failAt(at, "the format %q is newer than this ffcheck, which reads %q: upgrade ffcheck", got, want)

@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 )
 
 const (
@@ -23,6 +26,13 @@ func writable(n Network) (err error) {
 	if n == nil {
 		return errors.New("the case has no network")
 	}
+	if g, ok := n.(*Graph); ok {
+		for _, v := range g.Vertices {
+			if !utf8.ValidString(v.ID) {
+				return fmt.Errorf("the name %q is not UTF-8, so it cannot be written to a file", v.ID)
+			}
+		}
+	}
 	n.activations(func(a *Activation) {
 		if a.Custom != nil {
 			err = errors.New("a custom activation cannot be written to a file")
@@ -35,10 +45,14 @@ func (g *Graph) appendJSON(b []byte) []byte {
 	b = append(b, `{"format":"`+networkFormat+`"`...)
 	b = appendList(key(b, "inputs"), g.Inputs, appendString)
 	b = appendList(key(b, "outputs"), g.Outputs, appendString)
+	isInput := setOf(g.Inputs)
 	b = appendList(key(b, "vertices"), g.Vertices, func(b []byte, v Vertex) []byte {
 		b = appendString(append(b, `{"id":`...), v.ID)
-		if v != (Vertex{ID: v.ID}) {
-			b = appendActivation(appendReal(key(b, "bias"), v.Bias), v.Activation)
+		if !isInput[v.ID] || !v.bare() {
+			b = appendReal(key(b, "bias"), v.Bias)
+		}
+		if !isInput[v.ID] || v.Activation.Name != "" {
+			b = appendActivation(b, v.Activation)
 		}
 		return append(b, '}')
 	})
@@ -85,7 +99,7 @@ func (c Case) MarshalJSON() ([]byte, error) {
 		b = appendList(key(b, "steps"), c.Steps, appendCall)
 	}
 	b = appendFlag(b, "overwrite_arguments", c.OverwriteArguments)
-	if c.Callers > 1 {
+	if c.Callers > 0 {
 		b = strconv.AppendInt(key(b, "callers"), int64(c.Callers), 10)
 	}
 	return append(b, '}'), nil
@@ -147,6 +161,9 @@ func appendList[T any](b []byte, items []T, appendItem func([]byte, T) []byte) [
 func appendRow(b []byte, row []float64) []byte { return appendList(b, row, appendReal) }
 
 func appendString(b []byte, s string) []byte {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		return append(append(append(b, '"'), s...), '"') // the usual case, without an allocation
+	}
 	quoted, _ := json.Marshal(s) // a string cannot fail
 	return append(b, quoted...)
 }
