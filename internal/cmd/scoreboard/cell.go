@@ -1,0 +1,69 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/ffcheck/reports/result"
+)
+
+// families are the columns. A property belongs to the longest that it lies under.
+var families = []string{"value/activation", "value", "order", "compose", "state", "reject", "reject/malformed"}
+
+func familyOf(property string) (longest string) {
+	for _, family := range families {
+		if strings.HasPrefix(property, family+"/") && len(family) > len(longest) {
+			longest = family
+		}
+	}
+	return longest
+}
+
+const harnessBroke = "harness broke"
+
+var verdicts = map[result.Symptom]string{
+	result.WrongValue:       "wrong",
+	result.ChangedArguments: "wrong",
+	result.Accepted:         "accepts",
+	result.Refused:          "unsupported",
+	result.Unsupported:      "unsupported",
+	result.Failed:           "crashed",
+	result.Crashed:          "crashed",
+	result.Hung:             "crashed",
+	result.Malformed:        harnessBroke,
+}
+
+// cell returns the entry's verdict on a family.
+func (e entry) cell(family string) string {
+	switch {
+	case e.notInstalled != nil:
+		return "not installed"
+	case e.broke != nil:
+		return "**" + harnessBroke + "**"
+	}
+	var failures []string
+	statuses := map[result.Status]bool{}
+	for _, p := range e.results.Properties {
+		if familyOf(p.Name) != family {
+			continue
+		}
+		statuses[p.Status] = true
+		for _, f := range e.results.Findings {
+			if slices.Contains(p.Findings, f.Name) {
+				failures = append(failures, "**"+verdicts[f.Symptom]+"**")
+			}
+		}
+	}
+	slices.Sort(failures)
+	switch {
+	case len(failures) > 0:
+		return strings.Join(slices.Compact(failures), ", ")
+	case statuses[result.Fail] || statuses[result.KnownFailure]:
+		return "**fails**"
+	case statuses[result.Inconclusive] || statuses[result.NotRun]:
+		return "inconclusive"
+	case statuses[result.Pass]:
+		return "pass"
+	}
+	return "n/a"
+}
