@@ -80,7 +80,7 @@ func (c *conn) exchange(ctx context.Context, req *request) ([]byte, error) {
 	sent := req.line(c.seq)
 	c.trace.line('>', sent)
 	c.child.Log.Mark()
-	inTime := context.AfterFunc(ctx, c.child.Kill) // which unblocks both pipes
+	inTime := context.AfterFunc(ctx, c.child.Abort) // which unblocks both pipes
 	defer inTime()
 
 	written := make(chan error, 1)

@@ -60,12 +60,8 @@ func (p *Process) watch(stderr *os.File) {
 		close(drained)
 	}()
 	p.cmd.Wait()
-	p.endFamily()
-	// A descendant that could not be found may still hold the pipes.
-	deadline := time.Now().Add(patience)
-	for _, pipe := range []*os.File{p.Stdin, p.Stdout, stderr} {
-		pipe.SetDeadline(deadline)
-	}
+	p.Abort()
+	stderr.SetDeadline(time.Now().Add(patience))
 	<-drained
 	stderr.Close()
 	close(p.exited)
@@ -90,6 +86,14 @@ func (p *Process) Stop(grace time.Duration) {
 	p.Stdin.Close()
 	p.Wait(grace)
 	p.Kill()
+}
+
+// Abort ends the child and its descendants, but leaves what they wrote to be read.
+func (p *Process) Abort() {
+	p.endFamily()
+	// A descendant that could not be found may still hold the pipes.
+	p.Stdin.SetDeadline(time.Now())
+	p.Stdout.SetDeadline(time.Now().Add(patience))
 }
 
 // Kill ends the child and its descendants, and closes the pipes.
