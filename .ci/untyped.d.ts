@@ -1,0 +1,2 @@
+// Libraries under test that ship no types.
+declare module "neataptic";

@@ -1,0 +1,102 @@
+# `make help` lists the targets. Tools are installed on first use, under .cache/.
+
+VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+PACKAGES  ?= ./...
+FUZZTIME  ?= 10s
+# ARGS are extra flags for the target's program, as in `make run ARGS="--seed 7"`.
+
+TOOLS       := .cache/tools
+VENV        := .cache/venv
+GOTESTSUM   := $(TOOLS)/gotest.tools/gotestsum@v1.13.0/gotestsum
+STATICCHECK := $(TOOLS)/honnef.co/go/tools/cmd/staticcheck@v0.8.2/staticcheck
+ACTIONLINT  := $(TOOLS)/github.com/rhysd/actionlint/cmd/actionlint@v1.7.12/actionlint
+TEST        := $(GOTESTSUM) --format-hide-empty-pkg --jsonfile .cache/test.json --
+
+.PHONY: run build help test test-race test-v3 test-arm64 test-install fuzz power power-quick soak speed scale \
+	scoreboard bench dist lint lint-go lint-python lint-js lint-c lint-workflows venv clean
+
+run: build ## Check the built-in evaluator
+	bin/ffcheck check $(ARGS)
+
+build: ## Build bin/ffcheck
+	go build -o bin/ ./cmd/ffcheck
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-15s %s\n", $$1, $$2 }' Makefile
+
+test: $(GOTESTSUM) ## Run the tests and replay the fuzz corpus; list what was skipped, and why
+	$(TEST) $(ARGS) $(PACKAGES)
+
+test-race: $(GOTESTSUM) ## The tests under the race detector
+	$(TEST) -race -timeout 60m $(ARGS) $(PACKAGES)
+
+test-v3: $(GOTESTSUM) ## The tests with fused multiply-adds on amd64
+	GOAMD64=v3 $(TEST) $(ARGS) $(PACKAGES)
+
+test-arm64: $(GOTESTSUM) ## The tests on arm64, under qemu-user
+	GOARCH=arm64 $(TEST) -exec qemu-aarch64 -timeout 120m $(ARGS) $(PACKAGES)
+
+test-install: ## Install from a clone of HEAD, and use the packages from another module
+	.ci/test-install
+
+fuzz: ## Run each fuzz target for FUZZTIME
+	.ci/fuzz $(FUZZTIME) $(PACKAGES)
+
+power: ## Measure what a default run finds in the fault catalogue, on 20 seeds
+	go run ./internal/cmd/power -table docs/power-table.md $(ARGS)
+
+power-quick: ## The same on one seed, as CI runs it
+	go run ./internal/cmd/power -quick $(ARGS)
+
+soak: ## Look for false alarms in 100 million outputs of correct evaluators
+	go run ./internal/cmd/soak $(ARGS)
+
+speed: build venv ## Compare cases per second with a hand-written test, and time default checks
+	go run ./internal/cmd/speed -python $(VENV)/bin/python $(ARGS)
+
+scale: ## Time validating and evaluating very large networks
+	go run ./internal/cmd/scale $(ARGS)
+
+scoreboard: ## Check every third-party evaluator, and write the scoreboard
+	go run ./internal/cmd/scoreboard $(ARGS)
+
+bench: build ## Time the built-in and third-party evaluators
+	bin/ffcheck bench $(ARGS)
+
+dist: ## Build the release archives in dist/
+	.ci/dist $(VERSION) $(PLATFORMS)
+
+lint: lint-go lint-python lint-js lint-c lint-workflows ## Run every linter and type checker
+
+lint-go: $(STATICCHECK)
+	STATICCHECK="$(CURDIR)/$(STATICCHECK)" .ci/lint go
+
+lint-python: venv
+	PATH="$(CURDIR)/$(VENV)/bin:$$PATH" .ci/lint python
+
+lint-js: .ci/node_modules/.package-lock.json
+	.ci/lint js
+
+lint-c:
+	.ci/lint c
+
+lint-workflows: $(ACTIONLINT)
+	$(ACTIONLINT) .github/workflows/*.yml docs/*.yml
+
+venv: $(VENV)/installed
+
+$(VENV)/installed: .ci/requirements.txt adapters/thirdparty/onnxruntime/requirements.txt
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-compile -r .ci/requirements.txt
+	touch $@
+
+.ci/node_modules/.package-lock.json: .ci/package-lock.json
+	npm ci --prefix .ci --silent
+
+# A Go tool lies in a folder that is named for its package and version.
+$(TOOLS)/%:
+	GOBIN="$(CURDIR)/$(@D)" go install $(*D)
+
+clean: ## Remove what the other targets made
+	rm -rf bin dist .cache .ci/node_modules
