@@ -1,0 +1,106 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"example.com/ffcheck/reports/result"
+)
+
+// pair gives each trial its timing in the baseline, and returns warnings about what differs.
+func pair(trials []*trial, now, before *result.Benchmark) (warnings []string) {
+	if a, b := describe(before.Machine), describe(now.Machine); a != b {
+		warnings = append(warnings, fmt.Sprintf("the baseline is from another machine: %s, not %s", a, b))
+	}
+	for _, e := range now.Evaluators {
+		i := slices.IndexFunc(before.Evaluators, func(old result.Contender) bool { return old.Name == e.Name })
+		if i < 0 && len(before.Evaluators) == 1 && len(now.Evaluators) == 1 {
+			i = 0
+			warnings = append(warnings, fmt.Sprintf("the baseline is of %s, not %s", before.Evaluators[0].Name, e.Name))
+		}
+		switch {
+		case i < 0:
+			warnings = append(warnings, e.Name+" is not compared: the baseline lacks it")
+		case before.Evaluators[i].Clock != e.Clock:
+			warnings = append(warnings, fmt.Sprintf("%s is not compared: its clock is %s, but was %s", e.Name, e.Clock, before.Evaluators[i].Clock))
+		default:
+			warnings = append(warnings, pairEvaluator(trials, e, before.Evaluators[i], before.Timings)...)
+		}
+	}
+	return warnings
+}
+
+func pairEvaluator(trials []*trial, now, old result.Contender, timings []result.Timing) (warnings []string) {
+	if now.Info.Precision != old.Info.Precision || now.Info.Threads != old.Info.Threads {
+		warnings = append(warnings, fmt.Sprintf("%s declares %s and %d threads, but the baseline %s and %d",
+			now.Name, now.Info.Precision, now.Info.Threads, old.Info.Precision, old.Info.Threads))
+	}
+	var unpaired []string
+	for _, t := range trials {
+		if t.Evaluator != now.Name || !t.active() {
+			continue
+		}
+		i := slices.IndexFunc(timings, func(o result.Timing) bool {
+			return o.Evaluator == old.Name && o.Workload == t.Workload && o.Fingerprint == t.Fingerprint && usable(o.Samples)
+		})
+		if i < 0 {
+			unpaired = append(unpaired, t.Workload)
+		} else {
+			t.before = &timings[i]
+		}
+	}
+	if len(unpaired) > 0 {
+		if len(unpaired) > 1 {
+			unpaired[0] += fmt.Sprintf(" and %d more", len(unpaired)-1)
+		}
+		warnings = append(warnings, fmt.Sprintf("%s is not compared on %s: the baseline has no time for the same network", now.Name, unpaired[0]))
+	}
+	return warnings
+}
+
+// usable reports whether samples, which come from a file, can be compared with.
+func usable(samples []result.Sample) bool {
+	return len(samples) > 0 && !slices.ContainsFunc(samples, func(s result.Sample) bool { return !(s.Ns > 0 && s.Yardstick > 0) })
+}
+
+func describe(m result.Machine) string {
+	return fmt.Sprintf("%s/%s %s with %d cores", m.OS, m.Arch, m.CPU, m.Cores)
+}
+
+// confirm goes on timing what seems slower than the baseline: a busy spell passes, and a regression stays.
+func (c Config) confirm(ctx context.Context, trials []*trial) {
+	suspects := slices.Clone(trials)
+	deadline := time.Now().Add(time.Duration(c.Rounds) * 6 * roundTime)
+	for ctx.Err() == nil {
+		suspects = slices.DeleteFunc(suspects, func(t *trial) bool {
+			change := t.timing().Change
+			return !t.active() || change == nil || change.Verdict != result.Slower
+		})
+		if len(suspects) == 0 || time.Now().After(deadline) {
+			return
+		}
+		for i, t := range suspects {
+			c.Progress(i, len(suspects), "confirming "+t.Workload)
+			t.takeSamples(ctx)
+		}
+	}
+}
+
+// driftWarnings says so if the machine ran at another speed than for the baseline.
+func driftWarnings(timings []result.Timing) []string {
+	var drifts []float64
+	for _, t := range timings {
+		if t.Change != nil {
+			drifts = append(drifts, t.Change.Drift)
+		}
+	}
+	if len(drifts) == 0 {
+		return nil
+	}
+	if drift := estimate(drifts).Median; max(drift, 1/drift) > 1.1 {
+		return []string{fmt.Sprintf("the machine took %.2f times as long over fixed work as it did for the baseline", drift)}
+	}
+	return nil
+}

@@ -1,0 +1,172 @@
+// Package bench times evaluators, and judges the outputs of the very calls that it times.
+// A workload that is answered wrongly gets no time.
+//
+// In a Go benchmark:
+//
+//	func BenchmarkMine(b *testing.B) { bench.Run(b, open) }
+//
+// [Config.Time] times several evaluators side by side, and compares them with a baseline.
+package bench
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+// roundTime is what a workload may cost an evaluator in a round. One that costs more sits rounds out.
+const roundTime = 25 * time.Millisecond
+
+// An Evaluator is one of those to be timed.
+type Evaluator struct {
+	// Name tells it from the others, and finds it in a baseline. If empty, it is the declared name.
+	Name string
+	Open spec.Factory
+}
+
+// Config says what to time, and how. The zero Config is a default run.
+type Config struct {
+	// Run lists patterns that select workloads. A pattern selects a name and all that lies
+	// under it, and * matches within one segment. Without any, all are timed.
+	Run []string
+	// Network, if set, is timed in place of the standard workloads, under the name "model".
+	Network spec.Network
+	// File, if set, is the ONNX file that Network came from. An evaluator of that form gets it as it is.
+	File *spec.ONNXFile
+	// Rounds is how often each workload is visited, for three samples. It is 20 by default, and at least 2.
+	Rounds int
+	// Baseline, if set, holds earlier timings. A significant slowdown past Margin fails the run.
+	Baseline *result.Results
+	// Margin is 0.1 by default, which is 10%.
+	Margin float64
+	// Timeout is for one burst of calls, and LoadTimeout for one load: 10 and 60 seconds by default.
+	// A batch is not timed if smaller ones show that one call would take over a twentieth of Timeout.
+	Timeout, LoadTimeout time.Duration
+	// Progress, if set, is called before each step.
+	Progress func(done, total int, label string)
+}
+
+func (c Config) withDefaults() Config {
+	c.Rounds, c.Margin = cmp.Or(c.Rounds, 20), cmp.Or(c.Margin, 0.1)
+	c.Timeout, c.LoadTimeout = cmp.Or(c.Timeout, 10*time.Second), cmp.Or(c.LoadTimeout, time.Minute)
+	if c.Progress == nil {
+		c.Progress = func(int, int, string) {}
+	}
+	return c
+}
+
+func (c Config) validate(evaluators []Evaluator) error {
+	switch {
+	case len(evaluators) == 0:
+		return errors.New("no evaluator to time")
+	case c.Rounds < 2:
+		return fmt.Errorf("rounds: got %d, want 2 or more", c.Rounds)
+	case !(c.Margin > 0 && c.Margin < 1000):
+		return fmt.Errorf("margin: got %v%%, want a percentage above 0", 100*c.Margin)
+	case c.Timeout < 0 || c.LoadTimeout < 0:
+		return errors.New("a timeout is negative")
+	case c.Baseline != nil && c.Baseline.Benchmark == nil:
+		return fmt.Errorf("the baseline has no timings: it is from %q, not from bench", c.Baseline.Command)
+	}
+	return nil
+}
+
+// Time times the evaluators in turns, so that a busy spell on the machine falls on all alike.
+//
+// A wrong answer, a panic, a crash or a hang is a verdict on one workload, and the run goes on. If ctx
+// ends, the results so far are returned, marked incomplete. An error means that nothing could be timed.
+func (c Config) Time(ctx context.Context, evaluators ...Evaluator) (*result.Results, error) {
+	c = c.withDefaults()
+	workloads, err := c.workloads()
+	if err := cmp.Or(c.validate(evaluators), err); err != nil {
+		return nil, err
+	}
+	started := time.Now()
+	b := &result.Benchmark{Machine: thisMachine(), Workloads: []result.Workload{}, Timings: []result.Timing{}}
+	var sessions []*session
+	for _, e := range evaluators {
+		s, err := c.start(ctx, e)
+		if err != nil && e.Name != "" {
+			err = fmt.Errorf("%s: %w", e.Name, err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		defer s.close(ctx, c.Timeout)
+		s.Name = cmp.Or(s.Name, s.Info.Name, "evaluator")
+		if slices.ContainsFunc(sessions, func(other *session) bool { return other.Name == s.Name }) {
+			return nil, fmt.Errorf("two evaluators have the name %q", s.Name)
+		}
+		sessions, b.Evaluators = append(sessions, s), append(b.Evaluators, s.Contender)
+	}
+
+	var trials []*trial
+	prepared := newPreparer(c)
+	for i, w := range workloads {
+		if ctx.Err() != nil {
+			break
+		}
+		c.Progress(i, len(workloads)*(1+c.Rounds), "preparing "+w.Name)
+		b.Workloads = append(b.Workloads, w.Workload)
+		for _, s := range sessions {
+			trials = append(trials, prepared.trial(w, s))
+		}
+	}
+	if c.Baseline != nil {
+		b.Baseline = &result.Baseline{Machine: c.Baseline.Benchmark.Machine, Margin: c.Margin}
+		b.Warnings = pair(trials, b, c.Baseline.Benchmark)
+	}
+	c.visitAll(ctx, trials, len(sessions))
+	c.confirm(ctx, trials)
+
+	r := &result.Results{
+		Format: result.Format, Command: "bench", Evaluator: sessions[0].Info, Started: started,
+		Properties: []result.Property{}, Findings: []result.Finding{}, Benchmark: b,
+	}
+	for _, t := range trials {
+		b.Timings = append(b.Timings, t.timing())
+	}
+	b.Warnings = append(b.Warnings, driftWarnings(b.Timings)...)
+	for _, s := range sessions {
+		if s.lost != nil {
+			r.Incomplete = s.lost.Error()
+		}
+		if s.hangs > 0 && !s.Info.Remote {
+			b.Warnings = append(b.Warnings, s.Name+" hung in process, and may have slowed what was timed after that")
+		}
+	}
+	if ctx.Err() != nil {
+		r.Incomplete = "interrupted"
+	}
+	r.Seconds = time.Since(started).Seconds()
+	return r, nil
+}
+
+// visitAll spreads each trial's samples over the whole run. The trials of a workload are adjacent.
+func (c Config) visitAll(ctx context.Context, trials []*trial, evaluators int) {
+	workloads := split(trials, evaluators)
+	for round := range c.Rounds {
+		for i, rivals := range workloads {
+			c.Progress((1+round)*len(workloads)+i, (1+c.Rounds)*len(workloads), rivals[0].Workload)
+			for k := range rivals {
+				t := rivals[(k+round)%len(rivals)] // each goes first in turn
+				// Two visits give the six samples that a confidence interval needs.
+				if t.spent <= time.Duration(round)*roundTime || t.visits < 2 && round >= c.Rounds/2 {
+					t.takeSamples(ctx)
+				}
+			}
+		}
+	}
+}
+
+func (t *trial) takeSamples(ctx context.Context) {
+	if t.active() && ctx.Err() == nil {
+		t.visit(ctx, func(p spec.Program) error { return t.sample(ctx, p) })
+	}
+}

@@ -1,0 +1,94 @@
+package bench
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"example.com/ffcheck/reference/interval"
+	"example.com/ffcheck/spec"
+)
+
+var (
+	errWrongValue   = errors.New("wrong answer")
+	errInconclusive = errors.New("the acceptance intervals of this network are too wide to judge by")
+	errLargeSums    = errors.New("the network's sums are above the declared limit")
+)
+
+// A gate holds rows of inputs, and the interval that each of their outputs must lie in.
+type gate struct {
+	precision spec.Precision
+	inputs    [][]float64
+	want      [][]interval.Interval
+}
+
+// newGate keeps those rows of the pool that the evaluator may be given and that can be judged conclusively.
+func newGate(m spec.Model, info spec.Info) (*gate, error) {
+	arithmetic := interval.Declared(info)
+	arithmetic.Folds = m.File != nil
+	judge, err := interval.New(m.Network, arithmetic)
+	if err != nil {
+		return nil, err
+	}
+	g, lack := &gate{precision: info.Precision}, errLargeSums
+	for _, x := range inputPool(m.Network) {
+		if info.Limits.Sum > 0 {
+			sums, _ := judge.Vertices(x)
+			if slices.ContainsFunc(sums, func(s interval.Interval) bool { return !(math.Abs(s.Mid)+s.Radius <= info.Limits.Sum) }) {
+				continue
+			}
+		}
+		want := judge.Tight(x)
+		if slices.ContainsFunc(want, func(v interval.Interval) bool { return !v.Conclusive() }) {
+			lack = errInconclusive
+			continue
+		}
+		g.inputs, g.want = append(g.inputs, x), append(g.want, want)
+	}
+	if len(g.inputs) < minPool {
+		return nil, lack
+	}
+	return g, nil
+}
+
+// check judges the outputs y of the batch that picks makes.
+func (g *gate) check(picks []int, y [][]float64) error {
+	if len(y) != len(picks) {
+		return fmt.Errorf("%w: %d rows of outputs, want %d", spec.ErrMalformed, len(y), len(picks))
+	}
+	for row, pick := range picks {
+		if len(y[row]) != len(g.want[pick]) {
+			return fmt.Errorf("%w: %d outputs in a row, want %d", spec.ErrMalformed, len(y[row]), len(g.want[pick]))
+		}
+		for i, want := range g.want[pick] {
+			if got := y[row][i]; !want.Contains(g.precision.Round(got)) {
+				return fmt.Errorf("%w: output %d of row %d is %v, want %v within %.2g", errWrongValue, i+1, row+1, got, want.Mid, want.Radius)
+			}
+		}
+	}
+	return nil
+}
+
+// fingerprint hashes all that a network computes by.
+func fingerprint(n spec.Network) string {
+	h := sha256.New()
+	if ls, ok := n.(spec.Layers); ok {
+		for _, l := range ls {
+			fmt.Fprintln(h, len(l.Weights), l.Activation.Name, l.Activation.Alpha)
+		}
+	} else {
+		g := n.Graph()
+		fmt.Fprintln(h, g.Inputs, g.Outputs)
+		for _, v := range g.Vertices {
+			fmt.Fprintln(h, v.ID, v.Activation.Name, v.Activation.Alpha)
+		}
+		for _, e := range g.Edges {
+			fmt.Fprintln(h, e.From, e.To)
+		}
+	}
+	_ = binary.Write(h, binary.LittleEndian, n.Theta()) // a hash takes any write
+	return fmt.Sprintf("%x", h.Sum(nil)[:8])
+}
