@@ -1,0 +1,147 @@
+// Package edit rewrites cases and their networks, for the shrinker and for taking features out.
+// A function that takes a case leaves it as it is, though the result may share its memory.
+// A result may be invalid, or outside a declaration: callers check.
+package edit
+
+import (
+	"slices"
+
+	"example.com/ffcheck/spec"
+)
+
+// Networks returns the networks of c, numbered as its calls number them.
+func Networks(c spec.Case) []spec.Other {
+	return append([]spec.Other{{Network: c.Network, Form: c.Form}}, c.Others...)
+}
+
+// Calls returns the steps of c, and then its final call.
+func Calls(c spec.Case) []spec.Call {
+	return append(slices.Clip(c.Steps), spec.Call{Inputs: c.Inputs})
+}
+
+// Assemble returns c with other networks and calls. The last call becomes the final one, and unused networks go.
+func Assemble(c spec.Case, networks []spec.Other, calls []spec.Call) spec.Case {
+	final := calls[len(calls)-1]
+	c.Network, c.Form, c.Inputs = networks[final.Network].Network, networks[final.Network].Form, final.Inputs
+	if len(c.Inputs) == 0 {
+		d, _ := c.Network.Dims()
+		c.Inputs = [][]float64{make([]float64, d)}
+	}
+	c.Others, c.Steps = nil, nil
+	numbers := map[int]int{final.Network: 0}
+	for _, call := range calls[:len(calls)-1] {
+		if _, seen := numbers[call.Network]; !seen {
+			c.Others = append(c.Others, networks[call.Network])
+			numbers[call.Network] = len(c.Others)
+		}
+		call.Network = numbers[call.Network]
+		c.Steps = append(c.Steps, call)
+	}
+	return c
+}
+
+// WithCalls returns c with other calls to the same networks.
+func WithCalls(c spec.Case, calls []spec.Call) spec.Case { return Assemble(c, Networks(c), calls) }
+
+// EachCall returns c after change has seen every call. It may replace a call's inputs, but not write to them.
+func EachCall(c spec.Case, change func(i int, call *spec.Call)) spec.Case {
+	calls := Calls(c)
+	for i := range calls {
+		change(i, &calls[i])
+	}
+	return WithCalls(c, calls)
+}
+
+// Join returns one case that makes the calls of them all, closing each one's networks before the next starts.
+func Join(cases ...spec.Case) spec.Case {
+	var networks []spec.Other
+	var all []spec.Call
+	for _, c := range cases {
+		calls, closed := Calls(c), map[int]bool{}
+		for i, call := range slices.Backward(calls) {
+			calls[i].Close = call.Close || !closed[call.Network]
+			calls[i].Network += len(networks)
+			closed[call.Network] = true
+		}
+		networks, all = append(networks, Networks(c)...), append(all, calls...)
+	}
+	return Assemble(cases[len(cases)-1], networks, all)
+}
+
+// A Net is a private copy of a network, with the rows of all its calls. Its methods change it in place.
+type Net struct {
+	spec.Network
+	Form spec.Form
+	Rows [][]float64
+}
+
+// Every selects all the networks of a case.
+func Every(int) bool { return true }
+
+// Nets returns c after change has seen each selected network. It must keep the number of rows.
+func Nets(c spec.Case, selected func(network int) bool, change func(*Net)) spec.Case {
+	networks, calls := Networks(c), Calls(c)
+	nets := make([]*Net, len(networks))
+	for k, other := range networks {
+		if selected(k) {
+			nets[k] = &Net{Network: other.Network.Clone(), Form: other.Form}
+		}
+	}
+	for _, call := range calls {
+		if n := nets[call.Network]; n != nil {
+			n.Rows = append(n.Rows, CloneRows(call.Inputs)...)
+		}
+	}
+	for k, n := range nets {
+		if n != nil {
+			change(n)
+			networks[k] = spec.Other{Network: n.Network, Form: n.Form}
+		}
+	}
+	for i, call := range calls {
+		if n, rows := nets[call.Network], len(call.Inputs); n != nil {
+			calls[i].Inputs, n.Rows = n.Rows[:rows:rows], n.Rows[rows:]
+		}
+	}
+	return Assemble(c, networks, calls)
+}
+
+// Graphs returns c after change has seen each of its graphs.
+func Graphs(c spec.Case, change func(*Net, *spec.Graph)) spec.Case {
+	return Nets(c, Every, OnGraph(change))
+}
+
+// OnGraph makes change leave layers alone.
+func OnGraph(change func(*Net, *spec.Graph)) func(*Net) {
+	return func(n *Net) {
+		if g, ok := n.Network.(*spec.Graph); ok {
+			change(n, g)
+		}
+	}
+}
+
+// CloneRows copies rows into one block of memory.
+func CloneRows(rows [][]float64) [][]float64 {
+	block, clone := slices.Concat(rows...), make([][]float64, len(rows))
+	for i, row := range rows {
+		clone[i], block = block[:len(row):len(row)], block[len(row):]
+	}
+	return clone
+}
+
+// Cut returns a copy of items without those from lo up to hi, as far as there are any.
+func Cut[T any](items []T, lo, hi int) []T {
+	return slices.Concat(items[:min(lo, len(items))], items[min(hi, len(items)):])
+}
+
+// Cycled returns the first n of items, starting again as often as it takes.
+func Cycled[T any](items []T, n int) []T {
+	if len(items) == 0 {
+		return nil
+	}
+	cycled := make([]T, n)
+	for i := range cycled {
+		cycled[i] = items[i%len(items)]
+	}
+	return cycled
+}

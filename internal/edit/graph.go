@@ -1,0 +1,163 @@
+package edit
+
+import (
+	"slices"
+
+	"example.com/ffcheck/spec"
+)
+
+// A Set holds vertices by name.
+type Set map[string]bool
+
+// Select returns the vertices of g at the positions that pass the test.
+func Select(g *spec.Graph, test func(v int) bool) Set {
+	set := Set{}
+	for v, vertex := range g.Vertices {
+		if test(v) {
+			set[vertex.ID] = true
+		}
+	}
+	return set
+}
+
+// Has reports whether id is in the set.
+func (s Set) Has(id string) bool { return s[id] }
+
+// Drop removes vertices, with their edges and labels.
+func (n *Net) Drop(gone Set) {
+	g := n.Graph()
+	n.dropColumns(len(g.Inputs), func(i int) bool { return gone[g.Inputs[i]] })
+	g.Inputs, g.Outputs = slices.DeleteFunc(g.Inputs, gone.Has), slices.DeleteFunc(g.Outputs, gone.Has)
+	g.Vertices = slices.DeleteFunc(g.Vertices, func(v spec.Vertex) bool { return gone[v.ID] })
+	g.Edges = slices.DeleteFunc(g.Edges, func(e spec.Edge) bool { return gone[e.From] || gone[e.To] })
+}
+
+// Prune drops the vertices that reach no output, but keeps one input.
+func (n *Net) Prune() {
+	g := n.Graph()
+	live := NewIndex(g).Live()
+	gone := Select(g, func(v int) bool { return !live[v] })
+	if len(g.Inputs) > 0 && !slices.ContainsFunc(g.Inputs, func(id string) bool { return !gone[id] }) {
+		delete(gone, g.Inputs[0])
+	}
+	n.Drop(gone)
+}
+
+// Bypass drops vertices, and has each one's latest source, or else its earliest, stand in for it.
+func (n *Net) Bypass(gone Set, latest bool) {
+	g := n.Graph()
+	x, standIns := NewIndex(g), map[string]string{}
+	for v, vertex := range g.Vertices {
+		sources := slices.DeleteFunc(x.Sources[v], func(u int) bool { return u == v })
+		switch {
+		case !gone[vertex.ID] || len(sources) == 0:
+		case latest:
+			standIns[vertex.ID] = g.Vertices[slices.Max(sources)].ID
+		default:
+			standIns[vertex.ID] = g.Vertices[slices.Min(sources)].ID
+		}
+	}
+	for _, vertex := range g.Vertices { // in order, so that a chain collapses in one pass
+		if further, ok := standIns[standIns[vertex.ID]]; ok && gone[vertex.ID] {
+			standIns[vertex.ID] = further
+		}
+	}
+	for i, e := range g.Edges {
+		if standIn, ok := standIns[e.From]; ok {
+			g.Edges[i].From = standIn
+		}
+	}
+	for i, id := range g.Outputs {
+		if standIn, ok := standIns[id]; ok && !x.IsInput[x.Position[standIn]] && !slices.Contains(g.Outputs, standIn) {
+			g.Outputs[i] = standIn
+		}
+	}
+	n.Drop(gone)
+	dropRepeatedEdges(g)
+}
+
+// Merge drops a vertex, and gives its edges and its place among the outputs to another.
+func (n *Net) Merge(gone, kept string) {
+	g := n.Graph()
+	keptIsInput := slices.Contains(g.Inputs, kept)
+	for i, e := range g.Edges {
+		if e.From == gone && e.To != kept {
+			g.Edges[i].From = kept
+		}
+		if e.To == gone && e.From != kept && !keptIsInput {
+			g.Edges[i].To = kept
+		}
+	}
+	if i := slices.Index(g.Outputs, gone); i >= 0 && !keptIsInput && !slices.Contains(g.Outputs, kept) {
+		g.Outputs[i] = kept
+	}
+	n.Drop(Set{gone: true})
+	dropRepeatedEdges(g)
+}
+
+func dropRepeatedEdges(g *spec.Graph) {
+	seen := make(map[[2]string]bool, len(g.Edges))
+	g.Edges = slices.DeleteFunc(g.Edges, func(e spec.Edge) bool {
+		repeated := seen[[2]string{e.From, e.To}]
+		seen[[2]string{e.From, e.To}] = true
+		return repeated
+	})
+}
+
+// Promote turns vertices into inputs that have the values they had, and drops those that then feed nothing.
+func (n *Net) Promote(chosen Set) {
+	g, traces := n.Graph(), n.traces(n.Rows)
+	x := NewIndex(g)
+	g.Edges = slices.DeleteFunc(g.Edges, func(e spec.Edge) bool { return chosen[e.To] })
+	g.Outputs = slices.DeleteFunc(g.Outputs, chosen.Has)
+	idle := Select(g, func(v int) bool {
+		feedsKept := func(head int) bool { return !chosen[g.Vertices[head].ID] }
+		return (chosen[g.Vertices[v].ID] || x.IsInput[v] && len(x.Heads[v]) > 0) && !slices.ContainsFunc(x.Heads[v], feedsKept)
+	})
+	for v, vertex := range g.Vertices {
+		if !chosen[vertex.ID] || x.IsInput[v] || idle[vertex.ID] {
+			continue
+		}
+		g.Vertices[v], g.Inputs = spec.Vertex{ID: vertex.ID}, append(g.Inputs, vertex.ID)
+		for i := range n.Rows {
+			value := 1.0
+			if traces != nil {
+				value = traces[i].values[v].Mid
+			}
+			n.Rows[i] = append(n.Rows[i], value)
+		}
+	}
+	n.Drop(idle)
+}
+
+// KeepingSums makes a change to a graph, and then moves the biases so that
+// each vertex has the sum that it had at the last row. That keeps a fault in sight.
+func (n *Net) KeepingSums(change func()) {
+	g := n.Graph()
+	before, ok := n.lastTrace()
+	position := NewIndex(g).Position
+	change()
+	if !ok {
+		return
+	}
+	incoming := map[string]float64{}
+	for _, e := range g.Edges {
+		incoming[e.To] += e.Weight * before.values[position[e.From]].Mid
+	}
+	for v, vertex := range g.Vertices {
+		if vertex.Activation != (spec.Activation{}) {
+			g.Vertices[v].Bias = before.sums[position[vertex.ID]].Mid - incoming[vertex.ID]
+		}
+	}
+}
+
+// AddInput adds an input with that value in every row, first in the order but last by label.
+func (n *Net) AddInput(value float64) (id string) {
+	g := n.Graph()
+	id = FreshName(g)
+	g.Inputs, g.Vertices = append(g.Inputs, id), slices.Insert(g.Vertices, 0, spec.Vertex{ID: id})
+	for i := range n.Rows {
+		n.Rows[i] = append(n.Rows[i], value)
+	}
+	return id
+}

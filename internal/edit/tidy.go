@@ -1,0 +1,117 @@
+package edit
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"example.com/ffcheck/spec"
+)
+
+// PlainNames returns the name that each vertex has in a tidy graph: x1 and y1 by label, h1 by order.
+func PlainNames(g *spec.Graph) map[string]string {
+	names := make(map[string]string, len(g.Vertices))
+	for i, id := range g.Inputs {
+		names[id] = "x" + strconv.Itoa(i+1)
+	}
+	for i, id := range g.Outputs {
+		names[id] = "y" + strconv.Itoa(i+1)
+	}
+	hidden := 0
+	for _, v := range g.Vertices {
+		if _, named := names[v.ID]; !named {
+			hidden++
+			names[v.ID] = "h" + strconv.Itoa(hidden)
+		}
+	}
+	return names
+}
+
+// Rename gives new names to the vertices that have one in the map.
+func Rename(g *spec.Graph, names map[string]string) {
+	rename := func(id *string) { *id = cmp.Or(names[*id], *id) }
+	for i := range g.Inputs {
+		rename(&g.Inputs[i])
+	}
+	for i := range g.Outputs {
+		rename(&g.Outputs[i])
+	}
+	for i := range g.Vertices {
+		rename(&g.Vertices[i].ID)
+	}
+	for i := range g.Edges {
+		rename(&g.Edges[i].From)
+		rename(&g.Edges[i].To)
+	}
+}
+
+// FreshName returns a name that no vertex of g has.
+func FreshName(g *spec.Graph) string {
+	for i := len(g.Vertices); ; i++ {
+		id := "v" + strconv.Itoa(i)
+		if !slices.ContainsFunc(g.Vertices, func(v spec.Vertex) bool { return v.ID == id }) {
+			return id
+		}
+	}
+}
+
+// CompareEdges orders edges by their heads' positions, and then by their tails'.
+func (x *Index) CompareEdges(a, b spec.Edge) int {
+	if a.To != b.To {
+		return x.Position[a.To] - x.Position[b.To]
+	}
+	return x.Position[a.From] - x.Position[b.From]
+}
+
+// CompareVertices orders names by their positions.
+func (x *Index) CompareVertices(a, b string) int { return x.Position[a] - x.Position[b] }
+
+// TidyNames gives the vertices their [PlainNames].
+func TidyNames(_ *Net, g *spec.Graph) { Rename(g, PlainNames(g)) }
+
+// TidyEdges sorts the edges by [Index.CompareEdges].
+func TidyEdges(_ *Net, g *spec.Graph) { slices.SortStableFunc(g.Edges, NewIndex(g).CompareEdges) }
+
+// TidyOutputLabels labels the outputs in their order.
+func TidyOutputLabels(_ *Net, g *spec.Graph) {
+	slices.SortStableFunc(g.Outputs, NewIndex(g).CompareVertices)
+}
+
+// TidyInputLabels labels the inputs in their order.
+func TidyInputLabels(n *Net, g *spec.Graph) {
+	x, places := NewIndex(g), make([]int, len(g.Inputs))
+	for i := range places {
+		places[i] = i
+	}
+	slices.SortStableFunc(places, func(a, b int) int { return x.CompareVertices(g.Inputs[a], g.Inputs[b]) })
+	g.Inputs = Permuted(g.Inputs, places)
+	for i, row := range n.Rows {
+		if len(row) == len(places) {
+			n.Rows[i] = Permuted(row, places)
+		}
+	}
+}
+
+// InputsFirst moves the inputs to the front of the order.
+func InputsFirst(_ *Net, g *spec.Graph) {
+	x := NewIndex(g)
+	moveBack(g, func(v int) bool { return !x.IsInput[v] })
+}
+
+// OutputsLast moves the outputs that feed nothing to the back of the order.
+func OutputsLast(_ *Net, g *spec.Graph) {
+	x := NewIndex(g)
+	moveBack(g, func(v int) bool { return x.IsOutput[v] && len(x.Heads[v]) == 0 })
+}
+
+func moveBack(g *spec.Graph, moved func(v int) bool) {
+	var front, back []spec.Vertex
+	for v, vertex := range g.Vertices {
+		if moved(v) {
+			back = append(back, vertex)
+		} else {
+			front = append(front, vertex)
+		}
+	}
+	g.Vertices = append(front, back...)
+}

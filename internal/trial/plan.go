@@ -1,0 +1,188 @@
+// Package trial runs one case on an evaluator, under a watchdog, and gives the verdict.
+package trial
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"example.com/ffcheck/internal/edit"
+	"example.com/ffcheck/reference/interval"
+	"example.com/ffcheck/spec"
+)
+
+// Terms are what the cases of a run are held to.
+type Terms struct {
+	Info                 spec.Info
+	Arithmetic           interval.Arithmetic
+	Timeout, LoadTimeout time.Duration
+	// Tight judges by back-substitution, which real models need.
+	Tight bool
+	// File, if set, is loaded in place of an export of the case's network.
+	File *spec.ONNXFile
+	// FileBatch is the batch size that File fixes, if any.
+	FileBatch int
+	// KeepAnswers fills [Outcome.Answers].
+	KeepAnswers bool
+}
+
+// A Plan is a case that lies within a declaration, with what each call should give.
+type Plan struct {
+	Terms    *Terms
+	Case     spec.Case
+	Networks []Network
+	Calls    []Call
+	// Kinds is the union of the calls' kinds.
+	Kinds Kind
+}
+
+// A Network is one of a plan's networks.
+type Network struct {
+	spec.Other
+	Kind Kind
+	// Judge is nil if the network has no right answer.
+	Judge *interval.Judge
+}
+
+// A Call is one of a plan's calls.
+type Call struct {
+	spec.Call
+	Kind Kind
+	// Want is nil if the call has no right answer, or is chained and so not yet known.
+	Want [][]interval.Interval
+}
+
+// MostLive is how many networks the protocol lets be loaded at once.
+const MostLive = 8
+
+// Plan prepares c, whose networks have forms and representable numbers. It fails if c is outside the declaration.
+func (t *Terms) Plan(c spec.Case) (*Plan, error) {
+	p := &Plan{Terms: t, Case: c, Networks: make([]Network, 0, 1+len(c.Others)), Calls: make([]Call, 0, 1+len(c.Steps))}
+	if t.Info.Remote && c.OverwriteArguments || c.Callers > 1 && !t.Info.Concurrent {
+		return nil, errors.New("the case needs an evaluator in process, which declares concurrent calls if it has callers")
+	}
+	for _, other := range edit.Networks(c) {
+		n, err := t.planNetwork(other)
+		if err != nil {
+			return nil, err
+		}
+		p.Networks = append(p.Networks, n)
+	}
+	for _, call := range edit.Calls(c) {
+		if err := p.addCall(call); err != nil {
+			return nil, err
+		}
+	}
+	if limit := min(cmp.Or(t.Info.Limits.Live, MostLive), MostLive); len(c.Others) > 0 && p.Live() > limit {
+		return nil, fmt.Errorf("%d networks at once are above the limit of %d", p.Live(), limit)
+	}
+	return p, nil
+}
+
+// With prepares another case on the same terms, but for the user's file, which no edit can follow.
+func (p *Plan) With(c spec.Case) (*Plan, error) {
+	if p.Terms.File == nil {
+		return p.Terms.Plan(c)
+	}
+	terms := *p.Terms
+	terms.File = nil
+	return terms.Plan(c)
+}
+
+// WithTimeouts returns p with other time limits.
+func (p *Plan) WithTimeouts(timeout, loadTimeout time.Duration) *Plan {
+	plan, terms := *p, *p.Terms
+	plan.Terms, terms.Timeout, terms.LoadTimeout = &terms, timeout, loadTimeout
+	return &plan
+}
+
+// Final returns the last call.
+func (p *Plan) Final() Call { return p.Calls[len(p.Calls)-1] }
+
+// Live returns the most networks that are loaded at once.
+func (p *Plan) Live() (most int) {
+	live := map[int]bool{}
+	for _, call := range p.Calls {
+		live[call.Network] = true
+		if most = max(most, len(live)); call.Close {
+			delete(live, call.Network)
+		}
+	}
+	return most
+}
+
+func (t *Terms) planNetwork(other spec.Other) (Network, error) {
+	if other.Network == nil {
+		return Network{}, errors.New("the case has no network")
+	}
+	if err := t.Info.Admits(other.Form, other.Network); err != nil {
+		return Network{}, err
+	}
+	judge, err := interval.New(other.Network, t.Arithmetic)
+	n := Network{other, kindOfError(err), judge}
+	if n.Kind == WrongOrder {
+		n.Judge, _ = interval.New(edit.InOrder(other.Network.Graph()), t.Arithmetic)
+	}
+	return n, nil
+}
+
+func (p *Plan) addCall(call spec.Call) error {
+	if call.Network < 0 || call.Network >= len(p.Networks) {
+		return fmt.Errorf("step %d uses network %d, which the case does not have", len(p.Calls)+1, call.Network)
+	}
+	if call.Chained && len(p.Calls) == 0 {
+		return errors.New("the first step is chained, but follows nothing")
+	}
+	planned, err := p.planCall(call)
+	p.Calls, p.Kinds = append(p.Calls, planned), p.Kinds|planned.Kind
+	return err
+}
+
+func (p *Plan) planCall(call spec.Call) (Call, error) {
+	n, limits := p.Networks[call.Network], p.Terms.Info.Limits
+	planned := Call{Call: call, Kind: n.Kind}
+	if limits.Batch > 0 && len(call.Inputs) > limits.Batch {
+		return planned, fmt.Errorf("a batch of %d is above the declared %d", len(call.Inputs), limits.Batch)
+	}
+	d, _ := n.Network.Dims()
+	for _, row := range call.Inputs {
+		if slices.ContainsFunc(row, func(x float64) bool { return !(math.Abs(x) <= math.MaxFloat64) }) {
+			return planned, errors.New("an input is not a real number")
+		}
+		if len(row) != d {
+			planned.Kind |= WrongLength
+		}
+	}
+	if n.Judge == nil || planned.Kind&WrongLength != 0 || len(call.Inputs) == 0 {
+		return planned, nil
+	}
+	planned.Want = make([][]interval.Interval, len(call.Inputs))
+	for i, row := range call.Inputs {
+		if planned.Want[i] = p.Terms.intervals(n.Judge, row); !planned.Want[i][0].Bounded() {
+			planned.Kind |= Overflow
+		}
+		if !WithinSum(n.Judge, row, limits.Sum) {
+			return planned, fmt.Errorf("a sum is above the declared %v", limits.Sum)
+		}
+	}
+	return planned, nil
+}
+
+func (t *Terms) intervals(judge *interval.Judge, row []float64) []interval.Interval {
+	if t.Tight {
+		return judge.Tight(row)
+	}
+	return judge.Forward(row)
+}
+
+// WithinSum reports whether no sum at that row can pass the limit. Zero is no limit.
+func WithinSum(judge *interval.Judge, row []float64, limit float64) bool {
+	if limit == 0 {
+		return true
+	}
+	sums, _ := judge.Vertices(row)
+	return !slices.ContainsFunc(sums, func(s interval.Interval) bool { return math.Abs(s.Mid)+s.Radius > limit })
+}

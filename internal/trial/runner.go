@@ -1,0 +1,104 @@
+package trial
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"example.com/ffcheck/spec"
+)
+
+// A Runner runs plans on one evaluator at a time, and replaces it after a crash, a hang or a malformed reply.
+// It is not safe for concurrent use.
+type Runner struct {
+	Open Opener
+	// Timeout is for opening.
+	Timeout time.Duration
+
+	subject Subject
+	history []spec.Case
+	weight  int
+}
+
+// The history is kept for failures that depend on earlier cases, as far as memory allows.
+const (
+	longestHistory  = 4096
+	heaviestHistory = 1 << 22
+)
+
+// Info opens the evaluator if need be, and returns its declaration.
+func (r *Runner) Info(ctx context.Context) (spec.Info, error) {
+	if r.subject == nil {
+		// A short limit that suits small requests would not let an interpreter start.
+		subject, err := r.Open(ctx, max(r.Timeout, 5*time.Second))
+		if err != nil {
+			return spec.Info{}, err
+		}
+		r.subject = subject
+	}
+	return r.subject.Info(), nil
+}
+
+// Run returns the verdict on p. It fails if ctx ends, or the evaluator cannot be opened.
+func (r *Runner) Run(ctx context.Context, p *Plan) (Outcome, error) {
+	if r.subject == nil && ctx.Err() == nil {
+		r.history, r.weight = nil, 0
+		if _, err := r.Info(ctx); err != nil && ctx.Err() == nil {
+			return Outcome{}, fmt.Errorf("the evaluator did not start again: %w", err)
+		}
+	}
+	if ctx.Err() != nil {
+		return Outcome{}, ctx.Err()
+	}
+	outcome := r.subject.Run(ctx, p)
+	if ctx.Err() != nil {
+		return Outcome{}, ctx.Err()
+	}
+	r.remember(p.Case)
+	if f := outcome.Failure; f != nil {
+		if f.Plan = p; f.Trace != nil {
+			if traced, err := p.Terms.Plan(*f.Trace); err == nil {
+				f.Plan = traced
+			}
+		}
+		if Fatal(f.Symptom) {
+			r.Close()
+		}
+	}
+	return outcome, nil
+}
+
+func (r *Runner) remember(c spec.Case) {
+	r.history, r.weight = append(r.history, c), r.weight+weight(c)
+	for len(r.history) > longestHistory || r.weight > heaviestHistory && len(r.history) > 2 {
+		r.weight -= weight(r.history[0])
+		r.history[0], r.history = spec.Case{}, r.history[1:]
+	}
+}
+
+// weight is roughly the words of memory that c holds.
+func weight(c spec.Case) (words int) {
+	switch n := c.Network.(type) {
+	case *spec.Graph:
+		words = 8*len(n.Vertices) + 5*len(n.Edges)
+	case spec.Layers:
+		for _, l := range n {
+			if len(l.Weights) > 0 {
+				words += len(l.Weights) * (len(l.Weights[0]) + 4)
+			}
+		}
+	}
+	return words*(1+len(c.Others)) + (len(c.Inputs[0])+3)*len(c.Inputs)*(1+len(c.Steps))
+}
+
+// Earlier returns the latest cases that the evaluator saw before the last one, oldest first.
+func (r *Runner) Earlier() []spec.Case { return slices.Clone(r.history[:max(len(r.history)-1, 0)]) }
+
+// Close ends the evaluator. The next run opens a fresh one.
+func (r *Runner) Close() {
+	if r.subject != nil {
+		r.subject.Close()
+		r.subject = nil
+	}
+}
