@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -39,9 +38,7 @@ func (f Folder) WriteCases(r *result.Results) error {
 		renameFindings(run, renamed)
 	}
 	for path := range stale {
-		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-			problems = append(problems, err)
-		}
+		problems = append(problems, remove(path))
 	}
 	return errors.Join(problems...)
 }

@@ -32,10 +32,13 @@ type Folder struct {
 var formats = []struct {
 	name  string
 	write func(io.Writer, *result.Results) error
-	// mark, near the start of a file, shows that ffcheck wrote it.
+	// mark shows that ffcheck wrote a file.
 	mark *regexp.Regexp
 }{
 	{ResultsFile, JSON, regexp.MustCompile(`"ffcheck-results/`)},
+	{"junit.xml", JUnit, regexp.MustCompile(`\A<\?xml.*\s*<testsuites name="ffcheck"`)},
+	{"report.md", Markdown, regexp.MustCompile(`(?m)^` + markdownMark + `\s*\z`)},
+	{"report.html", HTML, regexp.MustCompile(`<meta name="generator" content="ffcheck">`)},
 }
 
 // Prepare creates the folder, and returns any reason that Write would fail for, so that no run is wasted.
@@ -95,15 +98,36 @@ func (f Folder) Write(r *result.Results) error {
 		}
 		problems = append(problems, err)
 	}
-	return errors.Join(problems...)
+	return errors.Join(append(problems, f.writeChart(r))...)
+}
+
+var chartMark = regexp.MustCompile(`\A<svg [^>]*data-generator="ffcheck"`)
+
+// writeChart writes speed.svg if r has timings, and otherwise removes that of an earlier run.
+func (f Folder) writeChart(r *result.Results) error {
+	var b bytes.Buffer
+	path := filepath.Join(f.Path, "speed.svg")
+	foreign, err := checkOurs(path, chartMark), speedSVG(&b, r)
+	switch {
+	case err == nil && foreign == nil:
+		return atomicfile.Write(path, b.Bytes())
+	case !errors.Is(err, errNothingToChart):
+		return errors.Join(foreign, err)
+	case foreign == nil:
+		return remove(path)
+	}
+	return nil
 }
 
 func (f Folder) failures() string { return filepath.Join(f.Path, "failures") }
 
 func (f Folder) keeps(path string) bool {
-	stat, err := os.Stat(path)
-	return err == nil && slices.ContainsFunc(f.Keep, func(kept string) bool {
-		other, err := os.Stat(kept)
-		return err == nil && os.SameFile(stat, other)
-	})
+	return slices.ContainsFunc(f.Keep, func(kept string) bool { return sameFile(path, kept) })
+}
+
+func remove(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }

@@ -55,6 +55,9 @@ func subject(r *result.Results) string {
 	if len(r.Runs) > 0 {
 		return "comparison of " + show.Count(len(r.Runs), "run")
 	}
+	if r.Benchmark != nil && len(r.Benchmark.Evaluators) > 1 {
+		return "benchmark of " + show.Count(len(r.Benchmark.Evaluators), "evaluator")
+	}
 	return cmp.Or(evaluatorName(r.Evaluator), r.Command)
 }
 
@@ -72,6 +75,9 @@ func verdictDetails(r *result.Results) (details []string) {
 			details = append(details, fmt.Sprint(words[word], " ", word))
 		}
 		return details
+	}
+	if r.Benchmark != nil {
+		details = benchmarkDetails(r.Benchmark)
 	}
 	fresh, known := splitFindings(r)
 	add := func(n int, noun string) {
@@ -111,26 +117,7 @@ func splitFindings(r *result.Results) (fresh, known []result.Finding) {
 }
 
 func withStatus(properties []result.Property, status result.Status) []result.Property {
-	return slices.DeleteFunc(slices.Clone(properties), func(p result.Property) bool { return p.Status != status })
-}
-
-// A group is the items that share a key.
-type group[T any] struct {
-	Key   string
-	Items []T
-}
-
-// groupBy keeps the order in which keys first occur.
-func groupBy[T any](items []T, key func(T) string) (groups []group[T]) {
-	index := map[string]int{}
-	for _, item := range items {
-		k := key(item)
-		if _, seen := index[k]; !seen {
-			index[k], groups = len(groups), append(groups, group[T]{Key: k})
-		}
-		groups[index[k]].Items = append(groups[index[k]].Items, item)
-	}
-	return groups
+	return filtered(properties, func(p result.Property) bool { return p.Status == status })
 }
 
 func families(properties []result.Property) []group[result.Property] {
@@ -155,14 +142,6 @@ func joinNames(properties []result.Property, trim string) string {
 	return strings.Join(parts, ", ")
 }
 
-func mapped[T, U any](items []T, f func(T) U) []U {
-	results := make([]U, len(items))
-	for i, item := range items {
-		results[i] = f(item)
-	}
-	return results
-}
-
 // notes returns each note once, after the properties that made it.
 func notes(r *result.Results) []string {
 	var each []result.Property
@@ -185,6 +164,11 @@ func warnings(r *result.Results) (lines []string) {
 	}
 	for _, name := range r.Stale {
 		lines = append(lines, "Stale: the known failure "+name+" now passes. Remove it, or run with --update.")
+	}
+	if b := benchmarkOf(r); b != nil {
+		lines = append(lines, mapped(b.Warnings, func(warning string) string { return "Warning: " + warning })...)
+	} else if slices.ContainsFunc(r.Runs, func(run *result.Results) bool { return run.Benchmark != nil }) {
+		lines = append(lines, "Warning: the benchmarks ran on different machines, so they are not ranked against each other.")
 	}
 	return lines
 }
@@ -275,9 +259,39 @@ func facts(all ...fact) []fact {
 }
 
 // openingFacts stand beside the verdict.
-func openingFacts(r *result.Results) []fact { return facts(fact{"Declared", declaration(r.Evaluator)}) }
+func openingFacts(r *result.Results) []fact {
+	if b := benchmarkOf(r); b != nil {
+		return benchmarkFacts(b)
+	}
+	return append(facts(fact{"Declared", declaration(r.Evaluator)}), verificationFacts(r.Verification)...)
+}
+
+func verificationFacts(v *result.Verification) []fact {
+	if v == nil {
+		return nil
+	}
+	sent, origin := fmt.Sprintf("sent in the %s form", v.Form), "given"
+	if v.OwnFile {
+		sent = "sent as it is"
+	}
+	if v.Generated {
+		origin = "generated"
+	}
+	intervals := fmt.Sprintf("median ±%.2g, widest ±%.2g of max(1, |value|)", v.MedianRadius, v.MaxRadius)
+	if v.MaxRadius > 0.01 {
+		intervals += "; above 0.01 is too wide to pass an answer"
+	}
+	return []fact{
+		{"Model", fmt.Sprintf("%s: %s; %s", v.Model, v.Size, sent)},
+		{"Inputs", fmt.Sprintf("%s; wrong on %s", show.Count(v.Rows, origin+" row"), show.Integer(v.WrongRows))},
+		{"Intervals", intervals},
+	}
+}
 
 // closingFacts follow the findings.
 func closingFacts(r *result.Results) []fact {
+	if len(r.Runs) > 0 {
+		return nil
+	}
 	return facts(fact{"Checked", totals(r)}, fact{"Run", circumstances(r)})
 }

@@ -3,8 +3,10 @@ package reports
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
+	"example.com/ffcheck/internal/plain"
 	"example.com/ffcheck/internal/show"
 	"example.com/ffcheck/reports/result"
 )
@@ -54,15 +56,19 @@ func (t *terminal) paragraph() {
 	}
 }
 
-func (t *terminal) verdict(v verdict, subject string) {
-	t.WriteString(t.paint(show.Wrap(v.Word+"  ", strings.TrimSuffix(subject+": "+v.Detail, ": "), 0), v.Word, v.Status))
+func (t *terminal) verdict(v verdict) {
+	t.WriteString(t.paint(show.Wrap(v.Word+"  ", strings.TrimSuffix(v.Subject+": "+v.Detail, ": "), 0), v.Word, v.Status))
 }
 
 func (t *terminal) run(r *result.Results) {
 	v := verdictOf(r)
-	t.verdict(v, v.Subject)
+	t.verdict(v)
 	t.facts(openingFacts(r))
 	t.paragraph()
+	t.comparison(r.Runs)
+	if b := benchmarkOf(r); b != nil {
+		t.benchmark(b)
+	}
 	for _, family := range families(r.Properties) {
 		t.family(family)
 	}
@@ -84,9 +90,9 @@ func (t *terminal) run(r *result.Results) {
 		label, text, _ := strings.Cut(warning, ": ")
 		t.WriteString(t.paint(labelled(label, text, 0), label, result.Inconclusive))
 	}
-	if len(fresh) > 0 { // the verdict has scrolled away
+	if len(fresh) > 0 || strings.Count(t.String(), "\n") > 40 { // the verdict has scrolled away
 		t.paragraph()
-		t.verdict(v, v.Subject)
+		t.verdict(v)
 	}
 }
 
@@ -114,5 +120,84 @@ func (t *terminal) family(family group[result.Property]) {
 			t.WriteString(t.paint(labelled(label, text, 2), head, status))
 			label = ""
 		}
+	}
+}
+
+// comparison gives a line to each run, and to each of its new findings.
+func (t *terminal) comparison(runs []*result.Results) {
+	if len(runs) == 0 {
+		return
+	}
+	t.table(comparisonTables(runs)[0])
+	for i, name := range runNames(runs) {
+		fresh, _ := splitFindings(runs[i])
+		lines := warnings(runs[i])
+		for _, f := range fresh {
+			lines = append(lines, f.Name+": "+show.Clip(f.Message, 200))
+		}
+		if len(lines) > 0 {
+			t.paragraph()
+			t.WriteString(show.Wrap("", name, 2))
+		}
+		for _, line := range lines {
+			t.WriteString(show.Wrap("  ", line, 2))
+		}
+	}
+	t.paragraph()
+}
+
+// benchmark has a table of the plain workloads, and gives each sweep a line for each evaluator.
+func (t *terminal) benchmark(b *result.Benchmark) {
+	sweeps, others := splitSweeps(b)
+	if len(others) == 0 {
+		sweeps, others = nil, sweeps
+	}
+	for _, table := range timingTables(b, others) {
+		t.table(table)
+	}
+	t.paragraph()
+	for _, sweep := range groupBy(sweeps, func(w result.Workload) string { return w.Sweep }) {
+		t.table(sweepTable(b, sweep))
+		t.paragraph()
+	}
+	for _, line := range benchmarkFailures(b) {
+		t.WriteString(t.paint(labelled("Failed", line, 2), "Failed", result.Fail))
+	}
+}
+
+// table leaves out the columns that do not fit.
+func (t *terminal) table(table table) {
+	lines := [][]cell{mapped(table.Columns, func(c column) cell { return cell{Text: c.Title} })}
+	grouped := slices.ContainsFunc(table.Rows, func(r row) bool { return r.Heading != "" })
+	for _, r := range table.Rows {
+		if r.Heading != "" {
+			lines = append(lines, textCells(r.Heading))
+		}
+		if lines = append(lines, slices.Clone(r.Cells)); grouped {
+			lines[len(lines)-1][0].Text = "  " + r.Cells[0].Text
+		}
+	}
+	widths := make([]int, len(table.Columns))
+	for _, line := range lines {
+		for i := range line {
+			if line[i].Text = show.Clip(plain.Line(line[i].Text), 30); len(line) > 1 {
+				widths[i] = max(widths[i], show.Width(line[i].Text))
+			}
+		}
+	}
+	for _, line := range lines {
+		var text string
+		for i, used := 0, 0; i < len(line) && used+widths[i] <= show.Columns; i++ {
+			padding, painted := strings.Repeat(" ", max(widths[i]-show.Width(line[i].Text), 0)), t.paint(line[i].Text, line[i].Text, line[i].Status)
+			if used += widths[i] + 2; table.Columns[i].Numeric {
+				text += padding + painted + "  "
+			} else {
+				text += painted + padding + "  "
+			}
+		}
+		t.WriteString(strings.TrimRight(text, " ") + "\n")
+	}
+	for _, note := range table.Notes {
+		t.WriteString(show.Wrap("", note, 2))
 	}
 }

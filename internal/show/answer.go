@@ -6,6 +6,19 @@ import (
 	"strings"
 )
 
+// At returns the number at a place in rows, if there is one.
+func At(rows [][]float64, row, column int) (x float64, ok bool) {
+	if row < 0 || row >= len(rows) || column < 0 || column >= len(rows[row]) {
+		return 0, false
+	}
+	return rows[row][column], true
+}
+
+// Outside reports whether x is wrong, given the ends of its interval. Nothing is outside an unbounded one.
+func Outside(x, lower, upper float64) bool {
+	return !(lower <= x && x <= upper) && upper <= math.MaxFloat64
+}
+
 // Interval says which answers are acceptable, given the ends of their interval.
 func Interval(lower, upper float64) string {
 	switch {

@@ -9,7 +9,6 @@ import (
 
 	"example.com/ffcheck/internal/plain"
 	"example.com/ffcheck/internal/show"
-	"example.com/ffcheck/spec"
 )
 
 // String returns the finding as plain text. It is the same on every run, holds no control character but line
@@ -60,8 +59,8 @@ func (f Finding) String() string {
 
 // answers spells the first wrong value against its interval, or else all that was returned.
 func (f Finding) answers(row, output int) []show.Part {
-	got, gotOK := at(f.Got, row, output)
-	want, wantOK := at(f.Want, row, output)
+	got, gotOK := show.At(f.Got, row, output)
+	want, wantOK := show.At(f.Want, row, output)
 	if !gotOK || !wantOK {
 		var parts []show.Part
 		if len(f.Got) > 0 {
@@ -88,16 +87,9 @@ func (f Finding) answers(row, output int) []show.Part {
 }
 
 func (f Finding) ends(row, output int) (lower, upper float64, ok bool) {
-	lower, lowerOK := at(f.Lower, row, output)
-	upper, upperOK := at(f.Upper, row, output)
+	lower, lowerOK := show.At(f.Lower, row, output)
+	upper, upperOK := show.At(f.Upper, row, output)
 	return lower, upper, lowerOK && upperOK
-}
-
-func at(rows spec.Rows, row, column int) (x float64, ok bool) {
-	if row < 0 || row >= len(rows) || column < 0 || column >= len(rows[row]) {
-		return 0, false
-	}
-	return rows[row][column], true
 }
 
 // Diff compares the wanted outputs (-) with those that the evaluator gave (+). An output inside its interval
@@ -109,8 +101,8 @@ func (f Finding) Diff() string {
 	shown := make([][]float64, len(f.Got))
 	for i, row := range f.Got {
 		for j, got := range row {
-			want, wanted := at(f.Want, i, j)
-			if lower, upper, ok := f.ends(i, j); wanted && ok && (lower <= got && got <= upper || math.IsInf(upper, 1) || math.IsNaN(upper)) {
+			want, wanted := show.At(f.Want, i, j)
+			if lower, upper, ok := f.ends(i, j); wanted && ok && !show.Outside(got, lower, upper) {
 				got = want
 			}
 			shown[i] = append(shown[i], got)

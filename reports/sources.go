@@ -1,0 +1,58 @@
+package reports
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Sources returns the results files that f is to be made from. A path is one, or a folder that holds some at any depth.
+// An earlier report in f is not among those found. Results that f would overwrite are refused, unless they are all there is.
+func (f Folder) Sources(paths ...string) (files []string, err error) {
+	own := filepath.Join(f.Path, ResultsFile)
+	for _, path := range paths {
+		found, err := resultsUnder(path)
+		if err != nil {
+			return nil, err
+		}
+		if others := filtered(found, func(file string) bool { return !sameFile(file, own) }); len(others) > 0 && !isShard(own) {
+			found = others
+		}
+		files = append(files, found...)
+	}
+	for _, file := range files {
+		if sameFile(file, own) && (len(files) > 1 || isShard(own)) {
+			return nil, fmt.Errorf("%s is an input, and would be overwritten: choose another folder for the report", file)
+		}
+	}
+	return files, nil
+}
+
+func isShard(path string) bool {
+	r, err := ReadFile(path)
+	return err == nil && r.Shard.Count > 0
+}
+
+func resultsUnder(path string) (files []string, err error) {
+	if stat, err := os.Stat(path); err != nil || !stat.IsDir() {
+		return []string{path}, err
+	}
+	// The separator makes the walk enter a folder that is named by a link.
+	err = filepath.WalkDir(path+string(filepath.Separator), func(file string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == ResultsFile {
+			files = append(files, file)
+		}
+		return err
+	})
+	if err == nil && files == nil {
+		err = fmt.Errorf("%s holds no %s", path, ResultsFile)
+	}
+	return files, err
+}
+
+func sameFile(a, b string) bool {
+	aStat, aErr := os.Stat(a)
+	bStat, bErr := os.Stat(b)
+	return aErr == nil && bErr == nil && os.SameFile(aStat, bStat)
+}

@@ -1,0 +1,142 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/reports/result"
+)
+
+// timingTables has a row for each timing. With several evaluators, they are grouped by workload, the fastest first.
+func timingTables(b *result.Benchmark, workloads []result.Workload) []table {
+	if len(workloads) == 0 {
+		return nil
+	}
+	t := newTable("Workload", ">Call", ">95%", ">Change", ">Ratio", ">ns/edge", ">Rows/s", ">Load", ">Allocs", ">Bytes")
+	var shown []result.Timing
+	for _, w := range workloads {
+		timings := timingsOf(b, w)
+		contest := filtered(timings, func(t result.Timing) bool { return ranked(b, t) })
+		slices.SortStableFunc(contest, func(a, b result.Timing) int { return cmp.Compare(a.Call.Median, b.Call.Median) })
+		for i, timing := range slices.Concat(contest, filtered(timings, func(t result.Timing) bool { return !ranked(b, t) })) {
+			r, ratio := row{}, ""
+			if i < len(contest) && len(contest) > 1 {
+				ratio = digits(timing.Call.Median/contest[0].Call.Median) + "x"
+			}
+			name := w.Name
+			if len(b.Evaluators) > 1 {
+				if name = timing.Evaluator; i == 0 {
+					r.Heading = w.Name
+				}
+			}
+			r.Cells = timingCells(b, timing, name, ratio)
+			t.Rows = append(t.Rows, r)
+		}
+		shown = append(shown, timings...)
+	}
+	t.Notes = timingNotes(b, shown)
+	return []table{t.trimmed()}
+}
+
+// sweepTable has the time of a call for each evaluator and size.
+func sweepTable(b *result.Benchmark, sweep group[result.Workload]) table {
+	t := newTable(append([]string{"By " + sweep.Key}, mapped(sweep.Items, func(w result.Workload) string { return ">" + show.Integer(w.Size) })...)...)
+	for _, e := range b.Evaluators {
+		cells := append(textCells(e.Name), make([]cell, len(sweep.Items))...)
+		for i, w := range sweep.Items {
+			for _, timing := range filtered(timingsOf(b, w), func(t result.Timing) bool { return t.Evaluator == e.Name }) {
+				all := timingCells(b, timing, "", "")
+				if cells[i+1] = (cell{all[1].Text + all[0].Text, all[1].Status}); timing.Status != result.Pass && timing.Status != result.Fail {
+					cells[i+1].Text = "-"
+				}
+			}
+		}
+		t.add(cells...)
+	}
+	return t
+}
+
+func timingCells(b *result.Benchmark, t result.Timing, name, ratio string) []cell {
+	if t.Status != result.Pass {
+		return append([]cell{{Text: name}, statusCell(t.Status)}, make([]cell, 8)...)
+	}
+	call, spread, load, allocations, bytes := duration(t.Call.Median), "", duration(t.Load.Median), "", ""
+	if contender(b, t.Evaluator).Clock == result.Pipe {
+		call += "*"
+	}
+	if t.LoadClock == result.Pipe {
+		load += "*"
+	}
+	if t.Adapted != "" {
+		name += "†"
+	}
+	if t.Call.High > 0 {
+		spread = fmt.Sprintf("±%.0f%%", math.Ceil(100*max(t.Call.High/t.Call.Median-1, 1-t.Call.Low/t.Call.Median)))
+	}
+	if t.Allocations != nil {
+		allocations, bytes = scaled(math.Round(t.Allocations.Count)), scaled(math.Round(t.Allocations.Bytes))
+	}
+	return slices.Concat(textCells(name, call, spread), []cell{changeCell(t.Change)},
+		textCells(ratio, digits(t.NsPerEdge), scaled(t.RowsPerSecond), load, allocations, bytes))
+}
+
+func changeCell(c *result.Change) cell {
+	if c == nil {
+		return cell{}
+	}
+	text := fmt.Sprintf("%+.0f%%", 100*(c.Ratio-1))
+	switch c.Verdict {
+	case result.Slower:
+		return cell{text + " slower", result.Fail}
+	case result.Faster:
+		return cell{text + " faster", result.Pass}
+	}
+	return cell{Text: "~ " + text}
+}
+
+func timingNotes(b *result.Benchmark, timings []result.Timing) (lines []string) {
+	if slices.ContainsFunc(timings, func(t result.Timing) bool {
+		return timed(t) && (t.LoadClock == result.Pipe || contender(b, t.Evaluator).Clock == result.Pipe)
+	}) {
+		lines = append(lines, "* Timed over the pipe: it includes the protocol, and is not ranked.")
+	}
+	if slices.ContainsFunc(timings, func(t result.Timing) bool { return t.Change != nil && t.Change.Verdict == result.Unchanged }) {
+		lines = append(lines, "~ Within the margin, or not significant.")
+	}
+	adapted := filtered(timings, func(t result.Timing) bool { return timed(t) && t.Adapted != "" })
+	for _, g := range groupBy(adapted, func(t result.Timing) string { return t.Evaluator }) {
+		shapes := groupBy(g.Items, func(t result.Timing) string { return t.Adapted })
+		lines = append(lines, fmt.Sprintf("† Changed to fit %s, and not ranked: %s.", g.Key, strings.Join(mapped(shapes, func(shape group[result.Timing]) string {
+			return strings.Split(shape.Items[0].Workload, "/batch=")[0] + " is " + shape.Key
+		}), "; ")))
+	}
+	skipped := filtered(timings, func(t result.Timing) bool { return t.Status != result.Pass && t.Status != result.Fail })
+	for _, g := range groupBy(skipped, func(t result.Timing) string { return t.Evaluator + "\x00" + t.Reason }) {
+		first := g.Items[0]
+		lines = append(lines, fmt.Sprintf("%s on %s: %s (%s).", first.Evaluator, workloadNames(g.Items), statusWords[first.Status], show.Clip(first.Reason, 200)))
+	}
+	return lines
+}
+
+// digits rounds x to three significant digits.
+func digits(x float64) string {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', 2, 64), 64)
+	return show.Number(rounded)
+}
+
+// inUnits spells x in the largest of units, each a thousand times the one before, that leaves it at least 1.
+func inUnits(x float64, units ...string) string {
+	for ; x >= 999.5 && len(units) > 1; units = units[1:] {
+		x /= 1000
+	}
+	return digits(x) + units[0]
+}
+
+func duration(ns float64) string { return inUnits(ns, " ns", " µs", " ms", " s") }
+
+func scaled(x float64) string { return inUnits(x, "", "k", "M", "G") }
