@@ -35,7 +35,7 @@ test-v3: $(GOTESTSUM) ## The tests with fused multiply-adds on amd64
 	GOAMD64=v3 $(TEST) $(ARGS) $(PACKAGES)
 
 test-arm64: $(GOTESTSUM) ## The tests on arm64, under qemu-user
-	GOARCH=arm64 $(TEST) -exec qemu-aarch64 -timeout 120m $(ARGS) $(PACKAGES)
+	GOARCH=arm64 .ci/with-qemu $(TEST) -timeout 120m $(ARGS) $(PACKAGES)
 
 test-install: ## Install from a clone of HEAD, and use the packages from another module
 	.ci/test-install
