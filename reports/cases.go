@@ -38,7 +38,7 @@ func (f Folder) WriteCases(r *result.Results) error {
 		renameFindings(run, renamed)
 	}
 	for path := range stale {
-		problems = append(problems, remove(path))
+		problems = append(problems, os.Remove(path))
 	}
 	return errors.Join(problems...)
 }
@@ -69,6 +69,10 @@ func (f Folder) writeCase(finding *result.Finding, info spec.Info, stale, taken 
 		}
 	}
 	return name, err
+}
+
+func (f Folder) keeps(path string) bool {
+	return slices.ContainsFunc(f.Keep, func(kept string) bool { return sameFile(path, kept) })
 }
 
 func holds(path string, data []byte) bool {

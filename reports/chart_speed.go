@@ -2,7 +2,6 @@ package reports
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -17,16 +16,14 @@ import (
 	"example.com/ffcheck/reports/result"
 )
 
-var errNothingToChart = errors.New("the results have no timings to chart")
-
 // featured are the networks that the one chart of a benchmark shows, if it has them.
 var featured = []string{"xor", "acas", "mnist", "sparse-1000"}
 
-// speedSVG writes one picture that sums up a benchmark.
+// speedSVG writes one picture that sums up a benchmark, if r has timings.
 func speedSVG(w io.Writer, r *result.Results) error {
 	b := benchmarkOf(r)
 	if b == nil {
-		return errNothingToChart
+		return nil
 	}
 	sweeps, plain := splitSweeps(b)
 	all := networks(plain)
@@ -38,7 +35,7 @@ func speedSVG(w io.Writer, r *result.Results) error {
 		charts = scalingCharts(b, sweeps)
 	}
 	if len(charts) == 0 {
-		return errNothingToChart
+		return nil
 	}
 	return writeCharts(w, charts, 2)
 }

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 
 	"example.com/ffcheck/internal/atomicfile"
 	"example.com/ffcheck/reports/result"
@@ -29,20 +28,27 @@ type Folder struct {
 	Replay func(run *result.Results, caseFile string) string
 }
 
-var formats = []struct {
+type format struct {
 	name  string
 	write func(io.Writer, *result.Results) error
-	// mark shows that ffcheck wrote a file.
-	mark *regexp.Regexp
-}{
-	{ResultsFile, JSON, regexp.MustCompile(`"ffcheck-results/`)},
-	{"junit.xml", JUnit, regexp.MustCompile(`\A<\?xml.*\s*<testsuites name="ffcheck"`)},
-	{"report.md", Markdown, regexp.MustCompile(`(?m)^` + markdownMark + `\s*\z`)},
-	{"report.html", HTML, regexp.MustCompile(`<meta name="generator" content="ffcheck">`)},
+	// mark is a pattern that shows that ffcheck wrote a file.
+	mark string
+	// timings says that it is only for a benchmark. For any other results, write writes nothing.
+	timings bool
 }
 
-// Prepare creates the folder, and returns any reason that Write would fail for, so that no run is wasted.
-func (f Folder) Prepare() error {
+var formats = []format{
+	{ResultsFile, JSON, `"format":\s*"ffcheck-results/`, false},
+	{"junit.xml", JUnit, `\A<\?xml.*\s*<testsuites name="ffcheck"`, false},
+	{"report.md", Markdown, markdownMark + `\s*\z`, false},
+	{"report.html", HTML, `<meta name="generator" content="ffcheck">`, false},
+	{"bench.txt", Benchstat, `\Apkg: ffcheck\r?\n`, true},
+	{"speed.svg", speedSVG, `\A<svg [^>]*data-generator="ffcheck"`, true},
+}
+
+// Prepare creates the folder for the results of a command, such as "check".
+// It returns any reason that Write would fail for, so that no run is wasted.
+func (f Folder) Prepare(command string) error {
 	if err := os.MkdirAll(f.Path, 0o777); err != nil {
 		return err
 	}
@@ -53,7 +59,7 @@ func (f Folder) Prepare() error {
 		return err
 	}
 	for _, format := range formats {
-		if err := checkOurs(filepath.Join(f.Path, format.name), format.mark); err != nil {
+		if _, err := f.occupant(format); err != nil && (!format.timings || command == "bench") {
 			return err
 		}
 	}
@@ -68,66 +74,50 @@ func checkWritable(dir string) error {
 	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }
 
-func checkOurs(path string, mark *regexp.Regexp) error {
+// occupant reports whether an earlier run's file is in a format's place. Anything else there, but an empty file, is an error.
+func (f Folder) occupant(format format) (earlier bool, err error) {
+	path := filepath.Join(f.Path, format.name)
 	stat, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+		return false, nil
 	}
 	if err == nil && stat.Mode().IsRegular() {
 		var data []byte
-		if data, err = os.ReadFile(path); err == nil && (len(data) == 0 || mark.Match(data)) {
-			return nil
+		if data, err = os.ReadFile(path); err == nil && (len(data) == 0 || regexp.MustCompile(format.mark).Match(data)) {
+			return len(data) > 0, nil
 		}
 	}
-	return cmp.Or(err, fmt.Errorf("%s is in the way, and ffcheck did not write it: move it, or choose another folder", path))
+	return false, cmp.Or(err, fmt.Errorf("%s is in the way, and ffcheck did not write it: move it, or choose another folder", path))
 }
 
-// Write writes every report and case file, each whole or not at all, and removes the case files of the run before.
-// It does what [Folder.WriteCases] does to r.
+// Write writes every report and case file, each whole or not at all, and removes what only the run before had.
+// It changes r as [Folder.WriteCases] does.
 func (f Folder) Write(r *result.Results) error {
 	if err := os.MkdirAll(f.Path, 0o777); err != nil {
 		return err
 	}
-	problems := []error{f.WriteCases(r)} // one file's failure must not cost the others
-	for _, format := range formats {
-		var b bytes.Buffer
-		path := filepath.Join(f.Path, format.name)
-		err := errors.Join(checkOurs(path, format.mark), format.write(&b, r))
-		if err == nil {
-			err = atomicfile.Write(path, b.Bytes())
-		}
-		problems = append(problems, err)
+	err := f.WriteCases(r)
+	for _, format := range formats { // one file's failure must not cost the others
+		err = errors.Join(err, f.writeFile(format, r))
 	}
-	return errors.Join(append(problems, f.writeChart(r))...)
+	return err
 }
 
-var chartMark = regexp.MustCompile(`\A<svg [^>]*data-generator="ffcheck"`)
-
-// writeChart writes speed.svg if r has timings, and otherwise removes that of an earlier run.
-func (f Folder) writeChart(r *result.Results) error {
+func (f Folder) writeFile(format format, r *result.Results) error {
 	var b bytes.Buffer
-	path := filepath.Join(f.Path, "speed.svg")
-	foreign, err := checkOurs(path, chartMark), speedSVG(&b, r)
-	switch {
-	case err == nil && foreign == nil:
-		return atomicfile.Write(path, b.Bytes())
-	case !errors.Is(err, errNothingToChart):
-		return errors.Join(foreign, err)
-	case foreign == nil:
-		return remove(path)
+	path := filepath.Join(f.Path, format.name)
+	if err := format.write(&b, r); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
 	}
-	return nil
+	switch earlier, err := f.occupant(format); {
+	case b.Len() == 0 && earlier:
+		return os.Remove(path)
+	case b.Len() == 0:
+		return nil
+	case err != nil:
+		return err
+	}
+	return atomicfile.Write(path, b.Bytes())
 }
 
 func (f Folder) failures() string { return filepath.Join(f.Path, "failures") }
-
-func (f Folder) keeps(path string) bool {
-	return slices.ContainsFunc(f.Keep, func(kept string) bool { return sameFile(path, kept) })
-}
-
-func remove(path string) error {
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}

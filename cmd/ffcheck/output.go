@@ -21,10 +21,10 @@ import (
 )
 
 // output is where a command's results go: the terminal, and the folder that --out names.
-type output struct{ dir string }
+type output struct{ dir, command string }
 
 func addOutputFlag(cmd *cobra.Command) *output {
-	o := new(output)
+	o := &output{command: cmd.Name()}
 	cmd.Flags().StringVar(&o.dir, "out", "", "write results.json, reports and case files into `DIR`")
 	cobra.CheckErr(cmd.MarkFlagDirname("out"))
 	return o
@@ -35,7 +35,7 @@ func (o *output) prepare() error {
 	if o.dir == "" {
 		return nil
 	}
-	if err := (reports.Folder{Path: o.dir}).Prepare(); err != nil {
+	if err := (reports.Folder{Path: o.dir}).Prepare(o.command); err != nil {
 		return fmt.Errorf("--out: %w", err)
 	}
 	return nil

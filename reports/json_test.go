@@ -1,0 +1,54 @@
+package reports
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+func readText(t *testing.T, text string) (string, error) {
+	path := filepath.Join(t.TempDir(), "given.json")
+	must(t, os.WriteFile(path, []byte(text), 0o666))
+	r, err := ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	return render(t, JSON, r), nil
+}
+
+func TestResultsAreReadAsTheyWereSaved(t *testing.T) {
+	want := render(t, JSON, everything(hostile))
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(want, "\n", "\r\n"))
+	must(t, err)
+	for _, text := range []string{want, "\ufeff" + want, utf16, `{"added_later": 1,` + want[1:]} {
+		if got, err := readText(t, text); err != nil || got != want {
+			t.Errorf("%.20q: the results changed (%v)", text, err)
+		}
+	}
+}
+
+func TestBadResultsGetAClearError(t *testing.T) {
+	good := render(t, JSON, run(finding("bug", 1)))
+	with := func(old, changed string) string { return strings.Replace(good, old, changed, 1) }
+	for text, want := range map[string]string{
+		"":                             "line 1: unexpected end",
+		good[:60]:                      "line 4: unexpected end",
+		"[]":                           "not a results file",
+		`{"format": "ffcheck/1"}`:      "not a results file",
+		with("results/1", "results/2"): "newer than this ffcheck",
+		with(`"check"`, "7"):           "line 3: command cannot be a JSON number",
+		with(`"command"`, `"c"`):       "command: the key is missing",
+		with(`"fail"`, `"fine"`):       `properties[0].status: "fine"`,
+		with(`"case"`, `"c"`):          "findings[0].case: the key is missing",
+		with(`"biases"`, `"bias"`):     `"bias"`,
+		with("{", `{"runs": [null],`):  "runs[0]",
+		with("{", `{"shard": {"index": 3, "count": 2},`): "no shard 3 of 2",
+	} {
+		if _, err := readText(t, text); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "given.json: ") {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
