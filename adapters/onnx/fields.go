@@ -40,7 +40,11 @@ const (
 	tensorName         = 8
 	tensorRawData      = 9
 	tensorDoubleData   = 10
+	tensorExternalData = 13
 	tensorDataLocation = 14
+
+	entryKey   = 1
+	entryValue = 2
 
 	valueInfoName = 1
 	valueInfoType = 2

@@ -1,23 +1,76 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"example.com/ffcheck/adapters/onnx"
 	"example.com/ffcheck/internal/plain"
+	"example.com/ffcheck/internal/show"
 	"example.com/ffcheck/spec"
 )
 
-// readNetwork reads a network file or an ONNX file, and refuses an invalid network.
+// readNetwork reads a network file or an ONNX file, shows any notices, and refuses an invalid network.
 func readNetwork(cmd *cobra.Command, path string) (spec.Network, error) {
-	n, err := readFile(path, spec.ReadNetwork)
+	m, err := readModel(path)
 	if err != nil {
 		return nil, err
 	}
-	return n, n.Validate()
+	notify(cmd, m.Notices...)
+	return m.Network, nil
+}
+
+// readModel is like readNetwork, and leaves the notices to its caller. A network file is only a Network.
+func readModel(path string) (*onnx.Imported, error) {
+	return readFile(path, func(r io.Reader) (m *onnx.Imported, err error) {
+		if isONNX(path, r) {
+			m, err = onnx.Import(r, os.DirFS(filepath.Dir(path)))
+		} else {
+			m = &onnx.Imported{}
+			m.Network, err = spec.ReadNetwork(r)
+		}
+		if err == nil {
+			err = m.Network.Validate()
+		}
+		if _, invalid := errors.AsType[*spec.InvalidError](err); invalid {
+			return nil, fmt.Errorf("the network is invalid:\n%w", err)
+		}
+		return m, err
+	})
+}
+
+// isONNX goes by the name, or else by the first byte, which in a model is the tag of its version.
+func isONNX(path string, r io.Reader) bool {
+	var first [1]byte
+	if file, ok := r.(io.ReaderAt); ok {
+		_, _ = file.ReadAt(first[:], 0) // a pipe cannot be read twice, so it goes by its name
+	}
+	return strings.EqualFold(filepath.Ext(path), ".onnx") || first[0] == 0x08
+}
+
+// readInputs reads rows for n.
+func readInputs(path string, n spec.Network) ([][]float64, error) {
+	return readFile(path, func(r io.Reader) ([][]float64, error) {
+		rows, err := spec.ReadInputs(r)
+		if err != nil {
+			return nil, err
+		}
+		d, _ := n.Dims()
+		if len(rows[0]) == d {
+			return rows, nil
+		}
+		hint := ""
+		if len(rows[0]) > d {
+			hint = "\nRemove any column of indices or labels. If 1,5 is one number, add the first line sep=;"
+		}
+		return nil, fmt.Errorf("a row has %s, but the network has %s%s", show.Count(len(rows[0]), "number"), show.Count(d, "input"), hint)
+	})
 }
 
 func readFile[T any](path string, read func(io.Reader) (T, error)) (content T, err error) {
@@ -32,7 +85,9 @@ func readFile[T any](path string, read func(io.Reader) (T, error)) (content T, e
 	return content, err
 }
 
-// notify tells the user of something that the command did on its own account.
-func notify(cmd *cobra.Command, notice string) {
-	fmt.Fprintln(cmd.ErrOrStderr(), "ffcheck:", plain.Line(notice))
+// notify tells the user of what the command did on its own account.
+func notify(cmd *cobra.Command, notices ...string) {
+	for _, notice := range notices {
+		fmt.Fprintln(cmd.ErrOrStderr(), "ffcheck:", plain.Line(notice))
+	}
 }

@@ -1,0 +1,179 @@
+package onnx
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"example.com/ffcheck/spec"
+)
+
+// Limits on what Import takes. The first three are those of a network file.
+const (
+	maxModelBytes = 1 << 30
+	maxVertices   = 5_000_000
+	maxEdges      = 20_000_000
+	maxRank       = 16
+	// A file may make the importer hold so many numbers, which keeps a small file from taking much memory.
+	baseNumbers    = 1 << 21
+	numbersPerByte = 8
+	maxNumbers     = 8 * maxEdges
+)
+
+// Imported is a model as a network.
+type Imported struct {
+	// Network is Layers if the model is a chain of dense layers, and otherwise a graph in which each
+	// scale and shift is a vertex. It is not validated. A row holds one item of the batch, flattened;
+	// several inputs or outputs are joined in the file's order.
+	Network spec.Network
+	// Precision is the narrowest in which the model computes.
+	Precision spec.Precision
+	// Folds says that the file has scales or conversions that an engine may merge into the weights,
+	// so that its answers must be judged with the Folds of package interval.
+	Folds bool
+	// Notices say what was left off or rearranged.
+	Notices []string
+
+	file func(spec.Info) (*spec.ONNXFile, error)
+}
+
+// File returns the model itself, for an evaluator of the onnx form, or the reason why that evaluator's answers
+// could not be judged. The bytes are unchanged unless a final Softmax or the like had to go, external data
+// had to come in, or the output had to be given one row for each input row.
+func (m *Imported) File(info spec.Info) (*spec.ONNXFile, error) {
+	if m.file == nil {
+		return nil, errors.New("it is not an ONNX file")
+	}
+	return m.file(info)
+}
+
+// Import reads a model whose operators fit the definition. An error names the node or the place, and the cause.
+// Tensors that are stored outside the model are read from dir, which may be nil.
+func Import(r io.Reader, dir fs.FS) (m *Imported, err error) {
+	data, err := readAtMost(r)
+	if err != nil {
+		return nil, err
+	}
+	var model *modelProto
+	if err := catch(func() { model = decodeModel(data) }); err != nil {
+		return nil, err
+	}
+	attempt := func(oneRow bool) error {
+		return catch(func() { m = newImporter(model, dir).run(oneRow) })
+	}
+	// A model that moves the batch axis, or has none, is still a network when it gets one row at a time.
+	if err = attempt(false); errors.Is(err, errMixesRows) {
+		err = attempt(true)
+	}
+	return m, err
+}
+
+func readAtMost(r io.Reader) ([]byte, error) {
+	tooLarge := fmt.Errorf("the file is larger than the limit of %d MiB", maxModelBytes>>20)
+	if file, ok := r.(fs.File); ok {
+		if stat, err := file.Stat(); err == nil && stat.Size() > maxModelBytes {
+			return nil, tooLarge
+		}
+	}
+	data, err := io.ReadAll(io.LimitReader(r, maxModelBytes+1))
+	if len(data) > maxModelBytes {
+		return nil, tooLarge
+	}
+	return data, err
+}
+
+// A refusal unwinds the importer, in which nearly every line can meet bad input.
+type refusal struct{ error }
+
+func catch(f func()) (err error) {
+	defer func() {
+		switch p := recover().(type) {
+		case nil:
+		case refusal:
+			err = p.error
+		default:
+			panic(p)
+		}
+	}()
+	f()
+	return nil
+}
+
+func (im *importer) run(oneRow bool) *Imported {
+	im.declareInputs(oneRow)
+	for _, n := range im.model.nodesFor(im.model.outputNames()) {
+		im.evaluate(n)
+	}
+	results, leftOff := im.results()
+	var outputs []int32
+	var names []string
+	for _, r := range results {
+		im.spend(len(r.vertices))
+		outputs, names = append(outputs, r.vertices...), append(names, r.name)
+	}
+	m := &Imported{Network: im.network(outputs), Precision: spec.Float64}
+	if im.computesIn[dataFloat] {
+		m.Precision = spec.Float32
+	}
+	m.Folds = im.folds || len(im.computesIn) > 1
+	if len(leftOff) > 0 {
+		m.Notices = append(m.Notices, fmt.Sprintf("left off the final %s: the outputs are the values of %s",
+			strings.Join(leftOff, " and "), quoteAll(names)))
+	}
+	if len(im.inputs) > 1 {
+		m.Notices = append(m.Notices, "a row holds the inputs "+quoteAll(namesOf(im.inputs))+", in that order")
+	}
+	if len(results) > 1 {
+		m.Notices = append(m.Notices, "a row holds the outputs "+quoteAll(names)+", in that order")
+	}
+	m.file = im.ownFile(results, len(leftOff) > 0, m.Precision)
+	return m
+}
+
+// results returns the model's outputs, with what comes before a classifier's tail in place of the tail.
+func (im *importer) results() (results []named, leftOff []string) {
+	seen := map[*value]bool{}
+	outputs := make([]named, len(im.model.outputs))
+	for i, name := range im.model.outputNames() {
+		outputs[i] = named{name, im.lookUp(name)}
+		seen[outputs[i].value] = true
+	}
+	for _, output := range outputs {
+		if t := output.tail; t != nil {
+			if !slices.Contains(leftOff, t.operator) {
+				leftOff = append(leftOff, t.operator)
+			}
+			if seen[t.before.value] {
+				continue
+			}
+			output, seen[t.before.value] = t.before, true
+		}
+		if !im.usable(output.value).variable {
+			im.refuse("the output %.80q does not depend on any input", output.name)
+		}
+		results = append(results, output)
+	}
+	return results, leftOff
+}
+
+func namesOf(values []named) (names []string) {
+	for _, v := range values {
+		names = append(names, v.name)
+	}
+	return names
+}
+
+func quoteAll(names []string) string {
+	const most = 8
+	var quoted []string
+	for _, name := range names[:min(len(names), most)] {
+		quoted = append(quoted, fmt.Sprintf("%.80q", name))
+	}
+	if len(names) > most {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(quoted, ", ")
+}

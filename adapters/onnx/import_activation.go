@@ -1,0 +1,142 @@
+package onnx
+
+import (
+	"math"
+	"slices"
+
+	"example.com/ffcheck/spec"
+)
+
+// activationOperators are activations by themselves.
+var activationOperators = map[string]string{
+	"Relu": spec.ReLU, "LeakyRelu": spec.LeakyReLU, "Sigmoid": spec.Sigmoid, "Tanh": spec.Tanh, "Softplus": spec.Softplus,
+	"Elu": spec.ELU, "Gelu": spec.GELU, "com.microsoft.Gelu": spec.GELU, "Swish": spec.SiLU, "Sin": spec.Sin,
+}
+
+// activationParts are supported only where a spelling uses them.
+var activationParts = []string{"Erf", "Exp", "Log", "Abs", "Pow", "Sign", "Greater", "Max", "Clip", "CastLike"}
+
+func isElementwise(operator string) bool {
+	_, computed := onConstants[operator]
+	return computed || activationOperators[operator] != "" || slices.Contains(activationParts, operator)
+}
+
+// elementwise evaluates a node that is arithmetic, an activation, or a step towards one that is spelt out.
+func (im *importer) elementwise() *value {
+	v := im.expression()
+	if result := im.spelledActivation(v); result != nil {
+		return v.filledFrom(result)
+	}
+	for _, operand := range v.operands {
+		if operand.err != nil {
+			v.err = operand.err
+			return v
+		}
+	}
+	x := v.operands[0]
+	var result *value
+	switch name := activationOperators[v.operator]; {
+	case v.operator == "Cast":
+		result = im.cast(x, v.dataType)
+	case name != "" && x.variable:
+		a := im.activationNamed(name)
+		result = im.activate(x, func(int) spec.Activation { return a })
+	default:
+		result = im.arithmetic(v.operator, v.dataType, v.operands...)
+	}
+	switch {
+	case result == nil && v.variable:
+		v.err = im.errorf("the result is neither a weighted sum nor part of an activation that the definition has")
+	case result == nil:
+		v.err = im.errorf("the operator is not supported on constants")
+	case slices.Contains(v.operands, result): // it changed nothing
+		return result
+	default:
+		v.filledFrom(result)
+	}
+	return v
+}
+
+// expression returns the current node's result, as yet without elements.
+func (im *importer) expression() *value {
+	v := &value{operator: im.node.operator, operands: []*value{im.anyOperand(0)}}
+	for i := 1; i < len(im.node.inputs); i++ {
+		if im.has(i) || v.operator != "Clip" || i == 1 {
+			v.operands = append(v.operands, im.anyOperand(i))
+		}
+	}
+	v.dataType = v.operands[len(v.operands)-1].dataType
+	switch v.operator {
+	case "Pow":
+		v.dataType = v.operands[0].dataType
+	case "Cast":
+		v.dataType = im.whole("to", 0)
+	case "CastLike":
+		v.operator, v.operands = "Cast", v.operands[:1]
+	case "Clip": // its bounds were attributes before opset 11
+		if least := im.attribute("min").numbers; len(least) == 1 && im.real("max", math.MaxFloat32) >= math.MaxFloat32 {
+			v.operands = append(v.operands, constant(v.dataType, nil, least...))
+		}
+	}
+	if im.attribute("axis").name != "" {
+		im.refuse("broadcasting along an axis, as before opset 7, is not supported")
+	}
+	v.variable, v.shape = slices.ContainsFunc(v.operands, isVariable), im.commonShape(v.operands...)
+	return v
+}
+
+func (v *value) filledFrom(result *value) *value {
+	v.numbers, v.vertices = result.numbers, result.vertices
+	return v
+}
+
+func (im *importer) activationNamed(name string) spec.Activation {
+	a := spec.Named(name)
+	switch approximation := im.attribute("approximate").text; {
+	case a.HasAlpha():
+		a.Alpha = im.real("alpha", float32(a.Alpha))
+	case approximation != "" && approximation != "none":
+		im.refuse("approximate=%.20q is another function than gelu", approximation)
+	case im.real("alpha", 1) != 1:
+		im.refuse("with an alpha other than 1, it is another function than %s", name)
+	}
+	return a
+}
+
+func (im *importer) activate(x *value, activation func(i int) spec.Activation) *value {
+	return im.newVariable(x.dataType, x.shape, 1, func(i int) draft {
+		return draft{role: roleJoin, terms: []term{{x.vertices[i], 1}}, activation: activation(i)}
+	})
+}
+
+func (im *importer) prelu() *value {
+	x, slopes := im.operand(0), im.constantOperand(1)
+	if !x.variable || !slices.Equal(im.commonShape(x, slopes), x.shape) {
+		im.refuse("the slopes, of shape %s, do not fit the operand", im.describe(slopes))
+	}
+	slopes = im.broadcast(slopes, x.shape)
+	return im.activate(x, func(i int) spec.Activation { return spec.Activation{Name: spec.LeakyReLU, Alpha: slopes.numbers[i]} })
+}
+
+// spelledActivation returns the activation that v completes, or nil.
+func (im *importer) spelledActivation(v *value) *value {
+	if !v.variable || !isReal(v.dataType) {
+		return nil
+	}
+	for _, s := range spellings {
+		found := match{alpha: 1}
+		if !s.pattern(v, &found) || s.float32Only && v.dataType != dataFloat {
+			continue
+		}
+		a := spec.Activation{Name: s.activation}
+		if a.HasAlpha() {
+			a.Alpha = found.alpha
+		}
+		if s.overflows {
+			im.overflows = im.node
+		}
+		im.computesIn[v.dataType] = true
+		return im.activate(found.x, func(int) spec.Activation { return a })
+	}
+	return nil
+}
