@@ -26,7 +26,8 @@ func readNetwork(cmd *cobra.Command, path string) (spec.Network, error) {
 	return m.Network, nil
 }
 
-// readModel is like readNetwork, and leaves the notices to its caller. A network file is only a Network.
+// readModel is like readNetwork, and leaves the notices to its caller. A network file gives only
+// a Network. An invalid network comes back with its error.
 func readModel(path string) (*onnx.Imported, error) {
 	return readFile(path, func(r io.Reader) (m *onnx.Imported, err error) {
 		if isONNX(path, r) {
@@ -39,7 +40,7 @@ func readModel(path string) (*onnx.Imported, error) {
 			err = m.Network.Validate()
 		}
 		if _, invalid := errors.AsType[*spec.InvalidError](err); invalid {
-			return nil, fmt.Errorf("the network is invalid:\n%w", err)
+			return m, fmt.Errorf("the network is invalid:\n%w", err)
 		}
 		return m, err
 	})
@@ -89,5 +90,15 @@ func readFile[T any](path string, read func(io.Reader) (T, error)) (content T, e
 func notify(cmd *cobra.Command, notices ...string) {
 	for _, notice := range notices {
 		fmt.Fprintln(cmd.ErrOrStderr(), "ffcheck:", plain.Line(notice))
+	}
+}
+
+// exactly takes one argument for each of the names.
+func exactly(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != len(names) {
+			return fmt.Errorf("want %s, but got %s\nusage: %s", strings.Join(names, " and "), show.Count(len(args), "argument"), cmd.UseLine())
+		}
+		return nil
 	}
 }

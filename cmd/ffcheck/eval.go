@@ -1,0 +1,111 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"example.com/ffcheck/internal/rounding"
+	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/reference"
+	"example.com/ffcheck/reference/interval"
+	"example.com/ffcheck/spec"
+)
+
+func init() { commands = append(commands, evalCommand) }
+
+// evaluation is the layout of eval --json. An end is null where the row may overflow.
+type evaluation struct {
+	Outputs spec.Rows    `json:"outputs"`
+	Lower   [][]*float64 `json:"lower"`
+	Upper   [][]*float64 `json:"upper"`
+}
+
+func evalCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "eval NETWORK --inputs FILE",
+		Short: "Print a network's outputs, and the intervals that hold every correct answer",
+		Long: `Print a network's outputs, and the intervals that hold every correct answer at a precision.
+NETWORK is a network file or an ONNX file.`,
+		Example: "  ffcheck eval model.onnx --inputs rows.csv --precision float32",
+		Args:    exactly("NETWORK"),
+	}
+	inputs := cmd.Flags().String("inputs", "", "read the rows from `FILE`, which is JSON or CSV")
+	precision := addPrecisionFlag(cmd, spec.Float64, "give intervals for `P`: float64 or float32")
+	asJSON := cmd.Flags().Bool("json", false, `print {"outputs":...,"lower":...,"upper":...}`)
+	cobra.CheckErr(cmd.MarkFlagRequired("inputs"))
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		p := spec.Precision(*precision)
+		m, err := readModel(args[0])
+		if err != nil {
+			return err
+		}
+		rows, err := readInputs(*inputs, m.Network)
+		if err != nil {
+			return err
+		}
+		rounded, err := rounding.To(p, m.Network, rows)
+		if err != nil {
+			return err
+		}
+		notify(cmd, append(m.Notices, rounded...)...)
+		e, err := evaluate(cmd, m.Network, rows, interval.Arithmetic{Precision: p, Folds: m.Folds})
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return json.NewEncoder(cmd.OutOrStdout()).Encode(e)
+		}
+		if m.Precision == spec.Float32 && !cmd.Flags().Changed("precision") {
+			notify(cmd, "the model computes in float32: add --precision float32 for the intervals of an engine that runs it")
+		}
+		return e.writeTable(cmd.OutOrStdout())
+	}
+	return cmd
+}
+
+func evaluate(cmd *cobra.Command, n spec.Network, rows [][]float64, a interval.Arithmetic) (e evaluation, err error) {
+	judge, err := interval.New(n, a)
+	if err != nil {
+		return e, err
+	}
+	for _, x := range rows {
+		if cmd.Context().Err() != nil {
+			return e, errors.New("interrupted")
+		}
+		y, err := reference.Eval(n, x)
+		if err != nil {
+			return e, err
+		}
+		lower, upper := make([]*float64, len(y)), make([]*float64, len(y))
+		for i, v := range judge.Tight(x) {
+			if from, to := v.Ends(); v.Bounded() {
+				lower[i], upper[i] = &from, &to
+			}
+		}
+		e.Outputs, e.Lower, e.Upper = append(e.Outputs, y), append(e.Lower, lower), append(e.Upper, upper)
+	}
+	return e, nil
+}
+
+func (e evaluation) writeTable(w io.Writer) error {
+	buffer := bufio.NewWriter(w)
+	table := tabwriter.NewWriter(buffer, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "row\toutput\tvalue\tacceptable")
+	for row, y := range e.Outputs {
+		for i, value := range y {
+			acceptable := "anything: the row may overflow"
+			if e.Lower[row][i] != nil {
+				acceptable = show.Interval(*e.Lower[row][i], *e.Upper[row][i])
+			}
+			fmt.Fprintf(table, "%d\t%d\t%s\t%s\n", row+1, i+1, show.Number(value), acceptable)
+		}
+	}
+	return errors.Join(table.Flush(), buffer.Flush())
+}

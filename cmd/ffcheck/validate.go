@@ -1,0 +1,35 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"example.com/ffcheck/internal/plain"
+	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/spec"
+)
+
+func init() { commands = append(commands, validateCommand) }
+
+func validateCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "validate NETWORK",
+		Short: "Say whether a network is valid, or give every reason why not",
+		Long: `Say whether a network is valid, or give every reason why not. NETWORK is a network file or an ONNX file.
+The exit status is 0 if it is valid, 1 if it is invalid, and 2 if it cannot be read.`,
+		Args: exactly("NETWORK"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			n, err := readNetwork(cmd, args[0])
+			if _, invalid := errors.AsType[*spec.InvalidError](err); invalid {
+				fmt.Fprintln(cmd.OutOrStdout(), plain.Lines(err.Error()))
+				return exitStatus(1)
+			}
+			if err == nil {
+				_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s: valid: %s\n", plain.Line(args[0]), show.Size(n))
+			}
+			return err
+		},
+	}
+}
