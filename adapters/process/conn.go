@@ -20,6 +20,8 @@ const (
 	exitGrace = 2 * time.Second
 	// A request shorter than pipeBytes fits in any system's empty pipe.
 	pipeBytes = 4096
+	// More than floodLines of other output, and no reply, is called a flood.
+	floodLines = 1000
 )
 
 // A conn is the exchange with one harness, from its start to its end.
@@ -130,10 +132,10 @@ func (c *conn) silence(unread bool, partial []byte) string {
 		return "the harness began a line and never ended it; write a newline after each reply, then flush"
 	case skipped.hasSeq:
 		return `the harness printed "seq" on a line that does not start with {; a reply needs a line of its own`
+	case skipped.lines > floodLines:
+		return "the harness floods its standard output with lines that do not start with {"
 	case skipped.unended:
 		return "the harness printed a line that does not start with {, and never ended it; flush after each reply"
-	case skipped.bytes > replyBytes/64:
-		return "the harness floods its standard output with lines that do not start with {"
 	}
 	return "the harness hangs, has stopped reading, or did not flush its standard output after the reply"
 }

@@ -19,7 +19,7 @@ type lineReader struct {
 }
 
 type skipped struct {
-	bytes           int64
+	lines           int
 	hasSeq, unended bool
 }
 
@@ -38,7 +38,7 @@ func (l *lineReader) next(limit int) ([]byte, error) {
 				return l.finish(piece, err, limit)
 			}
 			l.log.Write(piece)
-			l.skipped.bytes += int64(len(piece))
+			l.skipped.lines += bytes.Count(piece, []byte("\n"))
 			l.skipped.hasSeq = l.skipped.hasSeq || bytes.Contains(piece, []byte(`"seq"`))
 			l.skipped.unended = err != nil
 		}

@@ -26,7 +26,9 @@ func (t *Tail) Write(p []byte) (int, error) {
 	t.sinceMark += int64(len(p))
 	t.head = append(t.head, p[:min(len(p), headBytes-len(t.head))]...)
 	t.tail = append(t.tail, last(p, tailBytes)...)
-	t.tail = t.tail[:copy(t.tail, last(t.tail, tailBytes))]
+	if len(t.tail) >= 2*tailBytes {
+		t.tail = t.tail[:copy(t.tail, last(t.tail, tailBytes))]
+	}
 	return len(p), nil
 }
 
@@ -41,7 +43,7 @@ func (t *Tail) Mark() {
 func (t *Tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	text := strings.Join(last(strings.SplitAfter(string(t.tail), "\n"), tailLines+1), "")
+	text := strings.Join(last(strings.SplitAfter(string(last(t.tail, tailBytes)), "\n"), tailLines+1), "")
 	if hidden := t.sinceMark - int64(len(text)); hidden > 0 {
 		lines := strings.SplitAfter(string(t.head[:min(hidden, int64(len(t.head)))]), "\n")
 		head := strings.Join(lines[:min(len(lines), headLines)], "")

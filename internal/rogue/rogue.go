@@ -20,7 +20,7 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-// Stuck is what the harness writes to standard error once it will do nothing new.
+// Stuck is what the harness prints once it will do nothing new.
 const Stuck = "rogue: stuck"
 
 // A Fault is a habit that must end the harness.
@@ -65,7 +65,7 @@ var habits = map[string]func(reply string){
 	"no-flush":           func(string) { fmt.Fprintln(os.Stderr, Stuck) },
 	"no-newline":         func(reply string) { send(strings.TrimSpace(reply)); stick() },
 	"prefix":             func(reply string) { send("Loading..." + reply); stick() },
-	"flood-stdout":       func(string) { flood(os.Stdout, "noise\n") },
+	"flood-stdout":       func(string) { send(strings.Repeat("noise\n", 2000)); flood(os.Stdout, Stuck+"\n") },
 	"flood-stderr":       func(string) { flood(os.Stderr, Stuck+"\n") },
 	"endless-banner":     func(string) { flood(os.Stdout, Stuck) },
 	"endless-reply":      func(string) { send(`{"outputs":[[`); flood(os.Stdout, "0.0,") },
@@ -162,10 +162,9 @@ func stick() {
 }
 
 func flood(w io.Writer, text string) {
-	block := bytes.Repeat([]byte(text), 4<<20/len(text))
+	block := bytes.Repeat([]byte(text), 64<<10/len(text))
 	for {
 		w.Write(block)
-		fmt.Fprintln(os.Stderr, Stuck)
 	}
 }
 
