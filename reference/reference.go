@@ -13,11 +13,11 @@ func Graph(g *spec.Graph, x []float64) ([]float64, error) {
 	if err := check(g, x); err != nil {
 		return nil, err
 	}
-	incoming := map[string][]spec.Edge{}
-	for _, e := range g.Edges {
-		incoming[e.To] = append(incoming[e.To], e)
+	incoming := make(map[string][]*spec.Edge, len(g.Vertices))
+	for i, e := range g.Edges {
+		incoming[e.To] = append(incoming[e.To], &g.Edges[i])
 	}
-	z := map[string]float64{}
+	z := make(map[string]float64, len(g.Vertices))
 	for i, id := range g.Inputs {
 		z[id] = x[i]
 	}

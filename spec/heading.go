@@ -10,9 +10,12 @@ import (
 )
 
 var (
-	// numberLike is a number with a typo: no letter before its first digit, but for a stray one before
-	// a decimal or an O for a zero. Names such as x1 and x[0] are not.
-	numberLike = regexp.MustCompile(`^\PL*\d|^\PL*\pL[-+]?\d+[.,]\d+$|^[-+]?[OolI][.,]\d|^[-+][OolI]\d*$|^O\d+$`)
+	// numberLike is a number with a typo. Names such as x1, x[0] and PM2.5 are not.
+	numberLike = regexp.MustCompile(strings.Join([]string{
+		`^\PL*\p{Nd}`,                               // no letter before the first digit
+		`(^\pL|\s)[-+]?\d+[.,]\d+$`,                 // a decimal after a stray letter or word
+		`^[-+]?[OolI][.,]\d|^[-+][OolI]\d*$|^O\d+$`, // a letter that looks like a digit
+	}, "|"))
 	// missingValue is what programs and people write where they have no number.
 	missingValue = regexp.MustCompile(`(?i)^([-+−]?(nan|inf|infinity|∞)|n/?a|null|none|true|false|#[a-z/0]+[!?]|#n/a|#+|[-?.])$`)
 	word         = regexp.MustCompile(`\pL{3}`)
@@ -24,12 +27,18 @@ func meantAsNumber(cell string) bool {
 
 func isName(cell string) bool { return cell != "" && !meantAsNumber(cell) }
 
+// isText reports whether r has no number, mistyped or missing. Among names, a dash is a column without a unit.
+func (r record) isText() bool {
+	return slices.ContainsFunc(r.cells, isName) &&
+		!slices.ContainsFunc(r.cells, func(cell string) bool { return cell != "-" && meantAsNumber(cell) })
+}
+
 // checkHeading makes sure that the lines above the first row of numbers are titles and a header,
 // and that none is a row with a typo.
 func (t *table) checkHeading() error {
 	header := -1
 	for i, r := range t.above {
-		if r.start <= t.first.start && r.end >= t.first.end && !slices.ContainsFunc(r.cells, meantAsNumber) {
+		if r.start <= t.first.start && r.end >= t.first.end && r.isText() {
 			header = i
 		}
 	}
@@ -72,7 +81,7 @@ func (t *table) isTitle(r record, aboveHeader bool) bool {
 		return word.MatchString(cell) && !missingValue.MatchString(cell)
 	})
 	switch {
-	case !slices.ContainsFunc(r.cells, meantAsNumber):
+	case r.isText():
 		return true
 	case aboveHeader:
 		return hasWord || slices.ContainsFunc(r.cells, isName)

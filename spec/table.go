@@ -151,15 +151,15 @@ func (t *table) add(r record) error {
 			return err
 		}
 	}
-	if err := t.checkShape(r); err != nil {
+	row, err := t.numbers(r)
+	if err := cmp.Or(err, t.checkShape(r)); err != nil {
 		return err
 	}
-	row, err := t.numbers(r)
 	t.rows = append(t.rows, row)
 	if len(t.rows) > maxVertices || len(t.rows)*len(row) > maxEntries {
 		return fmt.Errorf("line %d: more than the limit of %d rows or %d numbers", r.line, maxVertices, maxEntries)
 	}
-	return err
+	return nil
 }
 
 const emptyCell = "the cell is empty"
@@ -202,7 +202,7 @@ func (t *table) noRows() error {
 	if len(t.above) == 0 {
 		return errors.New("the file is empty")
 	}
-	i := slices.IndexFunc(t.above, func(r record) bool { return slices.ContainsFunc(r.cells, meantAsNumber) })
+	i := slices.IndexFunc(t.above, func(r record) bool { return !r.isText() })
 	if i < 0 {
 		return fmt.Errorf("lines 1 to %d: there is no row of numbers", t.above[len(t.above)-1].line)
 	}

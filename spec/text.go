@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"io/fs"
@@ -27,14 +28,19 @@ const (
 // readText returns the contents of r as UTF-8, whichever byte-order mark they start with.
 func readText(r io.Reader) ([]byte, error) {
 	tooLarge := fmt.Errorf("the file is larger than the limit of %d MiB", maxFileBytes>>20)
+	var size int64
 	if file, ok := r.(fs.File); ok {
-		if stat, err := file.Stat(); err == nil && stat.Size() > maxFileBytes {
-			return nil, tooLarge
+		if stat, err := file.Stat(); err == nil {
+			size = stat.Size()
 		}
 	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
-	if int64(len(text)) > maxFileBytes {
+	if size > maxFileBytes {
 		return nil, tooLarge
 	}
-	return text, err
+	text := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	size, err := text.ReadFrom(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	if size > maxFileBytes {
+		return nil, tooLarge
+	}
+	return text.Bytes(), err
 }

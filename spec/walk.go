@@ -40,16 +40,28 @@ func walk[T any](text []byte, fragment bool, read func(*walker) T) (result T, er
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			w.at = max(int(syntax.Offset)-1, 0)
 		}
-		if strings.HasSuffix(err.Error(), "exceeded max depth") {
-			err = fmt.Errorf("nested deeper than the limit of %d", maxNesting)
-		}
-		w.fail("%v", err)
+		w.fail("%s", explainSyntax(err, text[:w.at], text[w.at:]))
 		return result, w.err
 	}
 	if value := read(w); w.err == nil {
 		return value, nil
 	}
 	return result, w.err
+}
+
+// explainSyntax names the usual causes of a syntax error between before and after.
+func explainSyntax(err error, before, after []byte) string {
+	switch {
+	case strings.HasSuffix(err.Error(), "exceeded max depth"):
+		return fmt.Sprintf("nested deeper than the limit of %d", maxNesting)
+	case bytes.HasPrefix(after, []byte("NaN")), bytes.HasPrefix(after, []byte("Infinity")):
+		return "NaN and Infinity are not real numbers, and JSON has no words for them"
+	case after[0] == '/' || after[0] == '#':
+		return "JSON has no comments"
+	case (after[0] == ']' || after[0] == '}') && bytes.HasSuffix(bytes.TrimSpace(before), []byte(",")):
+		return "JSON allows no comma before a closing bracket"
+	}
+	return err.Error()
 }
 
 func (w *walker) fail(format string, args ...any) { w.failAt(w.at, format, args...) }
@@ -190,7 +202,7 @@ func (w *walker) real() float64 {
 
 func (w *walker) integer(most int) int {
 	token := w.token()
-	n, err := strconv.Atoi(string(token))
+	n, err := strconv.Atoi(strings.TrimSuffix(string(token), ".0"))
 	if err != nil || n < 0 || n > most {
 		w.mismatch(token, fmt.Sprintf("a whole number from 0 to %d", most))
 	}
