@@ -60,8 +60,8 @@ var (
 		{0x85, 0x85, 0x85, 255}, {0xa8, 0x8f, 0x00, 255}, {0x00, 0xa2, 0xc2, 255},
 	}
 	shapes = []draw.GlyphDrawer{
-		draw.CircleGlyph{}, draw.TriangleGlyph{}, draw.BoxGlyph{}, draw.CrossGlyph{},
-		draw.PyramidGlyph{}, draw.RingGlyph{}, draw.PlusGlyph{}, draw.SquareGlyph{},
+		draw.CircleGlyph{}, draw.PyramidGlyph{}, draw.SquareGlyph{}, draw.CrossGlyph{},
+		draw.TriangleGlyph{}, draw.RingGlyph{}, draw.PlusGlyph{}, draw.BoxGlyph{},
 	}
 	dashes = [][]vg.Length{nil, {5, 2}, {1.5, 2}}
 )
@@ -71,7 +71,7 @@ const chartStyle = `.chart{color:#1f2328}.chart .paper{fill:#fff}.chart text{fon
 
 // styled returns the i-th series, which differs from the others in shape as well as colour.
 func styled(i int, name string, joined bool) series {
-	s := series{name: name, glyph: draw.GlyphStyle{Color: palette[i%len(palette)], Radius: 3.2, Shape: shapes[i%len(shapes)]}}
+	s := series{name: name, glyph: draw.GlyphStyle{Color: palette[i%len(palette)], Radius: 3.6, Shape: shapes[i%len(shapes)]}}
 	if joined {
 		s.line = draw.LineStyle{Color: s.glyph.Color, Width: 1.2, Dashes: dashes[i%len(dashes)]}
 	}
@@ -95,8 +95,13 @@ func chartText(text string, limit int) string { return show.Clip(plain.Line(text
 
 func (a axis) apply(to *plot.Axis) {
 	to.Min, to.Max, to.Tick.Marker, to.Label.Text = a.min, a.max, plot.ConstantTicks(a.ticks), chartText(a.label, 60)
+	to.Label.Padding = 3
 	to.Label.TextStyle.Font, to.Tick.Label.Font = sans(11), sans(11)
 	to.Label.TextStyle.Color, to.Tick.Label.Color, to.Color, to.Tick.Color = ink, ink, rule, rule
+}
+
+func (c *chart) dropEmptySeries() {
+	c.series = filtered(c.series, func(s series) bool { return len(s.points) > 0 })
 }
 
 func (c chart) legend() []series {
@@ -122,7 +127,8 @@ func (c chart) draw(on draw.Canvas) {
 	p, grid := plot.New(), plotter.NewGrid()
 	p.BackgroundColor, p.Title.Text, p.Title.Padding = nil, chartText(c.Title, 54), 6
 	p.Title.TextStyle.Font, p.Title.TextStyle.Color = sans(13), ink
-	grid.Vertical.Color, grid.Horizontal.Color = rule, rule
+	grid.Vertical = draw.LineStyle{Color: rule, Width: 0.8}
+	grid.Horizontal = grid.Vertical
 	p.Add(grid)
 	for _, s := range c.series {
 		if s.line.Width > 0 {
@@ -155,7 +161,8 @@ func (c chart) draw(on draw.Canvas) {
 var (
 	// Only attributes are recoloured. Text cannot look like one, since its quotes are escaped.
 	styleAttribute = regexp.MustCompile(`style="[^"]*"`)
-	recolor        = strings.NewReplacer("#010101", "currentColor", "stroke:#020202", "stroke:#808080;stroke-opacity:.35", "font-family:Liberation Sans;", "")
+	recolor        = strings.NewReplacer("#010101", "currentColor", "stroke:#020202", "stroke:#808080;stroke-opacity:.35", "font-family:Liberation Sans;", "",
+		"stroke-width:0.5", "stroke-width:1.3") // hollow glyphs have hairlines, and no setting for them
 )
 
 // writeCharts draws charts as one SVG, so many to a row. It is a file of its own, and can also stand inside a page.

@@ -91,6 +91,7 @@ func errorChart(curve result.Curve, worst result.Point) chart {
 	c.y = decades("error / allowed", leastShare, min(max(math.Log10(share(worst)), 0), greatestShare-1), scaled)
 	c.y.ticks[0].Label = "≤" + c.y.ticks[0].Label
 	limit := series{points: plotter.XYs{{X: c.x.min}, {X: c.x.max}}, line: draw.LineStyle{Color: ink, Width: 1, Dashes: dashes[1]}}
-	c.series = filtered([]series{limit, inside, outside}, func(s series) bool { return len(s.points) > 0 })
+	c.series = []series{limit, inside, outside}
+	c.dropEmptySeries()
 	return c
 }

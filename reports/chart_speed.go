@@ -120,6 +120,7 @@ func speedChart(title, label string, speeds []speed, batches []int) chart {
 		}
 	}
 	c.x = decades(label, low, high, scaled)
+	c.dropEmptySeries()
 	return c
 }
 
@@ -141,7 +142,7 @@ func scalingCharts(b *result.Benchmark, sweeps []result.Workload) (charts []char
 				}
 			}
 		}
-		if c.series = filtered(c.series, func(s series) bool { return len(s.points) > 0 }); len(c.series) > 0 {
+		if c.dropEmptySeries(); len(c.series) > 0 {
 			c.y = decades(clockLabel(b, "time of a call"), low, high, duration)
 			charts = append(charts, c)
 		}

@@ -14,9 +14,12 @@ const (
 	lineHeight = 15
 	padding    = 8
 	boxGap     = 16
-	rowGap     = 60
+	rowGap     = 66
 	loopWidth  = 22
 )
+
+// maxLabelled is the most hops between two rows that still leave room for labels.
+const maxLabelled = 8
 
 // A hop is the part of an arrow between one row and the next.
 type hop struct {
@@ -153,11 +156,11 @@ type label struct {
 	x, y float64
 }
 
-// labels puts each arrow's label on the hop that is its own, clear of the others. A crowd of arrows gets none.
+// labels puts each arrow's label on the hop that is its own. A crowd of arrows gets none.
 func (l *layout) labels() (placed []label) {
-	crowd := map[int]int{}
+	between := map[int][]*hop{}
 	for _, h := range l.hops {
-		crowd[h.upper.row]++
+		between[h.upper.row] = append(between[h.upper.row], h)
 	}
 	for _, a := range l.arrows {
 		if len(a.hops) == 0 {
@@ -168,19 +171,33 @@ func (l *layout) labels() (placed []label) {
 		if a.from.row > a.to.row {
 			own = a.hops[0]
 		}
-		if crowd[own.upper.row] > 9 {
-			continue
-		}
-		for _, t := range []float64{0.5, 0.22, 0.74, 0.35, 0.62, 0.12} {
-			x, y := l.at(own, t)
-			overlaps := func(other label) bool {
-				return math.Abs(other.y-y) < 12 && math.Abs(other.x-x) < (textWidth(other.text)+textWidth(a.label()))/2+4
-			}
-			if !slices.ContainsFunc(placed, overlaps) {
-				placed = append(placed, label{a.label(), x, y})
-				break
-			}
+		if neighbours := between[own.upper.row]; len(neighbours) <= maxLabelled {
+			placed = l.addLabel(placed, a.label(), own, neighbours)
 		}
 	}
 	return placed
+}
+
+// addLabel chooses the spot on a hop that is farthest from its neighbours, among those that are clear of other labels.
+func (l *layout) addLabel(placed []label, text string, own *hop, neighbours []*hop) []label {
+	best, bestRoom := label{}, -1.0
+	for _, t := range []float64{0.5, 0.33, 0.67, 0.15, 0.8} {
+		x, y := l.at(own, t)
+		room := textWidth(text)/2 + 6 // more would be no better
+		for _, h := range neighbours {
+			if other, _ := l.at(h, t); h != own {
+				room = min(room, math.Abs(other-x))
+			}
+		}
+		overlaps := func(other label) bool {
+			return math.Abs(other.y-y) < 13 && math.Abs(other.x-x) < (textWidth(other.text)+textWidth(text))/2+8
+		}
+		if room > bestRoom && !slices.ContainsFunc(placed, overlaps) {
+			best, bestRoom = label{text, x, y}, room
+		}
+	}
+	if bestRoom < 0 {
+		return placed
+	}
+	return append(placed, best)
 }

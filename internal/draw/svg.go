@@ -6,6 +6,7 @@ import (
 	"html"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"example.com/ffcheck/internal/plain"
@@ -37,12 +38,11 @@ func Caption(text string) Option { return func(o *options) { o.caption = append(
 // The drawing has its own background, so it can be read on any page. Nothing is told by colour alone.
 const style = `.net text{font:12px ui-monospace,Menlo,Consolas,"DejaVu Sans Mono",monospace;text-anchor:middle;fill:#1f2328;white-space:pre}
 .net .strong{font-weight:700}.net .paper{fill:#fff}
-.net g rect{fill:#f6f8fa;stroke:#59636e}.net .output rect{stroke-width:2.5}.net .gap rect{fill:none;stroke-dasharray:4 3}
+.net .box rect{fill:#f6f8fa;stroke:#59636e}.net .output rect{stroke-width:2.5}.net .gap rect{fill:none;stroke-dasharray:4 3}
 .net path{fill:none;stroke:#59636e;stroke-width:1.2}.net polygon{fill:#59636e}.net .elided path{stroke-dasharray:4 3}
-.net .weight{stroke:#fff;stroke-width:7;stroke-linejoin:round;paint-order:stroke}
 .net .wrong rect,.net .wrong path{stroke:#c0182a;stroke-width:2.5}.net .wrong polygon,.net .got{fill:#c0182a}
-@media (prefers-color-scheme:dark){.net text{fill:#e6edf3}.net .paper{fill:#0d1117}.net .weight{stroke:#0d1117}
-.net g rect{fill:#1c222b;stroke:#9198a1}.net path{stroke:#9198a1}.net polygon{fill:#9198a1}
+@media (prefers-color-scheme:dark){.net text{fill:#e6edf3}.net .paper{fill:#0d1117}
+.net .box rect{fill:#1c222b;stroke:#9198a1}.net .gap rect{fill:none}.net path{stroke:#9198a1}.net polygon{fill:#9198a1}
 .net .wrong rect,.net .wrong path{stroke:#ff7b72}.net .wrong polygon,.net .got{fill:#ff7b72}}`
 
 const margin = 14
@@ -60,6 +60,9 @@ func SVG(w io.Writer, n spec.Network, with ...Option) error {
 	for _, label := range labels {
 		width = max(width, 2*math.Abs(label.x)+textWidth(label.text))
 	}
+	if slices.ContainsFunc(l.boxOf, func(b *box) bool { return b.vertex < 0 }) {
+		o.caption = append([]string{"part of " + show.Size(n)}, o.caption...)
+	}
 	caption := wrap(append(g.verdicts(), o.caption...), max(40, int(width/charWidth)))
 	width = math.Ceil(max(width, textWidth(caption...)) + 2*margin)
 	height := l.height + 2*margin + float64(len(caption)+min(len(caption), 1))*lineHeight
@@ -72,6 +75,8 @@ func SVG(w io.Writer, n spec.Network, with ...Option) error {
 		l.writeArrow(b, a)
 	}
 	for _, label := range labels {
+		width := textWidth(label.text) + 2
+		fmt.Fprintf(b, `<rect class="paper" x="%.1f" y="%.1f" width="%.1f" height="13"/>`, label.x-width/2, label.y-6.5, width)
 		writeText(b, "weight", label.x, label.y+4, label.text)
 	}
 	for _, row := range l.rows {
@@ -132,7 +137,7 @@ func writeBox(w io.Writer, b *box) {
 		corner = 14
 	}
 	top := b.y - b.h/2
-	fmt.Fprintf(w, `<g class="%s"><rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" rx="%d"/>`+"\n", b.class, b.x-b.w/2, top, b.w, b.h, corner)
+	fmt.Fprintf(w, `<g class="box %s"><rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" rx="%d"/>`+"\n", b.class, b.x-b.w/2, top, b.w, b.h, corner)
 	for i, line := range b.lines {
 		class := "plain"
 		switch {
