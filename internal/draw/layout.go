@@ -181,7 +181,7 @@ func (l *layout) labels() (placed []label) {
 // addLabel chooses the spot on a hop that is farthest from its neighbours, among those that are clear of other labels.
 func (l *layout) addLabel(placed []label, text string, own *hop, neighbours []*hop) []label {
 	best, bestRoom := label{}, -1.0
-	for _, t := range []float64{0.5, 0.33, 0.67, 0.15, 0.8} {
+	for _, t := range []float64{0.5, 0.33, 0.67, 0.22, 0.78} {
 		x, y := l.at(own, t)
 		room := textWidth(text)/2 + 6 // more would be no better
 		for _, h := range neighbours {
