@@ -53,12 +53,12 @@ func TestCountsAreLimited(t *testing.T) {
 		within, past spec.Case
 		want         string
 	}{
-		{caseOf(sketch(strings.Repeat("h ", 10), "")), caseOf(sketch(strings.Repeat("h ", 11), "")), "vertices: more entries than the limit of 10"},
-		{caseOf(sketch("", strings.Repeat("x>y ", 20))), caseOf(sketch("", strings.Repeat("x>y ", 21))), "edges: more entries than the limit of 20"},
-		{caseOf(dense(relu, 20, 1)), caseOf(dense(relu, 21, 1)), "weights[0]: more entries than the limit of 20"},
-		{caseOf(dense(relu, 1, 10)), caseOf(dense(relu, 1, 11)), "weights: more entries than the limit of 10"},
+		{caseOf(sketch(strings.Repeat("h ", 10), "")), caseOf(sketch(strings.Repeat("h ", 11), "")), "vertices: 11 entries are more than the limit of 10"},
+		{caseOf(sketch("", strings.Repeat("x>y ", 20))), caseOf(sketch("", strings.Repeat("x>y ", 21))), "edges: 21 entries are more than the limit of 20"},
+		{caseOf(dense(relu, 20, 1)), caseOf(dense(relu, 21, 1)), "weights[0]: 21 entries are more than the limit of 20"},
+		{caseOf(dense(relu, 1, 10)), caseOf(dense(relu, 1, 11)), "weights: 11 entries are more than the limit of 10"},
 		{caseOf(dense(relu, 6, 6)), caseOf(dense(relu, 7, 7)), "all arrays together than the limit of 50"},
-		{steps(5), steps(6), "steps: more entries than the limit of 5"},
+		{steps(5), steps(6), "steps: 6 entries are more than the limit of 5"},
 	} {
 		roundTrip(t, test.within)
 		text, _ := json.Marshal(test.past)

@@ -115,12 +115,7 @@ func (w *walker) token() []byte {
 	case '{', '}', '[', ']':
 		w.at++
 	case '"':
-		for w.at++; w.text[w.at] != '"'; w.at++ {
-			if w.text[w.at] == '\\' {
-				w.at++
-			}
-		}
-		w.at++
+		w.at = closingQuote(w.text, w.at) + 1
 	default:
 		for w.at < len(w.text) && w.text[w.at] > ' ' && w.text[w.at] != ',' && w.text[w.at] != ']' && w.text[w.at] != '}' {
 			w.at++
@@ -217,27 +212,62 @@ func (w *walker) boolean() bool {
 	return string(token) == "true"
 }
 
+// list counts an array before it reads it, so that too long a one is refused before it takes any memory.
 func list[T any](w *walker, most int, item func(*walker) T) []T {
-	items := []T{}
+	start := w.next()
 	if !w.open('[', "an array") {
-		return items
+		return nil
 	}
-	for w.peek() != ']' && w.err == nil {
-		if len(items) == most {
-			w.fail("more entries than the limit of %d", most)
-		}
-		if w.entries++; w.entries > maxEntries {
-			w.fail("more entries in all arrays together than the limit of %d", maxEntries)
-		}
-		if len(items) == cap(items) {
-			items = slices.Grow(items, len(items)) // append would copy a long array many more times
-		}
+	count := w.countEntries()
+	if w.entries += count; count > most {
+		w.failAt(start, "%d entries are more than the limit of %d", count, most)
+	} else if w.entries > maxEntries {
+		w.failAt(start, "more entries in all arrays together than the limit of %d", maxEntries)
+	}
+	if w.err != nil {
+		return nil
+	}
+	items := make([]T, 0, count)
+	for len(items) < count && w.err == nil {
 		w.path = append(w.path, pathStep{index: len(items)})
 		items = append(items, item(w))
 		w.path = w.path[:len(w.path)-1]
 	}
 	w.token()
 	return items
+}
+
+// countEntries returns the length of the array that has just been opened.
+func (w *walker) countEntries() int {
+	if w.peek() == ']' {
+		return 0
+	}
+	count := 1
+	for i, depth := w.at, 1; depth > 0; i++ {
+		switch w.text[i] {
+		case '"':
+			i = closingQuote(w.text, i)
+		case '[', '{':
+			depth++
+		case ']', '}':
+			depth--
+		case ',':
+			if depth == 1 {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+func closingQuote(text []byte, opening int) int {
+	i := opening + 1
+	for ; text[i] != '"'; i++ {
+		if text[i] == '\\' {
+			i++
+		}
+	}
+	return i
 }
 
 // fields records which keys an object had, and where it starts.
