@@ -21,7 +21,7 @@ import (
 )
 
 // roundTime is what a workload may cost an evaluator in a round. One that costs more sits rounds out.
-const roundTime = 25 * time.Millisecond
+const roundTime = 15 * time.Millisecond
 
 // An Evaluator is one of those to be timed.
 type Evaluator struct {
@@ -39,7 +39,7 @@ type Config struct {
 	Network spec.Network
 	// File, if set, is the ONNX file that Network came from. An evaluator of that form gets it as it is.
 	File *spec.ONNXFile
-	// Rounds is how often each workload is visited, for three samples. It is 20 by default, and at least 2.
+	// Rounds is how often each workload is visited, for three samples. It is 40 by default, and at least 2.
 	Rounds int
 	// Baseline, if set, holds earlier timings. A significant slowdown past Margin fails the run.
 	Baseline *result.Results
@@ -53,7 +53,7 @@ type Config struct {
 }
 
 func (c Config) withDefaults() Config {
-	c.Rounds, c.Margin = cmp.Or(c.Rounds, 20), cmp.Or(c.Margin, 0.1)
+	c.Rounds, c.Margin = cmp.Or(c.Rounds, 40), cmp.Or(c.Margin, 0.1)
 	c.Timeout, c.LoadTimeout = cmp.Or(c.Timeout, 10*time.Second), cmp.Or(c.LoadTimeout, time.Minute)
 	if c.Progress == nil {
 		c.Progress = func(int, int, string) {}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -14,11 +15,13 @@ import (
 
 const (
 	// burstTime is short, so that on a busy machine some bursts still run undisturbed.
-	burstTime      = 2 * time.Millisecond
+	burstTime      = time.Millisecond
 	burstsPerVisit = 3
 	// warmUpTime is for the first visit, where a JIT compiler may still be at work.
 	warmUpTime = 20 * time.Millisecond
 	maxCalls   = 1 << 22
+	// parallelWork is the number of multiplications from which a call is taken to use the declared threads.
+	parallelWork = 1 << 20
 )
 
 var errTooSlow = errors.New("too slow to time")
@@ -203,14 +206,17 @@ func (t *trial) probe(ctx context.Context, p spec.Program) error {
 
 // sample takes one visit's samples.
 func (t *trial) sample(ctx context.Context, p spec.Program) error {
+	threads := 1
+	if t.Edges*t.batch >= parallelWork {
+		threads = min(t.Info.Threads, runtime.GOMAXPROCS(0))
+	}
 	for range burstsPerVisit {
-		yardstick := timeYardstick()
 		b, err := t.calibrated(ctx, p)
 		if err != nil {
 			return err
 		}
 		t.total.add(b)
-		t.Samples = append(t.Samples, result.Sample{Calls: b.calls, Ns: b.perCall(), Yardstick: yardstick})
+		t.Samples = append(t.Samples, result.Sample{Calls: b.calls, Ns: b.perCall(), Yardstick: timeYardstick(b.elapsed, threads)})
 	}
 	return nil
 }

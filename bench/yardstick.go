@@ -1,28 +1,43 @@
 package bench
 
 import (
-	"math"
 	"runtime"
+	"sync"
 	"time"
 )
 
-// timeYardstick returns the nanoseconds that a fixed piece of work takes just now. The work is
-// like an evaluator's, so that it feels the same clock speed and the same neighbours on the core.
-// Baselines store its times: it must never change.
-func timeYardstick() float64 {
-	best := time.Duration(math.MaxInt64)
-	for range 3 {
-		// It is repeated where the clock is too coarse to see it once.
-		start, runs, elapsed := time.Now(), time.Duration(0), time.Duration(0)
-		for ; elapsed == 0; elapsed = time.Since(start) {
+const (
+	// yardstickTime is about what one yardstick takes on a current processor.
+	yardstickTime = 50 * time.Microsecond
+	// longestYardstick outlasts a scheduler's time slice several times over.
+	longestYardstick = 20 * time.Millisecond
+)
+
+// timeYardstick returns the nanoseconds that a fixed piece of work takes just now. It is repeated for about
+// as long as a burst, on as many threads, so that it feels the same clock speed, neighbours and interruptions.
+func timeYardstick(span time.Duration, threads int) float64 {
+	repeat := int(min(max(span, burstTime), longestYardstick) / yardstickTime)
+	work := func() {
+		for range repeat {
 			runtime.KeepAlive(yardstick())
-			runs++
 		}
-		best = min(best, elapsed/runs)
 	}
-	return float64(max(best, 1))
+	start := time.Now()
+	for runs := repeat; ; runs += repeat {
+		var others sync.WaitGroup
+		for range threads - 1 {
+			others.Go(work)
+		}
+		work()
+		others.Wait()
+		if elapsed := time.Since(start); elapsed > 0 { // a coarse clock may not have moved
+			return float64(elapsed) / float64(runs)
+		}
+	}
 }
 
+// yardstick is work like an evaluator's. Baselines store its times, so it must never change.
+//
 //go:noinline
 func yardstick() float64 {
 	var x, y [512]float64

@@ -48,7 +48,7 @@ So does a significant slowdown against --baseline.`,
 	flags.StringVar(&f.evaluators, "evaluators", "", "time the evaluators that `FILE` lists, side by side")
 	flags.StringVar(&f.baseline, "baseline", "", "compare with the results.json `FILE` of an earlier run")
 	flags.Float64Var(&f.percent, "margin", 10, "tolerate a slowdown of `PERCENT` against the baseline")
-	flags.IntVar(&f.config.Rounds, "rounds", 20, "visit each workload up to `N` times, for three samples each")
+	flags.IntVar(&f.config.Rounds, "rounds", 40, "visit each workload up to `N` times, for three samples each")
 	flags.DurationVar(&f.config.Timeout, "timeout", 10*time.Second, "limit for one request; a batch that would take over a twentieth of it is left out")
 	flags.DurationVar(&f.config.LoadTimeout, "load-timeout", time.Minute, "limit for loading one network")
 	f.evaluator, f.out = addEvaluatorFlags(cmd), addOutputFlag(cmd)
