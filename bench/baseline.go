@@ -72,11 +72,10 @@ func describe(m result.Machine) string {
 // confirm goes on timing what seems slower than the baseline: a busy spell passes, and a regression stays.
 func (c Config) confirm(ctx context.Context, trials []*trial) {
 	suspects := slices.Clone(trials)
-	deadline := time.Now().Add(time.Duration(c.Rounds) * 6 * roundTime)
+	deadline := time.Now().Add(time.Duration(c.Rounds) * 8 * roundTime)
 	for ctx.Err() == nil {
 		suspects = slices.DeleteFunc(suspects, func(t *trial) bool {
-			change := t.timing().Change
-			return !t.active() || change == nil || change.Verdict != result.Slower
+			return !t.active() || !seemsSlower(t.timing(), c.Margin)
 		})
 		if len(suspects) == 0 || time.Now().After(deadline) {
 			return
@@ -88,19 +87,30 @@ func (c Config) confirm(ctx context.Context, trials []*trial) {
 	}
 }
 
-// driftWarnings says so if the machine ran at another speed than for the baseline.
-func driftWarnings(timings []result.Timing) []string {
+func seemsSlower(t result.Timing, margin float64) bool {
+	return t.Change != nil && t.Change.Ratio > 1+margin
+}
+
+// noiseWarnings says so if the machine ran at another speed than for the baseline, or left a slowdown in doubt.
+func noiseWarnings(timings []result.Timing, margin float64) (warnings []string) {
 	var drifts []float64
+	doubts := 0
 	for _, t := range timings {
 		if t.Change != nil {
 			drifts = append(drifts, t.Change.Drift)
+		}
+		if seemsSlower(t, margin) && t.Change.Verdict == result.Unchanged {
+			doubts++
 		}
 	}
 	if len(drifts) == 0 {
 		return nil
 	}
-	if drift := estimate(drifts).Median; max(drift, 1/drift) > 1.1 {
-		return []string{fmt.Sprintf("the machine took %.2f times as long over fixed work as it did for the baseline", drift)}
+	if drift := median(drifts); max(drift, 1/drift) > 1+margin {
+		warnings = append(warnings, fmt.Sprintf("the machine took %.2f times as long over fixed work as it did for the baseline", drift))
 	}
-	return nil
+	if doubts > 0 {
+		warnings = append(warnings, fmt.Sprintf("%d of the timings seem slower, but are too noisy to tell: try more rounds, or a quieter machine", doubts))
+	}
+	return warnings
 }

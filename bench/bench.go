@@ -132,7 +132,7 @@ func (c Config) Time(ctx context.Context, evaluators ...Evaluator) (*result.Resu
 	for _, t := range trials {
 		b.Timings = append(b.Timings, t.timing())
 	}
-	b.Warnings = append(b.Warnings, driftWarnings(b.Timings)...)
+	b.Warnings = append(b.Warnings, noiseWarnings(b.Timings, c.Margin)...)
 	for _, s := range sessions {
 		if s.lost != nil {
 			r.Incomplete = s.lost.Error()

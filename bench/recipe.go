@@ -98,13 +98,15 @@ type signal struct{ gain, centre float64 }
 
 func signalOf(a spec.Activation) signal {
 	switch a.Name {
-	case spec.ReLU, spec.LeakyReLU, spec.GELU, spec.SiLU:
+	case spec.ReLU, spec.LeakyReLU:
 		return signal{1.5, 0.25}
+	case spec.GELU, spec.SiLU:
+		return signal{1.625, 0.25}
 	case spec.Sigmoid:
 		return signal{4, 0.5}
-	case spec.Softplus:
+	case spec.Softplus, spec.Gaussian:
 		return signal{1.75, 0.75}
-	case spec.Step, spec.Gaussian:
+	case spec.Step:
 		return signal{2, 0.5}
 	}
 	return signal{1, 0}

@@ -35,7 +35,7 @@ func (c Config) start(ctx context.Context, e Evaluator) (*session, error) {
 		return nil, err
 	}
 	var err error
-	if s.Info, err = guard(ctx, c.Timeout, func(context.Context) (spec.Info, error) {
+	if s.Info, err = guard(ctx, c.LoadTimeout, func(context.Context) (spec.Info, error) {
 		info := s.evaluator.Info()
 		return info, info.Validate()
 	}); err != nil {

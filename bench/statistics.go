@@ -33,19 +33,68 @@ func each(samples []result.Sample, value func(result.Sample) float64) []float64 
 	return values
 }
 
-// floor returns the tenth percentile. Other work on the machine only ever adds time, so this moves far less than the median.
-func floor(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/10] }
+// significance is the chance of a false alarm in one test. It is low because a run has dozens of workloads.
+const significance = 0.01
 
 // compare says whether samples are slower or faster than before.
 func compare(before *result.Timing, samples []result.Sample, margin float64) *result.Change {
-	yardstick := func(s result.Sample) float64 { return s.Yardstick }
-	old, now := callTimes(before.Samples), callTimes(samples)
-	c := &result.Change{Before: before.Call, Verdict: result.Unchanged}
-	c.Drift = floor(each(samples, yardstick)) / floor(each(before.Samples, yardstick))
-	c.Ratio = floor(now) / floor(old) / c.Drift
-	c.P = benchmath.AssumeNothing.Compare(newSample(old), newSample(now)).P
-	if c.P < 0.01 && c.Ratio > 1+margin {
-		c.Verdict = result.Slower
+	old, now := newSeries(before.Samples), newSeries(samples)
+	c := &result.Change{
+		Before:  before.Call,
+		Ratio:   median(now.paced) / median(old.paced),
+		Drift:   median(now.yardsticks) / median(old.yardsticks),
+		P:       min(chance(old.times, now.times, 1), chance(old.paced, now.paced, 1)),
+		Verdict: result.Unchanged,
+	}
+	if ratio, ok := slowdown(old, now, margin); ok && c.P < significance {
+		c.Ratio, c.Verdict = ratio, result.Slower
+	} else if ratio, ok := slowdown(now, old, margin); ok && c.P < significance {
+		c.Ratio, c.Verdict = 1/ratio, result.Faster
+	} else if ratio := now.times[0] / old.times[0]; old.settled() && now.settled() && math.Abs(math.Log(ratio)) < math.Abs(math.Log(c.Ratio)) {
+		c.Ratio = ratio
 	}
 	return c
+}
+
+// slowdown returns how many times slower b is than a, and whether that is surely past the margin.
+//
+// Other work on the machine only ever adds time, so the fastest burst must be slower, whatever else is.
+// That is enough if both runs met quiet spells, and the yardstick did not slow as well. On a machine
+// that is never quiet, the times in yardsticks must be past the margin by a U test.
+func slowdown(a, b series, margin float64) (ratio float64, sure bool) {
+	fastest := b.times[0] / a.times[0]
+	if ratio = fastest / max(1, b.yardsticks[0]/a.yardsticks[0]); ratio > 1+margin && a.settled() && b.settled() {
+		return ratio, true
+	}
+	ratio = median(b.paced) / median(a.paced)
+	return ratio, min(fastest, ratio) > 1+margin && chance(a.paced, b.paced, 1+margin) < significance
+}
+
+// A series is a timing's samples, in ascending order three ways.
+type series struct {
+	times, yardsticks []float64
+	paced             []float64 // each time over its own yardstick
+}
+
+func newSeries(samples []result.Sample) series {
+	sorted := func(value func(result.Sample) float64) []float64 { return newSample(each(samples, value)).Values }
+	return series{
+		sorted(func(s result.Sample) float64 { return s.Ns }),
+		sorted(func(s result.Sample) float64 { return s.Yardstick }),
+		sorted(func(s result.Sample) float64 { return s.Ns / s.Yardstick }),
+	}
+}
+
+// settled reports whether the three fastest bursts agree, as undisturbed ones do.
+func (s series) settled() bool { return len(s.times) >= 3 && s.times[2] < 1.02*s.times[0] }
+
+func median(values []float64) float64 { return estimate(values).Median }
+
+// chance returns the p-value of Mann and Whitney's test that b is like a times factor.
+func chance(a, b []float64, factor float64) float64 {
+	scaled := newSample(a)
+	for i := range scaled.Values {
+		scaled.Values[i] *= factor
+	}
+	return benchmath.AssumeNothing.Compare(scaled, newSample(b)).P
 }

@@ -44,7 +44,7 @@ func Workloads() []Workload {
 	for width := 8; width <= 256; width *= 2 {
 		sweep("width", width, 32, layered(fmt.Sprint("width-", width), spec.ReLU, width, width, width))
 	}
-	for depth := 2; depth <= 32; depth *= 2 {
+	for depth := 1; depth <= 32; depth *= 2 {
 		sweep("depth", depth, 32, layered(fmt.Sprint("depth-", depth), spec.ReLU, stack(16, 16, depth-1, 16)...))
 	}
 	for edges := 32; edges <= 8192; edges *= 4 {

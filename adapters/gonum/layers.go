@@ -6,11 +6,11 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-// tileColumns keeps a product of tileRows rows under four blocks of 64 by 64. From there on,
-// gonum starts goroutines of its own, and allocates for each.
-const tileColumns = 192
+// panelNeurons is how many rows of weights are multiplied at a time. With tileRows, it keeps a product under
+// four blocks of 64 by 64: from there on, gonum starts goroutines of its own, and allocates for each.
+const panelNeurons = 64
 
-// dense evaluates layers as one matrix product each.
+// dense evaluates layers as matrix products.
 type dense[T float] struct {
 	*routines[T]
 	layers []layer[T]
@@ -65,12 +65,18 @@ func (d *dense[T]) sums(l *layer[T], rows int, z, s []T) {
 	for i := range rows {
 		copy(s[i*l.out:], l.biases)
 	}
-	if rows == 1 {
-		d.gemv(blas.NoTrans, l.out, l.in, 1, l.weights, l.in, z[:l.in], 1, 1, s[:l.out], 1)
-		return
-	}
-	for j := 0; j < l.out; j += tileColumns {
-		n := min(tileColumns, l.out-j)
-		d.gemm(blas.NoTrans, blas.Trans, rows, n, l.in, 1, z, l.in, l.weights[j*l.in:], l.in, 1, s[j:], l.out)
+	// gonum's Gemm is one dot product for each sum, but its float64 Gemv makes four sums at
+	// once, which is nearly twice as fast. The rows of a tile still share a panel while it is in cache.
+	_, wide := any(z).([]float64)
+	byRow := rows == 1 || wide && min(l.in, l.out) >= 4
+	for j := 0; j < l.out; j += panelNeurons {
+		n, panel := min(panelNeurons, l.out-j), l.weights[j*l.in:]
+		if !byRow {
+			d.gemm(blas.NoTrans, blas.Trans, rows, n, l.in, 1, z, l.in, panel, l.in, 1, s[j:], l.out)
+			continue
+		}
+		for i := range rows {
+			d.gemv(blas.NoTrans, n, l.in, 1, panel, l.in, z[i*l.in:][:l.in], 1, 1, s[i*l.out+j:][:n], 1)
+		}
 	}
 }

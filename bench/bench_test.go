@@ -1,0 +1,187 @@
+package bench_test
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"example.com/ffcheck/adapters/gonum"
+	"example.com/ffcheck/bench"
+	"example.com/ffcheck/internal/correct"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+func BenchmarkGonum(b *testing.B) { bench.Run(b, gonum.Open) }
+
+func ExampleRun() {
+	// In a _test.go file, for go test -bench Mine/mnist:
+	BenchmarkMine := func(b *testing.B) { bench.Run(b, gonum.Open) }
+	_ = BenchmarkMine
+}
+
+func ExampleConfig_Time() {
+	c := bench.Config{Run: []string{"xor/batch=1"}, Rounds: 2}
+	r, err := c.Time(context.Background(), bench.Evaluator{Open: gonum.Open}, bench.Evaluator{Open: gonum.Open32})
+	if err != nil {
+		panic(err)
+	}
+	for _, t := range r.Benchmark.Timings {
+		fmt.Println(t.Workload, t.Evaluator, t.Status, t.Call.Median > 0)
+	}
+	// Output:
+	// xor/batch=1 gonum pass true
+	// xor/batch=1 gonum32 pass true
+}
+
+func TestFiguresFollowFromTheClock(t *testing.T) {
+	r := run(t, only("xor/batch=32"), costing(600).open)
+	got := r.Benchmark.Timings[0]
+	if got.Call != (result.Estimate{Median: 19200, Low: 19200, High: 19200}) || got.NsPerEdge != 100 || got.RowsPerSecond != 1e9/600 ||
+		got.Load.Median != 42 || got.LoadClock != result.Harness || got.Allocations != nil || got.Judged == 0 || r.ExitStatus() != 0 {
+		t.Errorf("%+v", got)
+	}
+}
+
+var kept []byte
+
+func TestClocksAndAllocations(t *testing.T) {
+	remote := fake{declare: func(info *spec.Info) { info.Remote = true }}
+	wasteful := from(0, func([][]float64) error { kept = make([]byte, 4096); return nil })
+	b := run(t, only("xor/batch=1"), gonum.Open, wasteful.open, remote.open, costing(1).open).Benchmark
+	for i, want := range []result.Clock{result.InProcess, result.InProcess, result.Pipe, result.Harness} {
+		if b.Evaluators[i].Clock != want || (b.Timings[i].Allocations != nil) != (want == result.InProcess) {
+			t.Fatalf("got %+v and %+v, want the clock %s", b.Evaluators[i], b.Timings[i].Allocations, want)
+		}
+	}
+	if none, some := b.Timings[0].Allocations, b.Timings[1].Allocations; none.Count != 0 || some.Bytes < float64(len(kept)) {
+		t.Errorf("allocations: %+v and %+v", none, some)
+	}
+}
+
+func TestWorkloadsStayWithinEachDeclaration(t *testing.T) {
+	for _, e := range correct.Limited() {
+		t.Run(e.Name, func(t *testing.T) {
+			r := run(t, only("xor/batch=1", "xor/batch=32", "acas/batch=1", "sparse-100/batch=1", "sweep/width/8", "sweep/depth/1"), e.Open)
+			if err := e.Refusal(); err != nil || r.ExitStatus() != 0 && e.Info.Limits.Width != 1 { // no workload is that narrow
+				t.Errorf("exit status %d, refusal: %v", r.ExitStatus(), err)
+			}
+			for _, timing := range r.Benchmark.Timings {
+				if timing.Status != result.Pass && (timing.Status != result.NotApplicable || timing.Reason == "") {
+					t.Errorf("%s: %s (%s)", timing.Workload, timing.Status, timing.Reason)
+				}
+			}
+		})
+	}
+}
+
+func TestAdaptation(t *testing.T) {
+	declaring := func(form spec.Form, activations ...string) spec.Info {
+		return spec.Info{Forms: []spec.Form{form}, Precision: spec.Float64, Activations: activations}
+	}
+	limited := func(l spec.Limits) spec.Info {
+		info := declaring(spec.FormLayers, spec.ActivationNames()...)
+		info.Limits = l
+		return info
+	}
+	rough := declaring(spec.FormGraph, spec.Tanh)
+	rough.ActivationError = map[string]float64{spec.Tanh: 0.1}
+	for _, test := range []struct {
+		workload string
+		info     spec.Info
+		want     string
+	}{
+		{"acas/batch=1", declaring(spec.FormMLP, spec.ReLU), "pass mlp "},
+		{"acas/batch=1", declaring(spec.FormMLP, spec.Sigmoid), "pass mlp 5-50x6-5, sigmoid"},
+		{"acas/batch=1", declaring(spec.FormGraph, spec.Sigmoid), "pass graph 5-50x6-5, sigmoid throughout"},
+		{"sparse-100/batch=1", declaring(spec.FormONNX, spec.LeakyReLU), "pass onnx graph of 100 edges, leaky_relu"},
+		{"sparse-100/batch=1", declaring(spec.FormMLP, spec.Tanh), "not-applicable  the network is a graph, but only layers are declared"},
+		{"xor/batch=1", limited(spec.Limits{WidthMultiple: 8}), "pass layers 8-8-8, sigmoid"},
+		{"xor/batch=32", limited(spec.Limits{Batch: 1}), "not-applicable  batch 32 is above the declared 1"},
+		{"xor/batch=1", limited(spec.Limits{Sum: 1e-6}), "not-applicable  the network's sums are above the declared limit"},
+		{"acas/batch=1", limited(spec.Limits{Depth: 3}), "not-applicable  depth 7 is above the declared 3"},
+		{"xor/batch=1", rough, "inconclusive  the acceptance intervals of this network are too wide to judge by"},
+	} {
+		r := run(t, only(test.workload), fake{declare: func(info *spec.Info) { *info = test.info }}.open)
+		timing := r.Benchmark.Timings[0]
+		if got := fmt.Sprint(timing.Status, " ", timing.Form, " ", timing.Adapted, timing.Reason); got != test.want {
+			t.Errorf("%s: got %q, want %q", test.workload, got, test.want)
+		}
+		if timing.Status != result.Pass && r.ExitStatus() != 2 {
+			t.Errorf("%s: nothing was timed, but the exit status is %d", test.workload, r.ExitStatus())
+		}
+	}
+}
+
+func TestASlowEvaluatorIsNotTakenForAHungOne(t *testing.T) {
+	r := run(t, only("xor"), costing(10*time.Millisecond).open)
+	if got := statuses(r); got != "[pass pass not-run]" || r.ExitStatus() != 0 || !strings.Contains(r.Benchmark.Timings[2].Reason, "about 10 s") {
+		t.Error(got, r.Benchmark.Timings[2].Reason)
+	}
+}
+
+func TestAnInterruptKeepsWhatWasTimed(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	c := only("xor")
+	c.Progress = func(_, _ int, label string) {
+		if label == "xor/batch=32" {
+			cancel()
+		}
+	}
+	r, err := c.Time(ctx, bench.Evaluator{Open: gonum.Open})
+	if err != nil || statuses(r) != "[pass not-run not-run]" || r.Incomplete == "" || r.ExitStatus() != 2 {
+		t.Error(r, err)
+	}
+}
+
+func TestBaseline(t *testing.T) {
+	c := only("xor/batch=1")
+	c.Rounds = 3
+	c.Baseline = run(t, c, costing(1000).open)
+	for _, test := range []struct {
+		name    string
+		fake    fake
+		status  int
+		warning string
+	}{
+		{"same", costing(1000), 0, ""},
+		{"within the margin", costing(1090), 0, ""},
+		{"far slower, whatever the yardstick does", costing(1_000_000), 1, ""},
+		{"another clock", fake{}, 2, "its clock is in-process, but was harness"},
+		{"another network", fake{clock: costing(1).clock, declare: func(i *spec.Info) { i.Activations = []string{spec.Tanh} }}, 2, "no time for the same network"},
+	} {
+		r := run(t, c, test.fake.open)
+		if warnings := fmt.Sprint(r.Benchmark.Warnings); r.ExitStatus() != test.status || !strings.Contains(warnings, test.warning) || strings.Contains(warnings, "another machine") {
+			t.Errorf("%s: exit status %d, want %d; warnings: %s", test.name, r.ExitStatus(), test.status, warnings)
+		}
+	}
+	c.Baseline.Benchmark.Machine.CPU = "abacus"
+	if r := run(t, c, costing(1000).open); !slices.ContainsFunc(r.Benchmark.Warnings, func(w string) bool { return strings.Contains(w, "abacus") }) {
+		t.Errorf("no warning of another machine: %q", r.Benchmark.Warnings)
+	}
+}
+
+func TestRunFailsAWrongEvaluator(t *testing.T) {
+	benchtime := flag.Lookup("test.benchtime").Value
+	defer benchtime.Set(benchtime.String())
+	if err := benchtime.Set("20x"); err != nil {
+		t.Fatal(err)
+	}
+	for _, wrong := range []bool{false, true} {
+		f, failed := fake{declare: func(info *spec.Info) { info.Limits = spec.Limits{Width: 2, Batch: 1} }}, false
+		if wrong {
+			f.eval = previousAnswer
+		}
+		r := testing.Benchmark(func(b *testing.B) {
+			defer func() { failed = b.Failed() }()
+			bench.Run(b, f.open)
+		})
+		if failed != wrong {
+			t.Errorf("wrong is %v, but failed is %v: %v", wrong, failed, r)
+		}
+	}
+}
