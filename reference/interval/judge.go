@@ -128,7 +128,7 @@ func (j *Judge) forward(x []float64) (exact bool) {
 		if u.activation == nil {
 			continue
 		}
-		sum, _ := j.sum(v)
+		sum, _ := j.sum(v, false)
 		value, exactValue := j.activate(u.activation, sum)
 		if !(value.size() < j.big) {
 			j.overflowFrom(v)

@@ -2,8 +2,15 @@ package interval
 
 import "math"
 
+const (
+	longSum = 64
+	// doubleRounding covers rounding each addition twice, through a wider type.
+	doubleRounding = 1 + 0x1p-10
+)
+
 // sum returns the interval of v's sum, and the part of its radius that is rounding at v itself.
-func (j *Judge) sum(v int) (sum Interval, rounding float64) {
+// If sharp is set, it takes more trouble over a long sum.
+func (j *Judge) sum(v int, sharp bool) (sum Interval, rounding float64) {
 	var (
 		u         = &j.units[v]
 		folding   float64
@@ -48,8 +55,13 @@ func (j *Judge) sum(v int) (sum Interval, rounding float64) {
 	}
 	// A partial sum is at most all the terms of one sign, which is half of this.
 	partial := (absolute + math.Abs(s) + inherited) / 2
-	rounding = (gamma(terms+2, j.roundoff)+gamma(terms+2, ownRoundoff))*partial +
-		2*(j.roundoff+ownRoundoff)*absolute + // the products
-		4*float64(terms+1)*j.underflow + flushed + folding
+	additions := gamma(terms+2, j.roundoff) + gamma(terms+2, ownRoundoff)
+	products := 2*(j.roundoff+ownRoundoff)*absolute + 4*float64(terms+1)*j.underflow + flushed + folding
+	if sharp && terms >= longSum && j.trails == nil { // a folded scale would move the sum to another power of two
+		// An addition is off by at most half a unit in the last place, which is the same up to the next power of two.
+		_, exponent := math.Frexp((partial + additions*partial + products) * inflate)
+		partial = min(partial, math.Ldexp(doubleRounding, exponent-1))
+	}
+	rounding = additions*partial + products
 	return Interval{s, (inherited + rounding) * inflate}, rounding
 }

@@ -80,7 +80,7 @@ func (s *sweeper) run() {
 			s.widest = max(s.widest, n.own)
 			continue
 		}
-		sum, rounding := s.sum(v)
+		sum, rounding := s.sum(v, true)
 		inherits := sum.Radius > rounding*inflate
 		if inherits { // a sweep's own rounding is as if each weight were slightly off
 			rounding += gamma(len(s.units)+2, ownRoundoff)*sum.Radius + n.flush
