@@ -41,7 +41,12 @@ func newExportJob(t *testing.T, m spec.Model, info spec.Info, inputs [][]float64
 	return exportJob{mustExport(t, m, info).Bytes, info.Precision, inputs, m}
 }
 
-func runExports(t *testing.T, jobs []exportJob) (answers []exportAnswer) {
+func runExports(t *testing.T, jobs []exportJob) []exportAnswer {
+	t.Helper()
+	return askPython[exportJob, exportAnswer](t, "testdata/run_exports.py", jobs)
+}
+
+func askPython[Job, Answer any](t *testing.T, script string, jobs []Job) (answers []Answer) {
 	t.Helper()
 	const present = "import importlib.util as u, sys; sys.exit(not all(map(u.find_spec, ['onnx', 'onnxruntime'])))"
 	if exec.Command("python3", "-c", present).Run() != nil {
@@ -51,7 +56,7 @@ func runExports(t *testing.T, jobs []exportJob) (answers []exportAnswer) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.CommandContext(t.Context(), "python3", "testdata/run_exports.py")
+	cmd := exec.CommandContext(t.Context(), "python3", script)
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(request), os.Stderr
 	reply, err := cmd.Output()
 	if err == nil {

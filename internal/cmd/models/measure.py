@@ -1,0 +1,68 @@
+"""Runs ffcheck on the models that train.py wrote, and prints the figures. Arguments: ffcheck, and the folder."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+HERE = Path(__file__).resolve().parent
+ONNXRUNTIME = [sys.executable, str(HERE.parents[2] / "adapters/thirdparty/onnxruntime/harness.py"), "float32"]
+CUT = [sys.executable, str(HERE / "cut_harness.py")]
+FFCHECK, FOLDER = sys.argv[1], Path(sys.argv[2])
+EXPECTED = json.loads((FOLDER / "expected.json").read_text())
+
+
+def ffcheck(command: str, name: str, scratch: Path, *arguments: str) -> tuple[bytes, float, float]:
+    """Returns what a command printed for a model's rows, its seconds, and its largest process's megabytes."""
+    (scratch / "rows.json").write_text(json.dumps(EXPECTED[name]["inputs"]))
+    words = [FFCHECK, command, str(FOLDER / name), "--inputs", str(scratch / "rows.json"), *arguments]
+    start = time.perf_counter()
+    with open(scratch / "stdout", "wb") as stdout, open(scratch / "stderr", "wb") as stderr:
+        child = subprocess.Popen(words, stdout=stdout, stderr=stderr)
+        _, status, usage = os.wait4(child.pid, 0)
+    if os.waitstatus_to_exitcode(status) not in (0, 1):
+        sys.exit((scratch / "stdout").read_text() + (scratch / "stderr").read_text())
+    return (scratch / "stdout").read_bytes(), time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def intervals(scratch: Path) -> bool:
+    """Prints how onnxruntime's outputs lie in each model's intervals, and reports whether all are inside."""
+    print("| Model | Outputs outside | Too wide to judge | Median radius | Largest radius |\n|---|---|---|---|---|")
+    outside = 0
+    for name, rows in EXPECTED.items():
+        printed = json.loads(ffcheck("eval", name, scratch, "--precision", "float32", "--json")[0])
+        value, lower, upper = (np.array(printed[key], dtype=float) for key in ("outputs", "lower", "upper"))
+        radius = (upper - lower) / 2 / np.maximum(1, abs(value))
+        escaped = int(np.sum(~((lower <= rows["outputs"]) & (rows["outputs"] <= upper))))
+        outside += escaped
+        print(f"| {name} | {escaped} | {np.sum(radius > 0.01)} | {np.median(radius):.1e} | {radius.max():.1e} |")
+    return outside == 0
+
+
+def verify(name: str, scratch: Path, harness: list[str]) -> tuple[Any, float]:
+    _, seconds, _ = ffcheck("verify", name, scratch, "--out", str(scratch / "out"), "--", *harness)
+    return json.loads((scratch / "out/results.json").read_text())["verification"], seconds
+
+
+def large_models(scratch: Path) -> bool:
+    """Prints the cost and the power of verify, and reports whether onnxruntime passed."""
+    print("\n| Model | eval | verify, onnxruntime | verify, 11-bit weights |\n|---|---|---|---|")
+    passed = True
+    for name in [name for name in EXPECTED if "-784-" in name]:
+        _, seconds, megabytes = ffcheck("eval", name, scratch, "--precision", "float32", "--json")
+        runs = [verify(name, scratch, harness) for harness in (ONNXRUNTIME, CUT)]
+        passed = passed and runs[0][0]["wrong_rows"] == 0
+        cells = [f"{v['wrong_rows']} of {v['rows']} rows wrong, {took:.1f} s" for v, took in runs]
+        print(f"| {name} | {seconds:.1f} s, {megabytes:.0f} MB | {' | '.join(cells)} |")
+    return passed
+
+
+with tempfile.TemporaryDirectory() as temporary:
+    verdicts = [intervals(Path(temporary)), large_models(Path(temporary))]
+sys.exit(0 if all(verdicts) else "onnxruntime left an interval")
