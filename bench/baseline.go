@@ -9,8 +9,8 @@ import (
 	"example.com/ffcheck/reports/result"
 )
 
-// pair gives each trial its timing in the baseline, and returns warnings about what differs.
-func pair(trials []*trial, now, before *result.Benchmark) (warnings []string) {
+// pair gives each job its timing in the baseline, and returns warnings about what differs.
+func pair(jobs []*job, now, before *result.Benchmark) (warnings []string) {
 	if a, b := describe(before.Machine), describe(now.Machine); a != b {
 		warnings = append(warnings, fmt.Sprintf("the baseline is from another machine: %s, not %s", a, b))
 	}
@@ -26,29 +26,29 @@ func pair(trials []*trial, now, before *result.Benchmark) (warnings []string) {
 		case before.Evaluators[i].Clock != e.Clock:
 			warnings = append(warnings, fmt.Sprintf("%s is not compared: its clock is %s, but was %s", e.Name, e.Clock, before.Evaluators[i].Clock))
 		default:
-			warnings = append(warnings, pairEvaluator(trials, e, before.Evaluators[i], before.Timings)...)
+			warnings = append(warnings, pairEvaluator(jobs, e, before.Evaluators[i], before.Timings)...)
 		}
 	}
 	return warnings
 }
 
-func pairEvaluator(trials []*trial, now, old result.Contender, timings []result.Timing) (warnings []string) {
+func pairEvaluator(jobs []*job, now, old result.Contender, timings []result.Timing) (warnings []string) {
 	if now.Info.Precision != old.Info.Precision || now.Info.Threads != old.Info.Threads {
 		warnings = append(warnings, fmt.Sprintf("%s declares %s and %d threads, but the baseline %s and %d",
 			now.Name, now.Info.Precision, now.Info.Threads, old.Info.Precision, old.Info.Threads))
 	}
 	var unpaired []string
-	for _, t := range trials {
-		if t.Evaluator != now.Name || !t.active() {
+	for _, j := range jobs {
+		if j.Evaluator != now.Name || !j.active() {
 			continue
 		}
 		i := slices.IndexFunc(timings, func(o result.Timing) bool {
-			return o.Evaluator == old.Name && o.Workload == t.Workload && o.Fingerprint == t.Fingerprint && usable(o.Samples)
+			return o.Evaluator == old.Name && o.Workload == j.Workload && o.Fingerprint == j.Fingerprint && usable(o.Samples)
 		})
 		if i < 0 {
-			unpaired = append(unpaired, t.Workload)
+			unpaired = append(unpaired, j.Workload)
 		} else {
-			t.before = &timings[i]
+			j.before = &timings[i]
 		}
 	}
 	if len(unpaired) > 0 {
@@ -70,19 +70,19 @@ func describe(m result.Machine) string {
 }
 
 // confirm goes on timing what seems slower than the baseline: a busy spell passes, and a regression stays.
-func (c Config) confirm(ctx context.Context, trials []*trial) {
-	suspects := slices.Clone(trials)
+func (c Config) confirm(ctx context.Context, jobs []*job) {
+	suspects := slices.Clone(jobs)
 	deadline := time.Now().Add(time.Duration(c.Rounds) * 8 * roundTime)
 	for ctx.Err() == nil {
-		suspects = slices.DeleteFunc(suspects, func(t *trial) bool {
-			return !t.active() || !seemsSlower(t.timing(), c.Margin)
+		suspects = slices.DeleteFunc(suspects, func(j *job) bool {
+			return !j.active() || !seemsSlower(j.timing(), c.Margin)
 		})
 		if len(suspects) == 0 || time.Now().After(deadline) {
 			return
 		}
-		for i, t := range suspects {
-			c.Progress(i, len(suspects), "confirming "+t.Workload)
-			t.takeSamples(ctx)
+		for i, j := range suspects {
+			c.Progress(i, len(suspects), "confirming "+j.Workload)
+			j.takeSamples(ctx)
 		}
 	}
 }

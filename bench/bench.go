@@ -37,8 +37,10 @@ type Config struct {
 	Run []string
 	// Network, if set, is timed in place of the standard workloads, under the name "model".
 	Network spec.Network
-	// File, if set, is the ONNX file that Network came from. An evaluator of that form gets it as it is.
-	File *spec.ONNXFile
+	// File, if set, returns the ONNX file that Network came from, which an evaluator of that form gets
+	// in place of an export. Folds says that it has scales which an engine may merge into the weights.
+	File  func(spec.Info) (*spec.ONNXFile, error)
+	Folds bool
 	// Rounds is how often each workload is visited, for three samples. It is 40 by default, and at least 2.
 	Rounds int
 	// Baseline, if set, holds earlier timings. A significant slowdown past Margin fails the run.
@@ -106,7 +108,7 @@ func (c Config) Time(ctx context.Context, evaluators ...Evaluator) (*result.Resu
 		sessions, b.Evaluators = append(sessions, s), append(b.Evaluators, s.Contender)
 	}
 
-	var trials []*trial
+	var jobs []*job
 	prepared := newPreparer(c)
 	for i, w := range workloads {
 		if ctx.Err() != nil {
@@ -115,22 +117,22 @@ func (c Config) Time(ctx context.Context, evaluators ...Evaluator) (*result.Resu
 		c.Progress(i, len(workloads)*(1+c.Rounds), "preparing "+w.Name)
 		b.Workloads = append(b.Workloads, w.Workload)
 		for _, s := range sessions {
-			trials = append(trials, prepared.trial(w, s))
+			jobs = append(jobs, prepared.job(w, s))
 		}
 	}
 	if c.Baseline != nil {
 		b.Baseline = &result.Baseline{Machine: c.Baseline.Benchmark.Machine, Margin: c.Margin}
-		b.Warnings = pair(trials, b, c.Baseline.Benchmark)
+		b.Warnings = pair(jobs, b, c.Baseline.Benchmark)
 	}
-	c.visitAll(ctx, trials, len(sessions))
-	c.confirm(ctx, trials)
+	c.visitAll(ctx, jobs, len(sessions))
+	c.confirm(ctx, jobs)
 
 	r := &result.Results{
 		Format: result.Format, Command: "bench", Evaluator: sessions[0].Info, Started: started,
 		Properties: []result.Property{}, Findings: []result.Finding{}, Benchmark: b,
 	}
-	for _, t := range trials {
-		b.Timings = append(b.Timings, t.timing())
+	for _, j := range jobs {
+		b.Timings = append(b.Timings, j.timing())
 	}
 	b.Warnings = append(b.Warnings, noiseWarnings(b.Timings, c.Margin)...)
 	for _, s := range sessions {
@@ -148,25 +150,25 @@ func (c Config) Time(ctx context.Context, evaluators ...Evaluator) (*result.Resu
 	return r, nil
 }
 
-// visitAll spreads each trial's samples over the whole run. The trials of a workload are adjacent.
-func (c Config) visitAll(ctx context.Context, trials []*trial, evaluators int) {
-	workloads := split(trials, evaluators)
+// visitAll spreads each job's samples over the whole run. The jobs of a workload are adjacent.
+func (c Config) visitAll(ctx context.Context, jobs []*job, evaluators int) {
+	workloads := split(jobs, evaluators)
 	for round := range c.Rounds {
 		for i, rivals := range workloads {
 			c.Progress((1+round)*len(workloads)+i, (1+c.Rounds)*len(workloads), rivals[0].Workload)
 			for k := range rivals {
-				t := rivals[(k+round)%len(rivals)] // each goes first in turn
+				j := rivals[(k+round)%len(rivals)] // each goes first in turn
 				// Two visits give the six samples that a confidence interval needs.
-				if t.spent <= time.Duration(round)*roundTime || t.visits < 2 && round >= c.Rounds/2 {
-					t.takeSamples(ctx)
+				if j.spent <= time.Duration(round)*roundTime || j.visits < 2 && round >= c.Rounds/2 {
+					j.takeSamples(ctx)
 				}
 			}
 		}
 	}
 }
 
-func (t *trial) takeSamples(ctx context.Context) {
-	if t.active() && ctx.Err() == nil {
-		t.visit(ctx, func(p spec.Program) error { return t.sample(ctx, p) })
+func (j *job) takeSamples(ctx context.Context) {
+	if j.active() && ctx.Err() == nil {
+		j.visit(ctx, func(p spec.Program) error { return j.sample(ctx, p) })
 	}
 }

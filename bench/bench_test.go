@@ -2,6 +2,7 @@ package bench_test
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"slices"
@@ -183,5 +184,26 @@ func TestRunFailsAWrongEvaluator(t *testing.T) {
 		if failed != wrong {
 			t.Errorf("wrong is %v, but failed is %v: %v", wrong, failed, r)
 		}
+	}
+}
+
+func TestAUsersOwnFile(t *testing.T) {
+	c := bench.Config{Network: spec.Layers{spec.Neuron{Weights: []float64{0.1, 2}, Activation: spec.Named(spec.Tanh)}.Layer()}}
+	c.File = func(info spec.Info) (*spec.ONNXFile, error) {
+		if info.Precision != spec.Float32 {
+			return nil, errors.New("it is in float32")
+		}
+		return &spec.ONNXFile{Shape: []int{4, 2}}, nil
+	}
+	c.Run = []string{"model/batch=1", "model/batch=4"}
+	taking := func(p spec.Precision) spec.Factory {
+		return fake{declare: func(info *spec.Info) { info.Forms, info.Precision = []spec.Form{spec.FormONNX}, p }}.open
+	}
+	r := run(t, c, taking(spec.Float32), taking(spec.Float64))
+	if got := statuses(r); got != "[not-applicable pass pass pass]" {
+		t.Error(got)
+	}
+	if file, export := r.Benchmark.Timings[2].Adapted, r.Benchmark.Timings[3].Adapted; file != "" || !strings.Contains(export, "it is in float32") {
+		t.Errorf("adapted: %q and %q", file, export)
 	}
 }

@@ -1,10 +1,13 @@
 package bench
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
+	"example.com/ffcheck/internal/edit"
+	"example.com/ffcheck/internal/rounding"
 	"example.com/ffcheck/spec"
 )
 
@@ -26,6 +29,11 @@ func (r *recipe) fit(info spec.Info) (m spec.Model, adapted string, err error) {
 		if m, err = changed.model(info, form); err == nil {
 			if shape := changed.shape(); shape != r.shape() {
 				adapted = shape
+			}
+			if form == spec.FormONNX && r.file != nil {
+				if m.File, err = r.file(info); err != nil {
+					adapted = "an export in place of the file, since " + err.Error()
+				}
 			}
 			return m, adapted, nil
 		}
@@ -61,49 +69,16 @@ func (r recipe) adapt(info spec.Info, form spec.Form) *recipe {
 	return &r
 }
 
-func (r *recipe) model(info spec.Info, form spec.Form) (spec.Model, error) {
-	m := spec.Model{Form: form, Network: r.build()}
-	g, isGraph := m.Network.(*spec.Graph)
-	switch {
-	case form == spec.FormGraph:
-		m.Network = m.Network.Graph()
-	case form == spec.FormONNX:
-		m.File = r.file
-	case isGraph:
-		ls, err := g.Layers()
-		if err != nil {
-			return m, errNeedsGraph
-		}
-		m.Network = ls
+func (r *recipe) model(info spec.Info, form spec.Form) (m spec.Model, err error) {
+	n, ok := edit.InForm(r.build(), form)
+	if _, layered := n.(spec.Layers); !ok && !layered {
+		return m, errNeedsGraph
 	}
-	info.Precision.RoundNetwork(m.Network)
-	roundAlphas(m, info)
-	return m, info.Admits(form, m.Network)
-}
-
-// roundAlphas gives each alpha the value that it has in the evaluator: the declared one that it
-// stands for, and a float32 in ONNX.
-func roundAlphas(m spec.Model, info spec.Info) {
-	round := func(a *spec.Activation) {
-		for _, alpha := range info.Alphas[a.Name] {
-			if float32(alpha) == float32(a.Alpha) {
-				a.Alpha = info.Precision.Round(alpha)
-			}
-		}
-		if m.Form == spec.FormONNX {
-			a.Alpha = spec.Float32.Round(a.Alpha)
-		}
+	m = spec.Model{Form: form, Network: n}
+	if _, err = rounding.To(info.Precision, n, nil); err == nil && form == spec.FormONNX {
+		_, err = rounding.Alphas(n)
 	}
-	switch n := m.Network.(type) {
-	case spec.Layers:
-		for i := range n {
-			round(&n[i].Activation)
-		}
-	case *spec.Graph:
-		for i := range n.Vertices {
-			round(&n.Vertices[i].Activation)
-		}
-	}
+	return m, cmp.Or(err, info.Admits(form, n))
 }
 
 // admitsBatch returns nil if the evaluator can be given m with that many rows.
@@ -111,8 +86,21 @@ func admitsBatch(info spec.Info, m spec.Model, batch int) error {
 	if limit := info.Limits.Batch; limit > 0 && batch > limit {
 		return fmt.Errorf("batch %d is above the declared %d", batch, limit)
 	}
-	if m.File != nil && len(m.File.Shape) > 0 && m.File.Shape[0] > 0 && batch != 1 {
-		return errors.New("the ONNX file fixes the size of a batch")
+	if rows := fixedBatch(m); rows > 0 && batch != rows {
+		return fmt.Errorf("the ONNX file fixes the batch at %d", rows)
 	}
 	return nil
+}
+
+// fixedBatch returns the only number of rows that a user's file takes, or 0 if it takes any.
+func fixedBatch(m spec.Model) int {
+	if m.File == nil || slices.Contains(m.File.Shape, -1) {
+		return 0
+	}
+	numbers := 1
+	for _, size := range m.File.Shape {
+		numbers *= size
+	}
+	d, _ := m.Network.Dims()
+	return numbers / d
 }

@@ -5,9 +5,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
+	"example.com/ffcheck/internal/trial"
 	"example.com/ffcheck/reference/interval"
 	"example.com/ffcheck/spec"
 )
@@ -26,20 +26,17 @@ type gate struct {
 }
 
 // newGate keeps those rows of the pool that the evaluator may be given and that can be judged conclusively.
-func newGate(m spec.Model, info spec.Info) (*gate, error) {
+func newGate(m spec.Model, info spec.Info, folds bool) (*gate, error) {
 	arithmetic := interval.Declared(info)
-	arithmetic.Folds = m.File != nil
+	arithmetic.Folds = folds
 	judge, err := interval.New(m.Network, arithmetic)
 	if err != nil {
 		return nil, err
 	}
 	g, lack := &gate{precision: info.Precision}, errLargeSums
 	for _, x := range inputPool(m.Network) {
-		if info.Limits.Sum > 0 {
-			sums, _ := judge.Vertices(x)
-			if slices.ContainsFunc(sums, func(s interval.Interval) bool { return !(math.Abs(s.Mid)+s.Radius <= info.Limits.Sum) }) {
-				continue
-			}
+		if !trial.WithinSum(judge, x, info.Limits.Sum) {
+			continue
 		}
 		want := judge.Tight(x)
 		if slices.ContainsFunc(want, func(v interval.Interval) bool { return !v.Conclusive() }) {

@@ -8,7 +8,7 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-// A preparer sets up trials. It fits a network to an evaluator once for all batch sizes,
+// A preparer sets up jobs. It fits a network to an evaluator once for all batch sizes,
 // and judges it once for all evaluators that are held to the same arithmetic.
 type preparer struct {
 	config Config
@@ -36,22 +36,22 @@ func newPreparer(c Config) *preparer {
 	return &preparer{c, map[fitKey]*fitted{}, map[string]judged{}}
 }
 
-func (p *preparer) trial(w Workload, s *session) *trial {
+func (p *preparer) job(w Workload, s *session) *job {
 	f := p.fit(w.recipe, s)
-	t := &trial{session: s, config: p.config, model: f.model, batch: w.Batch}
-	t.Workload, t.Evaluator = w.Name, s.Name
+	j := &job{session: s, config: p.config, model: f.model, batch: w.Batch}
+	j.Workload, j.Evaluator = w.Name, s.Name
 	switch err := admitsBatch(s.Info, f.model, w.Batch); {
 	case err != nil:
-		t.stop(result.NotApplicable, err)
+		j.stop(result.NotApplicable, err)
 	case errors.Is(f.err, errInconclusive):
-		t.stop(result.Inconclusive, f.err)
+		j.stop(result.Inconclusive, f.err)
 	case f.err != nil:
-		t.stop(result.NotApplicable, f.err)
+		j.stop(result.NotApplicable, f.err)
 	default:
-		t.Form, t.Adapted, t.Fingerprint, t.Edges = f.model.Form, f.adapted, f.fingerprint, countEdges(f.model.Network)
-		t.feed = newFeed(f.gate, w.Batch, !s.Info.Remote)
+		j.Form, j.Adapted, j.Fingerprint, j.Edges = f.model.Form, f.adapted, f.fingerprint, countEdges(f.model.Network)
+		j.feed = newFeed(f.gate, w.Batch, !s.Info.Remote)
 	}
-	return t
+	return j
 }
 
 func (p *preparer) fit(r *recipe, s *session) *fitted {
@@ -64,10 +64,11 @@ func (p *preparer) fit(r *recipe, s *session) *fitted {
 		return f
 	}
 	f.fingerprint = fingerprint(f.model.Network)
-	key := fmt.Sprint(f.fingerprint, f.model.File != nil, s.Info.Precision, s.Info.ActivationError, s.Info.Limits.Sum)
+	folds := p.config.Folds && f.model.File != nil
+	key := fmt.Sprint(f.fingerprint, folds, s.Info.Precision, s.Info.ActivationError, s.Info.Limits.Sum)
 	var ok bool
 	if f.judged, ok = p.gates[key]; !ok {
-		f.gate, f.err = newGate(f.model, s.Info)
+		f.gate, f.err = newGate(f.model, s.Info, folds)
 		p.gates[key] = f.judged
 	}
 	return f

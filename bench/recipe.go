@@ -22,7 +22,7 @@ type recipe struct {
 	hidden, output spec.Activation
 
 	own  spec.Network
-	file *spec.ONNXFile
+	file func(spec.Info) (*spec.ONNXFile, error)
 }
 
 func layered(name, activation string, widths ...int) *recipe {
@@ -34,17 +34,13 @@ func evolved(name string, edges int) *recipe {
 }
 
 func (r *recipe) build() spec.Network {
-	var n spec.Network
 	switch {
 	case r.own != nil:
 		return r.own.Clone()
 	case r.edges > 0:
-		n = r.evolve()
-	default:
-		n = r.layers()
+		return r.evolve()
 	}
-	spec.Float32.RoundNetwork(n)
-	return n
+	return r.layers()
 }
 
 // shape describes the network in a few words.
@@ -129,7 +125,7 @@ func (r *recipe) layers() spec.Layers {
 				weight, shift := source.draw(random, len(row))
 				row[k], bias = weight, bias+shift
 			}
-			ls[i].Weights, ls[i].Biases = append(ls[i].Weights, row), append(ls[i].Biases, bias)
+			ls[i].Weights, ls[i].Biases = append(ls[i].Weights, row), append(ls[i].Biases, spec.Float32.Round(bias))
 		}
 		source = signalOf(r.hidden)
 	}
@@ -190,6 +186,7 @@ func (r *recipe) evolve() *spec.Graph {
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(ranks[a], ranks[b]) })
 	for _, v := range order {
+		vertices[v].Bias = spec.Float32.Round(vertices[v].Bias)
 		g.Vertices = append(g.Vertices, vertices[v])
 	}
 	return g

@@ -22,25 +22,25 @@ func Run(b *testing.B, open spec.Factory) {
 	defer s.close(ctx, c.Timeout)
 	prepared := newPreparer(c)
 	for _, w := range Workloads() {
-		var t *trial
+		var j *job
 		b.Run(w.Name, func(b *testing.B) {
-			if t == nil {
-				t = prepared.trial(w, s)
+			if j == nil {
+				j = prepared.job(w, s)
 			}
-			t.benchmark(b)
+			j.benchmark(b)
 		})
 	}
 }
 
-func (t *trial) benchmark(b *testing.B) {
+func (j *job) benchmark(b *testing.B) {
 	ctx := b.Context()
 	var total burst
-	if t.active() {
-		t.visit(ctx, func(p spec.Program) error {
+	if j.active() {
+		j.visit(ctx, func(p spec.Program) error {
 			b.ResetTimer()
 			defer b.StopTimer()
 			for total.calls < b.N || total.elapsed <= 0 {
-				next, err := t.run(ctx, p, t.feed, max(1, min(t.calls, b.N-total.calls)))
+				next, err := j.run(ctx, p, j.feed, max(1, min(j.calls, b.N-total.calls)))
 				if err != nil {
 					return err
 				}
@@ -50,19 +50,19 @@ func (t *trial) benchmark(b *testing.B) {
 		})
 	}
 	switch {
-	case t.Status == result.Fail:
-		b.Fatalf("%s\n%s", t.Reason, t.Log)
-	case t.lost != nil:
-		b.Fatal(t.lost)
-	case !t.active():
-		b.Skip(t.Reason)
+	case j.Status == result.Fail:
+		b.Fatalf("%s\n%s", j.Reason, j.Log)
+	case j.lost != nil:
+		b.Fatal(j.lost)
+	case !j.active():
+		b.Skip(j.Reason)
 	}
-	nsPerEdge, rowsPerSecond := t.rates(total.perCall())
+	nsPerEdge, rowsPerSecond := j.rates(total.perCall())
 	b.ReportMetric(total.perCall(), "ns/op")
 	b.ReportMetric(nsPerEdge, "ns/edge")
 	b.ReportMetric(rowsPerSecond, "rows/s")
-	b.ReportMetric(estimate(t.loads).Median, "ns/load")
-	if t.Clock == result.InProcess {
+	b.ReportMetric(estimate(j.loads).Median, "ns/load")
+	if j.Clock == result.InProcess {
 		b.ReportAllocs()
 		b.ReportMetric(total.allocations().Count, "allocs/op")
 		b.ReportMetric(total.allocations().Bytes, "B/op")

@@ -92,7 +92,14 @@ func (c Config) workloads() ([]Workload, error) {
 		if err := c.Network.Validate(); err != nil {
 			return nil, err
 		}
-		all = (&recipe{name: "model", own: c.Network, file: c.File}).atBatchSizes(batchSizes)
+		r, sizes := &recipe{name: "model", own: c.Network, file: c.File}, batchSizes
+		if c.File != nil { // a file may take just one size of batch
+			file, _ := c.File(spec.Info{Precision: spec.Float32})
+			if rows := fixedBatch(spec.Model{Network: c.Network, File: file}); rows > 0 && !slices.Contains(sizes, rows) {
+				sizes = slices.Sorted(slices.Values(append([]int{rows}, sizes...)))
+			}
+		}
+		all = r.atBatchSizes(sizes)
 	}
 	for _, pattern := range c.Run {
 		if !slices.ContainsFunc(all, func(w Workload) bool { return selects(pattern, w.Name) }) {

@@ -106,10 +106,19 @@ func (f *benchFlags) configure(cmd *cobra.Command) (err error) {
 			return fmt.Errorf("--baseline: %w", err)
 		}
 	}
-	if f.network != "" {
-		f.config.Network, err = readNetwork(cmd, f.network)
+	if f.network == "" {
+		return nil
 	}
-	return err
+	m, err := readModel(f.network)
+	if err != nil {
+		return err
+	}
+	notify(cmd, m.Notices...)
+	f.config.Network, f.config.Folds = m.Network, m.Folds
+	if m.Precision != "" { // it came from an ONNX file
+		f.config.File = m.File
+	}
+	return nil
 }
 
 func readEvaluators(path string) ([]bench.Evaluator, error) {
