@@ -78,6 +78,9 @@ func (im *importer) expression() *value {
 			v.operands = append(v.operands, constant(v.dataType, nil, least...))
 		}
 	}
+	if (v.operator == "Cast" || activationOperators[v.operator] != "") && len(v.operands) > 1 {
+		im.refuse("there are %d operands, and not 1", len(v.operands))
+	}
 	if im.attribute("axis").name != "" {
 		im.refuse("broadcasting along an axis, as before opset 7, is not supported")
 	}

@@ -39,6 +39,7 @@ func (im *importer) arithmetic(operator string, dataType int, operands ...*value
 		im.refuse("there are %d operands, and not %d", len(operands), rule.operands)
 	}
 	shape, x := im.commonShape(operands...), make([]*value, len(operands))
+	im.spend(im.sizeOf(shape)) // for the time, even if the operator changes nothing
 	for i, v := range operands {
 		x[i] = im.broadcast(v, shape)
 	}

@@ -258,7 +258,7 @@ func (im *importer) constantNode() *value {
 }
 
 func (im *importer) dropout() *value {
-	if im.has(2) && slices.ContainsFunc(im.constantOperand(2).numbers, func(x float64) bool { return x != 0 }) {
+	if slices.Contains(im.list(2, "training_mode"), 1) {
 		im.refuseTraining()
 	}
 	return im.operand(0)

@@ -136,14 +136,17 @@ func (im *importer) strided(v *value, shape []int, from int, strides []int) *val
 
 // commonShape returns the shape that the values broadcast to.
 func (im *importer) commonShape(values ...*value) (shape []int) {
+	anyVariable := slices.ContainsFunc(values, isVariable)
 	for _, v := range values {
 		for len(shape) < len(v.shape) {
 			shape = slices.Insert(shape, 0, 1)
 		}
 	}
 	for _, v := range values {
-		im.rowsStayApart(!v.variable || len(v.shape) == len(shape))
-		im.rowsStayApart(v.variable || len(shape) == 0 || len(v.shape) < len(shape) || v.shape[0] == 1 || !slices.ContainsFunc(values, isVariable))
+		if im.batch > 1 && anyVariable { // a variable's axis 0 must remain axis 0, and a constant must not vary along it
+			hasAxis0 := len(v.shape) == len(shape)
+			im.rowsStayApart(v.variable && hasAxis0 || !v.variable && (!hasAxis0 || v.shape[0] == 1))
+		}
 		for i, n := range v.shape {
 			switch common := &shape[len(shape)-len(v.shape)+i]; {
 			case *common == 1:
@@ -154,7 +157,7 @@ func (im *importer) commonShape(values ...*value) (shape []int) {
 		}
 	}
 	for _, v := range values {
-		im.rowsStayApart(!v.variable || len(shape) == 0 || v.shape[0] == shape[0])
+		im.rowsStayApart(!v.variable || len(v.shape) == 0 || v.shape[0] == shape[0])
 	}
 	return shape
 }
