@@ -18,9 +18,10 @@ const (
 	// burstTime is short, so that on a busy machine some bursts still run undisturbed.
 	burstTime      = time.Millisecond
 	burstsPerVisit = 3
-	// warmUpTime is for the first visit, where a JIT compiler may still be at work.
-	warmUpTime = 20 * time.Millisecond
-	maxCalls   = 1 << 22
+	// firstWarmUp is for a workload's first visit, and longestWarmUp for a harness's: a JIT compiler may be at work.
+	firstWarmUp   = 20 * time.Millisecond
+	longestWarmUp = 200 * time.Millisecond
+	maxCalls      = 1 << 22
 	// parallelWork is the number of multiplications from which a call is taken to use the declared threads.
 	parallelWork = 1 << 20
 )
@@ -114,7 +115,7 @@ func (j *job) visit(ctx context.Context, measure func(spec.Program) error) {
 	start := time.Now()
 	p, err := j.load(ctx)
 	if err == nil {
-		err = j.warmUp(ctx, p)
+		err = j.warmUp(ctx, p, time.Since(start)) // what is slow to load is often slow to settle
 	}
 	if err == nil {
 		err = measure(p)
@@ -124,7 +125,9 @@ func (j *job) visit(ctx context.Context, measure func(spec.Program) error) {
 			err = closing
 		}
 	}
-	j.visits, j.spent = j.visits+1, j.spent+time.Since(start)
+	if j.visits, j.spent = j.visits+1, j.spent+time.Since(start); j.visits == 1 {
+		j.spent = min(j.spent, time.Duration(j.config.Rounds/4)*roundTime) // much of it may have been a cost that comes once
+	}
 	j.settle(ctx, err)
 }
 
@@ -159,25 +162,23 @@ func (j *job) calibrated(ctx context.Context, p spec.Program) (burst, error) {
 	}
 }
 
-func (j *job) warmUp(ctx context.Context, p spec.Program) error {
-	if j.visits > 0 {
-		_, err := j.calibrated(ctx, p)
-		return err
-	}
-	if err := j.probe(ctx, p); err != nil {
-		return err
-	}
-	j.calls = 1
-	for start, before := time.Now(), 0; time.Since(start) < warmUpTime || j.calls > 2*before; {
-		before = j.calls
-		if _, err := j.calibrated(ctx, p); err != nil {
+// warmUp makes bursts for that long, and until they have grown to their full number of calls.
+func (j *job) warmUp(ctx context.Context, p spec.Program, span time.Duration) error {
+	if j.visits == 0 {
+		if err := j.probe(ctx, p); err != nil {
 			return err
 		}
-		if j.calls == 1 && time.Since(start) >= warmUpTime {
-			break
+		j.calls, span = 1, max(span, firstWarmUp)
+	}
+	if j.Info.Remote && !j.warm {
+		j.warm, span = true, longestWarmUp
+	}
+	for start := time.Now(); ; {
+		before := j.calls
+		if _, err := j.calibrated(ctx, p); err != nil || j.calls <= 2*before && time.Since(start) >= min(span, longestWarmUp) {
+			return err
 		}
 	}
-	return nil
 }
 
 // probe tries smaller batches first, so that a slow evaluator is not taken for a hung one.

@@ -25,6 +25,7 @@ type session struct {
 	open      spec.Factory
 	evaluator spec.Evaluator
 	hangs     int
+	warm      bool
 	// lost says why the evaluator can be used no further.
 	lost error
 }
@@ -65,7 +66,7 @@ func (s *session) close(ctx context.Context, limit time.Duration) {
 		// An evaluator that fails to close has still been timed, or has its verdict already.
 		_ = closeWithin(context.WithoutCancel(ctx), limit+grace, closer)
 	}
-	s.evaluator = nil
+	s.evaluator, s.warm = nil, false
 }
 
 func closeWithin(ctx context.Context, limit time.Duration, closer io.Closer) error {
