@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"example.com/ffcheck/internal/choice"
+	"example.com/ffcheck/internal/edit"
 	"example.com/ffcheck/spec"
 )
 
@@ -81,7 +82,9 @@ func (b *Builder) Width(n int) int {
 }
 
 // Depth returns the nearest depth to n that the declaration allows.
-func (b *Builder) Depth(n int) int { return max(b.room(n, b.Info.Limits.Depth), b.Info.Limits.MinDepth) }
+func (b *Builder) Depth(n int) int {
+	return max(b.room(n, b.Info.Limits.Depth), b.Info.Limits.MinDepth)
+}
 
 // Batch returns the nearest batch size to n that the declaration allows.
 func (b *Builder) Batch(n int) int { return min(n, cmp.Or(b.Info.Limits.Batch, math.MaxInt)) }
@@ -95,7 +98,7 @@ func (b *Builder) Encoding() (e spec.Encoding) {
 		return e
 	}
 	share := choice.Pick(b.Source, 0.15, 0.4, 0.5)
-	for _, on := range []*bool{&e.MatMul, &e.TransB, &e.RowBias, &e.ScalarBias, &e.FixedBatch, &e.Constants, &e.SpeltOut, &e.Elementwise} {
+	for _, on := range edit.Flags(&e) {
 		*on = b.Chance(share)
 	}
 	if len(b.Info.Opsets) > 1 && b.Chance(0.5) {

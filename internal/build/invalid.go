@@ -209,3 +209,21 @@ func (b *Builder) addCycle(g *spec.Graph) {
 	}
 	g.Vertices = slices.Insert(g.Vertices, x.Position[out], ring...)
 }
+
+// Misfit returns the rows with the wrong length in one of them, or in all. Now and then two are wrong, and their total right.
+func (b *Builder) Misfit(rows [][]float64) [][]float64 {
+	d, rows := len(rows[0]), slices.Clone(rows)
+	length := choice.Pick(b.Source, d-1, d-1, d+1, d+1, 0, 1, 2*d, d/2, b.Int(0, d+8))
+	if length == d {
+		length++
+	}
+	one, all := b.Int(0, len(rows)-1), b.Chance(0.4)
+	for i := range rows {
+		if i == one || all {
+			rows[i] = edit.Cycled(rows[i], length)
+		} else if i == one+1 && length < 2*d && b.Chance(0.3) {
+			rows[i] = edit.Cycled(rows[i], 2*d-length)
+		}
+	}
+	return rows
+}

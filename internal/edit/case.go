@@ -145,3 +145,8 @@ func Cycled[T any](items []T, n int) []T {
 	}
 	return cycled
 }
+
+// Flags returns the choices of an encoding that are on or off.
+func Flags(e *spec.Encoding) []*bool {
+	return []*bool{&e.MatMul, &e.TransB, &e.RowBias, &e.ScalarBias, &e.FixedBatch, &e.Constants, &e.SpeltOut, &e.Elementwise}
+}

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"maps"
 	"slices"
 
 	"example.com/ffcheck/spec"
@@ -160,4 +161,50 @@ func (n *Net) AddInput(value float64) (id string) {
 		n.Rows[i] = append(n.Rows[i], value)
 	}
 	return id
+}
+
+// DropExposing drops vertices, and makes outputs of those that fed only them.
+func (n *Net) DropExposing(gone Set) {
+	g := n.Graph()
+	x, last := NewIndex(g), ""
+	for v, vertex := range g.Vertices {
+		if gone[vertex.ID] || x.IsInput[v] {
+			continue
+		}
+		kept := func(head int) bool { return !gone[g.Vertices[head].ID] }
+		if last = vertex.ID; !x.IsOutput[v] && len(x.Heads[v]) > 0 && !slices.ContainsFunc(x.Heads[v], kept) {
+			g.Outputs = append(g.Outputs, vertex.ID)
+		}
+	}
+	if n.Drop(gone); len(g.Outputs) == 0 && last != "" {
+		g.Outputs = []string{last}
+	}
+}
+
+// Feed gives each of the vertices an edge from the first input, which moves to the front of the order.
+func Feed(g *spec.Graph, fed Set) {
+	if len(fed) == 0 || len(g.Inputs) == 0 {
+		return
+	}
+	moveBack(g, func(v int) bool { return g.Vertices[v].ID != g.Inputs[0] })
+	for _, v := range g.Vertices {
+		if fed[v.ID] {
+			g.Edges = append(g.Edges, spec.Edge{From: g.Inputs[0], To: v.ID, Weight: 1})
+		}
+	}
+}
+
+// Sourceless returns the vertices that are not inputs, and have no incoming edge.
+func Sourceless(g *spec.Graph) Set {
+	x := NewIndex(g)
+	return Select(g, func(v int) bool { return !x.IsInput[v] && len(x.Sources[v]) == 0 })
+}
+
+// KeepingFed makes a change to a graph, and then feeds the vertices that it left sourceless.
+func KeepingFed(g *spec.Graph, change func()) {
+	before := Sourceless(g)
+	change()
+	after := Sourceless(g)
+	maps.DeleteFunc(after, func(id string, _ bool) bool { return before[id] })
+	Feed(g, after)
 }

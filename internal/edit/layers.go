@@ -152,3 +152,19 @@ func InForm(network spec.Network, form spec.Form) (spec.Network, bool) {
 	ls = append(slices.Clip(ls), PassThrough(r, spec.Named(spec.Identity)))
 	return ls, ls.IsMLP()
 }
+
+// Size returns the number of vertices and edges that n has, or would have as a graph.
+func Size(n spec.Network) (vertices, edges int) {
+	ls, layered := n.(spec.Layers)
+	if !layered {
+		return len(n.Graph().Vertices), len(n.Graph().Edges)
+	}
+	vertices, _ = ls.Dims()
+	for _, l := range ls {
+		vertices += len(l.Weights)
+		for _, row := range l.Weights {
+			edges += len(row)
+		}
+	}
+	return vertices, edges
+}

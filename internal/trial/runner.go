@@ -55,8 +55,9 @@ func (r *Runner) Run(ctx context.Context, p *Plan) (Outcome, error) {
 	if ctx.Err() != nil {
 		return Outcome{}, ctx.Err()
 	}
-	r.remember(p.Case)
+	defer r.remember(p.Case)
 	if f := outcome.Failure; f != nil {
+		f.Earlier = slices.Clip(r.history)
 		if f.Plan = p; f.Trace != nil {
 			if traced, err := p.Terms.Plan(*f.Trace); err == nil {
 				f.Plan = traced
@@ -73,7 +74,7 @@ func (r *Runner) remember(c spec.Case) {
 	r.history, r.weight = append(r.history, c), r.weight+weight(c)
 	for len(r.history) > longestHistory || r.weight > heaviestHistory && len(r.history) > 2 {
 		r.weight -= weight(r.history[0])
-		r.history[0], r.history = spec.Case{}, r.history[1:]
+		r.history = r.history[1:]
 	}
 }
 
@@ -91,9 +92,6 @@ func weight(c spec.Case) (words int) {
 	}
 	return words*(1+len(c.Others)) + (len(c.Inputs[0])+3)*len(c.Inputs)*(1+len(c.Steps))
 }
-
-// Earlier returns the latest cases that the evaluator saw before the last one, oldest first.
-func (r *Runner) Earlier() []spec.Case { return slices.Clone(r.history[:max(len(r.history)-1, 0)]) }
 
 // Close ends the evaluator. The next run opens a fresh one.
 func (r *Runner) Close() {

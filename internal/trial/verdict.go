@@ -30,8 +30,9 @@ type Failure struct {
 	Row, Output  int
 	// Trace, if set, is the calls up to the failing one, with the inputs that they really had.
 	Trace *spec.Case
-	// Plan ends in the failing call. A [Runner] sets it.
-	Plan *Plan
+	// A [Runner] sets Plan, which ends in the failing call, and the latest Earlier cases that the evaluator saw.
+	Plan    *Plan
+	Earlier []spec.Case
 }
 
 // Fatal reports whether an evaluator that showed the symptom must be replaced.

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"example.com/ffcheck/props"
+	"example.com/ffcheck/spec"
+)
+
+func init() { commands = append(commands, replayCommand) }
+
+func replayCommand() *cobra.Command {
+	var config props.Config
+	cmd := &cobra.Command{
+		Use:     "replay CASE... [flags] [-- COMMAND [ARG...]]",
+		Short:   "Run stored cases again",
+		Example: "  ffcheck replay report/failures/*.json -- python3 harness.py",
+	}
+	addRequestLimits(cmd, &config)
+	evaluator, output := addEvaluatorFlags(cmd), addOutputFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := requirePositive(cmd, "timeout", "load-timeout"); err != nil {
+			return err
+		}
+		e, paths, err := evaluator.choose(cmd, args)
+		if err != nil {
+			return err
+		}
+		if len(paths) == 0 {
+			return fmt.Errorf("want one or more case files\nusage: %s", cmd.UseLine())
+		}
+		cases := make([]spec.Case, len(paths))
+		for i, path := range paths {
+			if cases[i], err = readFile(path, spec.ReadCase); err != nil {
+				return err
+			}
+		}
+		if err := output.prepare(); err != nil {
+			return err
+		}
+		r, err := config.Replay(cmd.Context(), e.open, cases...)
+		if err = errors.Join(err, e.close()); err != nil {
+			return err
+		}
+		r.EvaluatorArgs = e.words
+		found := 0
+		for i, p := range r.Properties {
+			for _, note := range p.Notes {
+				notify(cmd, paths[i]+": "+note)
+			}
+			if p.Failures > 0 {
+				r.Findings[found].Replay = replayLine(cmd, r, paths[i])
+				found++
+			}
+		}
+		return output.finish(cmd, e.words, r)
+	}
+	return cmd
+}

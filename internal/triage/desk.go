@@ -1,0 +1,198 @@
+// Package triage turns failing cases into findings: one for each bug.
+//
+// A failing case first has the needs of the findings so far taken out. If it then passes, it counts
+// under one of them. If it still fails, what is left is shrunk, clear of those findings, into a new one.
+package triage
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"example.com/ffcheck/internal/feature"
+	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/reports/result"
+)
+
+// A Desk keeps the findings of one run. Only Avoid and Hurry may be called concurrently.
+type Desk struct {
+	Runner     *trial.Runner
+	ShrinkTime time.Duration
+	// Without lists features that no smaller case may have.
+	Without []result.Need
+
+	findings []*Finding
+	ctx      context.Context
+	err      error
+	// effort counts runs, with restarts and hangs at what they cost.
+	effort int
+	mode   mode
+}
+
+// A Finding is a bug under investigation.
+type Finding struct {
+	failure *trial.Failure
+	symptom result.Symptom
+	needs   []result.Need
+	flaky   bool
+	hints   []string
+	known   *result.Known
+	// counts are the failing cases of each property, in the order of properties.
+	counts     map[string]int
+	properties []string
+	// wasted is the effort spent on cases that turned out to be this bug again.
+	wasted int
+}
+
+// Known reports whether a known-failures file lists the finding.
+func (f *Finding) Known() bool { return f.known != nil }
+
+func (f *Finding) count(property string, cases int) {
+	if f.counts == nil {
+		f.counts = map[string]int{}
+	}
+	if f.counts[property] == 0 {
+		f.properties = append(f.properties, property)
+	}
+	f.counts[property] += cases
+}
+
+// Budgets, in runs of a case.
+const (
+	restartEffort = 150
+	hangEffort    = 4000
+	// mostWasted is spent on a finding's repeats before cases that look like it are taken to be it.
+	mostWasted = 12000
+	// MostFindings is where one more finding would no longer help its reader.
+	MostFindings = 40
+)
+
+// Full reports whether there are too many new findings to look for more.
+func (d *Desk) Full() bool {
+	return len(slices.DeleteFunc(slices.Clone(d.findings), (*Finding).Known)) >= MostFindings
+}
+
+// File counts a failing case under a finding, which it makes if it must. It does so
+// even if ctx ends, or the evaluator does not start again, and then also returns that error.
+func (d *Desk) File(ctx context.Context, f *trial.Failure) (*Finding, error) {
+	d.ctx, d.err, d.mode = ctx, nil, mode{}
+	property := f.Plan.Case.Property
+	var filed *Finding
+	// Shrinking can slip from one bug to another, so the case is looked at again after each new finding.
+	for range 3 {
+		old, rest := d.explain(f)
+		if rest == nil {
+			filed = cmp.Or(filed, old)
+			break
+		}
+		if old = d.lookalike(rest); old != nil {
+			filed = cmp.Or(filed, old)
+			break
+		}
+		before := d.effort
+		finding, isNew := d.record(d.investigate(rest))
+		if filed == nil || filed.Known() || !slices.Contains(d.findings, filed) {
+			filed = finding
+		} else if finding != filed && isNew {
+			finding.count(property, 1)
+		}
+		if !isNew {
+			finding.wasted += d.effort - before
+		}
+		if f = rest; !isNew || len(finding.needs) == 0 || finding.unsteady() || f.Symptom == result.Hung || d.err != nil {
+			break
+		}
+	}
+	filed.count(property, 1)
+	return filed, d.err
+}
+
+// unsteady reports whether the finding's bug can strike a case that has none of its needs.
+func (f *Finding) unsteady() bool {
+	return f.flaky && !needs(f.needs, feature.Callers) || needs(f.needs, feature.Loads) || needs(f.needs, feature.Live)
+}
+
+func needs(list []result.Need, name string) bool {
+	return slices.ContainsFunc(list, func(n result.Need) bool { return n.Feature == name })
+}
+
+// explain returns the finding that accounts for a failure, or else what still fails once the findings' needs are out.
+func (d *Desk) explain(f *trial.Failure) (*Finding, *trial.Failure) {
+	var tried []*Finding
+	for range 2*len(d.findings) + 1 {
+		survey := feature.Of(f.Plan)
+		i := slices.IndexFunc(d.findings, func(old *Finding) bool {
+			return old.symptom == f.Symptom && len(old.needs) > 0 && !slices.Contains(tried, old) && survey.Has(old.needs...)
+		})
+		if i < 0 {
+			break
+		}
+		switch cured, rest := d.takeOut(f.Plan, d.findings[i].needs); {
+		case rest != nil:
+			f, tried = rest, nil
+		case cured:
+			return d.findings[i], nil
+		default:
+			tried = append(tried, d.findings[i])
+		}
+	}
+	return nil, f
+}
+
+// takeOut removes each need in turn. One rewrite can hide another bug by chance, but several are unlikely to.
+func (d *Desk) takeOut(p *trial.Plan, needs []result.Need) (cured bool, rest *trial.Failure) {
+	for _, need := range needs[:min(len(needs), 3)] {
+		if without, ok := feature.Remove(p, need); ok {
+			if rest = d.run(without); rest != nil {
+				return false, rest
+			}
+			cured = true
+		}
+	}
+	return cured, nil
+}
+
+// lookalike returns a finding that has cost enough already, and that the failure resembles.
+func (d *Desk) lookalike(f *trial.Failure) *Finding {
+	survey := feature.Of(f.Plan)
+	for _, old := range d.findings {
+		spent := old.wasted > mostWasted || old.symptom == result.Hung && len(old.needs) == 0 || d.Full()
+		if spent && old.symptom == f.Symptom && (old.unsteady() || survey.Has(old.needs[:min(len(old.needs), 1)]...)) {
+			return old
+		}
+	}
+	return nil
+}
+
+// Avoid takes the needs of crashes and hangs out of p, since each costs a restart.
+// It returns nil if they cannot be taken out, and p itself if it has none.
+func (d *Desk) Avoid(p *trial.Plan) *trial.Plan {
+	for _, f := range d.findings {
+		if trial.Fatal(f.symptom) && len(f.needs) > 0 && feature.Of(p).Has(f.needs...) {
+			var ok bool
+			if p, ok = feature.Remove(p, f.needs[0]); !ok {
+				return nil
+			}
+		}
+	}
+	return p
+}
+
+// Hurry shortens the time limits of a plan that looks like a hang already found.
+func (d *Desk) Hurry(p *trial.Plan) *trial.Plan {
+	for _, f := range d.findings {
+		if f.symptom == result.Hung && feature.Of(p).Has(f.needs...) {
+			return hurried(p, 5)
+		}
+	}
+	return p
+}
+
+func hurried(p *trial.Plan, factor time.Duration) *trial.Plan {
+	short := max(p.Terms.Timeout/factor, min(p.Terms.Timeout, 250*time.Millisecond))
+	return p.WithTimeouts(short, min(short, p.Terms.LoadTimeout))
+}
+
+// Everywhere reports whether the finding needs nothing that could be taken out of a case.
+func (f *Finding) Everywhere() bool { return len(f.needs) == 0 }

@@ -1,0 +1,297 @@
+package props
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"example.com/ffcheck/internal/choice"
+	"example.com/ffcheck/internal/feature"
+	"example.com/ffcheck/internal/triage"
+	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+// Check runs the properties on an evaluator. An error means that nothing could be run: whatever
+// the evaluator does after that is in the results. If ctx ends, they are marked incomplete.
+func (c Config) Check(ctx context.Context, open spec.Factory) (*result.Results, error) {
+	return c.check(ctx, trial.Local(open))
+}
+
+// A search is one run of the properties.
+type search struct {
+	*session
+	workers  []*worker
+	runs     []*run
+	deadline time.Time
+}
+
+type worker struct {
+	runner   *trial.Runner
+	coverage feature.Coverage
+}
+
+// A run is the progress of one property.
+type run struct {
+	*property
+	tally
+	terms *trial.Terms
+	// next is the first case not yet tried, and end the first not to be.
+	next, end int
+	// notApplicable and ended say why it never ran, or stopped early.
+	notApplicable, ended string
+	failures, first      int
+	crashes, hangs       int
+	elapsed              time.Duration
+}
+
+var errFailFast = errors.New("the run stopped at its first finding")
+
+func (c Config) check(ctx context.Context, open trial.Opener) (*result.Results, error) {
+	if err := c.checkPatterns(); err != nil {
+		return nil, err
+	}
+	session, err := c.start(ctx, open, "check")
+	if err != nil {
+		return nil, err
+	}
+	s := &search{session: session, workers: []*worker{{runner: session.runner}}}
+	for len(s.workers) < c.Jobs {
+		s.workers = append(s.workers, &worker{runner: &trial.Runner{Open: open, Timeout: session.Timeout}})
+	}
+	defer func() {
+		for _, w := range s.workers {
+			w.runner.Close()
+		}
+	}()
+	s.results.Seed, s.results.Settings, s.results.Shard = c.Seed, c.settings(), c.Shard
+	s.addRuns()
+	if err = s.admitKnown(ctx); err == nil {
+		err = s.takeTurns(ctx)
+	}
+	s.report()
+	return s.finish(err), nil
+}
+
+func (s *search) addRuns() {
+	for _, p := range properties(s.terms.Info) {
+		if !s.selects(p.name) {
+			continue
+		}
+		terms := *s.terms
+		terms.KeepAnswers = p.activation != ""
+		r := &run{property: p, terms: &terms, end: cmp.Or(s.Cases, p.cases), notApplicable: p.whyNot(s.terms, s.without)}
+		if s.Cases == 0 && s.Duration > 0 {
+			r.end = math.MaxInt32
+		}
+		if r.notApplicable != "" {
+			r.end = 0
+		}
+		s.runs = append(s.runs, r)
+	}
+}
+
+func (s *session) admitKnown(ctx context.Context) error {
+	for i, known := range s.Known {
+		stale, err := s.desk.Admit(ctx, s.replayTerms(), known)
+		if err != nil {
+			return err
+		}
+		if stale {
+			s.results.Stale = append(s.results.Stale, known.Label(i))
+		}
+	}
+	return nil
+}
+
+// takeTurns gives each property a few cases first. So a plain bug is met in a plain case, and a short run tries them all.
+func (s *search) takeTurns(ctx context.Context) error {
+	if s.Duration > 0 {
+		s.deadline = time.Now().Add(s.Duration)
+	}
+	for turn, busy := 0, true; busy && !s.expired(); turn++ {
+		busy = false
+		for _, r := range s.runs {
+			share := r.end
+			if turn == 0 {
+				share = max(r.property.cases/32, 2)
+			} else if s.Duration > 0 {
+				share = max(r.property.cases/8, 2)
+			}
+			if err := s.advance(ctx, r, min(r.next+share, r.end)); err != nil {
+				return err
+			}
+			busy = busy || r.next < r.end
+		}
+	}
+	return nil
+}
+
+func (s *search) expired() bool { return !s.deadline.IsZero() && time.Now().After(s.deadline) }
+
+// advance runs a property's cases up to end, and files their failures in order.
+func (s *search) advance(ctx context.Context, r *run, end int) error {
+	defer func(started time.Time) { r.elapsed += time.Since(started) }(time.Now())
+	for r.next < min(end, r.end) && !s.expired() {
+		failed, err := s.wave(ctx, r, end)
+		for _, f := range failed {
+			err = cmp.Or(err, s.file(ctx, r, f))
+			if errors.Is(err, errFailFast) {
+				break
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type failedCase struct {
+	index int
+	*trial.Failure
+}
+
+// wave has the workers take cases in order, until one fails.
+func (s *search) wave(ctx context.Context, r *run, end int) (failed []failedCase, err error) {
+	var (
+		next    atomic.Int64
+		halt    atomic.Bool
+		mutex   sync.Mutex
+		workers sync.WaitGroup
+	)
+	next.Store(int64(r.next))
+	work := func(w *worker) {
+		var own tally
+		var outcome trial.Outcome
+		var i int
+		var stopped error
+		for !halt.Load() && !s.expired() && outcome.Failure == nil && stopped == nil {
+			if i = int(next.Add(1)) - 1; i >= end {
+				break
+			}
+			if w == s.workers[0] {
+				s.tellProgress(r, i)
+			}
+			outcome, stopped = s.try(ctx, w, r, i, &own)
+		}
+		halt.Store(true)
+		mutex.Lock()
+		defer mutex.Unlock()
+		r.merge(&own)
+		if err = cmp.Or(err, stopped); outcome.Failure != nil {
+			failed = append(failed, failedCase{i, outcome.Failure})
+		}
+	}
+	for _, w := range s.workers[1:min(len(s.workers), end-r.next)] {
+		workers.Go(func() { work(w) })
+	}
+	work(s.workers[0])
+	workers.Wait()
+	r.next = min(int(next.Load()), end)
+	slices.SortFunc(failed, func(a, b failedCase) int { return a.index - b.index })
+	return failed, err
+}
+
+// A property that keeps ending the evaluator first has the known causes taken out of its cases, and then stops.
+const (
+	crashesBeforeAvoiding, mostCrashes = 2, 8
+	hangsBeforeAvoiding, mostHangs     = 1, 3
+)
+
+// try runs case i, unless it belongs to another shard or cannot be made.
+func (s *search) try(ctx context.Context, w *worker, r *run, i int, t *tally) (trial.Outcome, error) {
+	if s.Shard.Count > 0 && (i+len(r.name))%s.Shard.Count != s.Shard.Index-1 {
+		return trial.Outcome{}, ctx.Err()
+	}
+	whole, err := r.plan(r.terms, choice.Seeded(s.Seed, r.name, i), i)
+	if err != nil {
+		return trial.Outcome{}, ctx.Err()
+	}
+	p := stripped(whole, s.without)
+	if p != nil && (r.crashes >= crashesBeforeAvoiding || r.hangs >= hangsBeforeAvoiding) {
+		p = s.desk.Avoid(p)
+	}
+	if p == nil || r.rejects && p.Kinds&trial.Invalid == 0 {
+		t.leftOut++
+		return trial.Outcome{}, ctx.Err()
+	}
+	outcome, err := w.runner.Run(ctx, s.desk.Hurry(p))
+	if err != nil {
+		return outcome, err
+	}
+	if f := outcome.Failure; f != nil {
+		f.Plan = f.Plan.WithTimeouts(s.Timeout, s.LoadTimeout)
+	}
+	w.coverage.Add(p)
+	t.add(r.property, p, outcome, p != whole)
+	return outcome, nil
+}
+
+func (s *search) file(ctx context.Context, r *run, f failedCase) error {
+	r.failures, r.first = r.failures+1, cmp.Or(r.first, f.index+1)
+	if s.Progress != nil {
+		s.tellProgress(r, -1)
+	}
+	finding, err := s.desk.File(ctx, f.Failure)
+	if f.Symptom == result.Hung {
+		r.hangs++
+	} else if trial.Fatal(f.Symptom) {
+		r.crashes++
+	}
+	switch {
+	case r.hangs >= mostHangs || r.hangs > 0 && finding.Everywhere():
+		r.end, r.ended = 0, "it ended early, since the evaluator keeps hanging"
+	case r.crashes >= mostCrashes:
+		r.end, r.ended = 0, "it ended early, since the evaluator keeps having to be restarted"
+	case s.desk.Full():
+		r.end, r.ended = 0, fmt.Sprintf("it ended early, since there are %d findings already", triage.MostFindings)
+	}
+	if err == nil && s.FailFast && !finding.Known() {
+		return errFailFast
+	}
+	return err
+}
+
+// tellProgress reports now and then that a property is at case i. A negative i is a failure being looked into.
+func (s *search) tellProgress(current *run, i int) {
+	if s.Progress == nil || i > current.next && i%8 != 0 {
+		return
+	}
+	done, total := max(i-current.next, 0), 0
+	for _, r := range s.runs {
+		done, total = done+min(r.next, r.end), total+r.end
+	}
+	if s.Duration > 0 {
+		total = int(s.Duration.Milliseconds())
+		done = min(total-int(time.Until(s.deadline).Milliseconds()), total)
+	}
+	s.Progress(done, total, current.name+when(current.failures > 0, " (failing)"))
+}
+
+func (s *search) report() {
+	s.results.Findings = s.desk.Findings()
+	var coverages []*feature.Coverage
+	for _, w := range s.workers {
+		coverages = append(coverages, &w.coverage)
+	}
+	s.results.Coverage = feature.Total(coverages...)
+	for _, r := range s.runs {
+		p := r.verdict(r.name, r.rejects, s.results.Findings)
+		p.Failures, p.FirstFailure, p.Seconds = r.failures, r.first, r.elapsed.Seconds()
+		if p.Reason = cmp.Or(r.notApplicable, r.ended, p.Reason); r.notApplicable != "" {
+			p.Status = result.NotApplicable
+		}
+		s.results.Properties = append(s.results.Properties, p)
+		if points := r.curve.points(); len(points) > 0 {
+			s.results.Coverage.Curves = append(s.results.Coverage.Curves, result.Curve{Activation: r.activation, Points: points})
+		}
+	}
+}

@@ -1,0 +1,53 @@
+package props
+
+import (
+	"example.com/ffcheck/internal/build"
+	"example.com/ffcheck/internal/choice"
+	"example.com/ffcheck/spec"
+)
+
+func composeProperties(info spec.Info) []*property {
+	return []*property{
+		{name: "compose/layers", cases: 200, forms: build.LayerForms(info), build: splitLayers, unless: needsDepth(info)},
+		{name: "compose/graph", cases: 200, forms: build.LayerForms(info), build: layersAsGraph, unless: when(len(build.GraphForms(info)) == 0, noGraphs)},
+	}
+}
+
+// splitLayers runs the parts of a network one after another, each on what the evaluator made of the one before, and then the whole.
+func splitLayers(b *build.Builder, _ int) (spec.Case, error) {
+	ls, rows, err := mixedLayers(b)
+	if err != nil {
+		return spec.Case{}, err
+	}
+	var s script
+	everywhere, split, start := b.Chance(0.3), b.Int(1, len(ls)-1), 0
+	for end := 1; end <= len(ls); end++ {
+		if end == split || end == len(ls) || everywhere {
+			part := spec.Call{Network: s.add(inForm(ls[start:end], b.Form), b.Form), Chained: start > 0, Close: true}
+			if start == 0 {
+				part.Inputs = rows
+			}
+			s.calls, start = append(s.calls, part), end
+		}
+	}
+	s.once(inForm(ls, b.Form), b.Form, rows)
+	return s.done()
+}
+
+// layersAsGraph compares layers with their graph, or a sparse MLP with its zero-filled layers.
+func layersAsGraph(b *build.Builder, _ int) (spec.Case, error) {
+	frame := b.Sparse
+	if b.Chance(0.4) {
+		frame = func() *build.Frame { return b.Layers(1) }
+	}
+	sample := b.Mixed(frame)
+	g := inForm(sample.Network, spec.FormGraph).Graph()
+	ls, err := g.Layers()
+	if err != nil {
+		return spec.Case{}, build.ErrUnsuitable
+	}
+	var s script
+	s.once(inForm(ls, b.Form), b.Form, sample.Rows)
+	s.once(g, choice.Pick(b.Source, build.GraphForms(b.Info)...), sample.Rows)
+	return s.done()
+}

@@ -1,0 +1,174 @@
+package props
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/ffcheck/internal/feature"
+	"example.com/ffcheck/internal/triage"
+	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/reference/interval"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+// A Config says what to run. The zero Config is a default run: every property, on one fixed seed.
+type Config struct {
+	// Seed chooses the cases. They do not depend on Jobs, or on what has failed.
+	Seed uint64
+	// Cases is the number for each property. Zero gives each its own default, or no limit if Duration is set.
+	Cases int
+	// Duration, if set, is how long the properties take turns. It ends the search, not the shrinking.
+	Duration time.Duration
+	// Run and Skip are patterns. One selects a name and all under it; * matches within a segment.
+	Run, Skip []string
+	// Without names features to take out of every case, such as "sourceless-vertex" or "batch:33".
+	Without []string
+	// Known failures do not fail the run, unless their own case passes.
+	Known []result.Known
+	// FailFast ends the run at the first new finding.
+	FailFast bool
+	// Strict makes notes and inconclusive properties fail the run.
+	Strict bool
+	// MaxWidth and MaxDepth, if set, lower the evaluator's limits.
+	MaxWidth, MaxDepth int
+	// Jobs is the number of evaluators that run at once. Zero means 1.
+	Jobs int
+	// Shard, if set, runs only that part of the cases.
+	Shard result.Shard
+	// Timeout limits each call (10 s), LoadTimeout each load (60 s), and ShrinkTime the shrinking of each finding (20 s).
+	Timeout, LoadTimeout, ShrinkTime time.Duration
+	// Progress, if set, is told now and then how far the run is, by one goroutine at a time.
+	Progress func(done, total int, label string)
+	// InProcess makes [Config.Test] call the evaluator in the test's own process, for
+	// debuggers and coverage. A stack overflow then ends the test binary.
+	InProcess bool
+}
+
+// A session is an open evaluator, with the terms that it is held to.
+type session struct {
+	Config
+	// declared is what the evaluator says, and terms what is left of that under the Config.
+	declared spec.Info
+	terms    *trial.Terms
+	without  []result.Need
+	runner   *trial.Runner
+	desk     *triage.Desk
+	results  *result.Results
+}
+
+func (c Config) validate() (without []result.Need, err error) {
+	switch {
+	case min(c.Cases, c.MaxWidth, c.MaxDepth, c.Jobs) < 0 || min(c.Duration, c.Timeout, c.LoadTimeout, c.ShrinkTime) < 0:
+		return nil, errors.New("a count, size or duration is negative")
+	case c.Shard != result.Shard{} && (c.Shard.Index < 1 || c.Shard.Index > c.Shard.Count):
+		return nil, fmt.Errorf("there is no shard %d of %d: shards count from 1", c.Shard.Index, c.Shard.Count)
+	}
+	for _, name := range c.Without {
+		need, err := feature.Parse(name)
+		if err != nil {
+			return nil, err
+		}
+		without = append(without, need)
+	}
+	for i, known := range c.Known {
+		for _, need := range known.Needs {
+			if err := feature.Check(need); err != nil {
+				return nil, fmt.Errorf("known failure %d: %w", i+1, err)
+			}
+		}
+	}
+	return without, nil
+}
+
+// start opens the evaluator. The caller closes the session's runner.
+func (c Config) start(ctx context.Context, open trial.Opener, command string) (*session, error) {
+	without, err := c.validate()
+	if err != nil {
+		return nil, err
+	}
+	c.Timeout, c.LoadTimeout = cmp.Or(c.Timeout, 10*time.Second), cmp.Or(c.LoadTimeout, time.Minute)
+	s := &session{Config: c, without: without, runner: &trial.Runner{Open: open, Timeout: c.Timeout}}
+	s.results = &result.Results{
+		Format: result.Format, Command: command, Started: time.Now().UTC(), Strict: c.Strict,
+		Properties: []result.Property{}, Findings: []result.Finding{},
+	}
+	if s.declared, err = s.runner.Info(ctx); err != nil {
+		return nil, err
+	}
+	s.results.Evaluator = s.declared
+	s.desk = &triage.Desk{Runner: s.runner, ShrinkTime: cmp.Or(c.ShrinkTime, 20*time.Second), Without: without}
+	info, err := c.restricted(s.declared, without)
+	if err != nil {
+		s.runner.Close()
+		return nil, err
+	}
+	s.terms = s.termsFor(info)
+	return s, nil
+}
+
+func (c Config) termsFor(info spec.Info) *trial.Terms {
+	return &trial.Terms{Info: info, Arithmetic: interval.Declared(info), Timeout: c.Timeout, LoadTimeout: c.LoadTimeout}
+}
+
+// replayTerms are for stored cases, which may come from a real model.
+func (s *session) replayTerms() *trial.Terms {
+	terms := s.termsFor(s.declared)
+	terms.Tight = true
+	return terms
+}
+
+func (c Config) restricted(info spec.Info, without []result.Need) (spec.Info, error) {
+	lower := func(limit *int, to int) {
+		if to > 0 && (*limit == 0 || to < *limit) {
+			*limit = to
+		}
+	}
+	lower(&info.Limits.Width, c.MaxWidth)
+	lower(&info.Limits.Depth, c.MaxDepth)
+	info.Activations = slices.DeleteFunc(slices.Clone(info.Activations), func(name string) bool { return leavesOut(without, name) })
+	if err := info.Validate(); err != nil {
+		return info, fmt.Errorf("nothing is left of the declaration to check: %w", err)
+	}
+	return info, nil
+}
+
+// leavesOut reports whether a feature is left out altogether.
+func leavesOut(without []result.Need, name string) bool {
+	whole, err := feature.Parse(name)
+	return err == nil && slices.ContainsFunc(without, func(need result.Need) bool { return need.Text == whole.Text })
+}
+
+// finish completes the results. An error is why the run ended early.
+func (s *session) finish(err error) *result.Results {
+	s.results.Seconds = time.Since(s.results.Started).Seconds()
+	if errors.Is(err, context.Canceled) {
+		s.results.Incomplete = "the run was interrupted"
+	} else if err != nil {
+		s.results.Incomplete = err.Error()
+	}
+	return s.results
+}
+
+// settings spells what chooses the cases, other than the seed and the shard.
+func (c Config) settings() string {
+	var words []string
+	add := func(flag string, value any, set bool) {
+		if set {
+			words = append(words, fmt.Sprint("--", flag, " ", value))
+		}
+	}
+	add("cases", c.Cases, c.Cases > 0)
+	add("duration", c.Duration, c.Duration > 0)
+	add("run", strings.Join(c.Run, ","), len(c.Run) > 0)
+	add("skip", strings.Join(c.Skip, ","), len(c.Skip) > 0)
+	add("without", strings.Join(c.Without, ","), len(c.Without) > 0)
+	add("max-width", c.MaxWidth, c.MaxWidth > 0)
+	add("max-depth", c.MaxDepth, c.MaxDepth > 0)
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,57 @@
+package props
+
+import (
+	"context"
+	"slices"
+
+	"example.com/ffcheck/internal/choice"
+	"example.com/ffcheck/internal/feature"
+	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/spec"
+)
+
+// A Listing says what a run would check.
+type Listing struct {
+	Evaluator            spec.Info
+	Properties, Features []Entry
+}
+
+// An Entry is a property or a feature.
+type Entry struct {
+	Name string
+	// Text describes a feature.
+	Text string
+	// Cases is how many a property has in a default run.
+	Cases int
+	// NotApplicable, if set, says why no case of this evaluator is for it, or has it.
+	NotApplicable string
+}
+
+// List opens the evaluator, and says which properties and features apply to it. It evaluates nothing.
+func (c Config) List(ctx context.Context, open spec.Factory) (*Listing, error) {
+	s, err := c.start(ctx, trial.Local(open), "list")
+	if err != nil {
+		return nil, err
+	}
+	defer s.runner.Close()
+	listing := &Listing{Evaluator: s.declared}
+	var coverage feature.Coverage
+	for _, p := range properties(s.terms.Info) {
+		entry := Entry{Name: p.name, Cases: p.cases, NotApplicable: p.whyNot(s.terms, s.without)}
+		if listing.Properties = append(listing.Properties, entry); entry.NotApplicable != "" {
+			continue
+		}
+		for i := range min(p.cases/8, 100) {
+			if plan, err := p.plan(s.terms, choice.Seeded(0, p.name, i), i); err == nil {
+				coverage.Add(plan)
+			}
+		}
+	}
+	seen := feature.Total(&coverage).Features
+	for _, need := range feature.All() {
+		absent := when(seen[need.Feature] == 0, "no case within the declaration has them")
+		listing.Features = append(listing.Features, Entry{Name: need.Feature, Text: need.Text, NotApplicable: absent})
+	}
+	slices.SortStableFunc(listing.Features, func(a, b Entry) int { return min(len(a.NotApplicable), 1) - min(len(b.NotApplicable), 1) })
+	return listing, nil
+}

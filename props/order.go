@@ -1,0 +1,87 @@
+package props
+
+import (
+	"example.com/ffcheck/internal/build"
+	"example.com/ffcheck/internal/edit"
+	"example.com/ffcheck/spec"
+)
+
+func orderProperties(info spec.Info) []*property {
+	graphs := build.GraphForms(info)
+	return []*property{
+		{name: "order/vertices", cases: 150, forms: graphs, build: vertexOrders},
+		{name: "order/edges", cases: 200, forms: graphs, about: "edge-order", build: edgeOrders},
+		{name: "order/labels", cases: 300, forms: graphs, build: otherLabels},
+		{name: "order/neurons", cases: 150, forms: build.LayerForms(info), build: neuronOrders, unless: needsDepth(info)},
+	}
+}
+
+func needsDepth(info spec.Info) string {
+	return when(info.Limits.Depth == 1, "it needs two layers, and the depth is limited to 1")
+}
+
+func mixedGraph(b *build.Builder) (*spec.Graph, [][]float64) {
+	sample := b.Mixed(b.Graph)
+	return sample.Network.Graph(), sample.Rows
+}
+
+// A graph with up to this many orders gets them all.
+const allOrders = 24
+
+func vertexOrders(b *build.Builder, _ int) (spec.Case, error) {
+	g, rows := mixedGraph(b)
+	orders := build.Orders(g, allOrders)
+	if orders == nil {
+		orders = [][]int{b.Order(g), b.Order(g), b.Order(g), b.Order(g)}
+	}
+	var s script
+	for _, order := range orders {
+		s.once(edit.Reordered(g, order), b.Form, rows)
+	}
+	return s.done()
+}
+
+func edgeOrders(b *build.Builder, _ int) (spec.Case, error) {
+	g, rows := mixedGraph(b)
+	var s script
+	s.once(g, b.Form, rows)
+	s.once(b.ShuffledEdges(g), b.Form, rows)
+	s.once(b.ShuffledEdges(g), b.Form, rows)
+	return s.done()
+}
+
+func otherLabels(b *build.Builder, _ int) (spec.Case, error) {
+	g, rows := mixedGraph(b)
+	var s script
+	s.once(g, b.Form, rows)
+	s.once(b.Renamed(g), b.Form, rows)
+	relabelled := b.Relabelled(build.Sample{Network: g, Rows: rows})
+	s.once(relabelled.Network, b.Form, relabelled.Rows)
+	return s.done()
+}
+
+// mixedLayers draws two layers or more, as layers whatever the form.
+func mixedLayers(b *build.Builder) (spec.Layers, [][]float64, error) {
+	var f *build.Frame
+	sample := b.Mixed(func() *build.Frame { f = b.Layers(2); return f })
+	if ls := f.Network(spec.FormLayers).(spec.Layers); len(ls) > 1 {
+		return ls, sample.Rows, nil
+	}
+	return nil, nil, build.ErrUnsuitable
+}
+
+func inForm(n spec.Network, form spec.Form) spec.Network {
+	converted, _ := edit.InForm(n, form) // if it cannot be done, the plan says so
+	return converted
+}
+
+func neuronOrders(b *build.Builder, _ int) (spec.Case, error) {
+	ls, rows, err := mixedLayers(b)
+	if err != nil {
+		return spec.Case{}, err
+	}
+	var s script
+	s.once(inForm(ls, b.Form), b.Form, rows)
+	s.once(inForm(b.PermutedNeurons(ls), b.Form), b.Form, rows)
+	return s.done()
+}

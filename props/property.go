@@ -1,0 +1,160 @@
+package props
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"example.com/ffcheck/internal/build"
+	"example.com/ffcheck/internal/choice"
+	"example.com/ffcheck/internal/edit"
+	"example.com/ffcheck/internal/feature"
+	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+// A property is a way to make cases. Every call of a case is judged against the reference,
+// so a relation is a case that makes the calls on both of its sides.
+type property struct {
+	name string
+	// cases is how many a default run has.
+	cases int
+	// forms are those that its cases can travel in.
+	forms []spec.Form
+	// unless, if set, says why the property is not applicable.
+	unless string
+	// about names a feature that all its cases have.
+	about string
+	// rejects says that its verdict rests on invalid calls, and not on values.
+	rejects bool
+	// activation is set if its cases are single neurons.
+	activation string
+	// build makes case i. If suits is set, the result must pass it.
+	build func(b *build.Builder, i int) (spec.Case, error)
+	suits func(*trial.Plan) bool
+}
+
+func properties(info spec.Info) []*property {
+	return slices.Concat(valueProperties(info), orderProperties(info), composeProperties(info), stateProperties(info), rejectProperties(info))
+}
+
+const noGraphs = "the evaluator takes no graphs"
+
+func when(condition bool, reason string) string {
+	if condition {
+		return reason
+	}
+	return ""
+}
+
+// selects reports whether the patterns choose the named property.
+func (c Config) selects(name string) bool {
+	matching := func(pattern string) bool { return matches(pattern, name) }
+	return (len(c.Run) == 0 || slices.ContainsFunc(c.Run, matching)) && !slices.ContainsFunc(c.Skip, matching)
+}
+
+func matches(pattern, name string) bool {
+	pattern = strings.Trim(strings.TrimSpace(pattern), "/")
+	segments := strings.Split(name, "/")
+	matched, _ := path.Match(pattern, strings.Join(segments[:min(strings.Count(pattern, "/")+1, len(segments))], "/"))
+	return matched
+}
+
+func (c Config) checkPatterns() error {
+	all := properties(spec.Info{})
+	for _, pattern := range slices.Concat(c.Run, c.Skip) {
+		if !slices.ContainsFunc(all, func(p *property) bool { return matches(pattern, p.name) }) {
+			return fmt.Errorf("the pattern %q matches no property: ffcheck list prints them", pattern)
+		}
+	}
+	if !slices.ContainsFunc(all, func(p *property) bool { return c.selects(p.name) }) {
+		return errors.New("every selected property is skipped")
+	}
+	return nil
+}
+
+// plan makes case i of the property from a source of choices.
+func (p *property) plan(terms *trial.Terms, source *choice.Source, i int) (plan *trial.Plan, err error) {
+	err = build.Until(source, terms.Info, p.forms, func(b *build.Builder) error {
+		c, err := p.build(b, i)
+		if err != nil {
+			return err
+		}
+		c.Property, c.Encoding = p.name, b.Encoding()
+		if plan, err = terms.Plan(c); err == nil && p.suits != nil && !p.suits(plan) {
+			return build.ErrUnsuitable
+		}
+		return err
+	})
+	return plan, err
+}
+
+// whyNot says why the property is not applicable, if it is not.
+func (p *property) whyNot(terms *trial.Terms, without []result.Need) string {
+	switch {
+	case leavesOut(without, p.about):
+		return "it is about " + p.about + ", which is left out"
+	case p.unless != "":
+		return p.unless
+	case len(p.forms) == 0:
+		return noGraphs
+	}
+	var err error
+	for i := range 8 {
+		if _, err = p.plan(terms, choice.Seeded(0, p.name, i), i); err == nil {
+			return ""
+		}
+	}
+	return "no case fits the declaration: " + err.Error()
+}
+
+// stripped returns p without the features, or nil if they cannot be taken out.
+func stripped(p *trial.Plan, without []result.Need) *trial.Plan {
+	if len(without) == 0 {
+		return p
+	}
+	for range 2*len(without) + 1 { // one rewrite can bring back what another took out
+		survey := feature.Of(p)
+		i := slices.IndexFunc(without, func(need result.Need) bool { return survey.Has(need) })
+		if i < 0 {
+			return p
+		}
+		var ok bool
+		if p, ok = feature.Remove(p, without[i]); !ok {
+			break
+		}
+	}
+	return nil
+}
+
+// A script collects the networks and calls of a case. The last call becomes the final one.
+type script struct {
+	networks []spec.Other
+	calls    []spec.Call
+}
+
+// add returns the number of a new network.
+func (s *script) add(n spec.Network, form spec.Form) int {
+	s.networks = append(s.networks, spec.Other{Network: n, Form: form})
+	return len(s.networks) - 1
+}
+
+func (s *script) call(network int, rows [][]float64) {
+	s.calls = append(s.calls, spec.Call{Network: network, Inputs: rows})
+}
+
+// once loads a network, calls it and closes it.
+func (s *script) once(n spec.Network, form spec.Form, rows [][]float64) {
+	s.calls = append(s.calls, spec.Call{Network: s.add(n, form), Inputs: rows, Close: true})
+}
+
+func (s *script) done() (spec.Case, error) {
+	return edit.Assemble(spec.Case{}, s.networks, s.calls), nil
+}
+
+func single(b *build.Builder, s build.Sample) (spec.Case, error) {
+	return spec.Case{Network: s.Network, Inputs: s.Rows, Form: b.Form}, nil
+}

@@ -1,0 +1,44 @@
+package props
+
+import (
+	"example.com/ffcheck/internal/build"
+	"example.com/ffcheck/spec"
+)
+
+func rejectProperties(info spec.Info) []*property {
+	invalid := func(name, about string, cases int, reason spec.Reason) *property {
+		forms := build.InvalidForms(info, reason)
+		return &property{
+			name: name, about: about, cases: cases, forms: forms, rejects: true,
+			unless: when(len(forms) == 0 && reason == spec.Shape, "the evaluator takes no layers"),
+			build: func(b *build.Builder, _ int) (spec.Case, error) {
+				sample, err := b.Invalid(reason)
+				if err != nil {
+					return spec.Case{}, err
+				}
+				return single(b, sample)
+			},
+		}
+	}
+	list := []*property{
+		invalid("reject/cycle", "cycle", 400, spec.Cycle),
+		invalid("reject/order", "wrong-order", 200, spec.Order),
+		{name: "reject/input", cases: 200, forms: info.Forms, rejects: true, build: wrongLength},
+	}
+	for _, reason := range spec.Reasons() {
+		if reason != spec.Cycle && reason != spec.Order {
+			list = append(list, invalid("reject/malformed/"+string(reason), string(reason), 40, reason))
+		}
+	}
+	return list
+}
+
+// wrongLength may come after a right call, since a library may only check its first.
+func wrongLength(b *build.Builder, _ int) (spec.Case, error) {
+	l := load(b)
+	if b.Chance(0.4) {
+		l.call(0, l.Sample.Rows)
+	}
+	l.call(0, b.Misfit(l.Sample.Rows))
+	return l.done()
+}

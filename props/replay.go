@@ -1,0 +1,72 @@
+package props
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"example.com/ffcheck/internal/triage"
+	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+// Replay runs stored cases as they are, each on a fresh evaluator, and gives one property for each, in order.
+// It rounds a case to the evaluator's precision, with a note if that changes a number.
+// A case outside the declaration is not applicable, and leaves the results incomplete.
+func (c Config) Replay(ctx context.Context, open spec.Factory, cases ...spec.Case) (*result.Results, error) {
+	return c.replay(ctx, trial.Local(open), cases...)
+}
+
+func (c Config) replay(ctx context.Context, open trial.Opener, cases ...spec.Case) (*result.Results, error) {
+	s, err := c.start(ctx, open, "replay")
+	if err != nil {
+		return nil, err
+	}
+	defer s.runner.Close()
+	var unfit error
+	for i, stored := range cases {
+		stored.Property = cmp.Or(stored.Property, "replay")
+		p, rounded, err := s.replayTerms().Fit(stored)
+		if err != nil {
+			unfit = fmt.Errorf("case %d is outside what the evaluator declares: %w", i+1, err)
+			s.results.Properties = append(s.results.Properties, result.Property{Name: stored.Property, Status: result.NotApplicable, Reason: err.Error()})
+			continue
+		}
+		if i > 0 {
+			s.runner.Close()
+		}
+		if err := s.replayOne(ctx, p, rounded); err != nil {
+			return s.finish(err), nil
+		}
+	}
+	return s.finish(unfit), nil
+}
+
+func (s *session) replayOne(ctx context.Context, p *trial.Plan, rounded bool) error {
+	outcome, err := s.runner.Run(ctx, p)
+	tries := 1
+	for ; p.Case.Callers > 1 && tries < 4*triage.Retries && outcome.Failure == nil && err == nil; tries++ {
+		outcome, err = s.runner.Run(ctx, p) // a race needs its chance
+	}
+	if err != nil {
+		return err
+	}
+	var t tally
+	t.add(&property{}, p, outcome, false)
+	if rounded {
+		t.note(fmt.Sprintf("the case was rounded to %s, which changed a number", p.Terms.Info.Precision))
+	}
+	name := p.Case.Property
+	var own []result.Finding
+	if outcome.Failure != nil {
+		f := triage.Describe(outcome.Failure, nil, tries > 1)
+		f.Properties, f.Cases = []string{name}, 1
+		s.results.Findings = triage.AppendNamed(s.results.Findings, f)
+		own = s.results.Findings[len(s.results.Findings)-1:]
+	}
+	verdict := t.verdict(name, p.Final().Kind&trial.Invalid != 0, own)
+	verdict.Failures, verdict.FirstFailure = len(own), len(own)
+	s.results.Properties = append(s.results.Properties, verdict)
+	return nil
+}

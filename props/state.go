@@ -1,0 +1,173 @@
+package props
+
+import (
+	"cmp"
+	"slices"
+
+	"example.com/ffcheck/internal/build"
+	"example.com/ffcheck/internal/choice"
+	"example.com/ffcheck/internal/edit"
+	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/spec"
+)
+
+func stateProperties(info spec.Info) []*property {
+	remote := when(info.Remote, "it needs an evaluator in process")
+	return []*property{
+		{name: "state/repeat", cases: 150, forms: info.Forms, about: "calls", build: repeatedCalls},
+		{
+			name: "state/batch", cases: 150, forms: info.Forms, about: "batch", build: changingBatches,
+			unless: when(info.Limits.Batch == 1, "the batch is limited to 1"),
+		},
+		{
+			name: "state/interleave", cases: 200, forms: info.Forms, about: "live", build: sideBySide,
+			unless: when(info.Limits.Live == 1, "only one network may be loaded at once"),
+		},
+		{
+			name: "state/recover", cases: 200, forms: info.Forms, build: upset,
+			suits: func(p *trial.Plan) bool { return p.Kinds != trial.Valid && p.Final().Kind == trial.Valid },
+		},
+		{name: "state/arguments", cases: 150, forms: info.Forms, about: "reused-arguments", build: reusedArguments, unless: remote},
+		{
+			name: "state/concurrent", cases: 40, forms: info.Forms, about: "callers", build: concurrentCalls,
+			unless: cmp.Or(remote, when(!info.Concurrent, "concurrent calls are not declared")),
+		},
+	}
+}
+
+// A loaded is a script whose first network is called again and again.
+type loaded struct {
+	script
+	*build.Builder
+	build.Sample
+}
+
+func load(b *build.Builder) *loaded {
+	l := &loaded{Builder: b, Sample: b.Mixed(b.Any)}
+	l.add(l.Network, b.Form)
+	return l
+}
+
+// fresh draws new rows.
+func (l *loaded) fresh(count int) [][]float64 {
+	d, _ := l.Network.Dims()
+	return l.Builder.Rows(l.Batch(count), d)
+}
+
+// nearly returns the first rows with one number changed, as a cache with a weak key would miss.
+func (l *loaded) nearly() [][]float64 {
+	rows := edit.CloneRows(l.Sample.Rows)
+	row := choice.Pick(l.Source, rows...)
+	i := l.Int(0, len(row)-1)
+	if l.Chance(0.3) {
+		slices.Reverse(row)
+	} else {
+		row[i] = l.Info.Precision.Round(choice.Pick(l.Source, -row[i], row[i]+1, row[i]*(1+l.Scale(-28, -6)), 0))
+	}
+	return rows
+}
+
+func repeatedCalls(b *build.Builder, i int) (spec.Case, error) {
+	l := load(b)
+	count := b.Size(2, 7)
+	if i%30 == 29 { // past a small counter or ring
+		count = []int{20, 40, 70, 270, 1030}[i/30%5]
+	}
+	for range count {
+		switch b.Int(0, 3) {
+		case 0, 1:
+			l.call(0, l.Sample.Rows)
+		case 2:
+			l.call(0, l.nearly())
+		default:
+			l.call(0, l.fresh(len(l.Sample.Rows)))
+		}
+	}
+	return l.done()
+}
+
+func changingBatches(b *build.Builder, _ int) (spec.Case, error) {
+	l := load(b)
+	largest := choice.Pick(b.Source, 3, 5, 9, 9, 20, 40, 70)
+	pool := slices.Concat(l.Sample.Rows, l.fresh(largest))
+	for range b.Size(2, 5) {
+		choice.Shuffle(b.Source, pool)
+		l.call(0, slices.Clone(pool[:b.Batch(min(choice.Pick(b.Source, 1, b.Int(1, largest), b.Int(1, largest)), len(pool)))]))
+	}
+	return l.done()
+}
+
+func sideBySide(b *build.Builder, _ int) (spec.Case, error) {
+	l := load(b)
+	rows := [][][]float64{l.Sample.Rows}
+	most := min(cmp.Or(b.Info.Limits.Live, trial.MostLive), choice.Pick(b.Source, 2, 2, 3, 4, trial.MostLive))
+	for count, siblings := b.Int((most+3)/2, most), b.Chance(0.7); len(l.networks) < min(count, most); {
+		other := build.Sample{Network: b.Sibling(l.Network), Rows: l.Sample.Rows}
+		if !siblings {
+			other = b.Mixed(b.Any)
+		}
+		l.add(other.Network, b.Form)
+		rows = append(rows, other.Rows)
+	}
+	for k := range l.networks {
+		l.call(k, choice.Pick(b.Source, nil, rows[k]))
+	}
+	closing := b.Chance(0.4)
+	for _, k := range slices.Concat(b.Perm(len(rows)), b.Perm(len(rows))) {
+		l.calls = append(l.calls, spec.Call{Network: k, Inputs: rows[k], Close: closing && b.Chance(0.3)})
+	}
+	return l.done()
+}
+
+// upset puts an overflow or a rejection before a plain call.
+func upset(b *build.Builder, _ int) (spec.Case, error) {
+	l := load(b)
+	if b.Chance(0.5) {
+		l.call(0, l.Sample.Rows)
+	}
+	d, _ := l.Network.Dims()
+	switch kind := b.Int(0, 4); {
+	case kind < 3 && b.Info.Limits.Sum == 0:
+		rows := l.fresh(choice.Pick(b.Source, 1, len(l.Sample.Rows), 3))
+		rows[b.Int(0, len(rows)-1)] = b.OverflowingRow(d)
+		l.call(0, rows)
+	case kind == 3 || len(l.calls) > 0 && b.Info.Limits.Live == 1:
+		l.call(0, b.Misfit(l.Sample.Rows))
+	default:
+		reason := choice.Pick(b.Source, spec.Cycle, spec.Cycle, spec.Order, spec.UnknownVertex)
+		if b.Form == spec.FormLayers || b.Form == spec.FormMLP {
+			reason = choice.Pick(b.Source, spec.Shape, spec.UnknownActivation)
+		}
+		invalid, err := b.Invalid(reason)
+		if err != nil {
+			return spec.Case{}, err
+		}
+		l.once(invalid.Network, b.Form, invalid.Rows)
+	}
+	l.call(0, l.Sample.Rows)
+	return l.done()
+}
+
+func reusedArguments(b *build.Builder, _ int) (spec.Case, error) {
+	l := load(b)
+	for range b.Size(1, 3) {
+		l.call(0, choice.Pick(b.Source, l.Sample.Rows, l.fresh(b.SmallBatch())))
+	}
+	c, err := l.done()
+	c.OverwriteArguments = true
+	return c, err
+}
+
+func concurrentCalls(b *build.Builder, _ int) (spec.Case, error) {
+	l := load(b)
+	batch, vary := choice.Pick(b.Source, 1, 4, 16, 32), b.Chance(0.3)
+	for range 4 {
+		if vary {
+			batch = b.Int(1, 32)
+		}
+		l.call(0, l.fresh(batch))
+	}
+	c, err := l.done()
+	c.Callers = 4
+	return c, err
+}

@@ -1,0 +1,133 @@
+package props
+
+import (
+	"math"
+	"slices"
+
+	"example.com/ffcheck/internal/feature"
+	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+// A tally adds up the outcomes of one property's cases.
+type tally struct {
+	// rewritten cases had a feature taken out, and those leftOut could not.
+	tried, rewritten, leftOut int
+	handled, unsupported      int
+	outputs                   result.Outputs
+	notes                     []string
+	curve                     curve
+}
+
+func (t *tally) add(of *property, p *trial.Plan, o trial.Outcome, rewritten bool) {
+	t.merge(&tally{tried: 1, handled: o.Handled, unsupported: o.Unsupported, outputs: o.Outputs, notes: o.Notes})
+	if rewritten {
+		t.rewritten++
+	}
+	if of.activation != "" {
+		t.addAnswers(of.activation, p, o.Answers)
+	}
+}
+
+func (t *tally) merge(other *tally) {
+	t.tried, t.rewritten, t.leftOut = t.tried+other.tried, t.rewritten+other.rewritten, t.leftOut+other.leftOut
+	t.handled, t.unsupported = t.handled+other.handled, t.unsupported+other.unsupported
+	t.outputs.Add(other.outputs)
+	for _, note := range other.notes {
+		t.note(note)
+	}
+	for _, point := range other.curve {
+		t.curve.add(point)
+	}
+}
+
+func (t *tally) note(text string) {
+	if at, found := slices.BinarySearch(t.notes, text); !found {
+		t.notes = slices.Insert(t.notes, at, text)
+	}
+}
+
+func (t *tally) verdict(name string, rejects bool, findings []result.Finding) result.Property {
+	p := result.Property{Name: name, Cases: t.tried, Without: t.rewritten, Outputs: t.outputs, Notes: t.notes, Status: result.Pass}
+	for _, f := range findings {
+		if slices.Contains(f.Properties, name) {
+			p.Findings = append(p.Findings, f.Name)
+			if !f.Known {
+				p.Status = result.Fail
+			} else if p.Status != result.Fail {
+				p.Status = result.KnownFailure
+			}
+		}
+	}
+	switch {
+	case len(p.Findings) > 0:
+	case t.tried == 0 && t.leftOut > 0:
+		p.Status, p.Reason = result.NotApplicable, "every case has a feature that is left out"
+	case t.tried == 0:
+		p.Status = result.NotRun
+	case rejects && t.handled == 0 && t.unsupported > 0:
+		p.Status, p.Reason = result.NotApplicable, "the library cannot be handed such a case"
+	case rejects && t.handled == 0 || !rejects && t.outputs.Judged == 0:
+		p.Status, p.Reason = result.Inconclusive, "no case had an interval narrow enough to judge by"
+	}
+	return p
+}
+
+// ranges hold the values of the bounded activations. Programs downstream rely on them.
+var ranges = map[string][2]float64{
+	spec.Sigmoid: {0, 1}, spec.Gaussian: {0, 1}, spec.Tanh: {-1, 1}, spec.Sin: {-1, 1}, spec.Softplus: {0, math.Inf(1)},
+}
+
+// addAnswers follows a single neuron's error along its argument.
+func (t *tally) addAnswers(name string, p *trial.Plan, answers [][][]float64) {
+	applied := slices.DeleteFunc(feature.Activations(p), func(a spec.Activation) bool { return a.Name == spec.Identity && name != spec.Identity })
+	if len(applied) != 1 || applied[0].Name != name {
+		return
+	}
+	bounds, bounded := ranges[name]
+	for i, answer := range answers {
+		for row, got := range answer {
+			x, want := p.Calls[i].Inputs[row][0], p.Calls[i].Want[row][0]
+			if len(got) == 0 || !want.Bounded() {
+				continue
+			}
+			if bounded && want.Contains(got[0]) && (got[0] < bounds[0] || got[0] > bounds[1]) {
+				t.note(name + " leaves its range, though by no more than its arithmetic allows")
+			}
+			off := math.Abs(got[0] - want.Mid)
+			if !(off <= math.MaxFloat64) {
+				off = math.MaxFloat64
+			}
+			t.curve.add(result.Point{X: x, Error: off, Allowed: want.Radius})
+		}
+	}
+}
+
+// A curve keeps the worst point in each half unit from -20 to 20.
+type curve map[int]result.Point
+
+func (c *curve) add(p result.Point) {
+	if math.Abs(p.X) >= 20 {
+		return
+	}
+	if *c == nil {
+		*c = curve{}
+	}
+	stretch := int(math.Floor(2 * p.X))
+	old, seen := (*c)[stretch]
+	if worse, same := badness(p) > badness(old), badness(p) == badness(old); !seen || worse || same && p.X < old.X {
+		(*c)[stretch] = p
+	}
+}
+
+func badness(p result.Point) float64 { return p.Error / max(p.Allowed, 0x1p-500) }
+
+func (c curve) points() (points []result.Point) {
+	for stretch := -40; stretch < 40; stretch++ {
+		if p, ok := c[stretch]; ok {
+			points = append(points, p)
+		}
+	}
+	return points
+}

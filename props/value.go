@@ -1,0 +1,102 @@
+package props
+
+import (
+	"cmp"
+	"slices"
+
+	"example.com/ffcheck/internal/build"
+	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/spec"
+)
+
+func valueProperties(info spec.Info) (list []*property) {
+	for _, name := range spec.ActivationNames() {
+		forms := info.Forms
+		if !slices.Contains(info.Activations, name) {
+			forms = slices.DeleteFunc(slices.Clone(forms), func(f spec.Form) bool { return name != spec.Identity || f != spec.FormMLP })
+		}
+		list = append(list, &property{
+			name: "value/activation/" + name, cases: sweepCases, forms: forms, about: name, activation: name,
+			unless: when(len(forms) == 0, name+" is not declared"),
+			build:  func(b *build.Builder, i int) (spec.Case, error) { return sweep(b, name, i) },
+		})
+	}
+	schedule := build.Schedule(info)
+	return append(list,
+		&property{name: "value/graph", cases: 3000, forms: build.GraphForms(info), build: randomGraph},
+		&property{name: "value/layers", cases: 3000, forms: build.LayerForms(info), build: randomLayers},
+		&property{
+			name: "value/exact", cases: 1000, forms: info.Forms, build: exactCase, suits: isExact,
+			unless: when(len(build.ExactActivations(info)) == 0 && !slices.Contains(info.Forms, spec.FormMLP), "no piecewise-linear activation is declared"),
+		},
+		&property{name: "value/large", cases: len(schedule), forms: info.Forms, build: func(b *build.Builder, i int) (spec.Case, error) {
+			sample := b.Large(schedule, i)
+			return single(b, sample)
+		}},
+	)
+}
+
+// Of every eight cases of a sweep, five are its dense parts.
+const sweepCases = build.SweepParts / 5 * 8
+
+func sweep(b *build.Builder, name string, i int) (spec.Case, error) {
+	a, arguments := b.WithAlpha(name), b.SpecialArguments()
+	if i%8 < 5 {
+		arguments = b.DenseArguments((i/8*5 + i%8) % build.SweepParts)
+	}
+	if i%8 < 6 && i < sweepCases {
+		a = b.Usual(name)
+	}
+	neuron := build.Neuron(b.Info, b.Form, a, arguments)
+	if len(neuron.Rows) == 0 {
+		return spec.Case{}, build.ErrUnsuitable
+	}
+	var s script
+	network := s.add(neuron.Network, b.Form)
+	for rows := range slices.Chunk(neuron.Rows, cmp.Or(b.Info.Limits.Batch, len(neuron.Rows))) {
+		s.call(network, rows)
+	}
+	return s.done()
+}
+
+func randomGraph(b *build.Builder, _ int) (spec.Case, error) {
+	frame := b.Graph
+	if b.Chance(0.1) {
+		frame = b.Sparse
+	}
+	f := frame()
+	rows := b.Fill(f, b.SmallBatch())
+	g := f.Graph()
+	if b.Chance(0.2) {
+		g = b.ShuffledEdges(g)
+	}
+	return single(b, build.Sample{Network: g, Rows: rows})
+}
+
+func randomLayers(b *build.Builder, _ int) (spec.Case, error) {
+	f := b.Layers(1)
+	batch := b.SmallBatch()
+	if b.Chance(0.1) {
+		batch = b.Batch(f.Widths()[b.Int(0, len(f.Widths())-1)])
+	}
+	rows := b.Fill(f, batch)
+	return single(b, build.Sample{Network: f.Network(b.Form), Rows: rows})
+}
+
+func exactCase(b *build.Builder, _ int) (spec.Case, error) {
+	var f *build.Frame
+	switch {
+	case b.UseExact() && len(build.ExactActivations(b.Info)) > 0:
+		f = b.Any()
+	case b.Form == spec.FormMLP:
+		f = b.Shaped(b.Size(1, 12), b.Size(1, 12))
+	default:
+		return spec.Case{}, build.ErrUnsuitable
+	}
+	rows := b.Exact(f, b.SmallBatch())
+	return single(b, build.Sample{Network: f.Network(b.Form), Rows: rows})
+}
+
+func isExact(p *trial.Plan) bool {
+	return !slices.ContainsFunc(p.Case.Inputs, func(row []float64) bool { return !p.Networks[0].Judge.Exact(row) })
+}
