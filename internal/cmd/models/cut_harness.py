@@ -1,4 +1,7 @@
-"""A faulty evaluator: onnxruntime, with every weight rounded to 11 significant bits, as float16 has."""
+"""A faulty evaluator: onnxruntime, with every weight cut to 11 significant bits, as float16 has.
+
+The argument says how: truncate or round.
+"""
 
 import os
 import sys
@@ -15,6 +18,7 @@ from onnx_form import array_program, declaration, model_bytes
 from serve import Program, serve
 
 BITS = 11
+TO_WHOLE = {"truncate": np.trunc, "round": np.round}[sys.argv[1]]
 
 
 def load(request: dict[str, Any]) -> Program:
@@ -22,7 +26,7 @@ def load(request: dict[str, Any]) -> Program:
     for tensor in model.graph.initializer:
         if len(tensor.dims) == 2:
             fraction, exponent = np.frexp(onnx.numpy_helper.to_array(tensor))
-            cut = np.ldexp(np.round(np.ldexp(fraction, BITS)), exponent - BITS)
+            cut = np.ldexp(TO_WHOLE(np.ldexp(fraction, BITS)), exponent - BITS)
             tensor.CopyFrom(onnx.numpy_helper.from_array(cut, tensor.name))
     session = ort.InferenceSession(model.SerializeToString())
     return array_program(request, lambda x: session.run(None, {request["input"]["name"]: x})[0])

@@ -52,11 +52,11 @@ def verify(name: str, scratch: Path, harness: list[str]) -> tuple[Any, float]:
 
 def large_models(scratch: Path) -> bool:
     """Prints the cost and the power of verify, and reports whether onnxruntime passed."""
-    print("\n| Model | eval | verify, onnxruntime | verify, 11-bit weights |\n|---|---|---|---|")
+    print("\n| Model | eval | verify: onnxruntime | Weights truncated | Weights rounded |\n|---|---|---|---|---|")
     passed = True
     for name in [name for name in EXPECTED if "-784-" in name]:
         _, seconds, megabytes = ffcheck("eval", name, scratch, "--precision", "float32", "--json")
-        runs = [verify(name, scratch, harness) for harness in (ONNXRUNTIME, CUT)]
+        runs = [verify(name, scratch, harness) for harness in (ONNXRUNTIME, [*CUT, "truncate"], [*CUT, "round"])]
         passed = passed and runs[0][0]["wrong_rows"] == 0
         cells = [f"{v['wrong_rows']} of {v['rows']} rows wrong, {took:.1f} s" for v, took in runs]
         print(f"| {name} | {seconds:.1f} s, {megabytes:.0f} MB | {' | '.join(cells)} |")

@@ -6,6 +6,7 @@ With --tiny, it gets the test data of adapters/onnx/testdata/trained.
 
 import argparse
 import json
+import logging
 import os
 import warnings
 from collections.abc import Callable
@@ -138,11 +139,12 @@ def answers(path: Path, x: Any) -> dict[str, Any]:
     return {"inputs": x.tolist(), "outputs": outputs.reshape(len(x), -1).tolist()}
 
 
-def digits(side: int) -> tuple[Any, Any]:
-    """Returns the images, resized from 8 pixels a side, with values from 0 to 1."""
+def digits(side: int, margin: int = 0) -> tuple[Any, Any]:
+    """Returns the images, resized from 8 pixels a side and with a blank margin, with values from 0 to 1."""
     data = load_digits()
     images = torch.from_numpy(data.images / 16).float().unsqueeze(1)
-    return nn.functional.interpolate(images, size=side, mode="bilinear").flatten(1).numpy(), data.target
+    resized = nn.functional.interpolate(images, size=side, mode="bilinear")
+    return nn.functional.pad(resized, [margin] * 4).flatten(1).numpy(), data.target
 
 
 def main(folder: Path, tiny: bool) -> None:
@@ -161,20 +163,22 @@ def main(folder: Path, tiny: bool) -> None:
             expected[path.name] = answers(path, inputs[:rows])
 
     for name, model in architectures(x.shape[1], width, tiny).items():
-        add_torch(name, model, x, 20, ["dynamo", "torchscript"])
+        add_torch(name, model, x, 20 if tiny else 60, ["dynamo", "torchscript"])
     for name, (pipeline, target) in pipelines(width, y).items():
         pipeline.fit(x[HELD_OUT:], target[HELD_OUT:])
         path = folder / f"sklearn-{name}.onnx"
         onnx.save(skl2onnx.to_onnx(pipeline, x[:1]), path)
         expected[path.name] = answers(path, x[:rows])
     if not tiny:
-        for hidden, epochs in [(256, 20), (1300, 5)]:  # The second has ten times the weights.
-            add_torch(f"784-{hidden}", mlp([784, hidden, hidden, 10]), digits(28)[0], epochs, ["torchscript"])
+        framed = digits(20, margin=4)[0]  # as MNIST lays its digits out
+        for hidden, epochs in [(256, 30), (1300, 10)]:  # The second has ten times the weights.
+            add_torch(f"784-{hidden}", mlp([784, hidden, hidden, 10]), framed, epochs, ["torchscript"])
     (folder / "expected.json").write_text(json.dumps(expected) + "\n")
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")  # of deprecated exporters, and of training that was cut short
+    logging.disable(logging.WARNING)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--tiny", action="store_true")

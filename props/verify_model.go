@@ -1,0 +1,178 @@
+package props
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"example.com/ffcheck/internal/edit"
+	"example.com/ffcheck/internal/rounding"
+	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/reference/interval"
+	"example.com/ffcheck/spec"
+)
+
+func (m Model) validate() error {
+	if m.Network == nil {
+		return errors.New("the model has no network")
+	}
+	if err := m.Network.Validate(); err != nil {
+		return fmt.Errorf("the network is invalid:\n%w", err)
+	}
+	d, _ := m.Network.Dims()
+	if i := slices.IndexFunc(m.Inputs, func(row []float64) bool { return len(row) != d }); i >= 0 {
+		return fmt.Errorf("row %d has %d numbers, but the network has %d inputs", i+1, len(m.Inputs[i]), d)
+	}
+	return nil
+}
+
+func (v *verification) notice(notices ...string) {
+	v.summary.Notices = append(v.summary.Notices, notices...)
+}
+
+// prepare settles how the model travels, and its rows.
+func (v *verification) prepare(m Model) error {
+	v.held, v.rows = v.replayTerms(), edit.CloneRows(m.Inputs)
+	v.held.KeepAnswers = true
+	info, network := v.declared, m.Network.Clone()
+	notices, err := rounding.To(info.Precision, network, v.rows)
+	if err != nil {
+		return err
+	}
+	v.notice(notices...)
+	if m.File != nil && slices.Contains(info.Forms, spec.FormONNX) {
+		if err := v.useOwnFile(m, network); err != nil {
+			v.notice("the evaluator gets the imported network in place of the file: " + err.Error())
+		}
+	}
+	if !v.summary.OwnFile {
+		if err := v.fit(network); err != nil {
+			if folded, ok := foldScales(m.Network); !ok || v.fit(folded) != nil {
+				return fmt.Errorf("the model is outside what the evaluator declares: %w", err)
+			}
+			v.notice("multiplied the scales and shifts into the weights, since the evaluator does not take them as layers")
+		}
+	}
+	v.summary.Form, v.template.Property = v.template.Form, verifyProperty
+	if v.summary.Generated = len(v.rows) == 0; v.summary.Generated {
+		return v.generateRows()
+	}
+	return nil
+}
+
+func (v *verification) useOwnFile(m Model, network spec.Network) error {
+	file, err := m.File(v.declared)
+	if err = cmp.Or(err, v.declared.Admits(spec.FormONNX, network)); err != nil {
+		return err
+	}
+	numbers := 1
+	for _, n := range file.Shape {
+		numbers *= n
+	}
+	d, _ := network.Dims()
+	batch := max(numbers/d, 0) // a dynamic batch is -1
+	if limit := v.declared.Limits.Batch; limit > 0 && batch > limit {
+		return fmt.Errorf("it fixes a batch of %d, above the declared %d", batch, limit)
+	}
+	v.held.File, v.held.FileBatch, v.held.Arithmetic.Folds = file, batch, m.Folds
+	v.template, v.summary.OwnFile = spec.Case{Network: network, Form: spec.FormONNX}, true
+	return nil
+}
+
+// fit gives the network a form that the evaluator takes.
+func (v *verification) fit(network spec.Network) error {
+	terms := v.termsFor(v.declared)
+	terms.Info.Limits.Sum = 0 // that depends on the real rows
+	d, _ := network.Dims()
+	p, rounded, err := terms.Fit(spec.Case{Network: network, Inputs: [][]float64{make([]float64, d)}})
+	if err != nil {
+		return err
+	}
+	if v.template = p.Case; rounded && p.Case.Form == spec.FormONNX && v.declared.Precision == spec.Float64 {
+		v.notice("rounded an alpha to float32, in which ONNX stores it")
+	}
+	return nil
+}
+
+// foldScales returns a network's layers with each scale and shift merged into a neighbour, if it has any.
+func foldScales(n spec.Network) (folded spec.Layers, ok bool) {
+	layered, ok := edit.InForm(n, spec.FormLayers)
+	if !ok {
+		return nil, false
+	}
+	ls := layered.Clone().(spec.Layers)
+	for _, l := range ls {
+		last := len(folded) - 1
+		if last < 0 || folded[last].Activation != spec.Named(spec.Identity) || !isScale(l) && !isScale(folded[last]) {
+			folded = append(folded, l)
+			continue
+		}
+		folded[last] = composed(folded[last], l)
+	}
+	return folded, len(folded) < len(ls)
+}
+
+// isScale reports whether l's matrix is diagonal.
+func isScale(l spec.Layer) bool {
+	for i, row := range l.Weights {
+		for k, w := range row {
+			if len(row) != len(l.Weights) || w != 0 && k != i {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// composed returns one layer that does the work of two, of which one is diagonal and the first has no activation.
+func composed(first, second spec.Layer) spec.Layer {
+	l, scaleFirst := spec.Layer{Biases: second.Biases, Activation: second.Activation}, isScale(first)
+	for i, row := range second.Weights {
+		for k, w := range row {
+			l.Biases[i] += w * first.Biases[k]
+		}
+		weights := make([]float64, len(first.Weights[0]))
+		for k := range weights {
+			if scaleFirst {
+				weights[k] = row[k] * first.Weights[k][k]
+			} else {
+				weights[k] = row[i] * first.Weights[i][k]
+			}
+		}
+		l.Weights = append(l.Weights, weights)
+	}
+	return l
+}
+
+// generateRows starts with a row of zeros. A row with few other numbers has short sums, and so the narrowest intervals.
+func (v *verification) generateRows() error {
+	judge, err := interval.New(v.template.Network, v.held.Arithmetic)
+	if err != nil {
+		return err
+	}
+	r := rand.New(rand.NewPCG(v.Seed, 0))
+	d, _ := v.template.Network.Dims()
+	kinds := []struct {
+		count int
+		draw  func() float64
+	}{
+		{d, r.Float64}, {1, r.NormFloat64}, {d, r.NormFloat64}, {min(d, 8), func() float64 { return 8 * r.NormFloat64() }},
+		{(d + 4) / 5, r.Float64},
+	}
+	v.rows = [][]float64{make([]float64, d)}
+	for i := range cmp.Or(v.Cases, 100) - 1 {
+		kind, row := kinds[i%len(kinds)], make([]float64, d)
+		for _, k := range r.Perm(d)[:kind.count] {
+			row[k] = v.declared.Precision.Round(kind.draw())
+		}
+		for halvings := 0; halvings < 32 && !trial.WithinSum(judge, row, v.declared.Limits.Sum); halvings++ {
+			for k := range row {
+				row[k] /= 2
+			}
+		}
+		v.rows = append(v.rows, row)
+	}
+	return nil
+}
