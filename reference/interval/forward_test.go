@@ -114,8 +114,10 @@ func TestActivationsHoldOverTheirWholeRange(t *testing.T) {
 	atBothPrecisions(t, func(t *testing.T, p spec.Precision) {
 		evaluators := slices.DeleteFunc(correct.Varied(), func(e *correct.Evaluator) bool { return e.Info.Precision != p })
 		for _, name := range spec.ActivationNames() {
-			g := oneNeuron(spec.Named(name), 0, 1).Graph()
-			p.RoundNetwork(g)
+			g := oneNeuron(spec.Activation{Name: name}, 0, 1).Graph()
+			if a := &g.Vertices[1].Activation; a.HasAlpha() {
+				a.Alpha = 1000 // e^x - 1 may cancel, and this magnifies it
+			}
 			judge := mustJudge(t, g, interval.Arithmetic{Precision: p})
 			for i := range 200 {
 				x := []float64{p.Round(math.Sinh(float64(i-100) / 13))} // 0, then out past 1000
@@ -133,6 +135,28 @@ func TestActivationsHoldOverTheirWholeRange(t *testing.T) {
 	})
 }
 
+// Rounding seldom reaches the ends of a sum's interval, so this visits them outright.
+func TestAValueHoldsTheActivationOfEverySum(t *testing.T) {
+	activations := []spec.Activation{{Name: spec.LeakyReLU, Alpha: -3}, {Name: spec.ELU, Alpha: -3}, {Name: spec.ELU, Alpha: 0.25},
+		{Name: "atan", Custom: &spec.Custom{Func: math.Atan, Slope: 1, Curvature: 0.65}}}
+	for _, name := range spec.ActivationNames() {
+		activations = append(activations, spec.Named(name))
+	}
+	for _, a := range activations {
+		for cancelled := 1.0; cancelled < 1e8; cancelled *= 4 {
+			judge := mustJudge(t, oneNeuron(a, 0x1p-40, cancelled, -cancelled, 1), interval.Arithmetic{Precision: spec.Float32})
+			for s := -6.0; s <= 6; s += 0.125 {
+				sums, values := judge.Vertices([]float64{1, 1, s})
+				for part := -1.0; part <= 1; part += 0.25 {
+					if sum := sums[3].Mid + part*sums[3].Radius; !values[3].Contains(a.Apply(sum)) {
+						t.Fatalf("%v over %v is %v, but at %v it is %v", a, sums[3], values[3], sum, a.Apply(sum))
+					}
+				}
+			}
+		}
+	}
+}
+
 func oneNeuron(a spec.Activation, bias float64, weights ...float64) spec.Layers {
 	return spec.Layers{spec.Neuron{Weights: weights, Bias: bias, Activation: a}.Layer()}
 }
@@ -141,10 +165,12 @@ func oneNeuron(a spec.Activation, bias float64, weights ...float64) spec.Layers 
 func TestTheWorstSumUsesNearlyAllItsRadius(t *testing.T) {
 	x := slices.Repeat([]float64{0x1p-24}, 1000)
 	g := oneNeuron(spec.Named(spec.Identity), 1, slices.Repeat([]float64{1}, len(x))...).Graph()
-	in := mustJudge(t, g, interval.Arithmetic{Precision: spec.Float32}).Forward(x)[0]
+	judge := mustJudge(t, g, interval.Arithmetic{Precision: spec.Float32})
 	y, err := answerOf(t, correct.Named("forward32"), g, x)
-	if used := math.Abs(y[0]-in.Mid) / in.Radius; err != nil || used < 0.99 || used > 1 {
-		t.Errorf("%v uses %v of %v (%v)", y, used, in, err)
+	for _, in := range append(judge.Forward(x), judge.Tight(x)...) {
+		if used := math.Abs(y[0]-in.Mid) / in.Radius; err != nil || used < 0.99 || used > 1 {
+			t.Errorf("%v uses %v of %v (%v)", y, used, in, err)
+		}
 	}
 }
 

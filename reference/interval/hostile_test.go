@@ -56,7 +56,11 @@ func (h *hostile) graph(activations []string) (*spec.Graph, []float64) {
 		g spec.Graph
 		x []float64
 	)
-	for i := range 1 + h.IntN(1+h.IntN(12)) {
+	inputs := 1 + h.IntN(1+h.IntN(12))
+	if h.IntN(30) == 0 {
+		inputs += 80 // long sums have a bound of their own
+	}
+	for i := range inputs {
 		id := "x" + strconv.Itoa(i)
 		g.Inputs, g.Vertices, x = append(g.Inputs, id), append(g.Vertices, spec.Vertex{ID: id}), append(x, h.number())
 	}
