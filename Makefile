@@ -14,7 +14,7 @@ ACTIONLINT  := $(TOOLS)/github.com/rhysd/actionlint/cmd/actionlint@v1.7.12/actio
 TEST        := $(GOTESTSUM) --format-hide-empty-pkg --jsonfile .cache/test.json --
 
 .PHONY: run build help test test-race test-v3 test-arm64 test-install fuzz power power-quick soak speed scale \
-	scoreboard bench dist lint lint-go lint-python lint-js lint-c lint-workflows venv clean
+	scoreboard bench bench-trust models dist lint lint-go lint-python lint-js lint-c lint-workflows venv clean
 
 run: build ## Check the built-in evaluator
 	bin/ffcheck check $(ARGS)
@@ -61,8 +61,15 @@ scale: ## Time validating and evaluating very large networks
 scoreboard: ## Check every third-party evaluator, and write the scoreboard
 	go run ./internal/cmd/scoreboard $(ARGS)
 
-bench: build ## Time the built-in and third-party evaluators
-	bin/ffcheck bench $(ARGS)
+bench: ## Time the built-in and third-party evaluators, and write reports/benchmark/
+	bench/publish $(ARGS)
+
+bench-trust: ## Measure how far the timings can be trusted
+	go test ./adapters/gonum -run '^$$' -bench AgainstBLAS
+	go run ./internal/cmd/benchtrust $(ARGS)
+
+models: ## Train and export models, and measure their intervals and verify
+	internal/cmd/models/run
 
 dist: ## Build the release archives in dist/
 	.ci/dist $(VERSION) $(PLATFORMS)

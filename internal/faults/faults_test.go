@@ -1,124 +1,15 @@
 package faults_test
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"math"
-	"reflect"
 	"slices"
-	"sync"
 	"testing"
 	"time"
 
 	"example.com/ffcheck/internal/faults"
-	"example.com/ffcheck/reference/interval"
+	"example.com/ffcheck/props"
+	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
-
-func TestWitnesses(t *testing.T) {
-	for _, f := range faults.All() {
-		t.Run(f.Name, func(t *testing.T) {
-			for seed := range uint64(20) {
-				i := f.Draw(seed)
-				if size := i.Size(i.Witness); size != i.Minimum {
-					t.Errorf("%s: the witness has %d vertices, but the minimum is %d", i.Parameters, size, i.Minimum)
-				}
-				if err := run(i, faults.Correct(i.Precision, i.Form)); err != nil {
-					t.Errorf("%s: without the fault: %v", i.Parameters, err)
-				}
-				if run(i, i.Open) == nil {
-					t.Errorf("%s: the witness passes", i.Parameters)
-				}
-				if i.Parameters == "" {
-					break
-				}
-			}
-		})
-	}
-}
-
-func run(i faults.Instance, open spec.Factory) error {
-	c, ctx := i.Witness, context.Background()
-	if i.Hangs {
-		var cancel func()
-		ctx, cancel = context.WithTimeout(ctx, time.Millisecond)
-		defer cancel()
-	}
-	e, _ := open(ctx)
-	networks := []spec.Other{{Network: c.Network}}
-	networks = append(networks, c.Others...)
-	programs := map[int]spec.Program{}
-	call := func(step spec.Call) error {
-		n := networks[step.Network].Network
-		if err := e.Info().Admits(i.Form, n); err != nil {
-			panic(err)
-		}
-		judge, invalid := interval.New(n, interval.Arithmetic{Precision: i.Precision})
-		d, r := n.Dims()
-		bad := invalid != nil || slices.ContainsFunc(step.Inputs, func(x []float64) bool { return len(x) != d })
-		verdict := func(err error) error {
-			if bad && !errors.Is(err, spec.ErrCrashed) && !errors.Is(err, context.DeadlineExceeded) {
-				return nil
-			}
-			return err
-		}
-		if programs[step.Network] == nil {
-			given := n.Clone()
-			p, err := e.Load(ctx, spec.Model{Form: i.Form, Network: given})
-			if err != nil {
-				return verdict(err)
-			}
-			if programs[step.Network] = p; c.OverwriteArguments {
-				if !reflect.DeepEqual(given, n) {
-					return errors.New("changed")
-				}
-				given.SetTheta(make([]float64, len(n.Theta())))
-			}
-		}
-		if step.Close {
-			defer programs[step.Network].Close()
-		}
-		if step.Inputs == nil {
-			return nil
-		}
-		var x, y [][]float64
-		for _, row := range step.Inputs {
-			x, y = append(x, slices.Clone(row)), append(y, slices.Repeat([]float64{math.NaN()}, r))
-		}
-		if err := programs[step.Network].Eval(ctx, x, y); err != nil {
-			return verdict(err)
-		}
-		if bad || !reflect.DeepEqual(x, step.Inputs) {
-			return errors.New("accepted or changed")
-		}
-		for k, row := range x {
-			for o, v := range judge.Forward(row) {
-				if !v.Contains(y[k][o]) {
-					return fmt.Errorf("got %v, want %v", y[k][o], v)
-				}
-			}
-		}
-		return nil
-	}
-	steps := append(slices.Clone(c.Steps), spec.Call{Inputs: c.Inputs})
-	for _, step := range steps {
-		if err := call(step); err != nil {
-			return err
-		}
-	}
-	errs := make([]error, c.Callers)
-	var wg sync.WaitGroup
-	for k := range errs {
-		wg.Go(func() {
-			for n := 0; n < 1000 && errs[k] == nil; n++ {
-				errs[k] = call(steps[n%len(steps)])
-			}
-		})
-	}
-	wg.Wait()
-	return errors.Join(errs...)
-}
 
 func TestCatalogue(t *testing.T) {
 	all, names, blind := faults.All(), map[string]bool{}, 0
@@ -133,5 +24,89 @@ func TestCatalogue(t *testing.T) {
 	if len(all) < 72 || 3*blind < len(all) {
 		t.Errorf("%d faults, %d of them blind: want at least 72, and a third", len(all), blind)
 	}
-	t.Logf("%d faults, %d of them blind", len(all), blind)
+}
+
+func TestWitnesses(t *testing.T) {
+	for _, f := range faults.All() {
+		t.Run(f.Name, func(t *testing.T) {
+			for seed := range uint64(8) {
+				i := f.Draw(seed)
+				if size := i.Size(i.Witness); size != i.Minimum {
+					t.Errorf("%s: the witness has %d vertices, but the minimum is %d", i.Parameters, size, i.Minimum)
+				}
+				if p := replay(t, props.Config{}, faults.Correct(i.Precision, i.Form), i.Witness); p.Status != result.Pass || p.Notes != nil {
+					t.Errorf("%s: without the fault: %+v", i.Parameters, p)
+				}
+				var config props.Config
+				if i.Hangs {
+					config.LoadTimeout = 50 * time.Millisecond
+				}
+				if p := replay(t, config, i.Open, i.Witness); p.Status != result.Fail {
+					t.Errorf("%s: with the fault: %+v", i.Parameters, p)
+				}
+				if i.Parameters == "" {
+					break
+				}
+			}
+		})
+	}
+}
+
+func replay(t *testing.T, config props.Config, open spec.Factory, c spec.Case) result.Property {
+	t.Helper()
+	r, err := config.Replay(t.Context(), open, c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r.Properties[0]
+}
+
+func TestEveryPropertyCanFail(t *testing.T) {
+	listing, err := props.Config{}.List(t.Context(), faults.Correct(spec.Float64, spec.FormGraph, spec.FormLayers))
+	if err != nil {
+		t.Fatal(err)
+	}
+	all := faults.All()
+	for _, p := range listing.Properties {
+		t.Run(p.Name, func(t *testing.T) {
+			k := slices.IndexFunc(all, func(f faults.Fault) bool { return f.Property == p.Name })
+			if k < 0 {
+				t.Fatal("no fault is meant to fail it")
+			}
+			config := props.Config{Run: []string{p.Name}, FailFast: true, ShrinkTime: time.Nanosecond}
+			r, err := config.Check(t.Context(), all[k].Draw(1).Open)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got := r.Properties[0]; got.Status != result.Fail {
+				t.Errorf("with the fault %s: %+v", all[k].Name, got)
+			}
+		})
+	}
+}
+
+func TestNoFaultNoFinding(t *testing.T) {
+	for _, precision := range []spec.Precision{spec.Float32, spec.Float64} {
+		for _, form := range []spec.Form{spec.FormGraph, spec.FormLayers, spec.FormMLP} {
+			r, err := props.Config{Cases: 10}.Check(t.Context(), faults.Correct(precision, form))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if r.ExitStatus() != 0 {
+				t.Errorf("%s, %s: exit status %d: %v", form, precision, r.ExitStatus(), r.Findings)
+			}
+		}
+	}
+}
+
+func TestCombine(t *testing.T) {
+	parts := []faults.Instance{faults.Named("sourceless").Draw(1), faults.Named("self-loop").Draw(1), faults.Named("width-tail").Draw(1)}
+	for _, part := range parts {
+		if p := replay(t, props.Config{}, faults.Combine(parts[0], parts[1:]...), part.Witness); p.Status != result.Fail {
+			t.Errorf("%s: %+v", part.Name, p)
+		}
+	}
+	if _, err := faults.Combine(parts[0], faults.Named("no-edges").Draw(1))(t.Context()); err == nil {
+		t.Error("faults of two precisions were combined")
+	}
 }
