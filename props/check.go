@@ -22,7 +22,16 @@ import (
 // Check runs the properties on an evaluator. An error means that nothing could be run: whatever
 // the evaluator does after that is in the results. If ctx ends, they are marked incomplete.
 func (c Config) Check(ctx context.Context, open spec.Factory) (*result.Results, error) {
-	return c.check(ctx, trial.Local(open))
+	s, err := c.startSearch(ctx, open)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	if err = s.admitKnown(ctx); err == nil {
+		err = s.takeTurns(ctx)
+	}
+	s.report()
+	return s.finish(err), nil
 }
 
 // A search is one run of the properties.
@@ -54,7 +63,7 @@ type run struct {
 
 var errFailFast = errors.New("the run stopped at its first finding")
 
-func (c Config) check(ctx context.Context, open trial.Opener) (*result.Results, error) {
+func (c Config) startSearch(ctx context.Context, open spec.Factory) (*search, error) {
 	if err := c.checkPatterns(); err != nil {
 		return nil, err
 	}
@@ -66,18 +75,15 @@ func (c Config) check(ctx context.Context, open trial.Opener) (*result.Results, 
 	for len(s.workers) < c.Jobs {
 		s.workers = append(s.workers, &worker{runner: &trial.Runner{Open: open, Timeout: session.Timeout}})
 	}
-	defer func() {
-		for _, w := range s.workers {
-			w.runner.Close()
-		}
-	}()
 	s.results.Seed, s.results.Settings, s.results.Shard = c.Seed, c.settings(), c.Shard
 	s.addRuns()
-	if err = s.admitKnown(ctx); err == nil {
-		err = s.takeTurns(ctx)
+	return s, nil
+}
+
+func (s *search) close() {
+	for _, w := range s.workers {
+		w.runner.Close()
 	}
-	s.report()
-	return s.finish(err), nil
 }
 
 func (s *search) addRuns() {
@@ -180,7 +186,9 @@ func (s *search) wave(ctx context.Context, r *run, end int) (failed []failedCase
 			if w == s.workers[0] {
 				s.tellProgress(r, i)
 			}
-			outcome, stopped = s.try(ctx, w, r, i, &own)
+			if s.Shard.Count == 0 || (i+len(r.name))%s.Shard.Count == s.Shard.Index-1 {
+				outcome, stopped = s.try(ctx, w, r, choice.Seeded(s.Seed, r.name, i), i, &own)
+			}
 		}
 		halt.Store(true)
 		mutex.Lock()
@@ -206,12 +214,9 @@ const (
 	hangsBeforeAvoiding, mostHangs     = 1, 3
 )
 
-// try runs case i, unless it belongs to another shard or cannot be made.
-func (s *search) try(ctx context.Context, w *worker, r *run, i int, t *tally) (trial.Outcome, error) {
-	if s.Shard.Count > 0 && (i+len(r.name))%s.Shard.Count != s.Shard.Index-1 {
-		return trial.Outcome{}, ctx.Err()
-	}
-	whole, err := r.plan(r.terms, choice.Seeded(s.Seed, r.name, i), i)
+// try runs case i, unless it cannot be made.
+func (s *search) try(ctx context.Context, w *worker, r *run, source *choice.Source, i int, t *tally) (trial.Outcome, error) {
+	whole, err := r.plan(r.terms, source, i)
 	if err != nil {
 		return trial.Outcome{}, ctx.Err()
 	}
@@ -284,14 +289,18 @@ func (s *search) report() {
 	}
 	s.results.Coverage = feature.Total(coverages...)
 	for _, r := range s.runs {
-		p := r.verdict(r.name, r.rejects, s.results.Findings)
-		p.Failures, p.FirstFailure, p.Seconds = r.failures, r.first, r.elapsed.Seconds()
-		if p.Reason = cmp.Or(r.notApplicable, r.ended, p.Reason); r.notApplicable != "" {
-			p.Status = result.NotApplicable
-		}
-		s.results.Properties = append(s.results.Properties, p)
+		s.results.Properties = append(s.results.Properties, r.outcome(s.results.Findings))
 		if points := r.curve.points(); len(points) > 0 {
 			s.results.Coverage.Curves = append(s.results.Coverage.Curves, result.Curve{Activation: r.activation, Points: points})
 		}
 	}
+}
+
+func (r *run) outcome(findings []result.Finding) result.Property {
+	p := r.verdict(r.name, r.rejects, findings)
+	p.Failures, p.FirstFailure, p.Seconds = r.failures, r.first, r.elapsed.Seconds()
+	if p.Reason = cmp.Or(r.notApplicable, r.ended, p.Reason); r.notApplicable != "" {
+		p.Status = result.NotApplicable
+	}
+	return p
 }

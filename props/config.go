@@ -45,8 +45,15 @@ type Config struct {
 	Timeout, LoadTimeout, ShrinkTime time.Duration
 	// Progress, if set, is told now and then how far the run is, by one goroutine at a time.
 	Progress func(done, total int, label string)
-	// InProcess makes [Config.Test] call the evaluator in the test's own process, for
-	// debuggers and coverage. A stack overflow then ends the test binary.
+
+	// The rest is for [Config.Test] and package fuzz.
+
+	// KnownFile names a known-failures file to read, in place of Known.
+	KnownFile string
+	// CaseDir is where case files go. By default that is a fresh temporary folder, or testdata/ffcheck when fuzzing.
+	CaseDir string
+	// InProcess calls the evaluator in the test's own process, as a debugger needs.
+	// A stack overflow then ends the test binary.
 	InProcess bool
 }
 
@@ -87,7 +94,7 @@ func (c Config) validate() (without []result.Need, err error) {
 }
 
 // start opens the evaluator. The caller closes the session's runner.
-func (c Config) start(ctx context.Context, open trial.Opener, command string) (*session, error) {
+func (c Config) start(ctx context.Context, open spec.Factory, command string) (*session, error) {
 	without, err := c.validate()
 	if err != nil {
 		return nil, err

@@ -6,7 +6,6 @@ import (
 
 	"example.com/ffcheck/internal/choice"
 	"example.com/ffcheck/internal/feature"
-	"example.com/ffcheck/internal/trial"
 	"example.com/ffcheck/spec"
 )
 
@@ -29,7 +28,7 @@ type Entry struct {
 
 // List opens the evaluator, and says which properties and features apply to it. It evaluates nothing.
 func (c Config) List(ctx context.Context, open spec.Factory) (*Listing, error) {
-	s, err := c.start(ctx, trial.Local(open), "list")
+	s, err := c.start(ctx, open, "list")
 	if err != nil {
 		return nil, err
 	}

@@ -3,14 +3,13 @@ package props
 import (
 	"errors"
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 
 	"example.com/ffcheck/internal/build"
 	"example.com/ffcheck/internal/choice"
 	"example.com/ffcheck/internal/edit"
 	"example.com/ffcheck/internal/feature"
+	"example.com/ffcheck/internal/pattern"
 	"example.com/ffcheck/internal/trial"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
@@ -52,22 +51,15 @@ func when(condition bool, reason string) string {
 
 // selects reports whether the patterns choose the named property.
 func (c Config) selects(name string) bool {
-	matching := func(pattern string) bool { return matches(pattern, name) }
+	matching := func(text string) bool { return pattern.Matches(text, name) }
 	return (len(c.Run) == 0 || slices.ContainsFunc(c.Run, matching)) && !slices.ContainsFunc(c.Skip, matching)
-}
-
-func matches(pattern, name string) bool {
-	pattern = strings.Trim(strings.TrimSpace(pattern), "/")
-	segments := strings.Split(name, "/")
-	matched, _ := path.Match(pattern, strings.Join(segments[:min(strings.Count(pattern, "/")+1, len(segments))], "/"))
-	return matched
 }
 
 func (c Config) checkPatterns() error {
 	all := properties(spec.Info{})
-	for _, pattern := range slices.Concat(c.Run, c.Skip) {
-		if !slices.ContainsFunc(all, func(p *property) bool { return matches(pattern, p.name) }) {
-			return fmt.Errorf("the pattern %q matches no property: ffcheck list prints them", pattern)
+	for _, text := range slices.Concat(c.Run, c.Skip) {
+		if !slices.ContainsFunc(all, func(p *property) bool { return pattern.Matches(text, p.name) }) {
+			return fmt.Errorf("the pattern %q matches no property: ffcheck list prints them", text)
 		}
 	}
 	if !slices.ContainsFunc(all, func(p *property) bool { return c.selects(p.name) }) {

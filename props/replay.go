@@ -15,10 +15,6 @@ import (
 // It rounds a case to the evaluator's precision, with a note if that changes a number.
 // A case outside the declaration is not applicable, and leaves the results incomplete.
 func (c Config) Replay(ctx context.Context, open spec.Factory, cases ...spec.Case) (*result.Results, error) {
-	return c.replay(ctx, trial.Local(open), cases...)
-}
-
-func (c Config) replay(ctx context.Context, open trial.Opener, cases ...spec.Case) (*result.Results, error) {
 	s, err := c.start(ctx, open, "replay")
 	if err != nil {
 		return nil, err

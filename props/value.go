@@ -26,7 +26,7 @@ func valueProperties(info spec.Info) (list []*property) {
 		&property{name: "value/graph", cases: 3000, forms: build.GraphForms(info), build: randomGraph},
 		&property{name: "value/layers", cases: 3000, forms: build.LayerForms(info), build: randomLayers},
 		&property{
-			name: "value/exact", cases: 1000, forms: info.Forms, build: exactCase, suits: isExact,
+			name: "value/exact", cases: 1000, forms: info.Forms, build: exactCase, suits: (*trial.Plan).Exact,
 			unless: when(len(build.ExactActivations(info)) == 0 && !slices.Contains(info.Forms, spec.FormMLP), "no piecewise-linear activation is declared"),
 		},
 		&property{name: "value/large", cases: len(schedule), forms: info.Forms, build: func(b *build.Builder, i int) (spec.Case, error) {
@@ -95,8 +95,4 @@ func exactCase(b *build.Builder, _ int) (spec.Case, error) {
 	}
 	rows := b.Exact(f, b.SmallBatch())
 	return single(b, build.Sample{Network: f.Network(b.Form), Rows: rows})
-}
-
-func isExact(p *trial.Plan) bool {
-	return !slices.ContainsFunc(p.Case.Inputs, func(row []float64) bool { return !p.Networks[0].Judge.Exact(row) })
 }

@@ -32,6 +32,9 @@ func (d *Desk) Findings() []result.Finding {
 	return findings
 }
 
+// Described returns one of the desk's findings, as Findings does.
+func (d *Desk) Described(f *Finding) result.Finding { return d.Findings()[slices.Index(d.findings, f)] }
+
 // AppendNamed appends f, with a number after its name if another has it.
 func AppendNamed(findings []result.Finding, f result.Finding) []result.Finding {
 	base := f.Name

@@ -102,6 +102,11 @@ func (p *Plan) WithTimeouts(timeout, loadTimeout time.Duration) *Plan {
 // Final returns the last call.
 func (p *Plan) Final() Call { return p.Calls[len(p.Calls)-1] }
 
+// Exact reports whether the last call is an exact case at every row.
+func (p *Plan) Exact() bool {
+	return p.Final().Want != nil && !slices.ContainsFunc(p.Case.Inputs, func(row []float64) bool { return !p.Networks[0].Judge.Exact(row) })
+}
+
 // Live returns the most networks that are loaded at once.
 func (p *Plan) Live() (most int) {
 	live := map[int]bool{}

@@ -12,7 +12,7 @@ import (
 // A Runner runs plans on one evaluator at a time, and replaces it after a crash, a hang or a malformed reply.
 // It is not safe for concurrent use.
 type Runner struct {
-	Open Opener
+	Open spec.Factory
 	// Timeout is for opening.
 	Timeout time.Duration
 
@@ -31,7 +31,7 @@ const (
 func (r *Runner) Info(ctx context.Context) (spec.Info, error) {
 	if r.subject == nil {
 		// A short limit that suits small requests would not let an interpreter start.
-		subject, err := r.Open(ctx, max(r.Timeout, 5*time.Second))
+		subject, err := Open(ctx, r.Open, max(r.Timeout, 5*time.Second))
 		if err != nil {
 			return spec.Info{}, err
 		}

@@ -196,7 +196,7 @@ func (s *script) close(network int) *Failure {
 	if err == nil {
 		return nil
 	}
-	if symptom := symptomOf(err); Fatal(symptom) || symptom == result.Failed && kind == Valid {
+	if symptom := SymptomOf(err); Fatal(symptom) || symptom == result.Failed && kind == Valid {
 		return errorFailure("close", kind, err)
 	}
 	s.note("answers close with an error")

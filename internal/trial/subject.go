@@ -18,41 +18,39 @@ type Subject interface {
 	Close()
 }
 
-// An Opener starts a subject, within that time.
-type Opener func(ctx context.Context, limit time.Duration) (Subject, error)
-
-// Local opens evaluators in this process.
-func Local(open spec.Factory) Opener {
-	return func(ctx context.Context, limit time.Duration) (Subject, error) {
-		l := &local{ticker: time.NewTicker(patience), grace: patience}
-		var w watchdog
-		var failed error
-		if err := w.supervise(ctx, l.ticker.C, remotePatience, func() {
-			failed = w.guard(ctx, "open", limit, func(ctx context.Context) (err error) {
-				if l.evaluator, err = open(ctx); err != nil {
-					return err
-				}
-				if l.evaluator == nil {
-					return errors.New("the factory returned neither an evaluator nor an error")
-				}
-				l.info = l.evaluator.Info()
-				return nil
-			})
-		}); err != nil {
-			return nil, err
-		}
-		if failed != nil {
-			return nil, failed
-		}
-		if l.info.Remote {
-			l.grace = remotePatience
-		}
-		if err := l.info.Validate(); err != nil {
-			l.Close()
-			return nil, fmt.Errorf("the evaluator's declaration: %w", err)
-		}
-		return l, nil
+// Open starts an evaluator, within that time. One that has a Subject method runs its plans by itself.
+func Open(ctx context.Context, open spec.Factory, limit time.Duration) (Subject, error) {
+	l := &local{ticker: time.NewTicker(patience), grace: patience}
+	var w watchdog
+	var failed error
+	if err := w.supervise(ctx, l.ticker.C, remotePatience, func() {
+		failed = w.guard(ctx, "open", limit, func(ctx context.Context) (err error) {
+			if l.evaluator, err = open(ctx); err != nil {
+				return err
+			}
+			if l.evaluator == nil {
+				return errors.New("the factory returned neither an evaluator nor an error")
+			}
+			l.info = l.evaluator.Info()
+			return nil
+		})
+	}); err != nil {
+		return nil, err
 	}
+	if failed != nil {
+		return nil, failed
+	}
+	if own, ok := l.evaluator.(interface{ Subject() Subject }); ok {
+		return own.Subject(), nil
+	}
+	if l.info.Remote {
+		l.grace = remotePatience
+	}
+	if err := l.info.Validate(); err != nil {
+		l.Close()
+		return nil, fmt.Errorf("the evaluator's declaration: %w", err)
+	}
+	return l, nil
 }
 
 type local struct {

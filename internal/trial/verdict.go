@@ -40,7 +40,8 @@ func Fatal(s result.Symptom) bool {
 	return s == result.Crashed || s == result.Hung || s == result.Malformed
 }
 
-func symptomOf(err error) result.Symptom {
+// SymptomOf classes an error from an evaluator.
+func SymptomOf(err error) result.Symptom {
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return result.Hung
@@ -58,7 +59,7 @@ func symptomOf(err error) result.Symptom {
 
 // judgeError applies the verdict table to an error from that operation.
 func (o *Outcome) judgeError(op string, k Kind, err error) *Failure {
-	switch symptom := symptomOf(err); {
+	switch symptom := SymptomOf(err); {
 	case Fatal(symptom) || k == Valid:
 		return errorFailure(op, k, err)
 	case k == Overflow:
@@ -76,7 +77,7 @@ func (o *Outcome) judgeError(op string, k Kind, err error) *Failure {
 }
 
 func errorFailure(op string, k Kind, err error) *Failure {
-	f := &Failure{Symptom: symptomOf(err), Message: fmt.Sprintf("%s of %v: %.500s", op, k, err.Error())}
+	f := &Failure{Symptom: SymptomOf(err), Message: fmt.Sprintf("%s of %v: %.500s", op, k, err.Error())}
 	if panicked, ok := errors.AsType[*panicError](err); ok {
 		f.Log = panicked.stack
 	}

@@ -1,0 +1,134 @@
+package gotest
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	"example.com/ffcheck/internal/atomicfile"
+	"example.com/ffcheck/internal/pretty"
+	"example.com/ffcheck/internal/shell"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+// Environment variables that stand in for flags, which a library must not register.
+const (
+	replayVariable = "FFCHECK_REPLAY"
+	updateVariable = "FFCHECK_UPDATE"
+)
+
+// packageDir is where go test started the binary.
+var packageDir, _ = os.Getwd()
+
+// A Reporter shows the findings of one test.
+type Reporter struct {
+	// Test is the name of the test that replays them.
+	Test string
+	// Dir gets the case files. If it is empty, a temporary folder is made that outlives the test.
+	Dir string
+}
+
+// Fail saves a finding's case, and fails t with it.
+func (r *Reporter) Fail(t testing.TB, f result.Finding) {
+	t.Helper()
+	path, err := r.save(f)
+	if err != nil {
+		t.Errorf("the case file was not written: %v", err)
+	} else {
+		f.Replay = r.replayCommand(path)
+	}
+	t.Errorf("\n%s\n%s", f, f.Diff())
+}
+
+func (r *Reporter) save(f result.Finding) (path string, err error) {
+	if r.Dir == "" {
+		r.Dir, err = os.MkdirTemp("", "ffcheck-")
+	} else {
+		err = os.MkdirAll(r.Dir, 0o777)
+	}
+	if err != nil {
+		return "", err
+	}
+	text, err := pretty.JSON(f.Case)
+	if err != nil {
+		return "", err
+	}
+	if path, err = filepath.Abs(filepath.Join(r.Dir, f.Name+".json")); err != nil {
+		return "", err
+	}
+	return path, atomicfile.Write(path, text)
+}
+
+func (r *Reporter) replayCommand(path string) string {
+	test := shell.Join([]string{"go", "-C", packageDir, "test", "-count=1", "-run", RunPattern(r.Test)})
+	if runtime.GOOS == "windows" {
+		return `set "` + replayVariable + "=" + path + `" && ` + test
+	}
+	return replayVariable + "=" + shell.Join([]string{path}) + " " + test
+}
+
+// Replaying runs the case that the environment names, if it names one, and reports whether it did.
+func Replaying(t testing.TB, replay func(spec.Case) (*result.Results, error)) bool {
+	t.Helper()
+	path := os.Getenv(replayVariable)
+	if path == "" {
+		return false
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c, err := spec.ReadCase(bytes.NewReader(text))
+	if err != nil {
+		t.Fatalf("%s: %v", path, err)
+	}
+	switch r, err := replay(c); {
+	case err != nil:
+		t.Fatal(err)
+	case len(r.Findings) > 0:
+		t.Errorf("\n%s\n%s", r.Findings[0], r.Findings[0].Diff())
+	case r.ExitStatus() != 0:
+		t.Errorf("%s was not judged: %s %s", path, r.Incomplete, r.Properties[0].Reason)
+	}
+	return true
+}
+
+// Updating reports whether the known-failures file is to be rewritten.
+func Updating() bool { return os.Getenv(updateVariable) != "" && os.Getenv(updateVariable) != "0" }
+
+// ReadKnown returns the entries of a known-failures file, or else those given, if there is no file.
+func ReadKnown(t testing.TB, path string, given []result.Known) []result.Known {
+	t.Helper()
+	if path == "" {
+		return given
+	}
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) && Updating() {
+		return nil
+	} else if err != nil {
+		t.Fatalf("%v; run once with %s=1 to start the file", err, updateVariable)
+	}
+	entries, err := result.ReadKnown(bytes.NewReader(text))
+	if err != nil {
+		t.Fatalf("%s: %v", path, err)
+	}
+	return entries
+}
+
+// WriteKnown rewrites a known-failures file.
+func WriteKnown(t testing.TB, path string, entries []result.Known) {
+	t.Helper()
+	var text bytes.Buffer
+	if err := errors.Join(result.WriteKnown(&text, entries), os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
+		t.Fatal(err)
+	}
+	if err := atomicfile.Write(path, text.Bytes()); err != nil {
+		t.Fatal(err)
+	}
+	t.Logf("%s now lists %d known failures", path, len(entries))
+}

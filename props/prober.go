@@ -1,0 +1,104 @@
+package props
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"example.com/ffcheck/internal/choice"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+// A Prober checks one case at a time, which it makes from bytes. It is what a fuzzer drives.
+// The case that given bytes make may change between releases: keep case files, not bytes, as regression tests.
+type Prober struct {
+	search *search
+	root   branch
+}
+
+// A branch is a segment of the properties' names. Each takes a byte, so every family gets an equal share.
+type branch struct {
+	name     string
+	branches []branch
+	run      *run
+}
+
+// The first bytes choose a property, and the next two one of its cases.
+const (
+	pathBytes   = 3
+	headerBytes = pathBytes + 2
+)
+
+// Open starts an evaluator for the selected properties. The caller must close the result.
+func (c Config) Open(ctx context.Context, open spec.Factory) (*Prober, error) {
+	c.Jobs = 1
+	s, err := c.startSearch(ctx, open)
+	if err != nil {
+		return nil, err
+	}
+	p := &Prober{search: s}
+	for _, r := range s.runs {
+		if r.terms.KeepAnswers = false; r.notApplicable == "" {
+			p.root.add(strings.Split(r.name, "/"), r)
+		}
+	}
+	if err = s.admitKnown(ctx); err == nil && len(p.root.branches) == 0 {
+		err = errors.New("none of the selected properties is applicable")
+	}
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	return p, nil
+}
+
+func (b *branch) add(segments []string, r *run) {
+	if len(segments) == 0 {
+		b.run = r
+		return
+	}
+	if !slices.ContainsFunc(b.branches, func(other branch) bool { return other.name == segments[0] }) {
+		b.branches = append(b.branches, branch{name: segments[0]})
+	}
+	b.branches[len(b.branches)-1].add(segments[1:], r)
+}
+
+// Seeds returns a few inputs for each property, to start a corpus.
+func (p *Prober) Seeds() [][]byte { return p.root.seeds(nil) }
+
+func (b *branch) seeds(path []byte) (seeds [][]byte) {
+	for i, next := range b.branches {
+		seeds = append(seeds, next.seeds(append(slices.Clip(path), byte(i)))...)
+	}
+	for i := 0; b.run != nil && i < min(b.run.property.cases/100+1, 4); i++ {
+		seed := make([]byte, headerBytes+choice.SeedBytes+120) // each zero is a choice for the fuzzer to move
+		copy(seed, path)
+		seed[pathBytes], seed[headerBytes] = byte(5*i+5), byte(i)
+		seeds = append(seeds, seed)
+	}
+	return seeds
+}
+
+// Try checks the case that data makes: any bytes do, and a small change to them is a small change to it.
+// It returns nil if the case passes, and otherwise the finding that accounts for it, which may be a known one.
+// If ctx ends while it shrinks, it returns both the finding so far and an error.
+func (p *Prober) Try(ctx context.Context, data []byte) (*result.Finding, error) {
+	var header [headerBytes]byte
+	data = data[copy(header[:], data):]
+	b := &p.root
+	for i := 0; b.run == nil; i++ {
+		b = &b.branches[int(header[i])%len(b.branches)]
+	}
+	s, i := p.search, int(header[pathBytes])|int(header[pathBytes+1])<<8
+	outcome, err := s.try(ctx, s.workers[0], b.run, choice.FromBytes(data), i, new(tally))
+	if outcome.Failure == nil {
+		return nil, err
+	}
+	finding, err := s.desk.File(ctx, outcome.Failure)
+	return new(s.desk.Described(finding)), err
+}
+
+// Close ends the evaluator.
+func (p *Prober) Close() { p.search.close() }

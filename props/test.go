@@ -1,0 +1,108 @@
+package props
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"example.com/ffcheck/internal/gotest"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+// Run checks an evaluator with the zero [Config], as [Config.Test] does.
+func Run(t *testing.T, open spec.Factory) {
+	t.Helper()
+	Config{}.Test(t, open)
+}
+
+// Test makes a subtest of each property, so go test -run selects them. One that is not applicable, inconclusive
+// or a known failure is skipped. A bug is shown by the first subtest that it fails, with a case file and the command that replays it.
+//
+// The evaluator lives in a copy of the test binary, which runs the test again up to this call. So a stack
+// overflow or an endless loop is a finding like any other, but the test does not see what the evaluator does to its variables.
+//
+// With FFCHECK_REPLAY=FILE in the environment, it runs only that case. With FFCHECK_UPDATE=1, it rewrites KnownFile.
+func (c Config) Test(t *testing.T, open spec.Factory) {
+	t.Helper()
+	if open = gotest.Isolate(t, open, c.InProcess); open == nil {
+		return
+	}
+	if gotest.Replaying(t, func(stored spec.Case) (*result.Results, error) { return c.Replay(t.Context(), open, stored) }) {
+		return
+	}
+	c.Known = gotest.ReadKnown(t, c.KnownFile, c.Known)
+	s, err := c.startSearch(t.Context(), open)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.close()
+	if err := s.admitKnown(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range s.results.Stale {
+		t.Errorf("the known failure %q now passes: remove it, or run once with FFCHECK_UPDATE=1", name)
+	}
+	s.subtests(t)
+	if c.KnownFile != "" && gotest.Updating() {
+		s.results.Findings = s.desk.Findings()
+		gotest.WriteKnown(t, c.KnownFile, s.results.Updated(c.Known))
+	}
+}
+
+func (s *search) subtests(t *testing.T) {
+	reporter := &gotest.Reporter{Test: t.Name(), Dir: s.CaseDir}
+	shownBy := map[string]string{}
+	var statuses []result.Status
+	var err error
+	for i := 0; i < len(s.runs) && err == nil; i++ {
+		r := s.runs[i]
+		t.Run(r.name, func(t *testing.T) {
+			if s.Duration > 0 {
+				s.deadline = time.Now().Add(s.Duration / time.Duration(len(s.runs)))
+			}
+			if err = s.advance(t.Context(), r, r.end); err != nil {
+				t.Error(err)
+			}
+			findings := s.desk.Findings()
+			p := r.outcome(findings)
+			statuses = append(statuses, p.Status)
+			for _, f := range findings {
+				switch first, shown := shownBy[f.Name]; {
+				case f.Known || !slices.Contains(p.Findings, f.Name):
+				case shown:
+					t.Errorf("%s again: see %s", f.Name, first)
+				default:
+					shownBy[f.Name] = r.name
+					reporter.Fail(t, f)
+				}
+			}
+			s.conclude(t, p)
+		})
+	}
+	counts := func(status result.Status) bool { return status == result.Pass || status == result.KnownFailure }
+	if len(statuses) > 0 && !t.Failed() && !slices.ContainsFunc(statuses, counts) {
+		t.Error("nothing was judged")
+	}
+}
+
+func (s *search) conclude(t *testing.T, p result.Property) {
+	remark := t.Log
+	if s.Strict {
+		remark = t.Error
+	}
+	for _, note := range p.Notes {
+		remark("note: " + note)
+	}
+	switch p.Status {
+	case result.Pass, result.Fail:
+	case result.KnownFailure:
+		t.Skip("known failure: " + strings.Join(p.Findings, ", "))
+	case result.Inconclusive:
+		remark("inconclusive: " + p.Reason)
+		t.SkipNow()
+	default:
+		t.Skipf("%s: %s", p.Status, p.Reason)
+	}
+}
