@@ -36,7 +36,7 @@ func (c Config) Verify(ctx context.Context, open spec.Factory, m Model) (*result
 	if err := m.validate(); err != nil {
 		return nil, err
 	}
-	s, err := c.start(ctx, trial.Local(open), verifyProperty)
+	s, err := c.start(ctx, open, verifyProperty)
 	if err != nil {
 		return nil, err
 	}
