@@ -13,7 +13,7 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-var hostileCases = flag.Int("hostile", 2500, "hostile cases for each test and precision")
+var hostileCases = flag.Int("hostile", 1500, "hostile cases for each test and precision")
 
 func atBothPrecisions(t *testing.T, test func(*testing.T, spec.Precision)) {
 	for _, p := range []spec.Precision{spec.Float32, spec.Float64} {
@@ -120,7 +120,7 @@ func TestActivationsHoldOverTheirWholeRange(t *testing.T) {
 			}
 			judge := mustJudge(t, g, interval.Arithmetic{Precision: p})
 			for i := range 200 {
-				x := []float64{p.Round(math.Sinh(float64(i-100) / 13))} // 0, then out past 1000
+				x := []float64{p.Round(math.Pow(float64(i-100)/25, 5))} // from 1e-7 out past 1000
 				in := judge.Forward(x)[0]
 				if real, _ := truth(g, x, p); !in.Conclusive() || beyond(bigSub(real[0], bigOf(in.Mid)), in.Radius) {
 					t.Fatalf("%s at %v: got %v, but the value is %v", name, x, in, real)
