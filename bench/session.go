@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"example.com/ffcheck/internal/trial"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -129,19 +130,8 @@ func guard[T any](ctx context.Context, limit time.Duration, f func(context.Conte
 }
 
 func symptomOf(err error) result.Symptom {
-	switch {
-	case errors.Is(err, errWrongValue):
+	if errors.Is(err, errWrongValue) {
 		return result.WrongValue
-	case errors.Is(err, context.DeadlineExceeded):
-		return result.Hung
-	case errors.Is(err, spec.ErrCrashed):
-		return result.Crashed
-	case errors.Is(err, spec.ErrMalformed):
-		return result.Malformed
-	case errors.Is(err, spec.ErrFailed):
-		return result.Failed
-	case errors.Is(err, errors.ErrUnsupported):
-		return result.Unsupported
 	}
-	return result.Refused
+	return trial.SymptomOf(err)
 }

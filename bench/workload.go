@@ -2,10 +2,9 @@ package bench
 
 import (
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 
+	"example.com/ffcheck/internal/pattern"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -101,22 +100,12 @@ func (c Config) workloads() ([]Workload, error) {
 		}
 		all = r.atBatchSizes(sizes)
 	}
-	for _, pattern := range c.Run {
-		if !slices.ContainsFunc(all, func(w Workload) bool { return selects(pattern, w.Name) }) {
-			return nil, fmt.Errorf("the pattern %q matches no workload; names look like %q", pattern, all[0].Name)
+	for _, p := range c.Run {
+		if !slices.ContainsFunc(all, func(w Workload) bool { return pattern.Matches(p, w.Name) }) {
+			return nil, fmt.Errorf("the pattern %q matches no workload; names look like %q", p, all[0].Name)
 		}
 	}
 	return slices.DeleteFunc(all, func(w Workload) bool {
-		return len(c.Run) > 0 && !slices.ContainsFunc(c.Run, func(pattern string) bool { return selects(pattern, w.Name) })
+		return len(c.Run) > 0 && !slices.ContainsFunc(c.Run, func(p string) bool { return pattern.Matches(p, w.Name) })
 	}), nil
-}
-
-// selects reports whether pattern matches name, or a path that name lies under.
-func selects(pattern, name string) bool {
-	for ; name != "."; name = path.Dir(name) {
-		if matched, _ := path.Match(strings.TrimSuffix(pattern, "/"), name); matched {
-			return true
-		}
-	}
-	return false
 }

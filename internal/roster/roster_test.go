@@ -35,7 +35,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	const good = `{"name": "a", "command": ["a"]}`
 	for text, want := range map[string]string{
 		``:   "line 1: unexpected end",
-		`[]`: "not an evaluators file",
+		`[]`: "want an object with",
 		`{"format": "ffcheck-evaluators/2", "new": 1}`: "newer than this ffcheck",
 		`{"Format": "ffcheck-evaluators/1"}`:           `unknown key "Format"`,
 		strings.Repeat(" ", maxBytes+1):                "larger than the limit",
