@@ -23,6 +23,7 @@ type Process struct {
 	cmd       *exec.Cmd
 	endFamily func()
 	exited    chan struct{}
+	settled   chan struct{} // its descendants are gone too, and Log is complete
 }
 
 // Start runs args[0] with no shell, in a process group of its own, adding env (KEY=value) to our environment.
@@ -48,7 +49,8 @@ func Start(args []string, env ...string) (*Process, error) {
 		closeAll(stdin, stdout, stderr)
 		return nil, err
 	}
-	p := &Process{Stdin: stdin, Stdout: stdout, cmd: cmd, endFamily: sync.OnceFunc(end), exited: make(chan struct{})}
+	p := &Process{Stdin: stdin, Stdout: stdout, cmd: cmd, endFamily: sync.OnceFunc(end)}
+	p.exited, p.settled = make(chan struct{}), make(chan struct{})
 	go p.watch(stderr)
 	return p, nil
 }
@@ -60,11 +62,12 @@ func (p *Process) watch(stderr *os.File) {
 		close(drained)
 	}()
 	p.cmd.Wait()
+	close(p.exited)
 	p.Abort()
 	stderr.SetDeadline(time.Now().Add(patience))
 	<-drained
 	stderr.Close()
-	close(p.exited)
+	close(p.settled)
 }
 
 // Pid returns the child's process id.
@@ -75,6 +78,7 @@ func (p *Process) Pid() int { return p.cmd.Process.Pid }
 func (p *Process) Wait(limit time.Duration) (status string, exited bool) {
 	select {
 	case <-p.exited:
+		<-p.settled
 		return p.cmd.ProcessState.String(), true
 	case <-time.After(limit):
 		return "", false

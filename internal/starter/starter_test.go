@@ -1,7 +1,6 @@
 package starter_test
 
 import (
-	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -12,7 +11,8 @@ import (
 
 	"example.com/ffcheck/adapters/process"
 	"example.com/ffcheck/internal/starter"
-	"example.com/ffcheck/reference/interval"
+	"example.com/ffcheck/props"
+	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
 
@@ -26,7 +26,7 @@ func TestHarnesses(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer e.(io.Closer).Close()
-			t.Run("activations", func(t *testing.T) { testActivations(t, e) })
+			t.Run("check", func(t *testing.T) { testCheck(t, command) })
 			t.Run("time", func(t *testing.T) { testTime(t, e) })
 			t.Run("unknown op", func(t *testing.T) { testUnknownOp(t, command) })
 		})
@@ -53,37 +53,30 @@ func build(t *testing.T, language string) (command []string) {
 	return h.Run
 }
 
-func load(t *testing.T, e spec.Evaluator, ls spec.Layers) spec.Program {
-	p, err := e.Load(t.Context(), spec.Model{Form: spec.FormLayers, Network: ls})
+func testCheck(t *testing.T, command []string) {
+	config := props.Config{Cases: 12, Strict: true, MaxWidth: 32, MaxDepth: 1500}
+	results, err := config.Check(t.Context(), process.Command{Args: command}.Open)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return p
-}
-
-func testActivations(t *testing.T, e spec.Evaluator) {
-	var x, y [][]float64
-	for s := -40.0; s < 40; s += 0.037 {
-		x, y = append(x, []float64{s}), append(y, make([]float64, 1))
+	for _, finding := range results.Findings {
+		t.Error(finding)
 	}
-	for _, name := range spec.ActivationNames() {
-		ls := spec.Layers{{Weights: [][]float64{{1}}, Biases: []float64{0}, Activation: spec.Named(name)}}
-		judge, _ := interval.New(ls, interval.Declared(e.Info()))
-		p := load(t, e, ls)
-		if err := errors.Join(p.Eval(t.Context(), x, y), p.Close()); err != nil {
-			t.Fatal(err)
-		}
-		for i := range x {
-			if want := judge.Forward(x[i])[0]; !want.Contains(y[i][0]) {
-				t.Fatalf("%s(%v) = %v, want %v", name, x[i], y[i], want)
-			}
+	for _, p := range results.Properties {
+		inProcessOnly := p.Name == "state/arguments" || p.Name == "state/concurrent"
+		if p.Status != result.Pass && !inProcessOnly || len(p.Notes) > 0 {
+			t.Errorf("%s: %s %s %q", p.Name, p.Status, p.Reason, p.Notes)
 		}
 	}
 }
 
 func testTime(t *testing.T, e spec.Evaluator) {
 	ls := spec.Layers{{Weights: [][]float64{{2}, {-1}}, Biases: []float64{0, 1}, Activation: spec.Named(spec.ReLU)}}
-	timer := load(t, e, ls).(spec.Timer)
+	p, err := e.Load(t.Context(), spec.Model{Form: spec.FormLayers, Network: ls})
+	if err != nil {
+		t.Fatal(err)
+	}
+	timer := p.(spec.Timer)
 	elapsed, outputs, err := timer.Time(t.Context(), [][][]float64{{{1}}, {{-2}, {3}}}, 1000)
 	if diff := cmp.Diff([][][]float64{{{2, 0}}, {{0, 3}, {6, 0}}}, outputs); err != nil || elapsed <= 0 || diff != "" {
 		t.Errorf("%v, after %v\n%s", err, elapsed, diff)
