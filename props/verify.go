@@ -178,7 +178,9 @@ func (v *verification) explain(ctx context.Context, f *trial.Failure) error {
 		return err
 	}
 	_, filing := v.desk.File(ctx, cmp.Or(again, f))
-	v.results.Findings = v.desk.Findings()
+	// Any further finding comes from what is left of a large case, and is more often the same bug than another.
+	v.results.Findings = v.desk.Findings()[:1]
+	v.results.Findings[0].Cases = v.failures
 	return cmp.Or(err, filing)
 }
 
