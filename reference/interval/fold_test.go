@@ -1,6 +1,7 @@
 package interval_test
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -84,5 +85,28 @@ func TestNoCaseIsExactWithFolds(t *testing.T) {
 	judge := mustJudge(t, third, interval.Arithmetic{Precision: spec.Float32, Folds: true})
 	if x := []float64{1}; judge.Exact(x) || judge.Tight(x)[0].Radius == 0 {
 		t.Errorf("a scale that an engine may derive has the interval %+v", judge.Tight(x))
+	}
+}
+
+func TestFoldsHoldsTheWorstFoldedMean(t *testing.T) {
+	// As written, the terms are nearly 0. Folded, there are two long sums, in which every addition errs upwards.
+	const n = 1000
+	g := &spec.Graph{Outputs: []string{"y"}}
+	var x []float64
+	var products, bias float32
+	for i := range n {
+		id, input, mean := fmt.Sprint(i), float32(0x1.01p-24), float32(0x1.fep-25)
+		if i == 0 {
+			input, mean = 1, 1
+		}
+		g.Inputs, x = append(g.Inputs, id), append(x, float64(input))
+		g.Vertices = append(g.Vertices, spec.Vertex{ID: id}, spec.Vertex{ID: id + "'", Bias: float64(-mean), Activation: spec.Named(spec.Identity)})
+		g.Edges = append(g.Edges, spec.Edge{From: id, To: id + "'", Weight: 1}, spec.Edge{From: id + "'", To: "y", Weight: 1})
+		products, bias = products+input, bias-mean
+	}
+	g.Vertices = append(g.Vertices, spec.Vertex{ID: "y", Activation: spec.Named(spec.Identity)})
+	want := mustJudge(t, g, interval.Arithmetic{Precision: spec.Float32, Folds: true}).Tight(x)[0]
+	if used := (float64(products+bias) - want.Mid) / want.Radius; used > 1 || used < 0.9 {
+		t.Errorf("the folded sum uses %v of its radius", used)
 	}
 }
