@@ -142,3 +142,11 @@ func TestBenchmarksOfTwoMachinesAreNotRanked(t *testing.T) {
 		t.Errorf("got %s", text)
 	}
 }
+
+func TestNotesThatDifferInBracketsShareALine(t *testing.T) {
+	r := run()
+	r.Properties = []result.Property{{Name: "a", Notes: []string{"takes (x)", "other"}}, {Name: "b", Notes: []string{"takes (y)", "takes (x)"}}}
+	if got, want := notes(r), []string{"a, b: takes (x, y)", "a: other"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -110,7 +110,10 @@ func answerTables(f result.Finding) []table {
 	}
 	t, listed, status := newTable("Row", "Output", "Got", "Wanted", "Acceptable"), all, result.Status("")
 	if len(wrong) > 0 {
-		listed, status = wrong, result.Fail
+		listed = wrong
+	}
+	if len(wrong) > 0 || f.Symptom == result.Accepted {
+		status = result.Fail
 	}
 	for _, p := range listed[:min(len(listed), limit)] {
 		spell := func(rows spec.Rows) string {
@@ -120,6 +123,9 @@ func answerTables(f result.Finding) []table {
 			return ""
 		}
 		cells := textCells("", "", spell(f.Got), spell(f.Want), "")
+		if f.Symptom == result.Accepted {
+			cells[3].Text = "a rejection"
+		}
 		if cells[2].Status = status; len(f.Got) > 1 {
 			cells[0].Text = fmt.Sprint(p.row + 1)
 		}

@@ -8,12 +8,8 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strconv"
-	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"example.com/ffcheck/internal/jsonfile"
 	"example.com/ffcheck/internal/pretty"
 	"example.com/ffcheck/reports/result"
 )
@@ -57,30 +53,24 @@ func ReadFile(path string) (*result.Results, error) {
 	if stat, err := file.Stat(); err == nil && stat.Size() > maxResultsBytes {
 		return nil, fmt.Errorf("%s: the file is larger than the limit of %d MiB", path, maxResultsBytes>>20)
 	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxResultsBytes))
-	if err != nil {
-		return nil, err
-	}
-	r, err := decode(text)
+	r, err := decode(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return r, nil
 }
 
-func decode(text []byte) (*result.Results, error) {
-	var head struct {
-		Format string `json:"format"`
-	}
-	if err := json.Unmarshal(text, &head); err != nil {
-		return nil, locate(text, err)
-	}
-	if err := checkFormat(head.Format); err != nil {
+func decode(file io.Reader) (*result.Results, error) {
+	text, err := jsonfile.Read(file, result.Format, maxResultsBytes)
+	if err != nil {
 		return nil, err
 	}
 	r := new(result.Results)
-	if err := json.Unmarshal(text, r); err != nil {
-		return nil, locate(text, err)
+	err = json.Unmarshal(text, r)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return nil, fmt.Errorf("line %d: %s cannot be a JSON %s", 1+bytes.Count(text[:wrong.Offset], []byte("\n")), wrong.Field, wrong.Value)
+	} else if err != nil {
+		return nil, err
 	}
 	for i, run := range r.Runs {
 		if run == nil || len(run.Runs) > 0 {
@@ -91,31 +81,6 @@ func decode(text []byte) (*result.Results, error) {
 		}
 	}
 	return r, checkRun(r)
-}
-
-func checkFormat(format string) error {
-	digits, ours := strings.CutPrefix(format, "ffcheck-results/")
-	switch version, _ := strconv.Atoi(digits); {
-	case format == result.Format:
-		return nil
-	case ours && version > 1:
-		return fmt.Errorf("the format %q is newer than this ffcheck, which reads %q: upgrade it", format, result.Format)
-	}
-	return fmt.Errorf(`not a results file: its "format" is %.40q, not %q`, format, result.Format)
-}
-
-// locate says where in text a decoding error lies, in the file's own terms.
-func locate(text []byte, err error) error {
-	line := func(offset int64) int { return 1 + bytes.Count(text[:min(offset, int64(len(text)))], []byte("\n")) }
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("line %d: %w", line(syntax.Offset), err)
-	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field == "" {
-		return fmt.Errorf("not a results file: it holds a JSON %s", wrong.Value)
-	} else if ok {
-		return fmt.Errorf("line %d: %s cannot be a JSON %s", line(wrong.Offset), wrong.Field, wrong.Value)
-	}
-	return err
 }
 
 // checkRun refuses what would make a report misleading.

@@ -36,8 +36,8 @@ func TestBadResultsGetAClearError(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                             "line 1: unexpected end",
 		good[:60]:                      "line 4: unexpected end",
-		"[]":                           "not a results file",
-		`{"format": "ffcheck/1"}`:      "not a results file",
+		"[]":                           `want an object with "format": "ffcheck-results/1"`,
+		`{"format": "ffcheck/1"}`:      `want an object with "format": "ffcheck-results/1"`,
 		with("results/1", "results/2"): "newer than this ffcheck",
 		with(`"check"`, "7"):           "line 3: command cannot be a JSON number",
 		with(`"command"`, `"c"`):       "command: the key is missing",

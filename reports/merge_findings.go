@@ -90,10 +90,19 @@ func span(n result.Need) (low, high float64) {
 	return *cmp.Or(n.From, new(math.Inf(-1))), *cmp.Or(n.To, new(math.Inf(1)))
 }
 
+func within(x float64, n result.Need) bool {
+	low, high := span(n)
+	if low > high {
+		return x >= low || x <= high
+	}
+	return low <= x && x <= high
+}
+
 func overlaps(a, b result.Need) bool {
 	aLow, aHigh := span(a)
 	bLow, bHigh := span(b)
-	if a.Feature != b.Feature || aLow > bHigh || bLow > aHigh {
+	// Two ranges meet if one holds an end of the other.
+	if a.Feature != b.Feature || !within(aLow, b) && !within(aHigh, b) && !within(bLow, a) && !within(bHigh, a) {
 		return false
 	}
 	if a.Modulus <= 0 || b.Modulus <= 0 {

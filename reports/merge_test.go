@@ -67,6 +67,8 @@ func TestOneBugIsOneFinding(t *testing.T) {
 		{shards(run(finding("a", 1, skip, between(1, 2))), run(finding("b", 2, between(2, 3), skip))), "a 1 4"},
 		{shards(run(finding("a", 3, between(1, 2))), run(finding("b", 2, between(5, 6))), run(finding("c", 4, between(2, 5)))), "b 2 6"},
 		{shards(run(finding("a", 1, between(1, 2))), run(finding("a", 2, between(3, 4)))), "a 1 2, a-2 2 2"},
+		{shards(run(finding("a", 1, between(9, -9))), run(finding("b", 2, between(10, 11))), run(finding("c", 3, between(8, -8)))), "a 1 6"},
+		{shards(run(finding("a", 1, between(9, -9))), run(finding("b", 2, between(-1, 1)))), "a 1 2, b 2 2"},
 		{shards(run(finding("a", 1, skip)), run(finding("b", 2, skip, between(1, 2)))), "a 1 2, b 2 2"},
 		{shards(run(finding("a", 1, residue(4, 1))), run(finding("b", 5, residue(8, 5)))), "a 1 4"},
 		{shards(run(finding("a", 1, residue(4, 1))), run(finding("b", 2, residue(8, 2)))), "a 1 2, b 2 2"},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -142,16 +143,24 @@ func joinNames(properties []result.Property, trim string) string {
 	return strings.Join(parts, ", ")
 }
 
-// notes returns each note once, after the properties that made it.
+var aside = regexp.MustCompile(`^(.*\()([^()]*)(\).*)$`)
+
+// notes returns each note once, after the properties that made it. Notes that differ only within brackets share a line.
 func notes(r *result.Results) []string {
 	var each []result.Property
 	for _, p := range r.Properties {
 		for _, note := range p.Notes {
-			each = append(each, result.Property{Name: p.Name, Reason: note})
+			each = append(each, result.Property{Name: p.Name, Reason: show.Clip(note, 400)})
 		}
 	}
-	return mapped(groupBy(each, reasonOf), func(g group[result.Property]) string {
-		return joinNames(g.Items, "") + ": " + show.Clip(g.Key, 400)
+	alike := groupBy(each, func(p result.Property) string { return aside.ReplaceAllString(p.Reason, "$1\x00$3") })
+	return mapped(alike, func(g group[result.Property]) string {
+		asides := union(nil, mapped(g.Items, func(p result.Property) string { return aside.ReplaceAllString(p.Reason, "$2") }))
+		names := union(nil, mapped(g.Items, func(p result.Property) string { return p.Name }))
+		if len(asides) == 1 {
+			return show.Properties(names) + ": " + g.Items[0].Reason
+		}
+		return show.Properties(names) + ": " + strings.Replace(g.Key, "\x00", strings.Join(asides, ", "), 1)
 	})
 }
 

@@ -3,6 +3,7 @@ package show
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"example.com/ffcheck/spec"
@@ -40,6 +41,20 @@ func Case(c spec.Case, row, output int) []Part {
 		parts = append(parts, Part{"Callers", []string{fmt.Sprintf("%d at once", c.Callers)}})
 	}
 	return append(parts, Part{"Input", Rows(c.Inputs, row)})
+}
+
+// Properties names a few, and gives the number and the families of many.
+func Properties(names []string) string {
+	if len(names) <= 4 {
+		return strings.Join(names, ", ")
+	}
+	var families []string
+	for _, name := range names {
+		if family, _, _ := strings.Cut(name, "/"); !slices.Contains(families, family) {
+			families = append(families, family)
+		}
+	}
+	return fmt.Sprintf("%d properties in %s", len(names), strings.Join(families, ", "))
 }
 
 func heading(n spec.Network, form spec.Form) string {

@@ -60,6 +60,7 @@ type Finding struct {
 type Need struct {
 	Feature string `json:"feature"`
 	// From and To, where set, are the least and greatest values.
+	// If From is above To, the values lie outside them: From or more, or To or less.
 	From *float64 `json:"from,omitempty"`
 	To   *float64 `json:"to,omitempty"`
 	// Modulus, if set, limits a size to these Residues.

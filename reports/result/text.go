@@ -32,8 +32,7 @@ func (f Finding) String() string {
 		add([]string{"Needs", "  and"}[min(i, 1)], 0, need.Text)
 	}
 	if len(f.Properties) > 0 {
-		names := show.List(len(f.Properties), 4, func(i int) string { return f.Properties[i] })
-		add("Fails", 0, fmt.Sprintf("%s (%s)", names, show.Count(f.Cases, "case")))
+		add("Fails", 0, fmt.Sprintf("%s (%s)", show.Properties(f.Properties), show.Count(f.Cases, "case")))
 	}
 	row, output := -1, -1
 	if f.Symptom == WrongValue {
@@ -66,7 +65,9 @@ func (f Finding) answers(row, output int) []show.Part {
 		if len(f.Got) > 0 {
 			parts = append(parts, show.Part{Label: "Got", Lines: show.Rows(f.Got, row)})
 		}
-		if len(f.Want) > 0 {
+		if f.Symptom == Accepted {
+			parts = append(parts, show.Part{Label: "Wanted", Lines: []string{"a rejection"}})
+		} else if len(f.Want) > 0 {
 			parts = append(parts, show.Part{Label: "Wanted", Lines: show.Rows(f.Want, row)})
 		}
 		return parts
