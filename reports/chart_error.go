@@ -37,7 +37,7 @@ func errorSection(curves []result.Curve) section {
 		}
 	}
 	if s.Charts = append(s.Charts, right...); exact != nil {
-		s.Items = []string{"Equal to the reference at every x tried: " + strings.Join(exact, ", ") + "."}
+		s.Items = []string{"No error to chart: " + strings.Join(exact, ", ") + "."}
 	}
 	if s.Charts == nil {
 		s.Text = ""
@@ -62,10 +62,10 @@ func squeeze(x float64) float64 {
 }
 
 func errorChart(curve result.Curve, worst result.Point) chart {
-	c := chart{Title: curve.Activation, height: 200, x: axis{label: "x", min: -1, max: 1}}
-	c.Caption = fmt.Sprintf("Worst: off by %.2g at x = %s, where %.2g is allowed.", worst.Error, show.Number(worst.X), worst.Allowed)
+	c := chart{Title: curve.Activation, height: 200, x: axis{label: "x", min: squeeze(-20), max: squeeze(20)}}
+	c.Caption = fmt.Sprintf("Worst: off by %.2g at x = %.6g, where %.2g is allowed.", worst.Error, worst.X, worst.Allowed)
 	if worst.Error == math.MaxFloat64 {
-		c.Caption = fmt.Sprintf("Worst: not finite at x = %s.", show.Number(worst.X))
+		c.Caption = fmt.Sprintf("Worst: not finite at x = %.6g.", worst.X)
 	}
 	inside := series{glyph: draw.GlyphStyle{Color: palette[0], Radius: 1.5, Shape: draw.BoxGlyph{}}}
 	outside := series{glyph: draw.GlyphStyle{Color: alarm, Radius: 3.5, Shape: draw.CrossGlyph{}}}

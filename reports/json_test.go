@@ -1,11 +1,14 @@
 package reports
 
 import (
+	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -49,6 +52,26 @@ func TestBadResultsGetAClearError(t *testing.T) {
 	} {
 		if _, err := readText(t, text); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "given.json: ") {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+// The stored files were written by the first release. Whatever a later one adds, it must keep what they say.
+func TestStoredResultsKeepTheirMeaning(t *testing.T) {
+	for _, name := range []string{"shard-1.json", "bench.json"} {
+		stored, err := os.ReadFile(filepath.Join("testdata", "v1", name))
+		must(t, err)
+		rewritten, err := readText(t, string(stored))
+		must(t, err)
+		var got, want any
+		must(t, errors.Join(json.Unmarshal(stored, &want), json.Unmarshal([]byte(rewritten), &got)))
+		added := cmp.FilterPath(func(p cmp.Path) bool {
+			before, _ := p.Last().Values()
+			_, isKey := p.Last().(cmp.MapIndex)
+			return isKey && !before.IsValid()
+		}, cmp.Ignore())
+		if diff := cmp.Diff(want, got, added); diff != "" {
+			t.Errorf("%s: %s", name, diff)
 		}
 	}
 }

@@ -112,7 +112,7 @@ func (m *markdown) table(t table) {
 
 var (
 	// markup matches what could start emphasis, code, a link, a tag, an entity, a cell, maths, a mention or an emoji.
-	markup = regexp.MustCompile("[\\\\`*~\\[\\]|#$@&]|\\b_+|_+\\b|:\\b|:[/+-]")
+	markup = regexp.MustCompile("[\\\\`*~\\[\\]|#$@&]|\\b_+|_+\\b|:[A-Za-z/+-]|:\\d[A-Za-z\\d]{2}")
 	// blockStart matches what would turn a line into a list or a rule, and the dot that would make a link.
 	blockStart = regexp.MustCompile(`^(\d+)([.)](?: |$))|(?i:(www))(\.)|^([-+=])`)
 	tags       = strings.NewReplacer("<", "&lt;", ">", "&gt;")

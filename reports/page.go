@@ -103,6 +103,10 @@ func pageOf(r *result.Results) page {
 	if r.Verification != nil {
 		p.Facts = append(p.Facts, mapped(r.Verification.Notices, func(notice string) fact { return fact{"Notice", notice} })...)
 	}
+	benchmark := benchmarkOf(r)
+	if benchmark != nil && slices.ContainsFunc(r.Runs, func(run *result.Results) bool { return run.Benchmark == benchmark }) {
+		p.Facts, benchmark = nil, nil // the only one, which its own run shows
+	}
 	fresh, known := splitFindings(r)
 	p.Sections = slices.Concat(
 		[]section{
@@ -112,7 +116,7 @@ func pageOf(r *result.Results) page {
 			{Title: "Notes", Items: notes(r)},
 			{Title: "Properties", Tables: propertyTables(r.Properties)},
 		},
-		benchmarkSections(benchmarkOf(r)),
+		benchmarkSections(benchmark),
 		coverageSections(r.Coverage))
 	p.Sections = slices.DeleteFunc(p.Sections, func(s section) bool { return len(s.Findings)+len(s.Charts)+len(s.Tables)+len(s.Items) == 0 })
 	for i, name := range runNames(r.Runs) {

@@ -75,7 +75,7 @@ func verdictDetails(r *result.Results) (details []string) {
 		for _, word := range slices.Sorted(maps.Keys(words)) {
 			details = append(details, fmt.Sprint(words[word], " ", word))
 		}
-		return details
+		return []string{strings.Join(details, ", ")}
 	}
 	if r.Benchmark != nil {
 		details = benchmarkDetails(r.Benchmark)

@@ -190,7 +190,7 @@ func (l *layout) addLabel(placed []label, text string, own *hop, neighbours []*h
 			}
 		}
 		overlaps := func(other label) bool {
-			return math.Abs(other.y-y) < 13 && math.Abs(other.x-x) < (textWidth(other.text)+textWidth(text))/2+8
+			return math.Abs(other.y-y) < 14 && math.Abs(other.x-x) < (textWidth(other.text)+textWidth(text))/2+8
 		}
 		if room > bestRoom && !slices.ContainsFunc(placed, overlaps) {
 			best, bestRoom = label{text, x, y}, room

@@ -76,7 +76,7 @@ func SVG(w io.Writer, n spec.Network, with ...Option) error {
 	}
 	for _, label := range labels {
 		width := textWidth(label.text) + 2
-		fmt.Fprintf(b, `<rect class="paper" x="%.1f" y="%.1f" width="%.1f" height="13"/>`, label.x-width/2, label.y-6.5, width)
+		fmt.Fprintf(b, `<rect class="paper" x="%.1f" y="%.1f" width="%.1f" height="16"/>`, label.x-width/2, label.y-8.5, width)
 		writeText(b, "weight", label.x, label.y+4, label.text)
 	}
 	for _, row := range l.rows {

@@ -2,6 +2,7 @@
 package show
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"strconv"
@@ -104,18 +105,18 @@ func Lines(text string, first, later int) (lines []string) {
 	}
 }
 
-// breakPoint returns the length of the first line of s: up to a space, if there is one.
+// breakPoint returns the length of the first line of s: up to a space or else a comma, if there is one.
 func breakPoint(s string, columns int) int {
-	space := 0
+	space, comma := 0, 0
 	for i, r := range s {
 		if r == ' ' && i > 0 && s[i-1] != ' ' {
 			space = i
 		}
 		if columns -= runeWidth(r); columns < 0 {
-			if space > 0 {
-				return space
-			}
-			return i
+			return cmp.Or(space, comma, i)
+		}
+		if r == ',' {
+			comma = i + 1
 		}
 	}
 	return len(s)

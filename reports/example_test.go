@@ -1,0 +1,32 @@
+package reports_test
+
+import (
+	"fmt"
+	"log"
+	"os"
+
+	"example.com/ffcheck/reports"
+)
+
+func ExampleCombine() {
+	r, err := reports.Combine("testdata/v1/shard-1.json", "testdata/v1/shard-2.json")
+	if err != nil {
+		log.Fatal(err)
+	}
+	dir, err := os.MkdirTemp("", "report")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	if err := (reports.Folder{Path: dir}).Write(r); err != nil {
+		log.Fatal(err)
+	}
+	for _, f := range r.Findings {
+		fmt.Println(f.Name, f.Symptom, f.Cases)
+	}
+	fmt.Println("exit status", r.ExitStatus())
+	// Output:
+	// sourceless-vertex-wrong-value wrong-value 3
+	// cycle-accepted accepted 5
+	// exit status 1
+}
