@@ -63,9 +63,9 @@ func squeeze(x float64) float64 {
 
 func errorChart(curve result.Curve, worst result.Point) chart {
 	c := chart{Title: curve.Activation, height: 200, x: axis{label: "x", min: squeeze(-20), max: squeeze(20)}}
-	c.Caption = fmt.Sprintf("Worst: off by %.2g at x = %.6g, where %.2g is allowed.", worst.Error, worst.X, worst.Allowed)
+	c.Caption = fmt.Sprintf("Worst shown: off by %.2g at x = %.6g, where %.2g is allowed.", worst.Error, worst.X, worst.Allowed)
 	if worst.Error == math.MaxFloat64 {
-		c.Caption = fmt.Sprintf("Worst: not finite at x = %.6g.", worst.X)
+		c.Caption = fmt.Sprintf("Worst shown: not finite at x = %.6g.", worst.X)
 	}
 	inside := series{glyph: draw.GlyphStyle{Color: palette[0], Radius: 1.5, Shape: draw.BoxGlyph{}}}
 	outside := series{glyph: draw.GlyphStyle{Color: alarm, Radius: 3.5, Shape: draw.CrossGlyph{}}}

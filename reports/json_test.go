@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"os"
@@ -74,4 +75,23 @@ func TestStoredResultsKeepTheirMeaning(t *testing.T) {
 			t.Errorf("%s: %s", name, diff)
 		}
 	}
+}
+
+// Whatever the reader takes, every format can write.
+func FuzzResults(f *testing.F) {
+	for _, r := range eachKind("text") {
+		var b bytes.Buffer
+		must(f, JSON(&b, r))
+		f.Add(b.Bytes())
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		r, err := decode(bytes.NewReader(text))
+		if err != nil {
+			return
+		}
+		render(t, Text, r)
+		for _, format := range formats {
+			render(t, format.write, r)
+		}
+	})
 }
