@@ -36,7 +36,7 @@ var dimensions = []*dimension{
 	{false, depths, (*Builder).deep},
 	{false, squares, (*Builder).square},
 	{false, func(spec.Limits) []int { return slices.Repeat([]int{20, 20, 40, 40, 72}, 60) }, (*Builder).block},
-	{true, tiledWidths, (*Builder).fanIn},
+	{true, graphWidths, (*Builder).fanIn},
 	{true, roundWidths, (*Builder).fanOut},
 	{true, roundWidths, (*Builder).manyLabels},
 	{true, batches, func(b *Builder, n int) Sample { return b.batched(func(int) *Frame { return b.Graph() }, n) }},
@@ -73,6 +73,12 @@ func tiledWidths(l spec.Limits) []int { return tiled(min(cmp.Or(l.Width, widest)
 func roundWidths(l spec.Limits) []int { return boundaries(min(cmp.Or(l.Width, widest), widest)) }
 func depths(l spec.Limits) []int      { return boundaries(min(cmp.Or(l.Depth, deepest), deepest)) }
 func squares(l spec.Limits) []int     { return boundaries(min(cmp.Or(l.Width, 257), 257)) }
+
+// graphWidths cover the far residues sooner, since a graph costs a library far more than layers of its size.
+func graphWidths(l spec.Limits) []int {
+	return within(append(tiled(min(cmp.Or(l.Width, widest), 545)), roundWidths(l)...), widest)
+}
+
 func batches(l spec.Limits) []int {
 	return tiled(min(cmp.Or(l.Batch, largestBatch), largestBatch))
 }

@@ -11,31 +11,54 @@ type Index struct {
 	Position          map[string]int
 	Sources, Heads    [][]int
 	IsInput, IsOutput []bool
+	// Inputs and Outputs are by label.
+	Inputs, Outputs []int
+	// EdgesSorted says that the edges are listed as [TidyEdges] leaves them.
+	EdgesSorted bool
 }
 
 // NewIndex returns the index of g, which may be invalid.
 func NewIndex(g *spec.Graph) *Index {
 	n := len(g.Vertices)
-	x := &Index{make(map[string]int, n), make([][]int, n), make([][]int, n), make([]bool, n), make([]bool, n)}
+	x := &Index{Position: make(map[string]int, n), Sources: make([][]int, n), Heads: make([][]int, n)}
 	for v, vertex := range g.Vertices {
 		x.Position[vertex.ID] = v
 	}
-	for _, e := range g.Edges {
-		tail, knownTail := x.Position[e.From]
-		if head, knownHead := x.Position[e.To]; knownTail && knownHead {
-			x.Sources[head], x.Heads[tail] = append(x.Sources[head], tail), append(x.Heads[tail], head)
+	ends, degrees := make([][2]int, 0, len(g.Edges)), make([][2]int, n)
+	head, knownHead := 0, false
+	for i, e := range g.Edges {
+		if i == 0 || e.To != g.Edges[i-1].To {
+			head, knownHead = x.Position[e.To]
+		}
+		if tail, knownTail := x.Position[e.From]; knownTail && knownHead {
+			x.EdgesSorted = (len(ends) == 0 || x.EdgesSorted && slices.Compare(ends[len(ends)-1][:], []int{head, tail}) <= 0)
+			ends = append(ends, [2]int{head, tail})
+			degrees[head][0]++
+			degrees[tail][1]++
 		}
 	}
-	mark := func(marks []bool, ids []string) {
-		for _, id := range ids {
-			if v, known := x.Position[id]; known {
-				marks[v] = true
-			}
-		}
+	x.EdgesSorted = x.EdgesSorted || len(ends) == 0
+	block := make([]int, 2*len(ends))
+	for v, degree := range degrees {
+		in, out := degree[0], degree[1]
+		x.Sources[v], x.Heads[v], block = block[:0:in], block[in:in:in+out], block[in+out:]
 	}
-	mark(x.IsInput, g.Inputs)
-	mark(x.IsOutput, g.Outputs)
+	for _, e := range ends {
+		x.Sources[e[0]], x.Heads[e[1]] = append(x.Sources[e[0]], e[1]), append(x.Heads[e[1]], e[0])
+	}
+	x.Inputs, x.IsInput = x.find(g.Inputs)
+	x.Outputs, x.IsOutput = x.find(g.Outputs)
 	return x
+}
+
+func (x *Index) find(ids []string) (positions []int, marks []bool) {
+	positions, marks = make([]int, 0, len(ids)), make([]bool, len(x.Sources))
+	for _, id := range ids {
+		if v, known := x.Position[id]; known {
+			positions, marks[v] = append(positions, v), true
+		}
+	}
+	return positions, marks
 }
 
 // Levels returns the longest path into each vertex, along edges that follow the order.
@@ -59,7 +82,7 @@ func (x *Index) Fed() []bool { return reach(x.IsInput, x.Heads) }
 
 func reach(starts []bool, neighbours [][]int) []bool {
 	reached := slices.Clone(starts)
-	var queue []int
+	queue := make([]int, 0, len(starts))
 	for v, start := range starts {
 		if start {
 			queue = append(queue, v)

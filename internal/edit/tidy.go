@@ -8,23 +8,33 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-// PlainNames returns the name that each vertex has in a tidy graph: x1 and y1 by label, h1 by order.
-func PlainNames(g *spec.Graph) map[string]string {
-	names := make(map[string]string, len(g.Vertices))
-	for i, id := range g.Inputs {
-		names[id] = "x" + strconv.Itoa(i+1)
+// plainNames visits each vertex with the name that it has in a tidy graph: x1 and y1 by label, h1 by order.
+func (x *Index) plainNames(visit func(v int, name []byte)) {
+	name := make([]byte, 0, 16)
+	number := func(v int, letter byte, n int) { visit(v, strconv.AppendInt(append(name, letter), int64(n), 10)) }
+	for i, v := range x.Inputs {
+		number(v, 'x', i+1)
 	}
-	for i, id := range g.Outputs {
-		names[id] = "y" + strconv.Itoa(i+1)
+	for i, v := range x.Outputs {
+		number(v, 'y', i+1)
 	}
 	hidden := 0
-	for _, v := range g.Vertices {
-		if _, named := names[v.ID]; !named {
+	for v := range x.Sources {
+		if !x.IsInput[v] && !x.IsOutput[v] {
 			hidden++
-			names[v.ID] = "h" + strconv.Itoa(hidden)
+			number(v, 'h', hidden)
 		}
 	}
-	return names
+}
+
+// OddNames counts the vertices of g, whose index this is, that [TidyNames] would rename.
+func (x *Index) OddNames(g *spec.Graph) (count int) {
+	x.plainNames(func(v int, name []byte) {
+		if g.Vertices[v].ID != string(name) {
+			count++
+		}
+	})
+	return count
 }
 
 // Rename gives new names to the vertices that have one in the map.
@@ -55,8 +65,8 @@ func FreshName(g *spec.Graph) string {
 	}
 }
 
-// CompareEdges orders edges by their heads' positions, and then by their tails'.
-func (x *Index) CompareEdges(a, b spec.Edge) int {
+// compareEdges orders edges by their heads' positions, and then by their tails'.
+func (x *Index) compareEdges(a, b spec.Edge) int {
 	if a.To != b.To {
 		return x.Position[a.To] - x.Position[b.To]
 	}
@@ -66,11 +76,15 @@ func (x *Index) CompareEdges(a, b spec.Edge) int {
 // CompareVertices orders names by their positions.
 func (x *Index) CompareVertices(a, b string) int { return x.Position[a] - x.Position[b] }
 
-// TidyNames gives the vertices their [PlainNames].
-func TidyNames(_ *Net, g *spec.Graph) { Rename(g, PlainNames(g)) }
+// TidyNames names the inputs x1 and on, the outputs y1 and on, and the others h1 and on.
+func TidyNames(_ *Net, g *spec.Graph) {
+	names := make(map[string]string, len(g.Vertices))
+	NewIndex(g).plainNames(func(v int, name []byte) { names[g.Vertices[v].ID] = string(name) })
+	Rename(g, names)
+}
 
-// TidyEdges sorts the edges by [Index.CompareEdges].
-func TidyEdges(_ *Net, g *spec.Graph) { slices.SortStableFunc(g.Edges, NewIndex(g).CompareEdges) }
+// TidyEdges sorts the edges by their heads, and then their tails.
+func TidyEdges(_ *Net, g *spec.Graph) { slices.SortStableFunc(g.Edges, NewIndex(g).compareEdges) }
 
 // TidyOutputLabels labels the outputs in their order.
 func TidyOutputLabels(_ *Net, g *spec.Graph) {

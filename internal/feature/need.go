@@ -123,6 +123,20 @@ func overlaps(need result.Need, lo, hi float64) bool {
 	return above && below
 }
 
+// Apart reports whether the ranges of two needs for a feature have a clear gap between them.
+func Apart(a, b result.Need) bool {
+	widened := func(end *float64, direction float64) float64 {
+		if end == nil {
+			return math.Inf(int(direction))
+		}
+		return *end + direction*max(0.5, math.Abs(*end)/4)
+	}
+	if b.From != nil && b.To != nil && *b.From > *b.To {
+		return !overlaps(a, widened(b.From, -1), math.Inf(1)) && !overlaps(a, math.Inf(-1), widened(b.To, 1))
+	}
+	return !overlaps(a, widened(b.From, -1), widened(b.To, 1))
+}
+
 func ranged(need result.Need) bool { return need.From != nil || need.To != nil }
 
 // Present returns a need for each feature that the plan has, with each size at its largest.

@@ -186,9 +186,9 @@ func (s *Survey) surveyGraph(n trial.Network) {
 	s.measure(outputs, len(g.Outputs))
 	s.measure(vertices, len(g.Vertices))
 	s.measure(weights, len(g.Edges))
-	s.mark(inputLabels, !slices.IsSortedFunc(g.Inputs, x.CompareVertices))
-	s.mark(outputLabels, !slices.IsSortedFunc(g.Outputs, x.CompareVertices))
-	s.mark(edgeOrder, !slices.IsSortedFunc(g.Edges, x.CompareEdges))
+	s.mark(inputLabels, !slices.IsSorted(x.Inputs))
+	s.mark(outputLabels, !slices.IsSorted(x.Outputs))
+	s.mark(edgeOrder, !x.EdgesSorted)
 	edgeWeights := make([]float64, len(g.Edges))
 	for i, e := range g.Edges {
 		edgeWeights[i] = e.Weight
@@ -201,12 +201,12 @@ func (s *Survey) surveyGraph(n trial.Network) {
 }
 
 func (s *Survey) surveyVertices(g *spec.Graph, x *edit.Index) {
-	levels, isLive, isFed, plainNames := x.Levels(), x.Live(), x.Fed(), edit.PlainNames(g)
+	levels, isLive, isFed := x.Levels(), x.Live(), x.Fed()
+	s.mark(names, x.OddNames(g) > 0)
 	s.measure(depth, slices.Max(levels))
 	var before spec.Activation
 	sinkSeen := false
 	for v, vertex := range g.Vertices {
-		s.mark(names, plainNames[vertex.ID] != vertex.ID)
 		s.measure(fanOut, len(x.Heads[v]))
 		sink := x.IsOutput[v] && len(x.Heads[v]) == 0
 		s.mark(earlyOutput, sinkSeen && !sink)

@@ -2,6 +2,7 @@
 package gotest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -106,7 +107,7 @@ func serve(open spec.Factory) {
 		if p, err := r.Terms.Plan(r.Case); err != nil {
 			answer = reply{Error: err.Error()}
 		} else {
-			answer = reply{Outcome: subject.Run(ctx, p)}
+			answer = replyOf(subject.Run(ctx, p))
 		}
 	}
 }
@@ -176,12 +177,12 @@ func (r *remote) Run(ctx context.Context, p *trial.Plan) trial.Outcome {
 		err = fmt.Errorf("%w: %s", spec.ErrMalformed, answer.Error)
 	}
 	if err != nil {
-		answer.Outcome.Failure = &trial.Failure{Symptom: trial.SymptomOf(err), Message: fmt.Sprintf("%v: %v", p.Final().Kind, err)}
+		answer.Failure = &failure{Symptom: trial.SymptomOf(err), Message: fmt.Sprintf("%v: %v", p.Final().Kind, err)}
 	}
-	if f := answer.Outcome.Failure; f != nil && f.Log == "" {
-		f.Log, r.broken = r.process.Log.String(), f.Symptom == result.Hung
+	if f := answer.Failure; f != nil {
+		f.Log, r.broken = cmp.Or(f.Log, r.process.Log.String()), f.Symptom == result.Hung
 	}
-	return answer.Outcome
+	return answer.outcome()
 }
 
 func (r *remote) Close() {

@@ -76,19 +76,20 @@ func costOf(p *trial.Plan) (c cost) {
 var simplestFirst = spec.ActivationNames()
 
 func (c *cost) addGraph(g *spec.Graph) {
-	x, names := edit.NewIndex(g), edit.PlainNames(g)
+	x := edit.NewIndex(g)
+	c[spelling] += float64(x.OddNames(g))
 	live, neuronSeen, outputSeen := x.Live(), false, false
 	c[oddities] += float64(len(g.Outputs)) / 4
-	for v, vertex := range g.Vertices {
+	for v := range g.Vertices {
 		c[oddities] += count(!live[v]) + count(!x.IsInput[v] && len(x.Sources[v]) == 0)
-		c[spelling] += count(names[vertex.ID] != vertex.ID)*(1+float64(len(vertex.ID))/1024) + count(x.IsInput[v] && neuronSeen) + count(!x.IsOutput[v] && outputSeen)
+		c[spelling] += count(x.IsInput[v] && neuronSeen) + count(!x.IsOutput[v] && outputSeen)
 		neuronSeen, outputSeen = neuronSeen || !x.IsInput[v], outputSeen || x.IsOutput[v]
 	}
 	// These outweigh the names, which are put right afterwards.
 	weight := float64(2 * len(g.Vertices))
-	c[spelling] += count(!slices.IsSortedFunc(g.Edges, x.CompareEdges))
-	c[spelling] += weight * count(!slices.IsSortedFunc(g.Inputs, x.CompareVertices))
-	c[spelling] += weight * count(!slices.IsSortedFunc(g.Outputs, x.CompareVertices))
+	c[spelling] += count(!x.EdgesSorted)
+	c[spelling] += weight * count(!slices.IsSorted(x.Inputs))
+	c[spelling] += weight * count(!slices.IsSorted(x.Outputs))
 }
 
 func count(b bool) float64 {

@@ -86,8 +86,11 @@ func same(old, f *Finding) bool {
 	return shared == len(f.needs) && len(namesOf(f.needs, structural)) > 0 && len(namesOf(old.needs, telling)) == 0 || shared > 0 && sameShape
 }
 
-// otherThreshold reports whether two needs for one size start far enough apart to be two bugs.
+// otherThreshold reports whether two needs for one feature lie far enough apart to be two bugs.
 func otherThreshold(old, need result.Need) bool {
+	if feature.IsActivation(need) {
+		return feature.Apart(old, need)
+	}
 	size, _ := feature.IsSize(need)
 	return size && *need.From > *old.From+2 && *need.From > 3 && (need.To == nil && need.Modulus == 0 || old.To == nil && old.Modulus == 0)
 }

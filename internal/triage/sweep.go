@@ -31,7 +31,7 @@ func (x *diagnosis) narrowArgument() {
 		return
 	}
 	if arguments, wrong := x.sweep(*culprit, at); !x.late() && slices.Contains(wrong, true) {
-		x.needs[i].From, x.needs[i].To = stretch(arguments, wrong)
+		x.needs[i].From, x.needs[i].To = stretch(arguments, ownCluster(arguments, wrong, at))
 	}
 	// The argument says all that the numbers did.
 	x.needs = slices.DeleteFunc(x.needs, feature.IsNumber)
@@ -94,6 +94,32 @@ func (x *diagnosis) covered(name string, argument float64) bool {
 		}
 		return f.needs[0].Feature == name && len(f.needs) == 1 && feature.Within(f.needs[0], argument)
 	})
+}
+
+// ownCluster keeps only the wrong arguments round at, if they stand apart from one or two other stretches:
+// those are other bugs. Stretches that mirror each other, or are many, are one.
+func ownCluster(arguments []float64, wrong []bool, at float64) []bool {
+	var clusters [][2]float64
+	for i, x := range arguments {
+		if last := len(clusters) - 1; wrong[i] && last >= 0 && (wrong[i-1] || x-clusters[last][1] < max(1, math.Abs(x)/2)) {
+			clusters[last][1] = x
+		} else if wrong[i] {
+			clusters = append(clusters, [2]float64{x, x})
+		}
+	}
+	own := slices.IndexFunc(clusters, func(c [2]float64) bool { return c[0] <= at && at <= c[1] })
+	if own < 0 || len(clusters) > 3 {
+		return wrong
+	}
+	overlap := func(a, b [2]float64) bool { return a[0] <= b[1] && b[0] <= a[1] }
+	mirror := [2]float64{-clusters[own][1], -clusters[own][0]}
+	kept := slices.Clone(wrong)
+	for _, c := range clusters {
+		for i, x := range arguments {
+			kept[i] = kept[i] && (x < c[0] || x > c[1] || c == clusters[own] || overlap(c, mirror))
+		}
+	}
+	return kept
 }
 
 // stretch returns bounds round the wrong arguments, with a margin for ragged edges.

@@ -14,6 +14,11 @@ import (
 // An Outcome is the verdict on one case.
 type Outcome struct {
 	Failure *Failure
+	Tally
+}
+
+// A Tally is what the calls of a case came to, up to any failure.
+type Tally struct {
 	Outputs result.Outputs
 	// Handled counts the invalid calls that passed, and Unsupported those that the library could not be handed.
 	Handled, Unsupported int

@@ -1,0 +1,123 @@
+package props_test
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"example.com/ffcheck/adapters/gonum"
+	"example.com/ffcheck/internal/gotest"
+	"example.com/ffcheck/props"
+	"example.com/ffcheck/reference"
+	"example.com/ffcheck/spec"
+)
+
+// broken are evaluators for TestAsAUserWould, by the value of BROKEN.
+var broken = map[string]func(*spec.Graph, []float64) ([]float64, error){
+	"recursion": func(g *spec.Graph, x []float64) ([]float64, error) {
+		if invalid, ok := errors.AsType[*spec.InvalidError](g.Validate()); ok && invalid.Has(spec.Cycle) {
+			recurse(0)
+		}
+		return reference.Graph(g, x)
+	},
+	"loop": func(g *spec.Graph, x []float64) ([]float64, error) {
+		for slices.ContainsFunc(g.Edges, func(e spec.Edge) bool { return e.From == e.To }) {
+		}
+		return reference.Graph(g, x)
+	},
+	"value": func(g *spec.Graph, x []float64) ([]float64, error) {
+		println("a banner")
+		os.Stdout.WriteString("half a line")
+		y, err := reference.Graph(g, x)
+		slices.Reverse(y)
+		return y, err
+	},
+	"mended": reference.Graph,
+}
+
+func recurse(depth int) int {
+	var frame [4096]byte
+	if frame[depth%len(frame)]++; depth < 0 {
+		return 0
+	}
+	return recurse(depth+1) + int(frame[1])
+}
+
+// TestAsAUserWould passes, unless the tests below run it with a broken evaluator.
+func TestAsAUserWould(t *testing.T) {
+	eval, isBroken := broken[os.Getenv("BROKEN")]
+	if !isBroken {
+		props.Config{Cases: 3}.Test(t, gonum.Open)
+		props.Config{Cases: 3, Run: []string{"order"}}.Test(t, gonum.Open32)
+		return
+	}
+	props.Config{
+		Cases: 20, Run: []string{"value/graph", "order/edges", "reject/cycle", "reject/input"}, Timeout: time.Second, ShrinkTime: 2 * time.Second,
+		CaseDir: os.Getenv("CASES"), KnownFile: os.Getenv("KNOWN"),
+	}.Test(t, spec.GraphFunc(spec.Info{}, eval))
+}
+
+func runAsUser(t *testing.T, pattern string, env ...string) (output string, passed bool) {
+	t.Helper()
+	if err := gotest.CanIsolate(); err != nil {
+		t.Skip("the test binary cannot run itself:", err)
+	}
+	cmd := exec.Command(os.Args[0], "-test.v", "-test.run=^TestAsAUserWould$"+pattern)
+	cmd.Env = append(os.Environ(), env...)
+	text, err := cmd.CombinedOutput()
+	return string(text), err == nil
+}
+
+func wantAll(t *testing.T, output string, wants ...string) {
+	t.Helper()
+	if missing := slices.DeleteFunc(wants, func(want string) bool { return strings.Contains(output, want) }); len(missing) > 0 {
+		t.Errorf("no %q in:\n%s", missing, output)
+	}
+}
+
+func TestAStackOverflowOrAnEndlessLoopIsAFinding(t *testing.T) {
+	for kind, want := range map[string]string{"recursion": "stack", "loop": "no answer within"} {
+		dir := t.TempDir()
+		output, passed := runAsUser(t, "/reject", "BROKEN="+kind, "CASES="+dir)
+		wantAll(t, output, "--- FAIL: TestAsAUserWould/reject/cycle", "--- PASS: TestAsAUserWould/reject/input", want, "7.7")
+		if files, _ := filepath.Glob(filepath.Join(dir, "*.json")); passed || len(files) != 1 || strings.Contains(output, "value/graph") {
+			t.Errorf("%s: passed %v, with case files %v\n%s", kind, passed, files, output)
+		}
+	}
+}
+
+func TestFromAFindingToAKnownFailure(t *testing.T) {
+	dir := t.TempDir()
+	known := "KNOWN=" + filepath.Join(dir, "known.json")
+	output, passed := runAsUser(t, "", "BROKEN=value", "CASES="+dir, known, "FFCHECK_UPDATE=1")
+	wantAll(t, output, "2 or more outputs", "FFCHECK_REPLAY=", "again: see value/graph", "a banner", "--- PASS: TestAsAUserWould/reject/cycle")
+	replay := "FFCHECK_REPLAY=" + filepath.Join(dir, "outputs-wrong-value.json")
+	for _, step := range []struct {
+		env    []string
+		passes bool
+		says   string
+	}{
+		{[]string{"BROKEN=value", replay}, false, "Clause"},
+		{[]string{"BROKEN=mended", replay}, true, "PASS"},
+		{[]string{"BROKEN=value", known}, true, "known failure: outputs-wrong-value"},
+		{[]string{"BROKEN=mended", known}, false, "now passes"},
+	} {
+		output, passes := runAsUser(t, "", step.env...)
+		if wantAll(t, output, step.says); passes != step.passes || passed {
+			t.Errorf("%v: passed %v\n%s", step.env, passes, output)
+		}
+	}
+}
+
+func ExampleRun() {
+	evaluate := reference.Graph // yours: func(*spec.Graph, []float64) ([]float64, error)
+
+	_ = func(t *testing.T) { // func TestConformance(t *testing.T)
+		props.Run(t, spec.GraphFunc(spec.Info{Name: "mine"}, evaluate))
+	}
+}
