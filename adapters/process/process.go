@@ -10,11 +10,11 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"example.com/ffcheck/adapters/onnx"
+	"example.com/ffcheck/internal/shell"
 	"example.com/ffcheck/spec"
 )
 
@@ -56,7 +56,7 @@ func (c Command) Open(ctx context.Context) (spec.Evaluator, error) {
 		if log := e.Log(); log != "" {
 			err = fmt.Errorf("%w\nits last output:\n%s", err, log)
 		}
-		return nil, fmt.Errorf("%s: no usable reply to hello: %w", strings.Join(c.Args, " "), err)
+		return nil, fmt.Errorf("cannot use the harness (%s): %w", shell.Join(c.Args), err)
 	}
 	if e.info.Name == "" {
 		e.info.Name = filepath.Base(c.Args[len(c.Args)-1])

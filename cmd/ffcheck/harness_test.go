@@ -108,6 +108,16 @@ func TestABrokenHarnessGetsAVerdict(t *testing.T) {
 	check("refuse", "load", result.Refused, "not today")
 }
 
+func TestRepeatedHangsAndCrashesEndAPropertyEarly(t *testing.T) {
+	for _, habit := range []string{"hang", "exit"} {
+		r := startRogue(t, habit, "eval", "--run", "value/graph", "--cases", "1000", "--timeout", "100ms", "--shrink-time", "1ms")
+		r.finish(t, 1)
+		if p := r.results(t).Properties[0]; p.Cases > 20 || !strings.Contains(p.Reason, "ended early") {
+			t.Errorf("%s: got %+v", habit, p)
+		}
+	}
+}
+
 func TestNoiseAndChildrenDoNotFailAHarness(t *testing.T) {
 	for _, habit := range []string{"chatter", "leave-child"} {
 		startRogue(t, habit, "hello", "--run", "value/exact", "--cases", "3").finish(t, 0)
