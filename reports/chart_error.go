@@ -83,9 +83,9 @@ func errorChart(curve result.Curve, worst result.Point) chart {
 		}
 		drawn[spot] = true
 	}
-	for _, x := range []float64{-1e30, -100, -20, -5, 0, 5, 20, 100, 1e30} {
+	for _, x := range []float64{-1000, -20, -5, 0, 5, 20, 1000} {
 		if at := squeeze(x); c.x.min <= at && at <= c.x.max {
-			c.x.ticks = append(c.x.ticks, plot.Tick{Value: at, Label: strings.Replace(show.Number(x), "+", "", 1)})
+			c.x.ticks = append(c.x.ticks, plot.Tick{Value: at, Label: show.Number(x)})
 		}
 	}
 	c.y = decades("error / allowed", leastShare, min(max(math.Log10(share(worst)), 0), greatestShare-1), scaled)
