@@ -40,6 +40,8 @@ type search struct {
 	workers  []*worker
 	runs     []*run
 	deadline time.Time
+	// refused has the forms that were tried with valid networks, and whether all those were rejected.
+	refused map[spec.Form]bool
 }
 
 type worker struct {
@@ -56,9 +58,11 @@ type run struct {
 	next, end int
 	// notApplicable and ended say why it never ran, or stopped early.
 	notApplicable, ended string
-	failures, first      int
-	crashes, hangs       int
-	elapsed              time.Duration
+	// vacuous says that the evaluator rejects valid networks too.
+	vacuous         bool
+	failures, first int
+	crashes, hangs  int
+	elapsed         time.Duration
 }
 
 var errFailFast = errors.New("the run stopped at its first finding")
@@ -71,7 +75,7 @@ func (c Config) startSearch(ctx context.Context, open spec.Factory) (*search, er
 	if err != nil {
 		return nil, err
 	}
-	s := &search{session: session, workers: []*worker{{runner: session.runner}}}
+	s := &search{session: session, workers: []*worker{{runner: session.runner}}, refused: map[spec.Form]bool{}}
 	for len(s.workers) < c.Jobs {
 		s.workers = append(s.workers, &worker{runner: &trial.Runner{Open: open, Timeout: session.Timeout}})
 	}
@@ -145,6 +149,9 @@ func (s *search) expired() bool { return !s.deadline.IsZero() && time.Now().Afte
 // advance runs a property's cases up to end, and files their failures in order.
 func (s *search) advance(ctx context.Context, r *run, end int) error {
 	defer func(started time.Time) { r.elapsed += time.Since(started) }(time.Now())
+	if r.rejects && r.next == 0 && r.end > 0 {
+		r.vacuous = s.refusesAll(ctx, r)
+	}
 	for r.next < min(end, r.end) && !s.expired() {
 		failed, err := s.wave(ctx, r, end)
 		for _, f := range failed {
@@ -301,6 +308,8 @@ func (r *run) outcome(findings []result.Finding) result.Property {
 	p.Failures, p.FirstFailure, p.Seconds = r.failures, r.first, r.elapsed.Seconds()
 	if p.Reason = cmp.Or(r.notApplicable, r.ended, p.Reason); r.notApplicable != "" {
 		p.Status = result.NotApplicable
+	} else if r.vacuous && p.Status == result.Pass {
+		p.Status, p.Reason = result.Inconclusive, "the evaluator rejects the plainest valid networks too"
 	}
 	return p
 }

@@ -138,7 +138,11 @@ func (c Config) restricted(info spec.Info, without []result.Need) (spec.Info, er
 	}
 	lower(&info.Limits.Width, c.MaxWidth)
 	lower(&info.Limits.Depth, c.MaxDepth)
-	info.Activations = slices.DeleteFunc(slices.Clone(info.Activations), func(name string) bool { return leavesOut(without, name) })
+	// The cases must not depend on the order of a list, which may come from a set.
+	info.Activations = slices.DeleteFunc(spec.ActivationNames(), func(name string) bool {
+		return !slices.Contains(info.Activations, name) || leavesOut(without, name)
+	})
+	info.Forms, info.Opsets = slices.Compact(slices.Sorted(slices.Values(info.Forms))), slices.Sorted(slices.Values(info.Opsets))
 	if err := info.Validate(); err != nil {
 		return info, fmt.Errorf("nothing is left of the declaration to check: %w", err)
 	}

@@ -1,7 +1,12 @@
 package props
 
 import (
+	"context"
+
 	"example.com/ffcheck/internal/build"
+	"example.com/ffcheck/internal/choice"
+	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
 
@@ -41,4 +46,25 @@ func wrongLength(b *build.Builder, _ int) (spec.Case, error) {
 	}
 	l.call(0, b.Misfit(l.Sample.Rows))
 	return l.done()
+}
+
+// refusesAll is the control of a property that asks for rejections: they mean nothing from an evaluator that takes no network.
+func (s *search) refusesAll(ctx context.Context, r *run) bool {
+	for _, form := range r.forms {
+		control := property{name: r.name, forms: []spec.Form{form}, build: func(b *build.Builder, _ int) (spec.Case, error) {
+			return single(b, b.Mixed(func() *build.Frame { return b.Shaped(1, 1) }))
+		}}
+		refused, tried := s.refused[form]
+		for i := 0; !tried && i < 8 && (i == 0 || refused); i++ {
+			var outcome trial.Outcome
+			if p, err := control.plan(r.terms, choice.Seeded(0, "control", i), i); err == nil {
+				outcome, _ = s.runner.Run(ctx, s.desk.Hurry(p)) // the property's own first case meets any error again
+			}
+			refused = outcome.Failure != nil && outcome.Failure.Symptom == result.Refused
+		}
+		if s.refused[form] = refused; !refused {
+			return false
+		}
+	}
+	return true
 }

@@ -1,6 +1,8 @@
 package props
 
 import (
+	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -89,13 +91,13 @@ func (t *tally) addAnswers(name string, p *trial.Plan, answers [][][]float64) {
 	for i, answer := range answers {
 		for row, got := range answer {
 			x, want := p.Calls[i].Inputs[row][0], p.Calls[i].Want[row][0]
-			if len(got) == 0 || !want.Bounded() {
+			if len(got) == 0 || !want.Conclusive() && want.Contains(got[0]) {
 				continue
 			}
 			if bounded && want.Contains(got[0]) && (got[0] < bounds[0] || got[0] > bounds[1]) {
 				t.note(name + " leaves its range, though by no more than its arithmetic allows")
 			}
-			off := math.Abs(got[0] - want.Mid)
+			off := math.Abs(got[0] - applied[0].Apply(x))
 			if !(off <= math.MaxFloat64) {
 				off = math.MaxFloat64
 			}
@@ -104,17 +106,23 @@ func (t *tally) addAnswers(name string, p *trial.Plan, answers [][][]float64) {
 	}
 }
 
-// A curve keeps the worst point in each half unit from -20 to 20.
+// A curve keeps the worst point of each stretch: a half unit up to 20, a doubling up to 1024, and ever more doublings beyond.
 type curve map[int]result.Point
 
-func (c *curve) add(p result.Point) {
-	if math.Abs(p.X) >= 20 {
-		return
+func stretchOf(x float64) int {
+	size := math.Abs(x)
+	stretch := 1 + int(2*min(size, 20))
+	if octave := math.Log2(size); size >= 20 {
+		stretch += int(min(octave, 10) + 2*math.Log2(max(octave/10, 1)))
 	}
+	return int(math.Copysign(float64(stretch), x))
+}
+
+func (c *curve) add(p result.Point) {
 	if *c == nil {
 		*c = curve{}
 	}
-	stretch := int(math.Floor(2 * p.X))
+	stretch := stretchOf(p.X)
 	old, seen := (*c)[stretch]
 	if worse, same := badness(p) > badness(old), badness(p) == badness(old); !seen || worse || same && p.X < old.X {
 		(*c)[stretch] = p
@@ -123,11 +131,6 @@ func (c *curve) add(p result.Point) {
 
 func badness(p result.Point) float64 { return p.Error / max(p.Allowed, 0x1p-500) }
 
-func (c curve) points() (points []result.Point) {
-	for stretch := -40; stretch < 40; stretch++ {
-		if p, ok := c[stretch]; ok {
-			points = append(points, p)
-		}
-	}
-	return points
+func (c curve) points() []result.Point {
+	return slices.SortedFunc(maps.Values(c), func(a, b result.Point) int { return cmp.Compare(a.X, b.X) })
 }

@@ -25,6 +25,8 @@ type Builder struct {
 	attempt                 int
 	palette                 []spec.Activation
 	weights, biases, inputs style
+	// rescaling, if set, is the most powers of two by which an input is rescaled.
+	rescaling int
 }
 
 // ErrUnsuitable is for an attempt whose result does not have what its property needs.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/ffcheck/internal/choice"
+	"example.com/ffcheck/internal/edit"
 	"example.com/ffcheck/spec"
 )
 
@@ -34,6 +35,7 @@ var dimensions = []*dimension{
 	{false, tiledWidths, func(b *Builder, n int) Sample { return b.wide(b.few(), n, b.few()) }},
 	{false, batches, func(b *Builder, n int) Sample { return b.batched(b.Layers, n) }},
 	{false, depths, (*Builder).deep},
+	{false, shallowDepths, (*Builder).deep},
 	{false, squares, (*Builder).square},
 	{false, func(spec.Limits) []int { return slices.Repeat([]int{20, 20, 40, 40, 72}, 60) }, (*Builder).block},
 	{true, graphWidths, (*Builder).fanIn},
@@ -42,6 +44,7 @@ var dimensions = []*dimension{
 	{true, batches, func(b *Builder, n int) Sample { return b.batched(func(int) *Frame { return b.Graph() }, n) }},
 	{true, depths, (*Builder).chain},
 	{true, depths, (*Builder).span},
+	{true, shallowDepths, func(b *Builder, n int) Sample { return choice.Pick(b.Source, b.chain, b.span, b.span, b.diamonds)(n) }},
 	{true, func(l spec.Limits) []int { return boundaries(min(cmp.Or(l.Depth, 257), 257)) }, (*Builder).diamonds},
 	{true, func(spec.Limits) []int { return slices.Repeat([]int{20, 40, 70, 140, 300, 600}, 10) }, (*Builder).evolved},
 }
@@ -79,6 +82,14 @@ func graphWidths(l spec.Limits) []int {
 	return within(append(tiled(min(cmp.Or(l.Width, widest), 545)), roundWidths(l)...), widest)
 }
 
+// shallowDepths are cheap, so each comes several times, with other activations and widths.
+func shallowDepths(l spec.Limits) (sizes []int) {
+	for n := 3; n <= min(cmp.Or(l.Depth, 40), 40); n++ {
+		sizes = append(sizes, slices.Repeat([]int{n}, 2+64/n)...)
+	}
+	return sizes
+}
+
 func batches(l spec.Limits) []int {
 	return tiled(min(cmp.Or(l.Batch, largestBatch), largestBatch))
 }
@@ -109,7 +120,11 @@ func (b *Builder) Large(schedule []Size, i int) Sample {
 	if size.graph && b.Info.Limits.WidthMultiple > 1 {
 		return b.block(8)
 	}
-	return size.build(b, size.n)
+	sample := size.build(b, size.n)
+	if g, ok := sample.Network.(*spec.Graph); ok && b.Chance(0.1) {
+		sample.Network = edit.Reordered(g, b.Order(g))
+	}
+	return Sample{b.sometimesShuffled(sample.Network), sample.Rows}
 }
 
 func (b *Builder) few() int { return choice.Pick(b.Source, 1, 1, 2, 2, 3, 4, 5) }
@@ -124,6 +139,8 @@ func (b *Builder) fillLarge(f *Frame, batch int, exact bool) Sample {
 	fill := b.Steer
 	if exact && batch > 1 && f.widths != nil && (len(f.widths) > 3 || b.Chance(0.3)) {
 		fill = b.Twins
+	} else if !exact && f.widths != nil && len(f.widths) <= 3 && b.Chance(0.25) {
+		fill = b.Fill
 	}
 	rows := fill(f, b.Batch(batch))
 	return Sample{f.Network(b.Form), rows}
@@ -151,12 +168,15 @@ func (b *Builder) batched(frame func(leastDepth int) *Frame, rows int) Sample {
 }
 
 func (b *Builder) deep(depth int) Sample {
-	exact, widths := b.sometimesExact(0.9), make([]int, depth+1)
-	widest := choice.Pick(b.Source, 1, 2, 3)
-	for i := range widths {
-		widths[i] = b.Int(1, widest)
+	exactShare, widest, batch := 0.9, choice.Pick(b.Source, 1, 2, 3), 1
+	if depth <= 40 {
+		exactShare, widest, batch = 0.6, choice.Pick(b.Source, 2, 3, 6), choice.Pick(b.Source, 1, 1, 3)
 	}
-	return b.fillLarge(b.Shaped(widths...), 1, exact)
+	exact, widths := b.sometimesExact(exactShare), make([]int, depth+1)
+	for i := range widths {
+		widths[i] = b.Int((widest+1)/2, widest)
+	}
+	return b.fillLarge(b.Shaped(widths...), batch, exact)
 }
 
 func (b *Builder) square(n int) Sample {

@@ -43,10 +43,9 @@ func (b *Builder) drawStyles() {
 	case b.attempt > 0 && b.Info.Limits.Sum > 0:
 		scale := min(1, b.Info.Limits.Sum) / float64(b.attempt)
 		b.weights, b.biases, b.inputs = style{scale: scale}, style{scale: scale}, style{scale: scale}
-	case b.Chance(0.08): // weights of one extreme, with inputs of the other, so that their products still count
+	case b.Chance(0.12):
 		_, hi := b.exponents()
-		power := b.Int(3, choice.Pick(b.Source, 20, 40, 120, hi-8)) * int(b.Sign())
-		b.weights, b.inputs = style{scale: math.Ldexp(1, power)}, style{scale: math.Ldexp(1, -power)}
+		b.rescaling = min(choice.Pick(b.Source, 20, 40, 100, hi), hi-30)
 	case b.Chance(0.08): // everything small or everything large
 		scale := math.Ldexp(1, b.Int(-60, 30))
 		b.biases.scale, b.inputs.scale = scale, scale
@@ -66,6 +65,26 @@ func (b *Builder) drawStyle() style {
 		s.scale = 4
 	}
 	return s
+}
+
+// rescale gives the inputs other units, alike or each its own, and their weights the inverse.
+// So numbers of any size meet in one sum, and every product still counts.
+func (b *Builder) rescale(f *Frame, rows [][]float64) {
+	powers, alike := make([]int, len(f.units)), b.Chance(0.5)
+	power := b.Int(-b.rescaling, b.rescaling)
+	for i, v := range f.inputs {
+		if powers[v] = power; !alike {
+			power = b.Int(-b.rescaling, b.rescaling)
+		}
+		for _, row := range rows {
+			row[i] = b.round(math.Ldexp(row[i], powers[v]))
+		}
+	}
+	for _, u := range f.units {
+		for i, source := range u.sources {
+			u.weights[i] = b.round(math.Ldexp(u.weights[i], -powers[source]))
+		}
+	}
 }
 
 // extreme reports whether the style's numbers are far from 1 throughout.

@@ -2,6 +2,7 @@ package build
 
 import (
 	"math"
+	"slices"
 
 	"example.com/ffcheck/internal/choice"
 	"example.com/ffcheck/spec"
@@ -24,15 +25,11 @@ func (b *Builder) Fill(f *Frame, batch int) [][]float64 {
 			continue
 		}
 		scale := 1.0
-		if normalise && len(u.sources) > 3 {
+		if normalise && len(u.sources) > 3 || len(u.sources) > 32 {
 			scale = 2 / math.Sqrt(float64(len(u.sources)))
 		}
-		for i, source := range u.sources {
-			if b.weights.extreme() && b.inputs.extreme() && !f.units[source].isInput() {
-				u.weights[i] = b.round(b.Real(-2, 2)) // the two extremes have already met
-			} else {
-				u.weights[i] = b.round(scale * b.number(&b.weights))
-			}
+		for i := range u.weights {
+			u.weights[i] = b.round(scale * b.number(&b.weights))
 		}
 		if u.bias = b.number(&b.biases); !steer {
 			continue
@@ -42,6 +39,9 @@ func (b *Builder) Fill(f *Frame, batch int) [][]float64 {
 			u.bias = b.round(b.Real(-1, 2) - sum)
 		}
 		z[v] = u.activation.Apply(sum + u.bias)
+	}
+	if b.rescaling > 0 {
+		b.rescale(f, rows)
 	}
 	return rows
 }
@@ -64,11 +64,21 @@ func (u *unit) sum(z []float64) (sum float64) {
 
 func (b *Builder) nonzero(largest int) float64 { return b.Sign() * float64(b.Int(1, largest)) }
 
+// zeroShare draws how many numbers of a role are 0. Mostly none are, since a 0 hides a fault in its place.
+func (b *Builder) zeroShare() float64 { return choice.Pick(b.Source, 0, 0, 0, 0, 0, 0.03, 0.2, 0.8) }
+
+func (b *Builder) wholeOrZero(largest int, zeros float64) float64 {
+	if zeros > 0 && b.Chance(zeros) {
+		return 0
+	}
+	return b.nonzero(largest)
+}
+
 func (b *Builder) wholeRows(count, d int) [][]float64 {
-	rows := newRows(count, d)
+	rows, zeros := newRows(count, d), b.zeroShare()
 	for _, row := range rows {
 		for i := range row {
-			row[i] = b.nonzero(3)
+			row[i] = b.wholeOrZero(3, zeros*min(float64(count*d-1), 1))
 		}
 	}
 	return rows
@@ -96,7 +106,7 @@ func (b *Builder) Steer(f *Frame, batch int) [][]float64 {
 	if batch > 1 {
 		largest = choice.Pick(b.Source, 1, 2, 3)
 	}
-	z, rounds := f.start(rows[0]), make([]bool, len(f.units))
+	z, rounds, zeros := f.start(rows[0]), make([]bool, len(f.units)), b.zeroShare()
 	for v := range f.units {
 		u := &f.units[v]
 		if u.isInput() {
@@ -105,18 +115,25 @@ func (b *Builder) Steer(f *Frame, batch int) [][]float64 {
 		for _, source := range u.sources {
 			rounds[v] = rounds[v] || rounds[source]
 		}
-		limit := min(largest, b.bitsLeft(len(u.sources)))
+		limit, damping := min(largest, b.bitsLeft(len(u.sources))), math.Pow(float64(len(u.sources)), -0.75)
 		for i := range u.weights {
-			if rounds[v] {
-				u.weights[i] = b.round(b.Sign() * b.Real(0.5, 1) / math.Pow(float64(len(u.sources)), 0.75))
-			} else {
+			switch {
+			case rounds[v]:
+				u.weights[i] = b.round(b.Sign() * b.Real(0.5, 1) * damping)
+			case len(u.weights) > 3:
+				u.weights[i] = b.wholeOrZero(limit, zeros)
+			default:
 				u.weights[i] = b.nonzero(limit)
 			}
 		}
-		target := b.target(u.activation, len(u.sources) > 1 && f.widths != nil && len(f.units) > 3*len(f.widths))
+		target := b.target(u.activation, v > 0 && len(u.sources) > 0 && slices.Equal(u.sources[:1], f.units[v-1].sources[:min(len(f.units[v-1].sources), 1)]))
 		u.bias = b.round(target - u.sum(z))
 		z[v] = u.activation.Apply(target)
 		rounds[v] = rounds[v] || !piecewiseLinear(u.activation) || z[v] != math.Trunc(z[v]) || b.Info.ActivationError[u.activation.Name] > 0
+	}
+	if b.Chance(0.3) { // powers of two cost no bits, and the numbers are then not all whole
+		b.rescaling = max(b.rescaling, 4)
+		b.rescale(f, rows)
 	}
 	return rows
 }
@@ -138,7 +155,7 @@ func (b *Builder) target(a spec.Activation, mayDie bool) float64 {
 		return -4
 	case !piecewiseLinear(a):
 		return choice.Pick(b.Source, 1.0, 1, -1, 2)
-	case (a.Name == spec.Identity || mayDie) && b.Chance(0.15):
+	case (a.Name == spec.Identity || mayDie) && b.Chance(0.25):
 		return -float64(b.Int(1, 3))
 	}
 	return float64(b.Int(1, 3))
@@ -242,7 +259,15 @@ func (b *Builder) Mixed(frame func() *Frame) Sample {
 	}
 	f := frame()
 	rows := fill(f, b.SmallBatch())
-	return Sample{f.Network(b.Form), rows}
+	return Sample{b.sometimesShuffled(f.Network(b.Form)), rows}
+}
+
+// sometimesShuffled lists a graph's edges in another order, now and then.
+func (b *Builder) sometimesShuffled(n spec.Network) spec.Network {
+	if g, ok := n.(*spec.Graph); ok && b.Chance(0.2) {
+		return b.ShuffledEdges(g)
+	}
+	return n
 }
 
 // Any draws a small graph or small layers, as the form allows.

@@ -18,8 +18,6 @@ const (
 	Batch   = "batch"
 	Callers = "callers"
 	Digits  = "digits"
-	Loads   = "loads"
-	Live    = "live"
 )
 
 // All returns a need for every feature, the most specific first.

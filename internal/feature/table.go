@@ -48,13 +48,11 @@ const (
 	eluAlpha
 	sourceless
 	outputFeeds
-	mixed
 	firstActivation
 )
 
 const (
 	smooth = firstActivation + 12 + iota
-	nonlinear
 	dead
 	unreached
 	unusedInput
@@ -87,6 +85,8 @@ const (
 	opset = firstEncoding + 8 + iota
 	dynamicBatch
 	gemm
+	nonlinear
+	mixed
 	graphForm
 	layersForm
 	zeroWeight
@@ -145,7 +145,7 @@ var table = func() (t [count]feature) {
 		eluAlpha:      {"elu-alpha", "elu with an alpha other than 1", "4.8", Telling, usualAlpha(spec.ELU), nil, false},
 		sourceless:    {"sourceless-vertex", "a sourceless vertex", "1.4", Telling, onGraphs(feedSourceless), nil, false},
 		outputFeeds:   {"output-feeds", "an output that feeds another vertex", "1.6", Telling, onGraphs(copyOutputs), nil, false},
-		mixed:         {"mixed-activations", "two different activations", "", Telling, unmix, nil, false},
+		mixed:         {"mixed-activations", "two different activations", "", Common, unmix, nil, false},
 		smooth:        {"smooth", "a smooth activation", "", Telling, straighten, nil, false},
 		nonlinear:     {"nonlinear", "an activation other than the identity", "", Common, linearise, nil, false},
 		dead:          {"dead-vertex", "a hidden vertex that reaches no output", "1.6", Telling, onGraphs(exposeDead), nil, false},

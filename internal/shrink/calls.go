@@ -54,15 +54,16 @@ func (s *shrinker) rows() {
 	for i := 0; i <= len(s.current().Steps) && len(s.current().Steps) > 0 && i < 16; i++ {
 		s.batches(func(call int) bool { return call == i }, i)
 	}
-	d, _ := s.current().Network.Dims()
-	s.try(edit.EachCall(s.current(), func(_ int, call *spec.Call) {
-		call.Inputs = slices.Clone(call.Inputs)
-		for i, row := range call.Inputs {
-			if call.Network == 0 && len(row) > d+1 {
-				call.Inputs[i] = row[:d+1]
+	for _, mendShort := range []bool{true, false} { // a row of the wrong length is wrong by one
+		s.edit(func(n *edit.Net) {
+			d, _ := n.Dims()
+			for i, row := range n.Rows {
+				if len(row) > d+1 || len(row) < d && mendShort {
+					n.Rows[i] = slices.Concat(row, make([]float64, d))[:min(max(len(row), d-1), d+1)]
+				}
 			}
-		}
-	}))
+		})
+	}
 }
 
 func (s *shrinker) batches(chosen func(call int) bool, lead int) {

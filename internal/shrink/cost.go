@@ -41,8 +41,9 @@ func costOf(p *trial.Plan) (c cost) {
 	for _, call := range p.Calls {
 		c[calls] += 2 + count(call.Close)/2
 		c[rows] += float64(len(call.Inputs))
+		d, _ := p.Networks[call.Network].Network.Dims()
 		for _, row := range call.Inputs {
-			c[edges] += float64(len(row)) // so that a row which is too long shrinks
+			c[edges] += math.Abs(float64(len(row) - d))
 		}
 		(&edit.Net{Rows: call.Inputs}).Numbers(edit.Input, addNumber)
 	}

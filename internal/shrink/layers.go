@@ -1,6 +1,7 @@
 package shrink
 
 import (
+	"math"
 	"slices"
 
 	"example.com/ffcheck/internal/edit"
@@ -33,6 +34,32 @@ func (s *shrinker) layers() {
 			s.neurons(boundary)
 		}
 	}
+	for boundary := 0; s.thorough && boundary < min(depth(), 8); boundary++ {
+		s.rebalance(boundary)
+	}
+}
+
+// rebalance makes a layer squarer, for a fault that needs a number of weights.
+func (s *shrinker) rebalance(boundary int) {
+	widths := s.widths()
+	short, long := boundary, boundary+1
+	if widths[short] > widths[long] {
+		short, long = long, short
+	}
+	area := widths[short] * widths[long]
+	side := int(math.Sqrt(float64(area)))
+	for width := side + 2; width > max(widths[short], side-8); width-- {
+		for extra := range 2 {
+			if s.reshape(edit.OnLayers(func(n *edit.Net, ls spec.Layers) {
+				if boundary < len(ls) {
+					n.Resize(short, width)
+					n.Resize(long, (area+width-1)/width+extra)
+				}
+			})) {
+				return
+			}
+		}
+	}
 }
 
 func (s *shrinker) neurons(boundary int) {
@@ -48,6 +75,14 @@ func (s *shrinker) neurons(boundary int) {
 		}
 		s.reduce(width, s.unit(), remove)
 		s.truncate(width, remove)
+	}
+	for i := width() - 1; s.thorough && i > 0 && i < min(width(), 16); i-- { // merge a neuron into the one before it
+		s.reshape(edit.OnLayers(func(n *edit.Net, ls spec.Layers) {
+			for j := 0; boundary < len(ls) && j < len(ls[boundary].Weights) && i < len(ls[boundary].Weights[j]); j++ {
+				ls[boundary].Weights[j][i-1] += ls[boundary].Weights[j][i]
+			}
+			n.DropNeurons(boundary, i, i+1, false)
+		}))
 	}
 	// A fault may need sizes to be equal, or one to stay above another.
 	for _, withRows := range []bool{false, true} {

@@ -66,6 +66,9 @@ func Describe(f *trial.Failure, needs []result.Need, flaky bool) result.Finding 
 		}
 		described.Hints = hints(f, needs)
 	}
+	if terms := f.Plan.Terms; f.Symptom == result.Hung {
+		described.Hints = []string{fmt.Sprintf("A load may take %v, and any other call %v. If the evaluator is only slow, raise --load-timeout or --timeout.", terms.LoadTimeout, terms.Timeout)}
+	}
 	return described
 }
 

@@ -13,6 +13,7 @@ import (
 	"example.com/ffcheck/internal/feature"
 	"example.com/ffcheck/internal/trial"
 	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
 )
 
 // A Desk keeps the findings of one run. Only Avoid and Hurry may be called concurrently.
@@ -110,7 +111,9 @@ func (d *Desk) File(ctx context.Context, f *trial.Failure) (*Finding, error) {
 
 // unsteady reports whether the finding's bug can strike a case that has none of its needs.
 func (f *Finding) unsteady() bool {
-	return f.flaky && !needs(f.needs, feature.Callers) || needs(f.needs, feature.Loads) || needs(f.needs, feature.Live)
+	c := f.failure.Plan.Case
+	reloads := slices.ContainsFunc(c.Steps, func(step spec.Call) bool { return step.Close })
+	return f.flaky && c.Callers <= 1 || len(c.Others) > 0 || reloads
 }
 
 func needs(list []result.Need, name string) bool {

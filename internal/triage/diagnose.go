@@ -70,6 +70,9 @@ func (x *diagnosis) anyActivationFails(need result.Need) bool {
 func (x *diagnosis) dropImplied() {
 	for i, need := range slices.Backward(slices.Clone(x.needs)) {
 		for j, other := range x.needs {
+			if feature.IsNumber(other) && !feature.IsNumber(need) {
+				continue // whatever is cut has numbers in it
+			}
 			if j != i && !x.without[need.Feature].Has(other) && (j < i || x.without[other.Feature].Has(need)) {
 				x.needs = slices.Delete(x.needs, i, i+1)
 				break

@@ -70,20 +70,32 @@ func same(old, f *Finding) bool {
 	if len(old.needs) == 0 || len(f.needs) == 0 {
 		return len(old.needs) == len(f.needs) && old.flaky == f.flaky
 	}
-	shared := 0
+	oldKey, key := keyOf(old.needs), keyOf(f.needs)
+	var shared []result.Need
 	for _, need := range f.needs {
 		if oldNeed, ok := find(old.needs, need.Feature); ok {
-			if otherThreshold(oldNeed, need) {
+			// With two sizes at play, one may make up for the other.
+			if otherThreshold(oldNeed, need) && (len(key) == 1 || feature.IsActivation(need)) {
 				return false
 			}
-			shared++
+			shared = append(shared, need)
 		}
 	}
-	if key := namesOf(f.needs, telling); len(key) > 0 && slices.Equal(key, namesOf(old.needs, telling)) {
-		return true
+	if len(key) > 0 || len(oldKey) > 0 {
+		return slices.Equal(key, oldKey)
 	}
-	sameShape := slices.Equal(namesOf(f.needs, structural), namesOf(old.needs, structural))
-	return shared == len(f.needs) && len(namesOf(f.needs, structural)) > 0 && len(namesOf(old.needs, telling)) == 0 || shared > 0 && sameShape
+	if len(namesOf(f.needs, telling)) > 0 || len(namesOf(old.needs, telling)) > 0 {
+		return len(namesOf(shared, telling)) > 0
+	}
+	// Between common needs, it takes a part of the other's shape, and something in common.
+	shape := len(namesOf(shared, structural))
+	within := shape == len(namesOf(f.needs, structural)) || shape == len(namesOf(old.needs, structural))
+	return len(shared) > 0 && within && (shape > 0 || len(namesOf(slices.Concat(f.needs, old.needs), structural)) == 0)
+}
+
+// keyOf returns the telling needs that are not about numbers.
+func keyOf(list []result.Need) []string {
+	return namesOf(slices.DeleteFunc(slices.Clone(list), feature.IsNumber), telling)
 }
 
 // otherThreshold reports whether two needs for one feature lie far enough apart to be two bugs.

@@ -2,6 +2,7 @@ package trial
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -31,8 +32,11 @@ const (
 func (r *Runner) Info(ctx context.Context) (spec.Info, error) {
 	if r.subject == nil {
 		// A short limit that suits small requests would not let an interpreter start.
-		subject, err := Open(ctx, r.Open, max(r.Timeout, 5*time.Second))
-		if err != nil {
+		limit := max(r.Timeout, 5*time.Second)
+		subject, err := Open(ctx, r.Open, limit)
+		if errors.Is(err, context.DeadlineExceeded) {
+			return spec.Info{}, fmt.Errorf("%w\nIf it takes longer than %v to start, raise --timeout", err, limit)
+		} else if err != nil {
 			return spec.Info{}, err
 		}
 		r.subject = subject

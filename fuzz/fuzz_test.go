@@ -1,0 +1,121 @@
+package fuzz_test
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"example.com/ffcheck/adapters/gonum"
+	"example.com/ffcheck/fuzz"
+	"example.com/ffcheck/internal/faults"
+	"example.com/ffcheck/internal/gotest"
+	"example.com/ffcheck/props"
+	"example.com/ffcheck/reference"
+	"example.com/ffcheck/spec"
+)
+
+// open is gonum, unless the tests below ask for a fault.
+func open(ctx context.Context) (spec.Evaluator, error) {
+	if name := os.Getenv("FAULT"); name != "" {
+		return faults.Named(name).Draw(1).Open(ctx)
+	}
+	return gonum.Open(ctx)
+}
+
+func FuzzValues(f *testing.F)      { fuzz.Run(f, open, "value") }
+func FuzzOrders(f *testing.F)      { fuzz.Run(f, open, "order") }
+func FuzzComposition(f *testing.F) { fuzz.Run(f, open, "compose") }
+func FuzzState(f *testing.F)       { fuzz.Run(f, open, "state") }
+func FuzzRejection(f *testing.F)   { fuzz.Run(f, open, "reject") }
+
+// failing runs this binary with a fault in a folder of its own, and returns the one case that it saves.
+func failing(t *testing.T, fault string, args ...string) (c spec.Case, output string) {
+	t.Helper()
+	if err := gotest.CanIsolate(); err != nil {
+		t.Skip("the test binary cannot run itself:", err)
+	}
+	self, _ := os.Executable()
+	cmd := exec.Command(self, args...)
+	cmd.Dir, cmd.Env = t.TempDir(), append(os.Environ(), "FAULT="+fault)
+	text, err := cmd.CombinedOutput()
+	files, _ := filepath.Glob(filepath.Join(cmd.Dir, "testdata", "ffcheck", "*", "*.json"))
+	if err == nil || len(files) == 0 {
+		t.Fatalf("got %v, and the case files %v\n%s", err, files, text)
+	}
+	stored, _ := os.ReadFile(files[0])
+	if c, err = spec.ReadCase(bytes.NewReader(stored)); err != nil {
+		t.Fatal(err)
+	}
+	return c, string(text)
+}
+
+func TestAFailingInputBecomesASmallestCaseFile(t *testing.T) {
+	c, output := failing(t, "output-feeds", "-test.run=^FuzzOrders$")
+	fault := faults.Named("output-feeds").Draw(1)
+	r, err := props.Config{}.Replay(t.Context(), fault.Open, c)
+	if err != nil || r.ExitStatus() != 1 || fault.Size(c) != fault.Minimum || !strings.Contains(output, "FFCHECK_REPLAY=") {
+		t.Errorf("replay gives %+v, %v\n%s", r, err, output)
+	}
+}
+
+func TestAHangFailsASearch(t *testing.T) {
+	c, output := failing(t, "cycle-hangs", "-test.run=^$", "-test.fuzz=^FuzzRejection$", "-test.fuzztime=2m", "-test.parallel=1", "-test.fuzzcachedir=cache")
+	if c.Network.Validate() == nil || !strings.Contains(output, "no answer within") {
+		t.Errorf("got %v\n%s", c, output)
+	}
+}
+
+func TestMostMutationsChangeLittle(t *testing.T) {
+	var theta []float64
+	recorder := spec.LayersFunc(spec.Info{}, func(ls spec.Layers, x []float64) ([]float64, error) {
+		theta = ls.Theta()
+		return reference.Layers(ls, x)
+	})
+	prober, err := props.Config{Run: []string{"value/layers"}}.Open(t.Context(), recorder)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer prober.Close()
+	try := func(data []byte) []float64 {
+		if finding, err := prober.Try(t.Context(), data); finding != nil || err != nil {
+			t.Fatalf("got %v, %v", finding, err)
+		}
+		return theta
+	}
+	try(nil)
+	changed, slightly := 0, 0
+	for _, seed := range prober.Seeds() {
+		before := try(seed)
+		for i := 9; i < len(seed); i++ {
+			mutant := slices.Clone(seed)
+			mutant[i] += 16
+			after := try(mutant)
+			if slices.Equal(before, after) {
+				continue
+			}
+			same := 0
+			for k := range min(len(before), len(after)) {
+				if before[k] == after[k] {
+					same++
+				}
+			}
+			if changed++; len(after) == len(before) && 2*same >= len(before) {
+				slightly++
+			}
+		}
+	}
+	if changed < 40 || 2*slightly < changed {
+		t.Errorf("%d mutations changed the network, and %d of them kept its shape and half its numbers", changed, slightly)
+	}
+}
+
+func ExampleRun() {
+	_ = func(f *testing.F) { // func FuzzConformance(f *testing.F)
+		fuzz.Run(f, gonum.Open)
+	}
+}
