@@ -171,7 +171,10 @@ func TestVerdictTable(t *testing.T) {
 		"reject/malformed/duplicate-edge": {"invalid": result.Pass, "unsupported": result.NotApplicable, "failed": note, "crash": result.Fail, "values": note},
 	} {
 		for answer, want := range wants {
-			open := spec.GraphFunc(spec.Info{}, func(g *spec.Graph, _ []float64) ([]float64, error) {
+			open := spec.GraphFunc(spec.Info{}, func(g *spec.Graph, x []float64) ([]float64, error) {
+				if property != "value/graph" && g.Validate() == nil {
+					return reference.Graph(g, x)
+				}
 				return make([]float64, len(g.Outputs)), answers[answer]
 			})
 			p := check(t, props.Config{Run: []string{property}, Cases: 6}, open).Properties[0]
@@ -182,6 +185,13 @@ func TestVerdictTable(t *testing.T) {
 				t.Errorf("%s, answered with %s: %s, want %s", property, answer, p.Status, want)
 			}
 		}
+	}
+}
+
+func TestRejectingEverythingIsNoPass(t *testing.T) {
+	r := check(t, props.Config{Run: []string{"reject"}, Cases: 3}, hooked{load: func(spec.Model) error { return errors.New("no") }}.open)
+	if r.ExitStatus() != 2 || r.Properties[0].Status != result.Inconclusive {
+		t.Errorf("exit status %d, with %+v", r.ExitStatus(), r.Properties[0])
 	}
 }
 

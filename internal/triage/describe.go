@@ -91,7 +91,7 @@ func hints(f *trial.Failure, needs []result.Need) []string {
 		hints = append(hints, "This exact case is off in its last digits only. Check the printer, which must write digits that round-trip, and that no number passes through a narrower type.")
 	}
 	switch {
-	case math.IsNaN(got) && !info.Remote:
+	case math.IsNaN(got) && !info.Remote && !slices.ContainsFunc(needs, feature.IsActivation) && f.Plan.Kinds == trial.Valid:
 		hints = append(hints, "An output that Eval never writes stays NaN.")
 	case len(needs) > 0 && feature.IsActivation(needs[0]) && off < 0.05 && v.Radius > 0:
 		hints = append(hints, fmt.Sprintf("If %s is approximated on purpose, declare its largest error under activation_error.", needs[0].Feature))
