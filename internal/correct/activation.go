@@ -112,6 +112,14 @@ func byIdentities[F float](name string, alpha, x F) F {
 	return in(math.Exp2, max(-x*x*math.Log2E, -2000))
 }
 
+// coarsen rounds y to a grid, as a table would, unless rounding to F then takes it further than leeway.
+func coarsen[F float](y F, leeway float64) F {
+	if coarse := y - F(math.Remainder(float64(y), 2*leeway)); math.Abs(float64(coarse)-float64(y)) <= leeway {
+		return coarse
+	}
+	return y
+}
+
 // in applies f as a library for F would.
 func in[F float](f func(float64) float64, x F) F { return F(f(float64(x))) }
 

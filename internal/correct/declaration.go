@@ -14,6 +14,7 @@ import (
 type survey struct {
 	widths      []int
 	depth       int
+	cyclic      bool // then the depth is only that of what comes before the cycles
 	parameters  []float64
 	activations []spec.Activation
 }
@@ -69,7 +70,8 @@ func surveyGraph(g *spec.Graph) (s survey) {
 			s.parameters = append(s.parameters, v.Bias)
 		}
 	}
-	_, s.depth = peel(g)
+	order, depth := peel(g)
+	s.depth, s.cyclic = depth, len(order) < len(g.Vertices)
 	return s
 }
 
@@ -127,7 +129,7 @@ func (s survey) checkSizes(info spec.Info) error {
 			return fmt.Errorf("width %d", width)
 		}
 	}
-	if above(s.depth, limits.Depth) || s.depth < limits.MinDepth {
+	if above(s.depth, limits.Depth) || s.depth < limits.MinDepth && !s.cyclic {
 		return fmt.Errorf("depth %d", s.depth)
 	}
 	if above(len(s.parameters), limits.Parameters) {

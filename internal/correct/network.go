@@ -21,8 +21,7 @@ type neuron[F float] struct {
 	weights    []F
 	bias       F
 	activation spec.Activation
-	// grain is the spacing of a deliberately coarse activation's values.
-	grain float64
+	leeway     float64 // the activation's declared error
 }
 
 func compile[F float](n spec.Network, s style, info spec.Info) *network[F] {
@@ -33,7 +32,7 @@ func compile[F float](n spec.Network, s style, info spec.Info) *network[F] {
 		c.addGraph(n.Graph())
 	}
 	for i := range c.neurons {
-		c.neurons[i].grain = 1.99 * info.ActivationError[c.neurons[i].activation.Name]
+		c.neurons[i].leeway = info.ActivationError[c.neurons[i].activation.Name]
 	}
 	return c
 }
@@ -111,8 +110,8 @@ func (c *network[F]) run(x, y [][]float64) (largestSum float64) {
 			}
 			sum := c.sum(terms)
 			value := c.activate(&n.activation, sum)
-			if n.grain > 0 {
-				value -= F(math.Remainder(float64(value), n.grain))
+			if n.leeway > 0 {
+				value = coarsen(value, n.leeway)
 			}
 			values, largestSum = append(values, value), max(largestSum, math.Abs(float64(sum)))
 		}
