@@ -12,6 +12,7 @@ import (
 	"os"
 	"regexp"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -19,6 +20,7 @@ import (
 
 	"example.com/ffcheck/internal/atomicfile"
 	"example.com/ffcheck/internal/faults"
+	"example.com/ffcheck/props"
 )
 
 func main() {
@@ -29,6 +31,7 @@ func main() {
 		firstSeed = flag.Uint64("seed", 1, "first seed")
 		quick     = flag.Bool("quick", false, "run one seed")
 		whole     = flag.Bool("whole", false, "go on after the first finding, and count the findings of each fault")
+		own       = flag.Bool("own", false, "run only the property that each fault is meant to fail")
 		jobs      = flag.Int("jobs", runtime.GOMAXPROCS(0), "runs at once")
 		verbose   = flag.Bool("v", false, "print every finding")
 		tablePath = flag.String("table", "", "write the table to this Markdown `file`, in place of standard output")
@@ -44,17 +47,23 @@ func main() {
 		os.Exit(2)
 	}
 
+	debug.SetGCPercent(400) // as the check command does
+
 	rows := make([]row, len(chosen))
 	group, ctx := errgroup.WithContext(context.Background())
 	group.SetLimit(*jobs)
 	for i, f := range chosen {
 		rows[i] = row{f, make([]trial, *seeds)}
+		config := props.Config{FailFast: !*whole}
+		if *own {
+			config.Run = []string{f.Property}
+		}
 		for k := range *seeds {
 			group.Go(func() (err error) {
 				t := &rows[i].trials[k]
-				*t, err = try(ctx, f.Draw(*firstSeed+uint64(k)), *whole)
+				*t, err = try(ctx, f.Draw(*firstSeed+uint64(k)), config)
 				if err == nil && (*verbose || t.flaws() != nil) {
-					log.Print(t.describe(*whole, *verbose))
+					log.Print(t.describe(config, *verbose))
 				}
 				return err
 			})

@@ -30,8 +30,8 @@ type finding struct {
 	real, replays bool
 }
 
-func try(ctx context.Context, i faults.Instance, whole bool) (trial, error) {
-	config := props.Config{Seed: i.Seed, FailFast: !whole, Jobs: 1}
+func try(ctx context.Context, i faults.Instance, config props.Config) (trial, error) {
+	config.Seed = i.Seed
 	if i.Hangs {
 		config.Timeout, config.LoadTimeout = hangTimeout, hangTimeout
 	}
@@ -91,10 +91,13 @@ func (t trial) flaws() []string {
 }
 
 // describe says what went wrong, after the flags that repeat the trial.
-func (t trial) describe(whole, verbose bool) string {
+func (t trial) describe(config props.Config, verbose bool) string {
 	text := fmt.Sprintf("-faults %s -seed %d -seeds 1", t.Name, t.Seed)
-	if whole {
+	if !config.FailFast {
 		text += " -whole"
+	}
+	if config.Run != nil {
+		text += " -own"
 	}
 	text += fmt.Sprintf(": %s [%s] %.1fs", strings.Join(t.flaws(), "; "), t.Parameters, t.seconds)
 	for i := 0; verbose && i < len(t.findings); i++ {
