@@ -18,7 +18,7 @@ from onnx_form import array_program, declaration, model_bytes
 from serve import Program, serve
 
 BITS = 11
-TO_WHOLE = {"truncate": np.trunc, "round": np.round}[sys.argv[1]]
+TO_WHOLE: Any = {"truncate": np.trunc, "round": np.round}[sys.argv[1]]
 
 
 def load(request: dict[str, Any]) -> Program:

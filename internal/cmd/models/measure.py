@@ -1,11 +1,9 @@
 """Runs ffcheck on the models that train.py wrote, and prints the figures. Arguments: ffcheck, and the folder."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
@@ -16,19 +14,22 @@ ONNXRUNTIME = [sys.executable, str(HERE.parents[2] / "adapters/thirdparty/onnxru
 CUT = [sys.executable, str(HERE / "cut_harness.py")]
 FFCHECK, FOLDER = sys.argv[1], Path(sys.argv[2])
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
+# A process inherits its parent's peak memory, so a small one starts the command and reports on it.
+METER = """import resource, subprocess, sys
+status = subprocess.call(sys.argv[1:])
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(f"{used.ru_utime + used.ru_stime:.1f} CPU s, {used.ru_maxrss / 1024:.0f} MB", file=sys.stderr)
+sys.exit(status)"""
 
 
-def ffcheck(command: str, name: str, scratch: Path, *arguments: str) -> tuple[bytes, float, float]:
-    """Returns what a command printed for a model's rows, its seconds, and its largest process's megabytes."""
+def ffcheck(command: str, name: str, scratch: Path, *arguments: str) -> tuple[str, str]:
+    """Returns what a command printed for a model's rows, and what it cost."""
     (scratch / "rows.json").write_text(json.dumps(EXPECTED[name]["inputs"]))
     words = [FFCHECK, command, str(FOLDER / name), "--inputs", str(scratch / "rows.json"), *arguments]
-    start = time.perf_counter()
-    with open(scratch / "stdout", "wb") as stdout, open(scratch / "stderr", "wb") as stderr:
-        child = subprocess.Popen(words, stdout=stdout, stderr=stderr)
-        _, status, usage = os.wait4(child.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 1):
-        sys.exit((scratch / "stdout").read_text() + (scratch / "stderr").read_text())
-    return (scratch / "stdout").read_bytes(), time.perf_counter() - start, usage.ru_maxrss / 1024
+    done = subprocess.run([sys.executable, "-S", "-c", METER, *words], capture_output=True, text=True, check=False)
+    if done.returncode not in (0, 1):
+        sys.exit(done.stdout + done.stderr)
+    return done.stdout, done.stderr.splitlines()[-1]
 
 
 def intervals(scratch: Path) -> bool:
@@ -45,9 +46,9 @@ def intervals(scratch: Path) -> bool:
     return outside == 0
 
 
-def verify(name: str, scratch: Path, harness: list[str]) -> tuple[Any, float]:
-    _, seconds, _ = ffcheck("verify", name, scratch, "--out", str(scratch / "out"), "--", *harness)
-    return json.loads((scratch / "out/results.json").read_text())["verification"], seconds
+def verify(name: str, scratch: Path, harness: list[str]) -> tuple[Any, str]:
+    _, cost = ffcheck("verify", name, scratch, "--out", str(scratch / "out"), "--", *harness)
+    return json.loads((scratch / "out/results.json").read_text())["verification"], cost
 
 
 def large_models(scratch: Path) -> bool:
@@ -55,14 +56,15 @@ def large_models(scratch: Path) -> bool:
     print("\n| Model | eval | verify: onnxruntime | Weights truncated | Weights rounded |\n|---|---|---|---|---|")
     passed = True
     for name in [name for name in EXPECTED if "-784-" in name]:
-        _, seconds, megabytes = ffcheck("eval", name, scratch, "--precision", "float32", "--json")
+        _, cost = ffcheck("eval", name, scratch, "--precision", "float32", "--json")
         runs = [verify(name, scratch, harness) for harness in (ONNXRUNTIME, [*CUT, "truncate"], [*CUT, "round"])]
         passed = passed and runs[0][0]["wrong_rows"] == 0
-        cells = [f"{v['wrong_rows']} of {v['rows']} rows wrong, {took:.1f} s" for v, took in runs]
-        print(f"| {name} | {seconds:.1f} s, {megabytes:.0f} MB | {' | '.join(cells)} |")
+        cells = [f"{v['wrong_rows']} of {v['rows']} rows wrong; {took}" for v, took in runs]
+        print(f"| {name} | {cost} | {' | '.join(cells)} |")
     return passed
 
 
-with tempfile.TemporaryDirectory() as temporary:
-    verdicts = [intervals(Path(temporary)), large_models(Path(temporary))]
-sys.exit(0 if all(verdicts) else "onnxruntime left an interval")
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        verdicts = [intervals(Path(temporary)), large_models(Path(temporary))]
+    sys.exit(0 if all(verdicts) else "onnxruntime left an interval")
