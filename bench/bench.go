@@ -20,8 +20,12 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-// roundTime is what a workload may cost an evaluator in a round. One that costs more sits rounds out.
-const roundTime = 15 * time.Millisecond
+const (
+	// roundTime is what a workload may cost an evaluator in a round. One that costs more sits rounds out.
+	roundTime = 15 * time.Millisecond
+	// smallRoundTime is what a few workloads may share, if that gives each more.
+	smallRoundTime = 300 * time.Millisecond
+)
 
 // An Evaluator is one of those to be timed.
 type Evaluator struct {
@@ -153,13 +157,14 @@ func (c Config) Time(ctx context.Context, evaluators ...Evaluator) (*result.Resu
 // visitAll spreads each job's samples over the whole run. The jobs of a workload are adjacent.
 func (c Config) visitAll(ctx context.Context, jobs []*job, evaluators int) {
 	workloads := split(jobs, evaluators)
+	allowance := max(roundTime, smallRoundTime/time.Duration(max(1, len(jobs))))
 	for round := range c.Rounds {
 		for i, rivals := range workloads {
 			c.Progress((1+round)*len(workloads)+i, (1+c.Rounds)*len(workloads), rivals[0].Workload)
 			for k := range rivals {
 				j := rivals[(k+round)%len(rivals)] // each goes first in turn
 				// Two visits give the six samples that a confidence interval needs.
-				if j.spent <= time.Duration(round)*roundTime || j.visits < 2 && round >= c.Rounds/2 {
+				if j.spent <= time.Duration(round)*allowance || j.visits < 2 && round >= c.Rounds/2 {
 					j.takeSamples(ctx)
 				}
 			}

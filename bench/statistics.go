@@ -40,8 +40,13 @@ const significance = 0.01
 func compare(before *result.Timing, samples []result.Sample, margin float64) *result.Change {
 	old, now := newSeries(before.Samples), newSeries(samples)
 	c := &result.Change{
-		Before:  before.Call,
-		Ratio:   median(now.paced) / median(old.paced),
+		Before: before.Call,
+		// Noise can spoil any one of these, but seldom two in the same direction.
+		Ratio: median([]float64{
+			median(now.times) / median(old.times),
+			median(now.paced) / median(old.paced),
+			now.times[0] / old.times[0] / (now.yardsticks[0] / old.yardsticks[0]),
+		}),
 		Drift:   median(now.yardsticks) / median(old.yardsticks),
 		P:       min(chance(old.times, now.times, 1), chance(old.paced, now.paced, 1)),
 		Verdict: result.Unchanged,
@@ -50,7 +55,7 @@ func compare(before *result.Timing, samples []result.Sample, margin float64) *re
 		c.Ratio, c.Verdict = ratio, result.Slower
 	} else if ratio, ok := slowdown(now, old, margin); ok && c.P < significance {
 		c.Ratio, c.Verdict = 1/ratio, result.Faster
-	} else if ratio := now.times[0] / old.times[0]; old.settled() && now.settled() && math.Abs(math.Log(ratio)) < math.Abs(math.Log(c.Ratio)) {
+	} else if ratio := now.times[0] / old.times[0]; old.settled() && now.settled() && max(ratio, 1/ratio) <= 1+margin {
 		c.Ratio = ratio
 	}
 	return c
@@ -66,8 +71,8 @@ func slowdown(a, b series, margin float64) (ratio float64, sure bool) {
 	if ratio = fastest / max(1, b.yardsticks[0]/a.yardsticks[0]); ratio > 1+margin && a.settled() && b.settled() {
 		return ratio, true
 	}
-	ratio = median(b.paced) / median(a.paced)
-	return ratio, min(fastest, ratio) > 1+margin && chance(a.paced, b.paced, 1+margin) < significance
+	ratio = min(fastest, median(b.paced)/median(a.paced))
+	return ratio, ratio > 1+margin && chance(a.paced, b.paced, 1+margin) < significance
 }
 
 // A series is a timing's samples, in ascending order three ways.
