@@ -36,21 +36,19 @@ func timeYardstick(span time.Duration, threads int) float64 {
 	}
 }
 
-// yardstick is work like an evaluator's. Baselines store its times, so it must never change.
+// yardstick is work like an evaluator's: calls, loads and products that fill the core. A plainer loop
+// loses far less than evaluators do when another thread shares it. Baselines store its times, so it must never change.
 //
 //go:noinline
 func yardstick() float64 {
 	var x, y [512]float64
-	for i := range x {
-		x[i] = float64(i)
-	}
-	for range 256 {
-		for i := 0; i < len(x)-3; i += 4 {
-			y[i] += 0.5 * x[i]
-			y[i+1] += 0.5 * x[i+1]
-			y[i+2] += 0.5 * x[i+2]
-			y[i+3] += 0.5 * x[i+3]
+	for range 50 {
+		for i := range len(x) - 5 {
+			y[i] = dot4(x[i:], x[i+1:])
 		}
 	}
-	return y[len(y)-1]
+	return y[0]
 }
+
+//go:noinline
+func dot4(x, y []float64) float64 { return x[0]*y[0] + x[1]*y[1] + x[2]*y[2] + x[3]*y[3] }
