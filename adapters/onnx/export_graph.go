@@ -18,6 +18,7 @@ var plainID = regexp.MustCompile(`^\w{1,32}$`)
 type graphExporter struct {
 	*exporter
 	elementwise bool
+	sliced      bool // the inputs are cut by Slice
 	inputs      []string
 	uncut       map[string]int    // the column of each input's value that is not defined yet
 	values      map[string]string // by vertex
@@ -28,6 +29,7 @@ func (e *exporter) graph(g *spec.Graph) {
 	ge := graphExporter{exporter: e, inputs: g.Inputs, values: map[string]string{}, joined: map[string]string{}}
 	products := e.has("Concat") && (e.has("Gemm") || e.has("MatMul"))
 	ge.elementwise = !products || e.Elementwise && e.has("Mul") && e.has("Add") && len(g.Edges) <= mostElementwiseEdges
+	ge.sliced = ge.elementwise && e.Elementwise && e.has("Slice")
 	if len(g.Outputs) == 1 {
 		ge.values[g.Outputs[0]] = exportedOutput
 	}
@@ -91,13 +93,14 @@ func (e *graphExporter) valuesOf(ids []string) []string {
 	return names
 }
 
+// nameInputs does not hand x whole to a vertex that reads every input in order. An engine's bug in
+// cutting or joining columns would then seem to need each of the many ways to differ from that.
 func (e *graphExporter) nameInputs() {
-	if len(e.inputs) == 1 {
+	if len(e.inputs) == 1 && !e.sliced {
 		e.values[e.inputs[0]] = exportedInput
 		return
 	}
 	columns := e.valuesOf(e.inputs)
-	e.joined[strings.Join(columns, " ")] = exportedInput
 	e.uncut = make(map[string]int, len(columns))
 	for i, column := range columns {
 		e.uncut[column] = i
@@ -109,7 +112,7 @@ func (e *graphExporter) cutColumns(values []string) {
 	for _, value := range values {
 		i, ok := e.uncut[value]
 		switch {
-		case ok && e.has("Split"):
+		case ok && !e.sliced && e.has("Split"):
 			split := exportedNode{"Split", []string{exportedInput}, e.valuesOf(e.inputs), []protoMessage{intAttribute("axis", 1)}}
 			if e.Opset >= 18 {
 				split.attributes = append(split.attributes, intAttribute("num_outputs", len(e.inputs)))
@@ -123,7 +126,7 @@ func (e *graphExporter) cutColumns(values []string) {
 }
 
 func (e *graphExporter) column(i int) string {
-	if e.has("Slice") {
+	if e.sliced || !e.has("Gemm") && !e.has("MatMul") {
 		index := func(i int) string { return e.store("i", indexTensor(i)) }
 		return e.apply("Slice", exportedInput, index(i), index(i+1), index(1))
 	}
