@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -25,11 +26,41 @@ var errNoProgram = fmt.Errorf("%w: neither a program nor an error", spec.ErrFail
 // A watchdog knows what the evaluator is doing, and by when it should be done.
 type watchdog struct{ current atomic.Pointer[operation] }
 
+// An operation is the context of one call. Its timer only starts if the evaluator
+// looks at it: most in process do not, and three timers are an eighth of a small case.
 type operation struct {
+	context.Context
 	name     string
 	limit    time.Duration
 	deadline time.Time
+
+	once   sync.Once
+	timed  context.Context
+	cancel func()
 }
+
+// over is the context of a call that has returned.
+var over = func() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	return ctx
+}()
+
+func (op *operation) start() context.Context {
+	op.once.Do(func() { op.timed, op.cancel = context.WithDeadline(op.Context, op.deadline) })
+	return op.timed
+}
+
+func (op *operation) end() {
+	if op.once.Do(func() { op.timed = over }); op.cancel != nil {
+		op.cancel()
+	}
+}
+
+func (op *operation) Deadline() (time.Time, bool) { return op.start().Deadline() }
+func (op *operation) Done() <-chan struct{}       { return op.start().Done() }
+func (op *operation) Err() error                  { return op.start().Err() }
+func (op *operation) Value(key any) any           { return op.start().Value(key) }
 
 func (op *operation) timedOut() error {
 	return fmt.Errorf("no answer within %v: %w", op.limit, context.DeadlineExceeded)
@@ -46,16 +77,15 @@ func (e *panicError) Unwrap() error { return spec.ErrFailed }
 
 // guard calls the evaluator with a deadline, and turns a panic into an error.
 func (w *watchdog) guard(ctx context.Context, name string, limit time.Duration, call func(context.Context) error) (err error) {
-	op := &operation{name, limit, time.Now().Add(limit)}
-	ctx, cancel := context.WithDeadline(ctx, op.deadline)
+	op := &operation{Context: ctx, name: name, limit: limit, deadline: time.Now().Add(limit)}
 	w.current.Store(op)
 	defer func() {
-		cancel()
+		op.end()
 		if value := recover(); value != nil {
 			err = &panicError{value, evaluatorFrames(debug.Stack())}
 		}
 	}()
-	if err = call(ctx); err == context.DeadlineExceeded {
+	if err = call(op); err == context.DeadlineExceeded {
 		return op.timedOut()
 	}
 	return err

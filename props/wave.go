@@ -1,0 +1,143 @@
+package props
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"example.com/ffcheck/internal/choice"
+	"example.com/ffcheck/internal/triage"
+	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/reports/result"
+)
+
+// advance runs a property's cases up to end, and files their failures in order.
+func (s *search) advance(ctx context.Context, r *run, end int) error {
+	defer func(started time.Time) { r.elapsed += time.Since(started) }(time.Now())
+	if r.rejects && r.next == 0 && r.end > 0 {
+		r.vacuous = s.refusesAll(ctx, r)
+	}
+	for r.next < min(end, r.end) && !s.expired() {
+		failed, err := s.wave(ctx, r, end)
+		for _, f := range failed {
+			err = cmp.Or(err, s.file(ctx, r, f))
+			if errors.Is(err, errFailFast) {
+				break
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type failedCase struct {
+	index int
+	*trial.Failure
+}
+
+// wave has the workers take cases in order, until one fails.
+func (s *search) wave(ctx context.Context, r *run, end int) (failed []failedCase, err error) {
+	var (
+		next    atomic.Int64
+		halt    atomic.Bool
+		mutex   sync.Mutex
+		workers sync.WaitGroup
+	)
+	next.Store(int64(r.next))
+	work := func(w *worker) {
+		var own tally
+		var outcome trial.Outcome
+		var i int
+		var stopped error
+		for !halt.Load() && !s.expired() && outcome.Failure == nil && stopped == nil {
+			if i = int(next.Add(1)) - 1; i >= end {
+				break
+			}
+			if w == s.workers[0] {
+				s.tellProgress(r, i)
+			}
+			if s.Shard.Count == 0 || (i+len(r.name))%s.Shard.Count == s.Shard.Index-1 {
+				outcome, stopped = s.try(ctx, w, r, choice.Seeded(s.Seed, r.name, i), i, &own)
+			}
+		}
+		halt.Store(true)
+		mutex.Lock()
+		defer mutex.Unlock()
+		r.merge(&own)
+		if err = cmp.Or(err, stopped); outcome.Failure != nil {
+			failed = append(failed, failedCase{i, outcome.Failure})
+		}
+	}
+	for _, w := range s.workers[1:min(len(s.workers), end-r.next)] {
+		workers.Go(func() { work(w) })
+	}
+	work(s.workers[0])
+	workers.Wait()
+	r.next = min(int(next.Load()), end)
+	slices.SortFunc(failed, func(a, b failedCase) int { return a.index - b.index })
+	return failed, err
+}
+
+// A property that keeps ending the evaluator first has the known causes taken out of its cases, and then stops.
+const (
+	crashesBeforeAvoiding, mostCrashes = 2, 8
+	hangsBeforeAvoiding, mostHangs     = 1, 3
+)
+
+// try runs case i, unless it cannot be made.
+func (s *search) try(ctx context.Context, w *worker, r *run, source *choice.Source, i int, t *tally) (trial.Outcome, error) {
+	whole, err := r.plan(r.terms, source, i)
+	if err != nil {
+		return trial.Outcome{}, ctx.Err()
+	}
+	p := stripped(whole, s.without)
+	if p != nil && (r.crashes >= crashesBeforeAvoiding || r.hangs >= hangsBeforeAvoiding) {
+		p = s.desk.Avoid(p)
+	}
+	if p == nil || r.rejects && p.Kinds&trial.Invalid == 0 {
+		t.leftOut++
+		return trial.Outcome{}, ctx.Err()
+	}
+	outcome, err := w.runner.Run(ctx, s.desk.Hurry(p))
+	if err != nil {
+		return outcome, err
+	}
+	if f := outcome.Failure; f != nil {
+		f.Plan = f.Plan.WithTimeouts(s.Timeout, s.LoadTimeout)
+	}
+	w.coverage.Add(p)
+	t.add(r.property, p, outcome, p != whole)
+	return outcome, nil
+}
+
+func (s *search) file(ctx context.Context, r *run, f failedCase) error {
+	r.failures, r.first = r.failures+1, cmp.Or(r.first, f.index+1)
+	if s.Progress != nil {
+		s.tellProgress(r, -1)
+	}
+	finding, err := s.desk.File(ctx, f.Failure)
+	if f.Symptom == result.Hung {
+		r.hangs++
+	} else if trial.Fatal(f.Symptom) {
+		r.crashes++
+	}
+	switch {
+	case r.hangs >= mostHangs || r.hangs > 0 && finding.Everywhere():
+		r.end, r.ended = 0, "it ended early, since the evaluator keeps hanging"
+	case r.crashes >= mostCrashes:
+		r.end, r.ended = 0, "it ended early, since the evaluator keeps having to be restarted"
+	case s.desk.Full():
+		r.end, r.ended = 0, fmt.Sprintf("it ended early, since there are %d findings already", triage.MostFindings)
+	}
+	if err == nil && s.FailFast && !finding.Known() {
+		return errFailFast
+	}
+	return err
+}
