@@ -30,17 +30,17 @@ func TestVerdict(t *testing.T) {
 		refusal error
 		want    string
 	}{
-		{result.Property{Outputs: result.Outputs{Judged: 99, Inconclusive: 1}}, nil, "<nil>"},
-		{result.Property{Outputs: result.Outputs{Judged: 98, Inconclusive: 2}}, nil, "2.0% of the outputs of order are inconclusive"},
+		{result.Property{Outputs: result.Outputs{Judged: 49, Inconclusive: 1}}, nil, "<nil>"},
+		{result.Property{Outputs: result.Outputs{Judged: 48, Inconclusive: 2}}, nil, "2.0% of the outputs are inconclusive"},
 		{result.Property{Failures: 3}, nil, "3 false alarms"},
 		{result.Property{}, errors.New("width 17"), "1 false alarms"},
 	} {
 		test.order.Name = "order/edges"
 		tally := newTally()
-		tally.add(&result.Results{Properties: []result.Property{test.order, {Name: "value/graph", Outputs: result.Outputs{Judged: 1e6}}}}, test.refusal)
+		tally.add(&result.Results{Properties: []result.Property{test.order, {Name: "value/graph", Outputs: result.Outputs{Judged: 50}}}}, test.refusal)
 		var table strings.Builder
 		tally.print(&table)
-		if got := fmt.Sprint(tally.verdict()); got != test.want || !strings.Contains(table.String(), "| `value` | 1000000 | 0 | 0.000% | 0 | 0 |") {
+		if got := fmt.Sprint(tally.verdict()); got != test.want || !strings.Contains(table.String(), "| `value` | 50 | 0 | 0.000% | 0 | 0 |") {
 			t.Errorf("got %s, want %s\n%s", got, test.want, &table)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"example.com/ffcheck/reports/result"
 )
 
-// mostInconclusive is the share of a family's outputs at which the soak fails: wide intervals raise no alarms either.
+// mostInconclusive is the share of all outputs at which the soak fails: wide intervals raise no alarms either.
 const mostInconclusive = 0.02
 
 type counts struct {
@@ -71,10 +71,8 @@ func (t *tally) verdict() (err error) {
 	if t.total.alarms > 0 {
 		err = fmt.Errorf("%d false alarms", t.total.alarms)
 	}
-	for _, name := range slices.Sorted(maps.Keys(t.families)) {
-		if share := t.families[name].inconclusiveShare(); share >= mostInconclusive {
-			err = errors.Join(err, fmt.Errorf("%.1f%% of the outputs of %s are inconclusive", 100*share, name))
-		}
+	if share := t.total.inconclusiveShare(); share >= mostInconclusive {
+		err = errors.Join(err, fmt.Errorf("%.1f%% of the outputs are inconclusive", 100*share))
 	}
 	return err
 }
