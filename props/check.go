@@ -153,7 +153,7 @@ func (s *search) tellProgress(current *run, i int) {
 		total = int(s.Duration.Milliseconds())
 		done = min(total-int(time.Until(s.deadline).Milliseconds()), total)
 	}
-	s.Progress(done, total, current.name+when(current.failures > 0, " (failing)"))
+	s.Progress(done, total, current.name+when(current.failures > 0 || i < 0, " (failing)"))
 }
 
 func (s *search) report() {

@@ -97,6 +97,9 @@ func (p *Prober) Try(ctx context.Context, data []byte) (*result.Finding, error) 
 		return nil, err
 	}
 	finding, err := s.desk.File(ctx, outcome.Failure)
+	if finding == nil {
+		return nil, err
+	}
 	return new(s.desk.Described(finding)), err
 }
 

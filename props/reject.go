@@ -58,7 +58,7 @@ func (s *search) refusesAll(ctx context.Context, r *run) bool {
 		for i := 0; !tried && i < 8 && (i == 0 || refused); i++ {
 			var outcome trial.Outcome
 			if p, err := control.plan(r.terms, choice.Seeded(0, "control", i), i); err == nil {
-				outcome, _ = s.runner.Run(ctx, s.desk.Hurry(p)) // the property's own first case meets any error again
+				outcome, _ = s.desk.Run(ctx, s.runner, p) // the property's own first case meets any error again
 			}
 			refused = outcome.Failure != nil && outcome.Failure.Symptom == result.Refused
 		}

@@ -13,7 +13,7 @@ import (
 
 func stateProperties(info spec.Info) []*property {
 	remote := when(info.Remote, "it needs an evaluator in process")
-	return []*property{
+	list := []*property{
 		{name: "state/repeat", cases: 150, forms: info.Forms, about: "calls", build: repeatedCalls},
 		{
 			name: "state/batch", cases: 150, forms: info.Forms, about: "batch", build: changingBatches,
@@ -33,6 +33,25 @@ func stateProperties(info spec.Info) []*property {
 			unless: cmp.Or(remote, when(!info.Concurrent, "concurrent calls are not declared")),
 		},
 	}
+	for _, p := range list {
+		if p.suits == nil {
+			p.suits = mostlyConclusive
+		}
+	}
+	return list
+}
+
+// mostlyConclusive keeps an ill-conditioned network from wasting many calls.
+func mostlyConclusive(p *trial.Plan) bool {
+	balance := 0
+	for _, call := range p.Calls {
+		for _, row := range call.Want {
+			if balance++; !row[0].Conclusive() {
+				balance -= 4
+			}
+		}
+	}
+	return balance > 0
 }
 
 // A loaded is a script whose first network is called again and again.

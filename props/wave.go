@@ -105,12 +105,9 @@ func (s *search) try(ctx context.Context, w *worker, r *run, source *choice.Sour
 		t.leftOut++
 		return trial.Outcome{}, ctx.Err()
 	}
-	outcome, err := w.runner.Run(ctx, s.desk.Hurry(p))
+	outcome, err := s.desk.Run(ctx, w.runner, p)
 	if err != nil {
 		return outcome, err
-	}
-	if f := outcome.Failure; f != nil {
-		f.Plan = f.Plan.WithTimeouts(s.Timeout, s.LoadTimeout)
 	}
 	w.coverage.Add(p)
 	t.add(r.property, p, outcome, p != whole)
@@ -118,18 +115,19 @@ func (s *search) try(ctx context.Context, w *worker, r *run, source *choice.Sour
 }
 
 func (s *search) file(ctx context.Context, r *run, f failedCase) error {
-	r.failures, r.first = r.failures+1, cmp.Or(r.first, f.index+1)
-	if s.Progress != nil {
-		s.tellProgress(r, -1)
-	}
+	s.tellProgress(r, -1)
 	finding, err := s.desk.File(ctx, f.Failure)
+	if finding == nil {
+		return err
+	}
+	r.failures, r.first = r.failures+1, cmp.Or(r.first, f.index+1)
 	if f.Symptom == result.Hung {
 		r.hangs++
 	} else if trial.Fatal(f.Symptom) {
 		r.crashes++
 	}
 	switch {
-	case r.hangs >= mostHangs || r.hangs > 0 && finding.Everywhere():
+	case r.hangs >= mostHangs || r.hangs > 0 && !s.runner.HasPassed():
 		r.end, r.ended = 0, "it ended early, since the evaluator keeps hanging"
 	case r.crashes >= mostCrashes:
 		r.end, r.ended = 0, "it ended early, since the evaluator keeps having to be restarted"

@@ -186,6 +186,7 @@ func widthsOf(n Network) []int {
 	if ls, ok := n.(Layers); ok {
 		widths := ls.Widths()
 		for _, l := range ls { // they differ from the widths if the shape is invalid
+			widths = append(widths, len(l.Biases))
 			for _, row := range l.Weights {
 				widths = append(widths, len(row))
 			}

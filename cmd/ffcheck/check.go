@@ -90,7 +90,9 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	finished := f.output.finish(cmd, e.words, r)
-	if f.update {
+	if f.update && cmd.Context().Err() != nil { // its findings may be half made
+		notify(cmd, f.knownFile+" was not updated, since the run was interrupted")
+	} else if f.update {
 		err = errors.Join(err, f.updateKnown(cmd, r))
 	}
 	if err != nil && r.ExitStatus() == 1 { // a failed property always gives 1

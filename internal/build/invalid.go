@@ -217,6 +217,9 @@ func (b *Builder) Misfit(rows [][]float64) [][]float64 {
 	if length == d {
 		length++
 	}
+	if limit := b.Info.Limits.Width; limit > 0 && length > limit {
+		length = d - 1
+	}
 	one, all := b.Int(0, len(rows)-1), b.Chance(0.4)
 	for i := range rows {
 		if i == one || all {

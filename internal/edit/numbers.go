@@ -72,7 +72,7 @@ func (n *Net) Activations(visit func(*spec.Activation)) {
 // Round makes every number representable. ONNX stores alpha as a float32 at either precision.
 func (n *Net) Round(p spec.Precision) {
 	p.RoundNetwork(n.Network)
-	p.RoundRows(n.Rows)
+	n.Numbers(Bias|Input, func(x *float64) { *x = p.Round(*x) }) // an invalid graph may have a bias at an input
 	if n.Form == spec.FormONNX {
 		n.Activations(func(a *spec.Activation) { a.Alpha = spec.Float32.Round(a.Alpha) })
 	}

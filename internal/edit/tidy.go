@@ -11,18 +11,26 @@ import (
 // plainNames visits each vertex with the name that it has in a tidy graph: x1 and y1 by label, h1 by order.
 func (x *Index) plainNames(visit func(v int, name []byte)) {
 	name := make([]byte, 0, 16)
-	number := func(v int, letter byte, n int) { visit(v, strconv.AppendInt(append(name, letter), int64(n), 10)) }
+	number := func(v int, letter byte, n, of int) {
+		name = append(name[:0], letter)
+		for power := 10; power <= of; power *= 10 { // zeros make them sort as they count
+			if n < power {
+				name = append(name, '0')
+			}
+		}
+		visit(v, strconv.AppendInt(name, int64(n), 10))
+	}
 	for i, v := range x.Inputs {
-		number(v, 'x', i+1)
+		number(v, 'x', i+1, len(x.Inputs))
 	}
 	for i, v := range x.Outputs {
-		number(v, 'y', i+1)
+		number(v, 'y', i+1, len(x.Outputs))
 	}
 	hidden := 0
 	for v := range x.Sources {
 		if !x.IsInput[v] && !x.IsOutput[v] {
 			hidden++
-			number(v, 'h', hidden)
+			number(v, 'h', hidden, len(x.Sources)-len(x.Inputs)-len(x.Outputs))
 		}
 	}
 }

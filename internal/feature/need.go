@@ -18,6 +18,7 @@ const (
 	Batch   = "batch"
 	Callers = "callers"
 	Digits  = "digits"
+	Live    = "live"
 )
 
 // All returns a need for every feature, the most specific first.

@@ -169,7 +169,7 @@ func (r *remote) Load(context.Context, spec.Model) (spec.Program, error) {
 
 func (r *remote) Run(ctx context.Context, p *trial.Plan) trial.Outcome {
 	// The copy has its own watchdog. This one is for a copy that has stopped altogether.
-	ctx, cancel := context.WithTimeout(ctx, time.Minute+p.Terms.LoadTimeout+2*p.Terms.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, time.Minute+p.Limit())
 	defer cancel()
 	r.process.Log.Mark()
 	answer, err := r.exchange(ctx, &request{*p.Terms, p.Case})

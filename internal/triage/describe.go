@@ -29,6 +29,9 @@ func (d *Desk) Findings() []result.Finding {
 		}
 		findings = AppendNamed(findings, described)
 	}
+	for _, f := range d.unfit {
+		findings = AppendNamed(findings, f)
+	}
 	return findings
 }
 
@@ -46,7 +49,12 @@ func AppendNamed(findings []result.Finding, f result.Finding) []result.Finding {
 
 // Describe returns a failure as a finding that accounts for no case yet.
 func Describe(f *trial.Failure, needs []result.Need, flaky bool) result.Finding {
-	c, subject := f.Plan.Case, f.Plan.Case.Property
+	c := f.Plan.Case
+	// A case may have shrunk to its invalid call alone.
+	if own, ok := rejections[f.Plan.Final().Kind]; ok && c.Property == "state/recover" {
+		c.Property = own
+	}
+	subject := c.Property
 	if len(needs) > 0 {
 		subject = needs[0].Feature
 	}
@@ -71,6 +79,8 @@ func Describe(f *trial.Failure, needs []result.Need, flaky bool) result.Finding 
 	}
 	return described
 }
+
+var rejections = map[trial.Kind]string{trial.Cycle: "reject/cycle", trial.WrongOrder: "reject/order", trial.WrongLength: "reject/input"}
 
 // slug keeps what is safe in a file name.
 func slug(s string) string {

@@ -16,7 +16,7 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-// A Desk keeps the findings of one run. Only Avoid and Hurry may be called concurrently.
+// A Desk keeps the findings of one run. Only Avoid and Run may be called concurrently.
 type Desk struct {
 	Runner     *trial.Runner
 	ShrinkTime time.Duration
@@ -24,8 +24,10 @@ type Desk struct {
 	Without []result.Need
 
 	findings []*Finding
-	ctx      context.Context
-	err      error
+	// unfit are known failures outside the declaration.
+	unfit []result.Finding
+	ctx   context.Context
+	err   error
 	// effort counts runs, with restarts and hangs at what they cost.
 	effort int
 	mode   mode
@@ -42,6 +44,8 @@ type Finding struct {
 	// counts are the failing cases of each property, in the order of properties.
 	counts     map[string]int
 	properties []string
+	// repeats is set if an investigation led back to that finding.
+	repeats *Finding
 	// wasted is the effort spent on cases that turned out to be this bug again.
 	wasted int
 }
@@ -76,12 +80,13 @@ func (d *Desk) Full() bool {
 
 // File counts a failing case under a finding, which it makes if it must. It does so
 // even if ctx ends, or the evaluator does not start again, and then also returns that error.
+// It returns nil if a hurried case turns out to have been only slow.
 func (d *Desk) File(ctx context.Context, f *trial.Failure) (*Finding, error) {
 	d.ctx, d.err, d.mode = ctx, nil, mode{}
 	property := f.Plan.Case.Property
 	var filed *Finding
 	// Shrinking can slip from one bug to another, so the case is looked at again after each new finding.
-	for range 3 {
+	for range 4 {
 		old, rest := d.explain(f)
 		if rest == nil {
 			filed = cmp.Or(filed, old)
@@ -90,6 +95,12 @@ func (d *Desk) File(ctx context.Context, f *trial.Failure) (*Finding, error) {
 		if old = d.lookalike(rest); old != nil {
 			filed = cmp.Or(filed, old)
 			break
+		}
+		if rest.Hurried {
+			if f = d.run(rest.Plan); f == nil {
+				return nil, d.err
+			}
+			continue
 		}
 		before := d.effort
 		finding, isNew := d.record(d.investigate(rest))
@@ -113,7 +124,7 @@ func (d *Desk) File(ctx context.Context, f *trial.Failure) (*Finding, error) {
 func (f *Finding) unsteady() bool {
 	c := f.failure.Plan.Case
 	reloads := slices.ContainsFunc(c.Steps, func(step spec.Call) bool { return step.Close })
-	return f.flaky && c.Callers <= 1 || len(c.Others) > 0 || reloads
+	return f.flaky && c.Callers <= 1 || (len(c.Others) > 0 || reloads) && !needs(f.needs, feature.Live)
 }
 
 func needs(list []result.Need, name string) bool {
@@ -182,20 +193,19 @@ func (d *Desk) Avoid(p *trial.Plan) *trial.Plan {
 	return p
 }
 
-// Hurry shortens the time limits of a plan that looks like a hang already found.
-func (d *Desk) Hurry(p *trial.Plan) *trial.Plan {
-	for _, f := range d.findings {
-		if f.symptom == result.Hung && feature.Of(p).Has(f.needs...) {
-			return hurried(p, 5)
-		}
+// Run runs a new case, under shorter time limits if it looks like a hang already found.
+func (d *Desk) Run(ctx context.Context, runner *trial.Runner, p *trial.Plan) (trial.Outcome, error) {
+	if !slices.ContainsFunc(d.findings, func(f *Finding) bool { return f.symptom == result.Hung && d.resembles(f, p) }) {
+		return runner.Run(ctx, p)
 	}
-	return p
+	outcome, err := runner.Run(ctx, runner.Hurried(p, 5))
+	if f := outcome.Failure; f != nil {
+		f.Plan, f.Hurried = f.Plan.WithTimeouts(p.Terms.Timeout, p.Terms.LoadTimeout), f.Symptom == result.Hung
+	}
+	return outcome, err
 }
 
-func hurried(p *trial.Plan, factor time.Duration) *trial.Plan {
-	short := max(p.Terms.Timeout/factor, min(p.Terms.Timeout, 250*time.Millisecond))
-	return p.WithTimeouts(short, min(short, p.Terms.LoadTimeout))
+// resembles reports whether p has a hang's needs. One without needs stands for every case only while none has passed.
+func (d *Desk) resembles(hang *Finding, p *trial.Plan) bool {
+	return len(hang.needs) > 0 && feature.Of(p).Has(hang.needs...) || len(hang.needs) == 0 && !d.Runner.HasPassed()
 }
-
-// Everywhere reports whether the finding needs nothing that could be taken out of a case.
-func (f *Finding) Everywhere() bool { return len(f.needs) == 0 }

@@ -33,7 +33,7 @@ func (d *Desk) run(p *trial.Plan) *trial.Failure {
 		}
 		sent := p
 		if d.mode.hurry {
-			sent = hurried(p, 20)
+			sent = d.Runner.Hurried(p, 20)
 		}
 		var outcome trial.Outcome
 		outcome, d.err = d.Runner.Run(d.ctx, sent)
@@ -80,12 +80,22 @@ func (d *Desk) investigate(f *trial.Failure) *Finding {
 	defer func() { d.mode = mode{} }()
 	if !d.reproduce(finding, deadline) {
 		finding.flaky = d.err == nil
+		// What came before may have been too much to replay.
+		if i := slices.IndexFunc(d.findings, func(old *Finding) bool { return old.symptom == f.Symptom && old.unsteady() }); i >= 0 {
+			finding.repeats = d.findings[i]
+		}
 		return finding
 	}
 	start := finding.failure
+	if d.mode.fresh { // with its history, it may be a bug already found
+		if finding.repeats, _ = d.explain(start); finding.repeats != nil {
+			return finding
+		}
+	}
 	finding.failure = d.shrunk(start, deadline)
-	if !d.confirm(finding) && d.err == nil && !d.mode.fresh && f.Symptom != result.Hung {
-		d.mode.fresh, finding.flaky = true, false // the attempts before it played a part
+	// If the result does not stand alone, the attempts before it played a part, or a time limit was too short.
+	if !d.confirm(finding) && d.err == nil && !d.mode.fresh {
+		d.mode.fresh, finding.flaky = f.Symptom != result.Hung, false
 		finding.failure = d.shrunk(start, deadline.Add(d.ShrinkTime/2))
 		d.confirm(finding)
 	}
@@ -117,8 +127,9 @@ func (d *Desk) reproduce(finding *Finding, deadline time.Time) bool {
 	if found(mode{retries: 5 * d.mode.retries}, f.Plan) {
 		return true
 	}
-	if slices.ContainsFunc(d.findings, func(old *Finding) bool { return old.symptom == f.Symptom && old.unsteady() }) {
-		return false // one such finding is enough: record takes this for it
+	// Nothing tells two flaky bugs apart.
+	if slices.ContainsFunc(d.findings, func(old *Finding) bool { return old.symptom == f.Symptom && old.flaky && old.unsteady() }) {
+		return false
 	}
 	for length := 1; f.Plan.Case.Callers <= 1 && length < 4*len(f.Earlier) && time.Now().Before(deadline); length *= 4 {
 		cases := append(slices.Clone(f.Earlier[max(len(f.Earlier)-length, 0):]), f.Plan.Case)

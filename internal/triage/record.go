@@ -14,14 +14,12 @@ import (
 
 // record adds a finding, or returns the earlier one that is the same bug.
 func (d *Desk) record(f *Finding) (recorded *Finding, isNew bool) {
+	if f.repeats != nil {
+		return f.repeats, false
+	}
 	for _, old := range d.findings {
-		if old.symptom != f.symptom {
-			continue
-		}
-		if f.flaky && len(f.needs) == 0 && old.unsteady() || d.err != nil && !old.Known() {
-			return old, false
-		}
-		if old.Known() && covers(old, f) {
+		// An investigation that was cut off cannot tell.
+		if old.symptom == f.symptom && (d.err != nil && !old.Known() || old.Known() && covers(old, f)) {
 			return old, false
 		}
 	}
@@ -41,8 +39,22 @@ func (d *Desk) record(f *Finding) (recorded *Finding, isNew bool) {
 	if first != nil {
 		return first, false
 	}
-	d.findings = append(d.findings, f)
+	d.findings = append(slices.DeleteFunc(d.findings, func(old *Finding) bool { return d.subsume(f, old) }), f)
 	return f, true
+}
+
+// subsume lets a new finding take over an older one whose own case it explains: that was the same bug, seen too narrowly.
+func (d *Desk) subsume(f, old *Finding) bool {
+	p := old.failure.Plan
+	if old.symptom != f.symptom || old.Known() || old.flaky || len(namesOf(f.needs, telling)) == 0 || !feature.Of(p).Has(f.needs...) {
+		return false
+	}
+	if cured, _ := d.takeOut(p, f.needs); !cured || d.err != nil {
+		return false
+	}
+	old.needs = f.needs
+	f.absorb(old)
+	return true
 }
 
 func namesOf(list []result.Need, keep func(feature.Weight) bool) (names []string) {
@@ -82,7 +94,11 @@ func same(old, f *Finding) bool {
 		}
 	}
 	if len(key) > 0 || len(oldKey) > 0 {
-		return slices.Equal(key, oldKey)
+		return slices.Equal(key, oldKey) || len(oldKey) > 0 && !slices.ContainsFunc(oldKey, func(name string) bool {
+			oldNeed, _ := find(old.needs, name)
+			need, _ := find(f.needs, name)
+			return need.Text != oldNeed.Text // else it is the old bug with more besides
+		})
 	}
 	if len(namesOf(f.needs, telling)) > 0 || len(namesOf(old.needs, telling)) > 0 {
 		return len(namesOf(shared, telling)) > 0
@@ -151,7 +167,7 @@ func widened(a, b result.Need) result.Need {
 // covers reports whether a known failure accounts for a new finding. It never widens: a new neighbour must show.
 func covers(known, f *Finding) bool {
 	if len(known.needs) == 0 {
-		return len(f.needs) == 0
+		return len(f.needs) == 0 && known.flaky == f.flaky
 	}
 	survey, required := feature.Of(f.failure.Plan), 0
 	for _, need := range known.needs {
@@ -174,6 +190,10 @@ func covers(known, f *Finding) bool {
 func (d *Desk) Admit(ctx context.Context, terms *trial.Terms, known result.Known) (stale bool, err error) {
 	p, _, err := terms.Fit(known.Case)
 	if err != nil {
+		d.unfit = append(d.unfit, result.Finding{
+			Name: cmp.Or(slug(known.Name), "known"), Symptom: cmp.Or(known.Symptom, result.WrongValue), Case: known.Case, Known: true, Comment: known.Comment,
+			Message: "this known failure was not replayed: " + err.Error(),
+		})
 		return false, nil
 	}
 	d.ctx, d.err, d.mode = ctx, nil, mode{}

@@ -99,6 +99,12 @@ func (p *Plan) WithTimeouts(timeout, loadTimeout time.Duration) *Plan {
 	return &plan
 }
 
+// Limit returns how long all the plan's calls may take together.
+func (p *Plan) Limit() time.Duration {
+	calls := len(p.Calls) + p.Case.Callers*roundsPerCaller
+	return time.Duration(min(float64(calls)*float64(p.Terms.LoadTimeout+2*p.Terms.Timeout), 1<<62))
+}
+
 // Final returns the last call.
 func (p *Plan) Final() Call { return p.Calls[len(p.Calls)-1] }
 
@@ -128,6 +134,10 @@ func (t *Terms) planNetwork(other spec.Other) (Network, error) {
 	}
 	judge, err := interval.New(other.Network, t.Arithmetic)
 	n := Network{other, kindOfError(err), judge}
+	// A cycle has no depth, but a kernel's buffers still only hold the declared one.
+	if limit := t.Info.Limits.Depth; limit > 0 && n.Kind&Cycle != 0 && slices.Max(edit.NewIndex(other.Network.Graph()).Levels()) > limit {
+		return Network{}, fmt.Errorf("a path is longer than the declared depth of %d", limit)
+	}
 	if n.Kind == WrongOrder {
 		n.Judge, _ = interval.New(edit.InOrder(other.Network.Graph()), t.Arithmetic)
 	}
@@ -138,8 +148,14 @@ func (p *Plan) addCall(call spec.Call) error {
 	if call.Network < 0 || call.Network >= len(p.Networks) {
 		return fmt.Errorf("step %d uses network %d, which the case does not have", len(p.Calls)+1, call.Network)
 	}
-	if call.Chained && len(p.Calls) == 0 {
-		return errors.New("the first step is chained, but follows nothing")
+	if call.Chained {
+		if len(p.Calls) == 0 {
+			return errors.New("the first step is chained, but follows nothing")
+		}
+		_, r := p.Networks[p.Final().Network].Network.Dims()
+		if d, _ := p.Networks[call.Network].Network.Dims(); d != r {
+			return fmt.Errorf("step %d is chained and takes %d inputs, but the step before it gives %d", len(p.Calls)+1, d, r)
+		}
 	}
 	planned, err := p.planCall(call)
 	p.Calls, p.Kinds = append(p.Calls, planned), p.Kinds|planned.Kind
@@ -156,6 +172,9 @@ func (p *Plan) planCall(call spec.Call) (Call, error) {
 	for _, row := range call.Inputs {
 		if slices.ContainsFunc(row, func(x float64) bool { return !(math.Abs(x) <= math.MaxFloat64) }) {
 			return planned, errors.New("an input is not a real number")
+		}
+		if limits.Width > 0 && len(row) > limits.Width {
+			return planned, fmt.Errorf("a row of %d is above the declared width of %d", len(row), limits.Width)
 		}
 		if len(row) != d {
 			planned.Kind |= WrongLength

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"example.com/ffcheck/spec"
@@ -20,7 +21,20 @@ type Runner struct {
 	subject Subject
 	history []spec.Case
 	weight  int
+	// startup is the longest that a fresh evaluator took over a first case that passed, and usual a running mean of the others.
+	startup, usual time.Duration
+	passed         atomic.Bool
 }
+
+// Hurried returns p with time limits that are that many times shorter, but still
+// far above what passing cases have taken. A hang under them is only a suspicion.
+func (r *Runner) Hurried(p *Plan, factor time.Duration) *Plan {
+	short := max(p.Terms.Timeout/factor, 250*time.Millisecond, 3*r.startup, 10*r.usual)
+	return p.WithTimeouts(min(short, p.Terms.Timeout), min(short, p.Terms.LoadTimeout))
+}
+
+// HasPassed reports whether any case has passed. Any goroutine may call it.
+func (r *Runner) HasPassed() bool { return r.passed.Load() }
 
 // The history is kept for failures that depend on earlier cases, as far as memory allows.
 const (
@@ -55,7 +69,14 @@ func (r *Runner) Run(ctx context.Context, p *Plan) (Outcome, error) {
 	if ctx.Err() != nil {
 		return Outcome{}, ctx.Err()
 	}
+	started := time.Now()
 	outcome := r.subject.Run(ctx, p)
+	if elapsed := time.Since(started) / time.Duration(len(p.Networks)); outcome.Failure == nil {
+		if r.usual += (elapsed - r.usual) / 8; len(r.history) == 0 {
+			r.startup = max(r.startup, elapsed)
+		}
+		r.passed.Store(true)
+	}
 	if ctx.Err() != nil {
 		return Outcome{}, ctx.Err()
 	}

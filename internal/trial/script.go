@@ -28,11 +28,7 @@ type script struct {
 
 func (s *script) run() {
 	for i := 0; i < len(s.Calls) && s.Failure == nil; i++ {
-		call, ok := s.start(s.Calls[i])
-		if !ok {
-			break
-		}
-		s.Failure = s.make(call)
+		s.Failure = s.make(s.start(s.Calls[i]))
 	}
 	if s.Failure == nil && s.Case.Callers > 1 {
 		s.Failure = s.callAtOnce()
@@ -50,19 +46,18 @@ func (s *script) run() {
 	}
 }
 
-// start records a call. A chained one gets its inputs, and ends the case if they cannot be sent.
-func (s *script) start(call Call) (Call, bool) {
+// start records a call. A chained one gets its inputs, or only loads if they cannot be sent.
+func (s *script) start(call Call) Call {
 	if call.Chained {
-		var err error
-		call, err = s.planCall(spec.Call{Network: call.Network, Inputs: s.previous, Close: call.Close})
-		if err != nil || s.previous == nil || call.Kind&WrongLength != 0 {
-			return call, false
+		call.Chained = false
+		if chained, err := s.planCall(spec.Call{Network: call.Network, Inputs: s.previous, Close: call.Close}); err == nil && chained.Kind&WrongLength == 0 {
+			call = chained
 		}
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.made = append(s.made, call)
-	return call, true
+	return call
 }
 
 // trace returns the calls made so far, or nil if they are the whole case as planned.

@@ -35,6 +35,8 @@ type Failure struct {
 	Row, Output  int
 	// Trace, if set, is the calls up to the failing one, with the inputs that they really had.
 	Trace *spec.Case
+	// Hurried marks a hang that was seen under shorter time limits than its Plan has.
+	Hurried bool
 	// A [Runner] sets Plan, which ends in the failing call, and the latest Earlier cases that the evaluator saw.
 	Plan    *Plan
 	Earlier []spec.Case
