@@ -170,6 +170,8 @@ func (s *Survey) hasOne(need result.Need) bool {
 	switch f, feature := of(need); {
 	case feature.resize != nil:
 		return slices.ContainsFunc(s.sizes, func(size size) bool { return size.feature == f && Within(need, float64(size.value)) })
+	case f == largeSum:
+		return FarthestSum(s.plan, need) != 0
 	case f == digits && need.To != nil:
 		bits := s.plan.Terms.Arithmetic.Bits
 		return bits == 0 || float64(bits) > *need.To
@@ -258,6 +260,8 @@ func Worded(need result.Need) result.Need {
 		need.Text = fmt.Sprintf(feature.text, sizeText(need))
 	case !ranged(need):
 		need.Text = feature.text
+	case f == largeSum:
+		need.Text = "a sum " + rangeText(need)
 	case f == digits:
 		need.Text = fmt.Sprintf("more than about %v bits of precision", *need.To)
 	case f == leakyAlpha || f == eluAlpha:

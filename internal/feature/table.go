@@ -75,6 +75,7 @@ const (
 	span
 	vertices
 	weights
+	largeSum
 	large
 	tiny
 	digits
@@ -170,6 +171,7 @@ var table = func() (t [count]feature) {
 		span:          {"span", "an edge that spans %s places of the order", "1.6", Common, nil, resizeSpan, false},
 		vertices:      {"vertices", "%s vertices", "", Common, nil, resizeVertices, false},
 		weights:       {"weights", "%s weights", "", Common, nil, resizeWeights, false},
+		largeSum:      {name: LargeSum, text: "a large sum", weight: Telling, remove: calmSums},
 		large:         {name: "large-number", text: "a large number", weight: Telling, remove: onNumbers(edit.AnyRole, isLarge, moderate)},
 		tiny:          {name: "tiny-number", text: "a tiny number", weight: Telling, remove: onNumbers(edit.AnyRole, isTiny, moderate)},
 		digits:        {name: "digits", text: "a number with many digits", weight: Telling, remove: onNumbers(edit.AnyRole, isLong, shorten)},

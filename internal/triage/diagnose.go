@@ -32,6 +32,10 @@ func (d *Desk) diagnose(f *Finding, deadline time.Time) {
 		return
 	}
 	x := &diagnosis{Desk: d, plan: f.failure.Plan, symptom: f.symptom, deadline: deadline, without: map[string]*feature.Survey{}}
+	if need, found := x.saturation(); found {
+		f.needs = []result.Need{need}
+		return
+	}
 	for _, need := range feature.Of(x.plan).Present() {
 		if p, ok := feature.Remove(x.plan, need); ok && !x.late() && !x.fails(p) && !x.anyActivationFails(need) {
 			x.needs, x.without[need.Feature] = append(x.needs, need), feature.Of(p)
