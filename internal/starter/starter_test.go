@@ -33,6 +33,23 @@ func TestHarnesses(t *testing.T) {
 	}
 }
 
+// Libraries often flatten a single output.
+func TestPythonExplainsFlatOutputs(t *testing.T) {
+	command := build(t, "python")
+	source, err := os.ReadFile(command[1])
+	if err != nil {
+		t.Fatal(err)
+	}
+	flat := strings.Replace(string(source), "return results", "return results[0]", 1)
+	cmd := exec.Command(command[0], "-c", flat)
+	cmd.Stdin = strings.NewReader(`{"seq":1,"op":"load","id":1,"form":"layers","network":{"layers":[{"weights":[[1.0]],"biases":[0.0],"activation":"relu"}]}}
+{"seq":2,"op":"eval","id":1,"inputs":[[1.0]]}
+`)
+	if out, err := cmd.Output(); err != nil || !strings.Contains(string(out), "evaluate must return rows of numbers") {
+		t.Errorf("got %q, %v", out, err)
+	}
+}
+
 // build writes a harness and follows the commands that a user is given.
 func build(t *testing.T, language string) (command []string) {
 	h, err := starter.Write(language, t.TempDir())

@@ -51,11 +51,12 @@ static bool refuse(const char *kind, const char *message) {
 }
 
 /* ======== YOUR LIBRARY: BEGIN ========
- * Replace this demo evaluator, keeping HELLO, struct model, load, evaluate and unload. Its checks go with
- * it: pass invalid networks on as they are, or ffcheck will test your checks in place of the library's.
+ * Replace this demo evaluator, keeping HELLO, struct model and its outputs, load, evaluate and unload. Its checks go
+ * with it: pass invalid networks on as they are, or ffcheck will test your checks in place of the library's.
  * Where your kernel's types cannot hold a network or a row (ragged, say), refuse it as "unsupported". */
 
-/* What the library can do. ffcheck sends nothing else. The forms are graph, layers and mlp. */
+/* What the library can do. ffcheck sends nothing else. The forms are graph, layers and mlp, and the precisions
+ * float64 and float32. For fixed buffers, add \"limits\":{\"width\":32,\"depth\":4}. */
 static const char HELLO[] =
     "\"name\":\"c-demo\",\"version\":\"1\",\"threads\":1,"
     "\"forms\":[\"graph\",\"layers\"],\"precision\":\"float64\","

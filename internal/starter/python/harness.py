@@ -46,6 +46,7 @@ HELLO = {
     "forms": ["graph", "layers"],  # one or more of graph, layers, mlp
     "precision": "float64",  # or float32
     "activations": list(ACTIVATIONS),
+    "limits": {},  # such as {"width": 64, "depth": 4}
     "threads": 1,
 }
 
@@ -113,7 +114,10 @@ def load_layers(layers: Any) -> Any:
 
 
 def load(form: str, network: Any) -> Any:
-    """Return the library's model of a network, which may be invalid."""
+    """Return the library's model of a network, which may be invalid.
+
+    An mlp comes as layers. Their weights have a row for each neuron, so the shape is (outputs, inputs).
+    """
     return load_graph(network) if form == "graph" else load_layers(network["layers"])
 
 
@@ -145,7 +149,10 @@ def read_numbers(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def as_lists(rows: Any) -> list[list[float]]:
-    return [list(map(float, row)) for row in rows]
+    try:
+        return [list(map(float, row)) for row in rows]
+    except TypeError as error:
+        raise TypeError(f"evaluate must return rows of numbers, as [[y]] for one output: {error}") from None
 
 
 def answer(request: Any, models: dict[int, Any]) -> dict[str, Any]:
