@@ -1,6 +1,7 @@
 package feature
 
 import (
+	"cmp"
 	"slices"
 
 	"example.com/ffcheck/internal/build"
@@ -25,16 +26,26 @@ func eachRow(p *trial.Plan, to func(call trial.Call, row, d int) []float64) spec
 
 func ones(d int) []float64 { return slices.Repeat([]float64{1}, d) }
 
-// fitRows mends the rows that are too short, for a negative sign, or too long.
-func fitRows(sign int) func(*trial.Plan, result.Need) spec.Case {
+// fitRows mends the rows that are too short, for the sign -1, and too long, for 1.
+func fitRows(signs ...int) func(*trial.Plan, result.Need) spec.Case {
 	return func(p *trial.Plan, _ result.Need) spec.Case {
 		return eachRow(p, func(call trial.Call, row, d int) []float64 {
-			if sign*(len(call.Inputs[row])-d) > 0 {
+			if slices.Contains(signs, cmp.Compare(len(call.Inputs[row]), d)) {
 				return slices.Concat(call.Inputs[row], ones(d))[:d]
 			}
 			return nil
 		})
 	}
+}
+
+// OtherLength returns p's case with its short rows too long, and its long rows too short.
+func OtherLength(p *trial.Plan) spec.Case {
+	return eachRow(p, func(call trial.Call, row, d int) []float64 {
+		if sign := cmp.Compare(len(call.Inputs[row]), d); sign != 0 {
+			return ones(d - sign)
+		}
+		return nil
+	})
 }
 
 func calmRows(p *trial.Plan, _ result.Need) spec.Case {

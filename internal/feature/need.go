@@ -15,10 +15,13 @@ import (
 
 // Names of features that other packages treat specially.
 const (
-	Batch   = "batch"
-	Callers = "callers"
-	Digits  = "digits"
-	Live    = "live"
+	Batch       = "batch"
+	Callers     = "callers"
+	Digits      = "digits"
+	Large       = "large-number"
+	Tiny        = "tiny-number"
+	WrongLength = "wrong-length"
+	Live        = "live"
 )
 
 // All returns a need for every feature, the most specific first.
@@ -177,6 +180,9 @@ func (s *Survey) hasOne(need result.Need) bool {
 		return bits == 0 || float64(bits) > *need.To
 	case !s.has[f] || !ranged(need):
 		return s.has[f]
+	case f == large || f == tiny:
+		smallest, largest := Extremes(s.plan)
+		return f == large && Within(need, largest) || f == tiny && Within(need, smallest)
 	case f == leakyAlpha || f == eluAlpha:
 		return slices.ContainsFunc(Activations(s.plan), func(a spec.Activation) bool { return alphaWithin(need, a) })
 	}
@@ -262,6 +268,8 @@ func Worded(need result.Need) result.Need {
 		need.Text = feature.text
 	case f == largeSum:
 		need.Text = "a sum " + rangeText(need)
+	case f == large || f == tiny:
+		need.Text = "a number whose size is " + rangeText(need)
 	case f == digits:
 		need.Text = fmt.Sprintf("more than about %v bits of precision", *need.To)
 	case f == leakyAlpha || f == eluAlpha:
@@ -301,6 +309,8 @@ func rangeText(need result.Need) string {
 		return "above " + shown(need.From)
 	case need.From == nil:
 		return "below " + shown(need.To)
+	case max(math.Abs(*need.From), math.Abs(*need.To)) < 1e-30 && *need.From < *need.To:
+		return "of 0, or very near"
 	case *need.From > *need.To:
 		return "below " + shown(need.To) + " or above " + shown(need.From)
 	}

@@ -27,6 +27,39 @@ func moderate(x float64) float64 {
 	return 2 * fraction
 }
 
+func moderateSizes(test func(float64) bool) func(*trial.Plan, result.Need) spec.Case {
+	return func(p *trial.Plan, need result.Need) spec.Case {
+		return onNumbers(edit.AnyRole, func(x float64) bool { return test(x) && Within(need, math.Abs(x)) }, moderate)(p, need)
+	}
+}
+
+// Extremes returns the sizes of a plan's smallest number that is not 0, and of its largest.
+func Extremes(p *trial.Plan) (smallest, largest float64) {
+	smallest = math.Inf(1)
+	visit := func(x *float64) {
+		if size := math.Abs(*x); size > 0 {
+			smallest, largest = min(smallest, size), max(largest, size)
+		}
+	}
+	for _, n := range p.Networks {
+		(&edit.Net{Network: n.Network}).Numbers(edit.Weight|edit.Bias, visit)
+	}
+	for _, call := range p.Calls {
+		(&edit.Net{Rows: call.Inputs}).Numbers(edit.Input, visit)
+	}
+	return smallest, largest
+}
+
+// Clamped returns p's case with each number that is not 0 scaled by a power of two, if need be, to a size near lo to hi.
+func Clamped(p *trial.Plan, lo, hi float64) spec.Case {
+	return onNumbers(edit.AnyRole, func(x float64) bool { return x != 0 && (math.Abs(x) < lo || math.Abs(x) > hi) }, func(x float64) float64 {
+		if math.Abs(x) < lo {
+			return moderate(x) * lo
+		}
+		return moderate(x) * hi / 2
+	})(p, result.Need{})
+}
+
 func shorten(x float64) float64 {
 	return math.Float64frombits(math.Float64bits(x) &^ (1<<(52-3) - 1))
 }

@@ -104,6 +104,7 @@ func (s *Survey) surveyCalls() {
 		for _, row := range call.Inputs {
 			s.mark(shortRow, len(row) < d)
 			s.mark(longRow, len(row) > d)
+			s.mark(wrongLength, len(row) != d)
 			s.mark(repeatedRow, len(row) > 0 && slices.Equal(row, pr.lastRow))
 			s.surveyNumbers(row, zeroInput, negativeInput)
 			pr.lastRow = row

@@ -32,6 +32,7 @@ const (
 	wrongOrder
 	shortRow
 	longRow
+	wrongLength
 	firstMalformed // one for each of the other 12 reasons
 )
 
@@ -134,6 +135,7 @@ var table = func() (t [count]feature) {
 		wrongOrder:    {name: "wrong-order", text: "a wrong order", weight: Telling, remove: onGraphs(sortVertices)},
 		shortRow:      {name: "short-row", text: "a row that is too short", weight: Telling, remove: fitRows(-1)},
 		longRow:       {name: "long-row", text: "a row that is too long", weight: Telling, remove: fitRows(1)},
+		wrongLength:   {name: WrongLength, text: "a row of the wrong length", weight: Telling, remove: fitRows(-1, 1)},
 		callers:       {"callers", "several callers at once", "7.2", Telling, onCase(func(c *spec.Case) { c.Callers = 0 }), nil, false},
 		keptArguments: {"reused-arguments", "a caller that looks at its arguments again, or reuses them", "7.8", Telling, onCase(func(c *spec.Case) { c.OverwriteArguments = false }), nil, false},
 		overflow:      {"overflow", "a row that may overflow", "7.3", Telling, calmRows, nil, false},
@@ -172,8 +174,8 @@ var table = func() (t [count]feature) {
 		vertices:      {"vertices", "%s vertices", "", Common, nil, resizeVertices, false},
 		weights:       {"weights", "%s weights", "", Common, nil, resizeWeights, false},
 		largeSum:      {name: LargeSum, text: "a large sum", weight: Telling, remove: calmSums},
-		large:         {name: "large-number", text: "a large number", weight: Telling, remove: onNumbers(edit.AnyRole, isLarge, moderate)},
-		tiny:          {name: "tiny-number", text: "a tiny number", weight: Telling, remove: onNumbers(edit.AnyRole, isTiny, moderate)},
+		large:         {name: Large, text: "a large number", weight: Telling, remove: moderateSizes(isLarge)},
+		tiny:          {name: Tiny, text: "a tiny number", weight: Telling, remove: moderateSizes(isTiny)},
 		digits:        {name: "digits", text: "a number with many digits", weight: Telling, remove: onNumbers(edit.AnyRole, isLong, shorten)},
 		opset:         {name: "opset", text: "an opset other than the newest", weight: Telling, remove: onCase(func(c *spec.Case) { c.Encoding.Opset = 0 })},
 		dynamicBatch:  {name: "dynamic-batch", text: "a dynamic batch size", weight: Common, remove: onCase(func(c *spec.Case) { c.Encoding.FixedBatch = true })},

@@ -36,14 +36,20 @@ func (d *Desk) diagnose(f *Finding, deadline time.Time) {
 		f.needs = []result.Need{need}
 		return
 	}
+	var untested []result.Need
 	for _, need := range feature.Of(x.plan).Present() {
-		if p, ok := feature.Remove(x.plan, need); ok && !x.late() && !x.fails(p) && !x.anyActivationFails(need) {
+		if x.late() { // too many needs may show a bug twice, but too few would hide another
+			if feature.WeightOf(need) == feature.Telling {
+				untested = append(untested, need)
+			}
+		} else if p, ok := feature.Remove(x.plan, need); ok && !x.fails(p) && !x.anyActivationFails(need) {
 			x.needs, x.without[need.Feature] = append(x.needs, need), feature.Of(p)
 		}
 	}
 	x.dropImplied()
 	x.dropReplaceable()
 	x.narrow()
+	x.needs = append(x.needs, untested...)
 	if d.err == nil {
 		f.needs = x.needs
 	}
@@ -60,8 +66,11 @@ func (x *diagnosis) anyActivationFails(need result.Need) bool {
 	}
 	info, tried, failed := x.plan.Terms.Info, 0, 0
 	for _, name := range info.Activations {
+		if name == need.Feature || name == spec.Identity || x.late() {
+			continue
+		}
 		c := feature.Replaced(x.plan, func(a spec.Activation) bool { return a.Name == need.Feature }, edit.Usual(name, info))
-		if p, err := feature.Edited(x.plan, c); err == nil && name != need.Feature && name != spec.Identity && !x.late() {
+		if p, err := feature.Edited(x.plan, c); err == nil {
 			if tried++; x.fails(p) {
 				failed++
 			}
@@ -89,7 +98,7 @@ func (x *diagnosis) dropImplied() {
 func (x *diagnosis) dropReplaceable() {
 	for i, need := range slices.Backward(slices.Clone(x.needs)) {
 		others := edit.Cut(x.needs, i, i+1)
-		if len(others) == 0 || feature.WeightOf(need) == feature.Telling && !feature.IsNumber(need) && !feature.IsActivation(need) {
+		if len(others) == 0 || x.late() || feature.WeightOf(need) == feature.Telling && !feature.IsNumber(need) && !feature.IsActivation(need) {
 			continue
 		}
 		for _, c := range x.variants() {

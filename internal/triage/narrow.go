@@ -14,16 +14,24 @@ import (
 
 // narrow limits each need to the values at which the bug shows, so that it does not absorb its neighbours.
 func (x *diagnosis) narrow() {
+	if x.late() {
+		return
+	}
 	for i, need := range x.needs {
 		switch _, grows := feature.IsSize(need); {
 		case grows:
 			x.needs[i] = x.narrowSize(need)
 		case need.Feature == feature.Digits:
 			x.needs[i] = x.narrowDigits(need)
+		case need.Feature == feature.Large || need.Feature == feature.Tiny:
+			x.needs[i] = x.narrowMagnitude(need)
+		case need.Feature == "short-row" || need.Feature == "long-row":
+			x.needs[i] = x.eitherLength(need)
 		case strings.HasSuffix(need.Feature, "-alpha"):
 			x.needs[i] = x.narrowAlpha(need)
 		}
 	}
+	x.needs = slices.CompactFunc(x.needs, func(a, b result.Need) bool { return a.Feature == b.Feature })
 	x.narrowArgument()
 	if !slices.ContainsFunc(x.needs, func(n result.Need) bool { return feature.WeightOf(n) == feature.Telling }) {
 		x.addSmallSizes()
@@ -35,8 +43,11 @@ func (x *diagnosis) narrow() {
 
 // failsAt grows a size of the case, and reports whether it then fails, if that can be told.
 func (x *diagnosis) failsAt(name string, from, to int) (fails, told bool) {
+	if x.late() {
+		return false, false
+	}
 	p, ok := feature.Resized(x.plan, name, from, to)
-	if !ok || x.late() {
+	if !ok {
 		return false, false
 	}
 	for salt := range 3 {
@@ -130,6 +141,42 @@ func (x *diagnosis) addSmallSizes() {
 			}
 		}
 	}
+}
+
+// narrowMagnitude bisects for the power of two past which a number is too large, or too tiny.
+func (x *diagnosis) narrowMagnitude(need result.Need) result.Need {
+	smallest, largest := feature.Extremes(x.plan)
+	passing, failing := 2, math.Ilogb(largest)+1
+	if need.Feature == feature.Tiny {
+		passing, failing = -5, math.Ilogb(smallest)
+	}
+	for max(passing, failing)-min(passing, failing) > 1 && !x.late() {
+		middle := (passing + failing) / 2
+		lo, hi := 0.0, math.Ldexp(1, middle)
+		if need.Feature == feature.Tiny {
+			lo, hi = hi, math.Inf(1)
+		}
+		if p, err := feature.Edited(x.plan, feature.Clamped(x.plan, lo, hi)); err == nil && !x.fails(p) {
+			passing = middle
+		} else {
+			failing = middle
+		}
+	}
+	// Other digits may fail a little sooner.
+	if need.Feature == feature.Tiny {
+		need.To = new(math.Ldexp(1, passing+1))
+	} else {
+		need.From = new(math.Ldexp(1, passing-1))
+	}
+	return need
+}
+
+// eitherLength widens the need for a short row, or a long one, if the other fails too.
+func (x *diagnosis) eitherLength(need result.Need) result.Need {
+	if p, err := feature.Edited(x.plan, feature.OtherLength(x.plan)); err == nil && x.fails(p) {
+		return result.Need{Feature: feature.WrongLength}
+	}
+	return need
 }
 
 // narrowDigits finds how many bits of the answer are right.

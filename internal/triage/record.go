@@ -46,7 +46,7 @@ func (d *Desk) record(f *Finding) (recorded *Finding, isNew bool) {
 // subsume lets a new finding take over an older one whose own case it explains: that was the same bug, seen too narrowly.
 func (d *Desk) subsume(f, old *Finding) bool {
 	p := old.failure.Plan
-	if old.symptom != f.symptom || old.Known() || old.flaky || len(namesOf(f.needs, telling)) == 0 || !feature.Of(p).Has(f.needs...) {
+	if old.symptom != f.symptom || old.Known() || old.flaky || len(keyOf(f.needs)) == 0 || !feature.Of(p).Has(f.needs...) {
 		return false
 	}
 	if cured, _ := d.takeOut(p, f.needs); !cured || d.err != nil {
@@ -87,7 +87,7 @@ func same(old, f *Finding) bool {
 	for _, need := range f.needs {
 		if oldNeed, ok := find(old.needs, need.Feature); ok {
 			// With two sizes at play, one may make up for the other.
-			if otherThreshold(oldNeed, need) && (len(key) == 1 || feature.IsActivation(need)) {
+			if otherThreshold(oldNeed, need) && (len(key) <= 1 || feature.IsActivation(need)) {
 				return false
 			}
 			shared = append(shared, need)
@@ -118,6 +118,12 @@ func keyOf(list []result.Need) []string {
 func otherThreshold(old, need result.Need) bool {
 	if feature.IsActivation(need) {
 		return feature.Apart(old, need)
+	}
+	switch far := 1024.0; {
+	case need.Feature == feature.Large && old.From != nil && need.From != nil:
+		return *need.From < *old.From/far
+	case need.Feature == feature.Tiny && old.To != nil && need.To != nil:
+		return *need.To > *old.To*far
 	}
 	size, _ := feature.IsSize(need)
 	return size && *need.From > *old.From+2 && *need.From > 3 && (need.To == nil && need.Modulus == 0 || old.To == nil && old.Modulus == 0)
@@ -175,7 +181,7 @@ func covers(known, f *Finding) bool {
 		switch {
 		case feature.WeightOf(need) == feature.Incidental && len(namesOf(known.needs, structural)) > 0:
 			continue
-		case !ok || !survey.Has(need) || otherThreshold(need, own):
+		case !ok || otherThreshold(need, own) || !survey.Has(need) && need.Feature != feature.Large && need.Feature != feature.Tiny:
 			return false
 		case need.Feature == feature.Digits && need.To != nil && (own.To == nil || *own.To < *need.To-3):
 			return false
