@@ -104,17 +104,25 @@ func misshapen(l spec.Layer) bool {
 
 func (e *exporter) chooseOpset(n spec.Network, declared []int) {
 	if len(declared) == 0 {
-		e.Opset = cmp.Or(e.Opset, defaultOpset)
-		declared = []int{e.Opset, firstOpset["Gelu"]}
+		if e.Opset = cmp.Or(e.Opset, defaultOpset); !e.has("Erf") && usesActivation(n, spec.GELU) {
+			e.Opset = max(e.Opset, firstOpset["Gelu"])
+		}
+		return
 	}
-	if !slices.Contains(declared, e.Opset) || !e.has("Erf") && !e.has("Gelu") && usesGELU(n) {
-		e.Opset = slices.Max(declared)
+	newest := *e
+	newest.Opset = slices.Max(declared)
+	// If an old opset also spelt an activation out, one bug in that spelling would seem to be two.
+	needsNewest := func(activation, whole, part string) bool {
+		return !e.has(whole) && (!e.has(part) || !e.SpeltOut && newest.has(whole)) && usesActivation(n, activation)
+	}
+	if !slices.Contains(declared, e.Opset) || needsNewest(spec.GELU, "Gelu", "Erf") || needsNewest(spec.SiLU, "Swish", "Sigmoid") {
+		e.Opset = newest.Opset
 	}
 }
 
-func usesGELU(n spec.Network) bool {
+func usesActivation(n spec.Network, name string) bool {
 	if ls, ok := n.(spec.Layers); ok {
-		return slices.ContainsFunc(ls, func(l spec.Layer) bool { return l.Activation.Name == spec.GELU })
+		return slices.ContainsFunc(ls, func(l spec.Layer) bool { return l.Activation.Name == name })
 	}
-	return slices.ContainsFunc(n.Graph().Vertices, func(v spec.Vertex) bool { return v.Activation.Name == spec.GELU })
+	return slices.ContainsFunc(n.Graph().Vertices, func(v spec.Vertex) bool { return v.Activation.Name == name })
 }

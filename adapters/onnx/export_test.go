@@ -137,14 +137,26 @@ func TestExportSpellings(t *testing.T) {
 }
 
 func TestExportChoosesOpset(t *testing.T) {
+	type encoding = spec.Encoding
 	for _, c := range []struct {
-		asked    int
-		declared []int
-		want     int
-	}{{0, nil, 17}, {21, nil, 21}, {0, []int{15, 13}, 15}, {13, []int{15, 13}, 13}, {21, []int{13}, 13}} {
-		file := mustExport(t, spec.Model{Network: threeToTwo(spec.ReLU), Encoding: spec.Encoding{Opset: c.asked}}, spec.Info{Opsets: c.declared})
+		activation string
+		encoding   encoding
+		declared   []int
+		want       int
+	}{
+		{spec.ReLU, encoding{}, nil, 17},
+		{spec.ReLU, encoding{Opset: 21}, nil, 21},
+		{spec.ReLU, encoding{}, []int{15, 13}, 15},
+		{spec.ReLU, encoding{Opset: 13}, []int{24, 13}, 13},
+		{spec.ReLU, encoding{Opset: 21}, []int{13}, 13},
+		{spec.SiLU, encoding{Opset: 13}, []int{13, 24}, 24},
+		{spec.SiLU, encoding{Opset: 13}, []int{13, 23}, 13},
+		{spec.SiLU, encoding{Opset: 13, SpeltOut: true}, []int{13, 24}, 13},
+		{spec.GELU, encoding{Opset: 8, SpeltOut: true}, []int{8, 13}, 13},
+	} {
+		file := mustExport(t, spec.Model{Network: threeToTwo(c.activation), Encoding: c.encoding}, spec.Info{Opsets: c.declared})
 		if got := wireIntegers(wireValues(file.Bytes, modelOpsetImport)[0], opsetVersion)[0]; got != c.want {
-			t.Errorf("asked for %d of %v: got opset %d, want %d", c.asked, c.declared, got, c.want)
+			t.Errorf("%+v: got opset %d", c, got)
 		}
 	}
 }
