@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"example.com/ffcheck/internal/thirdparty"
@@ -40,10 +41,18 @@ func measure(ctx context.Context, v *thirdparty.Variant, out string) entry {
 
 func check(ctx context.Context, v *thirdparty.Variant, harness []string, out string) (result.Results, error) {
 	path := filepath.Join(out, "results.json")
+	if *resume {
+		if r, err := readResults(path); err == nil {
+			return r, nil
+		}
+	}
 	if err := os.RemoveAll(path); err != nil {
 		return result.Results{}, err
 	}
 	flags := []string{"--out", out}
+	if *cases > 0 {
+		flags = append(flags, "--cases", strconv.Itoa(*cases))
+	}
 	if known, exists := v.KnownFailures(); exists {
 		flags = append(flags, "--known-failures", known)
 	}
@@ -53,7 +62,10 @@ func check(ctx context.Context, v *thirdparty.Variant, harness []string, out str
 	if err := cmd.Run(); err != nil && cmd.ProcessState.ExitCode() != 1 {
 		return result.Results{}, fmt.Errorf("ffcheck check: %w", err)
 	}
-	var r result.Results
+	return readResults(path)
+}
+
+func readResults(path string) (r result.Results, err error) {
 	data, err := os.ReadFile(path)
 	if err == nil {
 		err = json.Unmarshal(data, &r)

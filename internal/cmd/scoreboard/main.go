@@ -20,16 +20,21 @@ import (
 	"example.com/ffcheck/internal/thirdparty"
 )
 
+var (
+	out    = flag.String("out", filepath.Join("ffcheck-out", "scoreboard"), "the `folder` for each variant's reports")
+	cases  = flag.Int("cases", 0, "cases per property, for a shorter run; the page says so")
+	resume = flag.Bool("resume", false, "keep the complete results that the folder has already")
+)
+
 func main() {
-	out := flag.String("out", filepath.Join("ffcheck-out", "scoreboard"), "the `folder` for each variant's reports")
 	flag.Parse()
 	log.SetFlags(0)
-	if err := run(context.Background(), *out, flag.Args()); err != nil {
+	if err := run(context.Background(), flag.Args()); err != nil {
 		log.Fatal(plain.Lines(err.Error()))
 	}
 }
 
-func run(ctx context.Context, out string, targets []string) error {
+func run(ctx context.Context, targets []string) error {
 	variants, err := thirdparty.Find(".", targets...)
 	if err != nil {
 		return err
@@ -41,7 +46,7 @@ func run(ctx context.Context, out string, targets []string) error {
 	var problems []error
 	for _, v := range variants {
 		start := time.Now()
-		e := measure(ctx, v, filepath.Join(out, v.String()))
+		e := measure(ctx, v, filepath.Join(*out, v.String()))
 		log.Printf("%v: %s (%.0f s)", v, plain.Line(e.summary()), time.Since(start).Seconds())
 		entries = append(entries, e)
 		problems = append(problems, e.problems()...)

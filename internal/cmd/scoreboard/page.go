@@ -68,6 +68,9 @@ func writeLibrary(b *strings.Builder, library *thirdparty.Library, entries []ent
 		declarations.add(e.declaration(), e.variant.Name)
 		for _, f := range e.results.Findings {
 			_, description, _ := bug(f)
+			if f.Cases == 0 {
+				description += " No generated case showed it in this run."
+			}
 			seen, ok := e.confirmation(f)
 			if seen = escape(seen); !ok {
 				seen = "**not confirmed**"
@@ -110,8 +113,8 @@ func (e entry) declaration() string {
 	if errors, _ := json.Marshal(info.ActivationError); len(info.ActivationError) > 0 {
 		text += "; declared errors " + string(errors)
 	}
-	if len(e.variant.Flags) > 0 {
-		text += "; run with " + strings.Join(e.variant.Flags, " ")
+	if e.results.Settings != "" {
+		text += "; run with " + e.results.Settings
 	}
 	return text + "."
 }

@@ -31,7 +31,7 @@ func failing(symptom result.Symptom, comment, confirmOutput string) entry {
 				{Name: "reject/malformed/shape", Status: result.Pass},
 			},
 			Findings: []result.Finding{{
-				Name: "f", Symptom: symptom, Message: "got 0", Known: comment != "", Comment: comment,
+				Name: "f", Symptom: symptom, Message: "got 0", Cases: 1, Known: comment != "", Comment: comment,
 				Case: spec.Case{Network: spec.Layers{{Weights: [][]float64{{1, 1}}, Biases: []float64{0}}}},
 			}},
 		},
