@@ -73,7 +73,7 @@ func TestEveryPropertyCanFail(t *testing.T) {
 			if k < 0 {
 				t.Fatal("no fault is meant to fail it")
 			}
-			config := props.Config{Run: []string{p.Name}, FailFast: true, ShrinkTime: time.Nanosecond}
+			config := props.Config{Run: []string{p.Name}, FailFast: true, ShrinkTime: 200 * time.Millisecond, MaxWidth: 512}
 			r, err := config.Check(t.Context(), all[k].Draw(1).Open)
 			if err != nil {
 				t.Fatal(err)
