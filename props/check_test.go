@@ -189,7 +189,7 @@ func TestVerdictTable(t *testing.T) {
 }
 
 func TestRejectingEverythingIsNoPass(t *testing.T) {
-	r := check(t, props.Config{Run: []string{"reject"}, Cases: 3}, hooked{load: func(spec.Model) error { return errors.New("no") }}.open)
+	r := check(t, props.Config{Run: []string{"reject/cycle"}, Cases: 3}, hooked{load: func(spec.Model) error { return errors.New("no") }}.open)
 	if r.ExitStatus() != 2 || r.Properties[0].Status != result.Inconclusive {
 		t.Errorf("exit status %d, with %+v", r.ExitStatus(), r.Properties[0])
 	}

@@ -41,13 +41,14 @@ func (c Config) Test(t *testing.T, open spec.Factory) {
 	if err := s.admitKnown(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range s.results.Stale {
-		t.Errorf("the known failure %q now passes: remove it, or run once with FFCHECK_UPDATE=1", name)
-	}
 	s.subtests(t)
 	if c.KnownFile != "" && gotest.Updating() {
 		s.results.Findings = s.desk.Findings()
 		gotest.WriteKnown(t, c.KnownFile, s.results.Updated(c.Known))
+		return
+	}
+	for _, name := range s.results.Stale {
+		t.Errorf("the known failure %q now passes: remove it, or run once with FFCHECK_UPDATE=1", name)
 	}
 }
 

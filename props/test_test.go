@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -21,6 +22,7 @@ import (
 var broken = map[string]func(*spec.Graph, []float64) ([]float64, error){
 	"recursion": func(g *spec.Graph, x []float64) ([]float64, error) {
 		if invalid, ok := errors.AsType[*spec.InvalidError](g.Validate()); ok && invalid.Has(spec.Cycle) {
+			debug.SetMaxStack(1 << 20) // only to be quick
 			recurse(0)
 		}
 		return reference.Graph(g, x)
@@ -56,10 +58,14 @@ func TestAsAUserWould(t *testing.T) {
 		props.Config{Cases: 3, Run: []string{"order"}}.Test(t, gonum.Open32)
 		return
 	}
-	props.Config{
-		Cases: 20, Run: []string{"value/graph", "order/edges", "reject/cycle", "reject/input"}, Timeout: time.Second, ShrinkTime: 2 * time.Second,
+	c := props.Config{
+		Cases: 20, Run: []string{"value/graph", "order/edges", "reject/cycle", "reject/input"},
 		CaseDir: os.Getenv("CASES"), KnownFile: os.Getenv("KNOWN"),
-	}.Test(t, spec.GraphFunc(spec.Info{}, eval))
+	}
+	if os.Getenv("BROKEN") == "loop" {
+		c.Timeout = time.Second
+	}
+	c.Test(t, spec.GraphFunc(spec.Info{}, eval))
 }
 
 func runAsUser(t *testing.T, pattern string, env ...string) (output string, passed bool) {

@@ -89,12 +89,12 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 	if err = errors.Join(err, e.close()); r == nil {
 		return err
 	}
-	finished := f.output.finish(cmd, e.words, r)
 	if f.update && cmd.Context().Err() != nil { // its findings may be half made
 		notify(cmd, f.knownFile+" was not updated, since the run was interrupted")
 	} else if f.update {
 		err = errors.Join(err, f.updateKnown(cmd, r))
 	}
+	finished := f.output.finish(cmd, e.words, r)
 	if err != nil && r.ExitStatus() == 1 { // a failed property always gives 1
 		notify(cmd, err.Error())
 	} else if err != nil {
@@ -174,5 +174,6 @@ func (f *checkFlags) updateKnown(cmd *cobra.Command, r *result.Results) error {
 		return err
 	}
 	notify(cmd, fmt.Sprintf("%s now lists %s: %d added, %d dropped", f.knownFile, show.Count(len(entries), "known failure"), len(entries)-len(f.Known)+len(r.Stale), len(r.Stale)))
+	r.Stale = nil
 	return nil
 }

@@ -3,10 +3,14 @@ package main
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"example.com/ffcheck/props"
+	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
 
@@ -52,7 +56,11 @@ func replayCommand() *cobra.Command {
 				notify(cmd, paths[i]+": "+note)
 			}
 			if p.Failures > 0 {
-				r.Findings[found].Replay = replayLine(cmd, r, paths[i])
+				f, name := &r.Findings[found], strings.TrimSuffix(filepath.Base(paths[i]), ".json")
+				if !slices.ContainsFunc(r.Findings, func(other result.Finding) bool { return other.Name == name }) {
+					f.Name, p.Findings[0] = name, name
+				}
+				f.Replay = replayLine(cmd, r, paths[i])
 				found++
 			}
 		}

@@ -269,7 +269,7 @@ func Worded(need result.Need) result.Need {
 	case f == largeSum:
 		need.Text = "a sum " + rangeText(need)
 	case f == large || f == tiny:
-		need.Text = "a number whose size is " + rangeText(need)
+		need.Text = "a number whose size is roughly " + rangeText(need)
 	case f == digits:
 		need.Text = fmt.Sprintf("more than about %v bits of precision", *need.To)
 	case f == leakyAlpha || f == eluAlpha:
@@ -298,11 +298,15 @@ func sizeText(need result.Need) string {
 }
 
 func rangeText(need result.Need) string {
+	digits := 5
+	if need.Feature == Large || need.Feature == Tiny {
+		digits = 1
+	}
 	shown := func(x *float64) string {
 		if math.Abs(*x) == math.SmallestNonzeroFloat64 {
 			return "0"
 		}
-		return strconv.FormatFloat(*x, 'g', 5, 64)
+		return strconv.FormatFloat(*x, 'g', digits, 64)
 	}
 	switch {
 	case need.To == nil:

@@ -164,7 +164,7 @@ var table = func() (t [count]feature) {
 		square:        {name: "square-layer", text: "a square layer", weight: Telling, remove: unsquare},
 		batch:         {"batch", "a batch of %s", "", Telling, nil, resizeBatch, true},
 		fanIn:         {"fan-in", "a fan-in of %s", "", Common, nil, resizeFanIn, true},
-		width:         {"width", "a layer of %s neurons", "", Common, nil, resizeWidth, true},
+		width:         {"width", "a layer whose width is %s", "", Common, nil, resizeWidth, true},
 		fanOut:        {"fan-out", "a fan-out of %s", "", Common, nil, resizeFanOut, false},
 		depth:         {"depth", "a depth of %s", "", Common, nil, resizeDepth, false},
 		skipEdge:      {"skip-edge", "an edge that skips a level", "1.6", Common, onGraphs(dropSkips), nil, false},

@@ -3,15 +3,18 @@ package gotest
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 
 	"example.com/ffcheck/internal/atomicfile"
 	"example.com/ffcheck/internal/pretty"
 	"example.com/ffcheck/internal/shell"
+	"example.com/ffcheck/internal/show"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -42,7 +45,14 @@ func (r *Reporter) Fail(t testing.TB, f result.Finding) {
 	} else {
 		f.Replay = r.replayCommand(path)
 	}
-	t.Errorf("\n%s\n%s", f, f.Diff())
+	t.Error(describe(f))
+}
+
+func describe(f result.Finding) string {
+	if diff := f.Diff(); diff != "" {
+		return fmt.Sprintf("\n%s\nOutputs (-wanted +got):\n%s", f, diff)
+	}
+	return "\n" + f.String()
 }
 
 func (r *Reporter) save(f result.Finding) (path string, err error) {
@@ -79,11 +89,11 @@ func Replaying(t testing.TB, replay func(spec.Case) (*result.Results, error)) bo
 	if path == "" {
 		return false
 	}
-	text, err := os.ReadFile(path)
+	stored, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	c, err := spec.ReadCase(bytes.NewReader(text))
+	c, err := spec.ReadCase(bytes.NewReader(stored))
 	if err != nil {
 		t.Fatalf("%s: %v", path, err)
 	}
@@ -91,7 +101,8 @@ func Replaying(t testing.TB, replay func(spec.Case) (*result.Results, error)) bo
 	case err != nil:
 		t.Fatal(err)
 	case len(r.Findings) > 0:
-		t.Errorf("\n%s\n%s", r.Findings[0], r.Findings[0].Diff())
+		r.Findings[0].Name = strings.TrimSuffix(filepath.Base(path), ".json")
+		t.Error(describe(r.Findings[0]))
 	case r.ExitStatus() != 0:
 		t.Errorf("%s was not judged: %s %s", path, r.Incomplete, r.Properties[0].Reason)
 	}
@@ -130,5 +141,5 @@ func WriteKnown(t testing.TB, path string, entries []result.Known) {
 	if err := atomicfile.Write(path, text.Bytes()); err != nil {
 		t.Fatal(err)
 	}
-	t.Logf("%s now lists %d known failures", path, len(entries))
+	t.Logf("%s now lists %s", path, show.Count(len(entries), "known failure"))
 }

@@ -84,6 +84,7 @@ func (d *Desk) Full() bool {
 func (d *Desk) File(ctx context.Context, f *trial.Failure) (*Finding, error) {
 	d.ctx, d.err, d.mode = ctx, nil, mode{}
 	property := f.Plan.Case.Property
+	f = d.oneAtATime(f)
 	var filed *Finding
 	// Shrinking can slip from one bug to another, so the case is looked at again after each new finding.
 	for range 4 {

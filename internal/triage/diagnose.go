@@ -22,7 +22,11 @@ type diagnosis struct {
 	without map[string]*feature.Survey
 }
 
-func (d *Desk) diagnose(f *Finding, deadline time.Time) {
+// leastDiagnosis holds even if there is no time to shrink: without its needs, a finding would absorb other bugs.
+const leastDiagnosis = 15 * time.Second
+
+func (d *Desk) diagnose(f *Finding) {
+	deadline := time.Now().Add(max(d.ShrinkTime/2, leastDiagnosis))
 	if f.failure.Plan.Case.Callers > 1 { // a race would make every other feature look needed
 		callers, _ := feature.Parse(feature.Callers)
 		f.needs = []result.Need{callers}
@@ -36,20 +40,20 @@ func (d *Desk) diagnose(f *Finding, deadline time.Time) {
 		f.needs = []result.Need{need}
 		return
 	}
-	var untested []result.Need
 	for _, need := range feature.Of(x.plan).Present() {
-		if x.late() { // too many needs may show a bug twice, but too few would hide another
-			if feature.WeightOf(need) == feature.Telling {
-				untested = append(untested, need)
-			}
-		} else if p, ok := feature.Remove(x.plan, need); ok && !x.fails(p) && !x.anyActivationFails(need) {
+		if x.late() {
+			break
+		}
+		if p, ok := feature.Remove(x.plan, need); ok && !x.fails(p) && !x.anyActivationFails(need) {
 			x.needs, x.without[need.Feature] = append(x.needs, need), feature.Of(p)
 		}
 	}
 	x.dropImplied()
 	x.dropReplaceable()
 	x.narrow()
-	x.needs = append(x.needs, untested...)
+	if x.late() {
+		f.hints = append(f.hints, "There was no time to try every feature, so the needs may be too broad.")
+	}
 	if d.err == nil {
 		f.needs = x.needs
 	}

@@ -1,6 +1,7 @@
 package triage
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -73,6 +74,20 @@ func (d *Desk) unexplained(p *trial.Plan, symptom result.Symptom) *trial.Failure
 	return f
 }
 
+// oneAtATime returns the failure that the calls of several callers give when one makes them all, or else f: then it is a race.
+func (d *Desk) oneAtATime(f *trial.Failure) *trial.Failure {
+	c := f.Plan.Case
+	if c.Callers <= 1 {
+		return f
+	}
+	calls := slices.Repeat(edit.Calls(c), c.Callers*trial.RoundsPerCaller/len(f.Plan.Calls)+2)
+	c.Callers = 0
+	if p, err := f.Plan.With(edit.WithCalls(c, calls)); err == nil {
+		return cmp.Or(d.run(p), f)
+	}
+	return f
+}
+
 // investigate makes a finding of a failure that no other explains.
 func (d *Desk) investigate(f *trial.Failure) *Finding {
 	deadline := time.Now().Add(d.ShrinkTime)
@@ -100,12 +115,12 @@ func (d *Desk) investigate(f *trial.Failure) *Finding {
 		d.confirm(finding)
 	}
 	if finding.flaky && f.Symptom == result.Hung { // it was only slow
-		finding.failure, finding.flaky = start, false
+		finding.failure, finding.flaky = f, false
 	}
 	if time.Now().After(deadline) || d.err != nil {
 		finding.hints = append(finding.hints, "Shrinking was cut short, so a smaller case may exist.")
 	}
-	d.diagnose(finding, time.Now().Add(max(d.ShrinkTime/2, time.Second)))
+	d.diagnose(finding)
 	return finding
 }
 

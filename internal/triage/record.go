@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"example.com/ffcheck/internal/feature"
 	"example.com/ffcheck/internal/shrink"
@@ -218,9 +217,9 @@ func (d *Desk) Admit(ctx context.Context, terms *trial.Terms, known result.Known
 		return d.err == nil, d.err
 	case f == nil:
 		finding.failure = &trial.Failure{Symptom: known.Symptom, Message: "the case is flaky, and did not fail this time", Plan: p}
-	case known.Symptom == "" || known.Needs == nil: // an entry that a user wrote
+	case known.Symptom == "" || len(known.Needs) == 0:
 		finding.symptom, d.mode = f.Symptom, mode{hurry: f.Symptom == result.Hung, fresh: len(p.Networks) > 1}
-		d.diagnose(finding, time.Now().Add(max(d.ShrinkTime, time.Second)))
+		d.diagnose(finding)
 	}
 	d.findings = append(d.findings, finding)
 	return false, d.err

@@ -46,8 +46,8 @@ func (s *script) overwriteRows(x, y, inputs [][]float64) *Failure {
 	return nil
 }
 
-// roundsPerCaller gives a race time to happen.
-const roundsPerCaller = 40
+// RoundsPerCaller gives a race time to happen.
+const RoundsPerCaller = 40
 
 // callAtOnce repeats the valid calls to the case's network from several goroutines, each starting at another.
 func (s *script) callAtOnce() *Failure {
@@ -68,7 +68,7 @@ func (s *script) callAtOnce() *Failure {
 			for waiting.Add(-1); waiting.Load() > 0; { // spinning keeps every core awake for the start
 				runtime.Gosched()
 			}
-			for round := 0; round < roundsPerCaller && first.Load() == nil; round++ {
+			for round := 0; round < RoundsPerCaller && first.Load() == nil; round++ {
 				if f := s.repeat(calls, (caller+round)%len(calls)); f != nil {
 					first.CompareAndSwap(nil, f)
 				}

@@ -101,7 +101,7 @@ func (p *Plan) WithTimeouts(timeout, loadTimeout time.Duration) *Plan {
 
 // Limit returns how long all the plan's calls may take together.
 func (p *Plan) Limit() time.Duration {
-	calls := len(p.Calls) + p.Case.Callers*roundsPerCaller
+	calls := len(p.Calls) + p.Case.Callers*RoundsPerCaller
 	return time.Duration(min(float64(calls)*float64(p.Terms.LoadTimeout+2*p.Terms.Timeout), 1<<62))
 }
 

@@ -25,7 +25,7 @@ type Known struct {
 	Comment string `json:"comment"`
 	// Symptom and Needs say which other cases are the same bug. If they are missing, they are worked out from Case.
 	Symptom Symptom `json:"symptom,omitempty"`
-	Needs   []Need  `json:"needs,omitzero"`
+	Needs   []Need  `json:"needs,omitempty"`
 	// Flaky says that Case does not fail every time. Such an entry is never stale.
 	Flaky bool      `json:"flaky,omitempty"`
 	Case  spec.Case `json:"case"`
@@ -102,7 +102,7 @@ func (r *Results) Updated(entries []Known) (updated []Known) {
 			name = fmt.Sprintf("%s-%d", f.Name, n)
 		}
 		if !f.Known {
-			updated = append(updated, Known{Name: name, Symptom: f.Symptom, Needs: append([]Need{}, f.Needs...), Flaky: f.Flaky, Case: f.Case})
+			updated = append(updated, Known{Name: name, Symptom: f.Symptom, Needs: f.Needs, Flaky: f.Flaky, Case: f.Case})
 		}
 	}
 	return updated
