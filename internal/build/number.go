@@ -43,6 +43,8 @@ func (b *Builder) drawStyles() {
 	case b.attempt > 0 && b.Info.Limits.Sum > 0:
 		scale := min(1, b.Info.Limits.Sum) / float64(b.attempt)
 		b.weights, b.biases, b.inputs = style{scale: scale}, style{scale: scale}, style{scale: scale}
+	case b.Chance(0.06): // plain sums, as in a residual block, which an optimiser may rewrite
+		b.weights, b.biases = style{scale: 1, repeats: 1, previous: 1}, style{scale: 1, zeros: choice.Pick(b.Source, 1, 0.7)}
 	case b.Chance(0.12):
 		_, hi := b.exponents()
 		b.rescaling = min(choice.Pick(b.Source, 20, 40, 100, hi), hi-30)

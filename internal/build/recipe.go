@@ -13,12 +13,12 @@ import (
 func (b *Builder) Fill(f *Frame, batch int) [][]float64 {
 	f.allocate()
 	rows := b.Rows(batch, len(f.inputs))
-	steer := b.Chance(0.5) && !b.biases.extreme()
+	steer := b.Chance(0.5) && !b.biases.extreme() && b.biases.zeros < 0.5
 	if b.Chance(0.1) {
 		b.biases.zeros = 1
 		steer = false
 	}
-	normalise, z := b.Chance(0.5), f.start(rows[0])
+	normalise, z := b.Chance(0.5) && b.weights.repeats < 1, f.start(rows[0])
 	for v := range f.units {
 		u := &f.units[v]
 		if u.isInput() {

@@ -14,6 +14,7 @@ func isLarge(x float64) bool    { return math.Abs(x) > 5 }
 func isTiny(x float64) bool     { return x != 0 && math.Abs(x) < 1.0/32 }
 func isLong(x float64) bool     { return math.Float64bits(x)<<(12+6) != 0 } // more than 7 significant bits
 func isZero(x float64) bool     { return x == 0 }
+func isOne(x float64) bool      { return x == 1 }
 func isNegative(x float64) bool { return x < 0 }
 func isAny(float64) bool        { return true }
 

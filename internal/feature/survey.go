@@ -133,6 +133,7 @@ func (s *Survey) surveyWeights(row []float64) {
 	s.surveyNumbers(row, zeroWeight, negativeWeight)
 	for i, w := range row {
 		s.mark(weight, w != 1)
+		s.mark(unitWeight, w == 1)
 		s.mark(repeatedWeight, i > 0 && w == row[i-1])
 	}
 }

@@ -92,6 +92,7 @@ const (
 	graphForm
 	layersForm
 	zeroWeight
+	unitWeight
 	zeroInput
 	zeroBias
 	negativeWeight
@@ -184,6 +185,7 @@ var table = func() (t [count]feature) {
 		layersForm:    {name: "layers", text: "layers, not a graph", weight: Common, remove: asGraphs},
 
 		zeroWeight:     {name: "zero-weight", text: "a weight of 0", weight: Telling, remove: onNumbers(edit.Weight, isZero, one)},
+		unitWeight:     {name: "unit-weight", text: "a weight of 1", remove: onNumbers(edit.Weight, isOne, another)},
 		zeroInput:      {name: "zero-input", text: "an input of 0", remove: onNumbers(edit.Input, isZero, one)},
 		zeroBias:       {name: "zero-bias", text: "a bias of 0", remove: onNumbers(edit.Bias, isZero, one)},
 		negativeWeight: {name: "negative-weight", text: "a negative weight", remove: onNumbers(edit.Weight, isNegative, negate)},

@@ -44,6 +44,7 @@ func (s *shrinker) graph() {
 		n.Prune()
 	})
 	s.graphEdit(func(n *edit.Net, _ *spec.Graph) { n.Prune() })
+	s.graphEdit(func(n *edit.Net, g *spec.Graph) { n.KeepingSums(func() { n.DropExposing(offSpine(g)) }) })
 	drop := (*edit.Net).Drop
 	keepingSums := func(move func(*edit.Net, edit.Set)) func(*edit.Net, edit.Set) {
 		return func(n *edit.Net, gone edit.Set) { n.KeepingSums(func() { move(n, gone) }) }
@@ -73,6 +74,21 @@ func (s *shrinker) graph() {
 		s.graphEdit(func(_ *edit.Net, g *spec.Graph) { edit.Feed(g, edit.Sourceless(g)) })
 		s.pairs()
 	}
+}
+
+// offSpine returns the neurons that are not on one longest path, for a fault of depth. They lie too scattered for reduce.
+func offSpine(g *spec.Graph) edit.Set {
+	x := edit.NewIndex(g)
+	levels, off := x.Levels(), edit.Select(g, func(v int) bool { return !x.IsInput[v] })
+	for v := slices.Index(levels, slices.Max(append(levels, 0))); v >= 0; {
+		delete(off, g.Vertices[v].ID)
+		i := slices.IndexFunc(x.Sources[v], func(u int) bool { return u < v && levels[u] == levels[v]-1 })
+		if i < 0 {
+			break
+		}
+		v = x.Sources[v][i]
+	}
+	return off
 }
 
 func (s *shrinker) vertices(members class, move func(*edit.Net, edit.Set)) {

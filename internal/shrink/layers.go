@@ -42,6 +42,9 @@ func (s *shrinker) layers() {
 // rebalance makes a layer squarer, for a fault that needs a number of weights.
 func (s *shrinker) rebalance(boundary int) {
 	widths := s.widths()
+	if boundary+1 >= len(widths) {
+		return
+	}
 	short, long := boundary, boundary+1
 	if widths[short] > widths[long] {
 		short, long = long, short

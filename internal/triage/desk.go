@@ -135,7 +135,8 @@ func needs(list []result.Need, name string) bool {
 // explain returns the finding that accounts for a failure, or else what still fails once the findings' needs are out.
 func (d *Desk) explain(f *trial.Failure) (*Finding, *trial.Failure) {
 	var tried []*Finding
-	for range 2*len(d.findings) + 1 {
+	needsSteps := false
+	for range 3*len(d.findings) + 1 {
 		survey := feature.Of(f.Plan)
 		i := slices.IndexFunc(d.findings, func(old *Finding) bool {
 			return old.symptom == f.Symptom && len(old.needs) > 0 && !slices.Contains(tried, old) && survey.Has(old.needs...)
@@ -143,9 +144,20 @@ func (d *Desk) explain(f *trial.Failure) (*Finding, *trial.Failure) {
 		if i < 0 {
 			break
 		}
+		// A bug of one call cannot be why a call fails that passes on its own.
+		if !plainCall(f.Plan) && plainCall(d.findings[i].failure.Plan) && !trial.Fatal(f.Symptom) {
+			if !needsSteps {
+				if alone := d.runAlone(f.Plan); alone != nil {
+					f, tried = alone, nil
+					continue
+				}
+			}
+			needsSteps, tried = true, append(tried, d.findings[i])
+			continue
+		}
 		switch cured, rest := d.takeOut(f.Plan, d.findings[i].needs); {
 		case rest != nil:
-			f, tried = rest, nil
+			f, tried, needsSteps = rest, nil, false
 		case cured:
 			return d.findings[i], nil
 		default:
@@ -153,6 +165,19 @@ func (d *Desk) explain(f *trial.Failure) (*Finding, *trial.Failure) {
 		}
 	}
 	return nil, f
+}
+
+func plainCall(p *trial.Plan) bool { return len(p.Calls) == 1 }
+
+// runAlone runs only the last call of p.
+func (d *Desk) runAlone(p *trial.Plan) *trial.Failure {
+	c := p.Case
+	c.Steps, c.Others = nil, nil
+	alone, err := p.With(c)
+	if err != nil {
+		return nil
+	}
+	return d.run(alone)
 }
 
 // takeOut removes each need in turn. One rewrite can hide another bug by chance, but several are unlikely to.

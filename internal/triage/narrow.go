@@ -126,7 +126,7 @@ func (x *diagnosis) addSmallSizes() {
 	survey := feature.Of(x.plan)
 	for _, need := range feature.All() {
 		n := survey.Largest(need.Feature)
-		if _, grows := feature.IsSize(need); !grows || n == 0 || needs(x.needs, need.Feature) {
+		if _, grows := feature.IsSize(need); !grows || n == 0 || n > 8 || needs(x.needs, need.Feature) {
 			continue
 		}
 		passes := func(size int) bool {

@@ -32,4 +32,4 @@ def load(request: dict[str, Any]) -> Program:
     return array_program(request, lambda x: session.run(None, {request["input"]["name"]: x})[0])
 
 
-serve(declaration("cut-weights", str(BITS), 24), load, lambda _: False)
+serve(declaration("cut-weights", str(BITS), range(7, 25)), load, lambda _: False)
