@@ -107,6 +107,7 @@ func resizeDepth(p *trial.Plan, to func(int) int) spec.Case {
 	})
 }
 
+// resizeInputs leaves hidden vertices in place of the inputs that it drops, if depth is not limited, so that the other sizes stay.
 func resizeInputs(p *trial.Plan, to func(int) int) spec.Case {
 	return onBoth(p, nil, func(n *edit.Net, g *spec.Graph, x *edit.Index) {
 		d, gone := to(len(g.Inputs)), edit.Set{}
@@ -116,7 +117,19 @@ func resizeInputs(p *trial.Plan, to func(int) int) spec.Case {
 		for _, id := range g.Inputs[d:] {
 			gone[id] = true
 		}
-		edit.KeepingFed(g, func() { n.Drop(gone) })
+		vertices, edges := slices.Clone(g.Vertices), slices.Clone(g.Edges)
+		edit.KeepingFed(g, func() {
+			if n.Drop(gone); len(gone) == 0 || p.Terms.Info.Limits.Depth > 0 {
+				return
+			}
+			a := vertices[x.Outputs[0]].Activation
+			for v, vertex := range vertices {
+				if gone[vertex.ID] {
+					vertices[v].Activation = a
+				}
+			}
+			g.Vertices, g.Edges = vertices, edges
+		})
 	})
 }
 

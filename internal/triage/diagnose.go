@@ -44,7 +44,7 @@ func (d *Desk) diagnose(f *Finding) {
 		if x.late() {
 			break
 		}
-		if p, ok := feature.Remove(x.plan, need); ok && !x.fails(p) && !x.anyActivationFails(need) {
+		if p, ok := feature.Remove(x.plan, need); ok && !x.fails(p) && !x.anyActivationFails(need) && !x.onlyHidden(need, p) {
 			x.needs, x.without[need.Feature] = append(x.needs, need), feature.Of(p)
 		}
 	}
@@ -81,6 +81,15 @@ func (x *diagnosis) anyActivationFails(need result.Need) bool {
 		}
 	}
 	return failed >= 2 && 2*failed >= tried
+}
+
+// onlyHidden reports whether cutting a size merely took away the one input that showed the bug.
+func (x *diagnosis) onlyHidden(need result.Need, without *trial.Plan) bool {
+	if size, _ := feature.IsSize(need); !size || feature.WeightOf(need) != feature.Telling {
+		return false
+	}
+	p, err := feature.Edited(without, x.varied(without.Case, edit.Input, 0))
+	return err == nil && x.fails(p)
 }
 
 // dropImplied drops a need whose rewrite also took out another: a fan-in of 17 needs 18 vertices, but they are not the cause.
