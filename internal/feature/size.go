@@ -103,7 +103,14 @@ func resizeDepth(p *trial.Plan, to func(int) int) spec.Case {
 	}, func(n *edit.Net, g *spec.Graph, x *edit.Index) {
 		levels := x.Levels()
 		deepest := to(slices.Max(levels))
-		n.DropExposing(edit.Select(g, func(v int) bool { return levels[v] > deepest }))
+		tooDeep := edit.Select(g, func(v int) bool { return levels[v] > deepest })
+		if deepest < slices.Max(levels)-1 || deepest < 2 || p.Terms.Info.Limits.Width > 0 {
+			n.DropExposing(tooDeep)
+			return
+		}
+		// One level too many can stay, on other sources, so that the other sizes do.
+		dropEdges(g, x, func(tail, head int) bool { return tail < head && levels[tail] == deepest })
+		exposeDead(n, g)
 	})
 }
 
