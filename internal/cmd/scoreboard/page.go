@@ -66,7 +66,7 @@ func writeLibrary(b *strings.Builder, library *thirdparty.Library, entries []ent
 	var declarations, findings grouped
 	for _, e := range entries {
 		declarations.add(e.declaration(), e.variant.Name)
-		for _, f := range e.results.Findings {
+		for _, f := range e.bugs() {
 			_, description, _ := bug(f)
 			if f.Cases == 0 {
 				description += " No generated case showed it in this run."
@@ -91,6 +91,23 @@ func writeLibrary(b *strings.Builder, library *thirdparty.Library, entries []ent
 	for _, g := range findings {
 		writeRow(b, strings.Join(g.variants, ", "), g.text)
 	}
+}
+
+// bugs returns the first finding of each name and verdict, with the cases of all: known failures can share a cause.
+func (e entry) bugs() (bugs []result.Finding) {
+	for _, f := range e.results.Findings {
+		name, _, _ := bug(f)
+		i := slices.IndexFunc(bugs, func(other result.Finding) bool {
+			otherName, _, _ := bug(other)
+			return name == otherName && verdicts[f.Symptom] == verdicts[other.Symptom]
+		})
+		if i < 0 {
+			bugs = append(bugs, f)
+		} else {
+			bugs[i].Cases += f.Cases
+		}
+	}
+	return bugs
 }
 
 // declaration says what the variant was checked on, or why it was not.
