@@ -86,11 +86,15 @@ func same(old, f *Finding) bool {
 	for _, need := range f.needs {
 		if oldNeed, ok := find(old.needs, need.Feature); ok {
 			// With two sizes at play, one may make up for the other.
-			if otherThreshold(oldNeed, need) && (len(key) <= 1 || feature.IsActivation(need)) {
+			if otherThreshold(oldNeed, need) && (len(namesOf(f.needs, telling)) <= 1 || feature.IsActivation(need)) {
 				return false
 			}
 			shared = append(shared, need)
 		}
+	}
+	// A bug whose cause is no feature has needs that differ a little from case to case.
+	if len(shared) >= 2 && 3*len(shared) >= len(f.needs)+len(old.needs) && len(namesOf(shared, structural)) >= 2 {
+		return true
 	}
 	if len(key) > 0 || len(oldKey) > 0 {
 		return slices.Equal(key, oldKey) || len(oldKey) > 0 && !slices.ContainsFunc(oldKey, func(name string) bool {
