@@ -66,7 +66,9 @@ var (
 	dashes = [][]vg.Length{nil, {5, 2}, {1.5, 2}}
 )
 
-const chartStyle = `.chart{color:#1f2328}.chart .paper{fill:#fff}.chart text{font-family:"Liberation Sans",Arial,Helvetica,sans-serif}` +
+// Text is laid out for Liberation Sans, so any font that stands in for it is scaled to the width of its digits.
+const chartStyle = `.chart{color:#1f2328}.chart .paper{fill:#fff}` +
+	`.chart text{font-family:"Liberation Sans",Arial,Helvetica,sans-serif;font-size-adjust:ch-width .556}` +
 	`@media (prefers-color-scheme:dark){.chart{color:#e6edf3}.chart .paper{fill:#0d1117}}`
 
 // styled returns the i-th series, which differs from the others in shape as well as colour.
