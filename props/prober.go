@@ -65,14 +65,14 @@ func (b *branch) add(segments []string, r *run) {
 	b.branches[len(b.branches)-1].add(segments[1:], r)
 }
 
-// Seeds returns a few inputs for each property, to start a corpus.
+// Seeds returns up to 16 inputs for each property, to start a corpus.
 func (p *Prober) Seeds() [][]byte { return p.root.seeds(nil) }
 
 func (b *branch) seeds(path []byte) (seeds [][]byte) {
 	for i, next := range b.branches {
 		seeds = append(seeds, next.seeds(append(slices.Clip(path), byte(i)))...)
 	}
-	for i := 0; b.run != nil && i < min(b.run.property.cases/100+1, 4); i++ {
+	for i := 0; b.run != nil && i < min(b.run.property.cases/20+1, 16); i++ {
 		seed := make([]byte, headerBytes+choice.SeedBytes+120) // each zero is a choice for the fuzzer to move
 		copy(seed, path)
 		seed[pathBytes], seed[headerBytes] = byte(5*i+5), byte(i)
