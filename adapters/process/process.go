@@ -75,7 +75,7 @@ func (e *evaluator) Info() spec.Info { return e.info }
 
 func (e *evaluator) IgnoredKeys() []string { return slices.Clone(e.ignored) }
 
-func (e *evaluator) Log() string { return e.conn.child.Log.String() }
+func (e *evaluator) Log() string { return e.conn.child.Said() }
 
 func (e *evaluator) Close() error {
 	e.conn.close()

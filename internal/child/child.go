@@ -3,7 +3,6 @@ package child
 
 import (
 	"errors"
-	"io"
 	"os"
 	"os/exec"
 	"sync"
@@ -22,6 +21,7 @@ type Process struct {
 
 	cmd       *exec.Cmd
 	endFamily func()
+	catchUp   func()
 	exited    chan struct{}
 	settled   chan struct{} // its descendants are gone too, and Log is complete
 }
@@ -51,14 +51,16 @@ func Start(args []string, env ...string) (*Process, error) {
 	}
 	p := &Process{Stdin: stdin, Stdout: stdout, cmd: cmd, endFamily: sync.OnceFunc(end)}
 	p.exited, p.settled = make(chan struct{}), make(chan struct{})
-	go p.watch(stderr)
+	var copyLog func()
+	copyLog, p.catchUp = relay(&p.Log, stderr)
+	go p.watch(stderr, copyLog)
 	return p, nil
 }
 
-func (p *Process) watch(stderr *os.File) {
+func (p *Process) watch(stderr *os.File, copyLog func()) {
 	drained := make(chan struct{})
 	go func() {
-		io.Copy(&p.Log, stderr)
+		copyLog()
 		close(drained)
 	}()
 	p.cmd.Wait()
@@ -68,6 +70,12 @@ func (p *Process) watch(stderr *os.File) {
 	<-drained
 	stderr.Close()
 	close(p.settled)
+}
+
+// Said returns the text of Log, with all that the child has written by now. A reply can overtake what was written before it.
+func (p *Process) Said() string {
+	p.catchUp()
+	return p.Log.String()
 }
 
 // Pid returns the child's process id.

@@ -46,6 +46,18 @@ func TestStreamsAndStatus(t *testing.T) {
 	}
 }
 
+func TestWhatWasSaidBeforeAReplyIsInTheLog(t *testing.T) {
+	p := start(t, `while read line; do echo "before $line" >&2; echo done; done`)
+	replies := bufio.NewScanner(p.Stdout)
+	for i := range 2000 {
+		fmt.Fprintln(p.Stdin, i)
+		replies.Scan()
+		if said, want := p.Said(), fmt.Sprint("before ", i); !strings.HasSuffix(said, want) {
+			t.Fatalf("the log does not end in %q:\n%s", want, said)
+		}
+	}
+}
+
 func TestStopClosesTheInputAndThenKills(t *testing.T) {
 	for _, c := range []struct {
 		script, want string

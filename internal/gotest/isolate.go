@@ -130,7 +130,7 @@ func start(ctx context.Context, args []string, call string) (spec.Evaluator, err
 	hello, err := r.exchange(ctx, nil)
 	switch {
 	case err != nil:
-		err = fmt.Errorf("a copy of the test binary did not come to this call (set InProcess if the test cannot run twice): %w\n%s", err, process.Log.String())
+		err = fmt.Errorf("a copy of the test binary did not come to this call (set InProcess if the test cannot run twice): %w\n%s", err, process.Said())
 	case hello.Error != "":
 		err = errors.New(hello.Error)
 	default:
@@ -180,7 +180,7 @@ func (r *remote) Run(ctx context.Context, p *trial.Plan) trial.Outcome {
 		answer.Failure = &failure{Symptom: trial.SymptomOf(err), Message: fmt.Sprintf("%v: %v", p.Final().Kind, err)}
 	}
 	if f := answer.Failure; f != nil {
-		f.Log, r.broken = cmp.Or(f.Log, r.process.Log.String()), f.Symptom == result.Hung
+		f.Log, r.broken = cmp.Or(f.Log, r.process.Said()), f.Symptom == result.Hung
 	}
 	return answer.outcome()
 }
