@@ -98,6 +98,17 @@ func useInputs(n *edit.Net, g *spec.Graph) {
 	n.Drop(unused)
 }
 
+// Wired takes the unused inputs out of a plan in another way, which keeps their number: each feeds the first output.
+func Wired(p *trial.Plan) spec.Case {
+	return onBoth(p, nil, func(_ *edit.Net, g *spec.Graph, x *edit.Index) {
+		for v, vertex := range g.Vertices {
+			if x.IsInput[v] && len(x.Heads[v]) == 0 {
+				g.Edges = append(g.Edges, spec.Edge{From: vertex.ID, To: g.Outputs[0], Weight: 1})
+			}
+		}
+	})
+}
+
 func asLayers(p *trial.Plan, _ result.Need) spec.Case {
 	return converted(p, spec.FormLayers, spec.FormMLP, spec.FormONNX)
 }

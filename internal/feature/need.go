@@ -22,13 +22,15 @@ const (
 	Tiny        = "tiny-number"
 	WrongLength = "wrong-length"
 	Live        = "live"
+	UnusedInput = "unused-input"
 )
 
-// All returns a need for every feature, the most specific first.
-func All() []result.Need {
-	needs := make([]result.Need, count)
-	for f := range table {
-		needs[f] = anyOf(id(f))
+// All returns a need for every feature but those of [OtherThan], the most specific first.
+func All() (needs []result.Need) {
+	for f := range count {
+		if !isOther(f) {
+			needs = append(needs, anyOf(f))
+		}
 	}
 	return needs
 }
@@ -175,6 +177,8 @@ func (s *Survey) hasOne(need result.Need) bool {
 		return slices.ContainsFunc(s.sizes, func(size size) bool { return size.feature == f && Within(need, float64(size.value)) })
 	case f == largeSum:
 		return FarthestSum(s.plan, need) != 0
+	case isOther(f):
+		return slices.ContainsFunc(Activations(s.plan), func(a spec.Activation) bool { return otherPrefix+a.Name != need.Feature })
 	case f == digits && need.To != nil:
 		bits := s.plan.Terms.Arithmetic.Bits
 		return bits == 0 || float64(bits) > *need.To

@@ -87,7 +87,11 @@ const (
 	opset = firstEncoding + 8 + iota
 	dynamicBatch
 	gemm
-	nonlinear
+	firstOther // one for each activation but the identity
+)
+
+const (
+	nonlinear = firstOther + 11 + iota
 	mixed
 	graphForm
 	layersForm
@@ -201,6 +205,9 @@ var table = func() (t [count]feature) {
 	}
 	for i, name := range activationNames {
 		t[firstActivation+id(i)] = feature{name, name, activationClause(i), Telling, replaceActivation(name), nil, false}
+	}
+	for i, name := range activationNames[1:] {
+		t[firstOther+id(i)] = otherThan(name)
 	}
 	t[firstActivation].weight = Incidental // nearly every smallest case has the identity
 	for i, e := range encodings {

@@ -108,6 +108,11 @@ func hints(f *trial.Failure, needs []result.Need) []string {
 	case len(needs) > 0 && needs[0].Feature == feature.Digits && info.Precision == spec.Float64 && off < 1e-5*math.Abs(v.Mid):
 		hints = append(hints, "If the library computes in float32, declare that precision.")
 	}
+	if len(needs) == 1 {
+		if name, ok := feature.Spared(needs[0]); ok {
+			hints = append(hints, fmt.Sprintf("If the library only has %s, declare that under activations.", name))
+		}
+	}
 	return hints
 }
 

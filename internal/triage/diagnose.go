@@ -18,8 +18,8 @@ type diagnosis struct {
 	symptom  result.Symptom
 	deadline time.Time
 	needs    []result.Need
-	// without has the survey of the case with each need taken out.
-	without map[string]*feature.Survey
+	// without has the case with each need taken out.
+	without map[string]*trial.Plan
 }
 
 // leastDiagnosis holds even if there is no time to shrink: without its needs, a finding would absorb other bugs.
@@ -35,19 +35,22 @@ func (d *Desk) diagnose(f *Finding) {
 	if f.flaky {
 		return
 	}
-	x := &diagnosis{Desk: d, plan: f.failure.Plan, symptom: f.symptom, deadline: deadline, without: map[string]*feature.Survey{}}
-	if need, found := x.saturation(); found {
-		f.needs = []result.Need{need}
-		return
+	x := &diagnosis{Desk: d, plan: f.failure.Plan, symptom: f.symptom, deadline: deadline, without: map[string]*trial.Plan{}}
+	for _, probe := range []func() (result.Need, bool){x.saturation, x.oneActivation} {
+		if need, found := probe(); found {
+			f.needs = []result.Need{need}
+			return
+		}
 	}
 	for _, need := range feature.Of(x.plan).Present() {
 		if x.late() {
 			break
 		}
 		if p, ok := feature.Remove(x.plan, need); ok && !x.fails(p) && !x.anyActivationFails(need) && !x.onlyHidden(need, p) {
-			x.needs, x.without[need.Feature] = append(x.needs, need), feature.Of(p)
+			x.needs, x.without[need.Feature] = append(x.needs, need), p
 		}
 	}
+	x.dropCoincidences()
 	x.dropImplied()
 	x.dropReplaceable()
 	x.narrow()
@@ -94,12 +97,16 @@ func (x *diagnosis) onlyHidden(need result.Need, without *trial.Plan) bool {
 
 // dropImplied drops a need whose rewrite also took out another: a fan-in of 17 needs 18 vertices, but they are not the cause.
 func (x *diagnosis) dropImplied() {
+	left := map[string]*feature.Survey{}
+	for _, need := range x.needs {
+		left[need.Feature] = feature.Of(x.without[need.Feature])
+	}
 	for i, need := range slices.Backward(slices.Clone(x.needs)) {
 		for j, other := range x.needs {
 			if feature.IsNumber(other) && !feature.IsNumber(need) {
 				continue // whatever is cut has numbers in it
 			}
-			if j != i && !x.without[need.Feature].Has(other) && (j < i || x.without[other.Feature].Has(need)) {
+			if j != i && !left[need.Feature].Has(other) && (j < i || left[other.Feature].Has(need)) {
 				x.needs = slices.Delete(x.needs, i, i+1)
 				break
 			}
@@ -118,7 +125,7 @@ func (x *diagnosis) dropReplaceable() {
 			if x.late() {
 				return
 			}
-			if x.sameBugWithout(c, need, others) {
+			if p, ok := x.lacking(c, need); ok && x.fails(p) && x.curedWithout(p, others[0]) {
 				x.needs = others
 				break
 			}
@@ -126,16 +133,21 @@ func (x *diagnosis) dropReplaceable() {
 	}
 }
 
-func (x *diagnosis) sameBugWithout(c spec.Case, need result.Need, others []result.Need) bool {
+// lacking prepares an edit of the case, with the need taken out.
+func (x *diagnosis) lacking(c spec.Case, need result.Need) (*trial.Plan, bool) {
 	p, err := feature.Edited(x.plan, c)
-	ok := err == nil
-	if ok && feature.Of(p).Has(need) {
-		p, ok = feature.Remove(p, need)
+	if err == nil && feature.Of(p).Has(need) {
+		return feature.Remove(p, need)
 	}
-	if !ok || !feature.Of(p).Has(others[0]) || !x.fails(p) {
+	return p, err == nil
+}
+
+// curedWithout reports whether p has the need, and passes once it is out.
+func (x *diagnosis) curedWithout(p *trial.Plan, need result.Need) bool {
+	if !feature.Of(p).Has(need) {
 		return false
 	}
-	cured, ok := feature.Remove(p, others[0])
+	cured, ok := feature.Remove(p, need)
 	return ok && !x.fails(cured)
 }
 

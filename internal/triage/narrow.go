@@ -42,7 +42,8 @@ func (x *diagnosis) narrow() {
 }
 
 // failsAt grows a size of the case, and reports whether it then fails, if that can be told.
-func (x *diagnosis) failsAt(name string, from, to int) (fails, told bool) {
+// It tries other numbers too: growing changes the sums, and so may hide the bug.
+func (x *diagnosis) failsAt(name string, from, to, tries int) (fails, told bool) {
 	if x.late() {
 		return false, false
 	}
@@ -50,12 +51,12 @@ func (x *diagnosis) failsAt(name string, from, to int) (fails, told bool) {
 	if !ok {
 		return false, false
 	}
-	for salt := range 3 {
+	for salt := range tries {
 		if f := x.run(p); f != nil {
 			_, rest := x.explain(f)
 			return true, rest != nil && rest.Symptom == x.symptom
 		}
-		varied, err := feature.Edited(p, x.varied(p.Case, edit.AnyRole, 3*salt))
+		varied, err := feature.Edited(p, x.varied(p.Case, edit.AnyRole, max(2*salt-1, 0)))
 		if err != nil {
 			break
 		}
@@ -74,7 +75,7 @@ func (x *diagnosis) narrowSize(need result.Need) result.Need {
 	probe := func(sizes ...int) {
 		for _, size := range sizes {
 			if _, done := seen[size]; !done {
-				if fails, told := x.failsAt(need.Feature, n, size); told {
+				if fails, told := x.failsAt(need.Feature, n, size, 3); told {
 					seen[size] = fails
 				}
 			}
@@ -130,7 +131,7 @@ func (x *diagnosis) addSmallSizes() {
 			continue
 		}
 		passes := func(size int) bool {
-			fails, told := x.failsAt(need.Feature, n, size)
+			fails, told := x.failsAt(need.Feature, n, size, 16)
 			return told && !fails
 		}
 		if passes(16*n) || passes(48*n) || passes(2*n) {
