@@ -1,6 +1,8 @@
 package props_test
 
 import (
+	"context"
+	"math"
 	"slices"
 	"testing"
 
@@ -74,5 +76,41 @@ func TestAnEverydaySlipIsOneFinding(t *testing.T) {
 				t.Errorf("it needs %q, want %q", needs, c.needs)
 			}
 		})
+	}
+}
+
+// A poisoned program answers NaN from its first overflow on, in later rows and later calls.
+type poisoned struct {
+	spec.Program
+	sick *bool
+}
+
+type poisonous struct{ spec.Evaluator }
+
+func (e poisonous) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
+	p, err := e.Evaluator.Load(ctx, m)
+	return poisoned{p, new(bool)}, err
+}
+
+func (p poisoned) Eval(ctx context.Context, x, y [][]float64) error {
+	if err := p.Program.Eval(ctx, x, y); err != nil {
+		return err
+	}
+	for _, row := range y {
+		if *p.sick {
+			row[0] = math.NaN()
+		}
+		*p.sick = *p.sick || math.IsInf(row[0], 0)
+	}
+	return nil
+}
+
+func TestAnOverflowThatSpoilsLaterRowsAndCallsIsOneFinding(t *testing.T) {
+	open := func(ctx context.Context) (spec.Evaluator, error) {
+		e, err := reference.Open(ctx)
+		return poisonous{e}, err
+	}
+	for seed := range uint64(4) {
+		only(t, check(t, props.Config{Seed: seed, Run: []string{"state/recover"}}, open))
 	}
 }

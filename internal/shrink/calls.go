@@ -40,6 +40,10 @@ func (s *shrinker) calls() {
 			}))
 		})
 	}
+	// An overflow that spoils the next call may spoil the next row too, and is one bug either way.
+	if steps() == 1 && s.best.Plan.Kinds == trial.Overflow {
+		change(func(c *spec.Case) { c.Inputs, c.Steps = slices.Concat(c.Steps[0].Inputs, c.Inputs), nil })
+	}
 }
 
 // rows shrinks the batches: all in step, and then each.

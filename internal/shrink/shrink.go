@@ -7,6 +7,7 @@ import (
 
 	"example.com/ffcheck/internal/edit"
 	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
 
@@ -84,11 +85,11 @@ func (s *shrinker) try(c spec.Case) bool {
 	}
 	old := s.best.Plan
 	p, err := old.With(c)
-	if err != nil || p.Kinds&^old.Kinds != 0 || p.Final().Kind&^old.Final().Kind != 0 && !trial.Fatal(s.best.Symptom) || !costOf(p).less(s.cost) {
+	if err != nil || slipped(old, p, s.best.Symptom) || !costOf(p).less(s.cost) {
 		return false
 	}
 	f := s.test(p)
-	if f == nil || f.Plan.Kinds&^old.Kinds != 0 || f.Plan.Final().Kind&^old.Final().Kind != 0 && !trial.Fatal(f.Symptom) {
+	if f == nil || slipped(old, f.Plan, f.Symptom) {
 		return false
 	}
 	after := costOf(f.Plan)
@@ -180,4 +181,9 @@ func (s *shrinker) truncate(count func() int, remove func(lo, hi int) bool) {
 
 func window[T any](items []T, lo, hi int) []T {
 	return slices.Clone(items[min(lo, len(items)):min(hi, len(items))])
+}
+
+// slipped reports whether p is invalid in a way that old is not, or fails in a call that is.
+func slipped(old, p *trial.Plan, symptom result.Symptom) bool {
+	return p.Kinds&^old.Kinds != 0 || p.Final().Kind&trial.Invalid&^old.Final().Kind != 0 && !trial.Fatal(symptom)
 }

@@ -145,7 +145,7 @@ func (d *Desk) explain(f *trial.Failure) (*Finding, *trial.Failure) {
 			break
 		}
 		// A bug of one call cannot be why a call fails that passes on its own.
-		if !plainCall(f.Plan) && plainCall(d.findings[i].failure.Plan) && !trial.Fatal(f.Symptom) {
+		if !plainCall(f.Plan) && stateless(d.findings[i].failure.Plan) && !trial.Fatal(f.Symptom) {
 			if !needsSteps {
 				if alone := d.runAlone(f.Plan); alone != nil {
 					f, tried = alone, nil
@@ -168,6 +168,9 @@ func (d *Desk) explain(f *trial.Failure) (*Finding, *trial.Failure) {
 }
 
 func plainCall(p *trial.Plan) bool { return len(p.Calls) == 1 }
+
+// stateless reports whether p fails with no help from what came before. An overflow can spoil later rows and calls alike.
+func stateless(p *trial.Plan) bool { return plainCall(p) && p.Kinds&trial.Overflow == 0 }
 
 // runAlone runs only the last call of p.
 func (d *Desk) runAlone(p *trial.Plan) *trial.Failure {
