@@ -344,6 +344,15 @@ func TestAKnownFailureAbsorbsItselfButNotItsNeighbour(t *testing.T) {
 	}
 }
 
+func TestAFindingWithTheCaseOfAKnownFailureIsThatFailure(t *testing.T) {
+	c, open := props.Config{Run: []string{"value/graph"}}, faults.Named("sourceless").Draw(1).Open
+	c.Known = check(t, c, open).Updated(nil)
+	c.Known[0].Needs = []result.Need{{Feature: "dead-vertex"}}
+	if r := check(t, c, open); r.ExitStatus() != 0 || only(t, r).Cases == 0 {
+		t.Errorf("exit status %d, with %v", r.ExitStatus(), r.Findings)
+	}
+}
+
 func TestFindingsDoNotDependOnJobs(t *testing.T) {
 	c, open := props.Config{Cases: 60, Run: []string{"value/graph", "order"}}, faults.Named("output-feeds").Draw(1).Open
 	one := check(t, c, open)

@@ -1,6 +1,7 @@
 package triage
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -18,7 +19,7 @@ func (d *Desk) record(f *Finding) (recorded *Finding, isNew bool) {
 	}
 	for _, old := range d.findings {
 		// An investigation that was cut off cannot tell.
-		if old.symptom == f.symptom && (d.err != nil && !old.Known() || old.Known() && covers(old, f)) {
+		if old.symptom == f.symptom && (d.err != nil && !old.Known() || old.Known() && (covers(old, f) || sameCase(old, f))) {
 			return old, false
 		}
 	}
@@ -192,6 +193,15 @@ func covers(known, f *Finding) bool {
 		required++
 	}
 	return required > 0 && slices.Equal(namesOf(f.needs, telling), namesOf(known.needs, telling))
+}
+
+// sameCase reports whether two findings differ in no more than the property that they came from.
+func sameCase(a, b *Finding) bool {
+	x, y := a.failure.Plan.Case, b.failure.Plan.Case
+	x.Property = y.Property
+	xText, xErr := x.MarshalJSON()
+	yText, yErr := y.MarshalJSON()
+	return xErr == nil && yErr == nil && bytes.Equal(xText, yText)
 }
 
 // Admit replays a known failure, and lets it account for later cases unless its own now passes.
