@@ -353,6 +353,15 @@ func TestAFindingWithTheCaseOfAKnownFailureIsThatFailure(t *testing.T) {
 	}
 }
 
+func TestLargeCasesShowValuesThatLoseDigits(t *testing.T) {
+	for _, seed := range []uint64{6, 15} { // the fault starts at a width of 269, and of 256
+		c := props.Config{Run: []string{"value/large"}, Seed: seed, FailFast: true, ShrinkTime: time.Nanosecond}
+		if r := check(t, c, faults.Named("half-hidden").Draw(seed).Open); len(r.Findings) == 0 {
+			t.Errorf("seed %d finds nothing", seed)
+		}
+	}
+}
+
 func TestFindingsDoNotDependOnJobs(t *testing.T) {
 	c, open := props.Config{Cases: 60, Run: []string{"value/graph", "order"}}, faults.Named("output-feeds").Draw(1).Open
 	one := check(t, c, open)

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -106,6 +107,10 @@ func (b *Builder) Steer(f *Frame, batch int) [][]float64 {
 	if batch > 1 {
 		largest = choice.Pick(b.Source, 1, 2, 3)
 	}
+	long := b.longValues(f)
+	for i, v := range f.inputs {
+		rows[0][i] = cmp.Or(long[v], rows[0][i])
+	}
 	z, rounds, zeros := f.start(rows[0]), make([]bool, len(f.units)), b.zeroShare()
 	for v := range f.units {
 		u := &f.units[v]
@@ -120,6 +125,8 @@ func (b *Builder) Steer(f *Frame, batch int) [][]float64 {
 			switch {
 			case rounds[v]:
 				u.weights[i] = b.round(b.Sign() * b.Real(0.5, 1) * damping)
+			case long[u.sources[i]] != 0:
+				u.weights[i] = b.Sign()
 			case len(u.weights) > 3:
 				u.weights[i] = b.wholeOrZero(limit, zeros)
 			default:
@@ -127,6 +134,7 @@ func (b *Builder) Steer(f *Frame, batch int) [][]float64 {
 			}
 		}
 		target := b.target(u.activation, v > 0 && len(u.sources) > 0 && slices.Equal(u.sources[:1], f.units[v-1].sources[:min(len(f.units[v-1].sources), 1)]))
+		target = cmp.Or(long[v], target)
 		u.bias = b.round(target - u.sum(z))
 		z[v] = u.activation.Apply(target)
 		rounds[v] = rounds[v] || !piecewiseLinear(u.activation) || z[v] != math.Trunc(z[v]) || b.Info.ActivationError[u.activation.Name] > 0
@@ -136,6 +144,22 @@ func (b *Builder) Steer(f *Frame, batch int) [][]float64 {
 		b.rescale(f, rows)
 	}
 	return rows
+}
+
+// longValues sometimes gives a few vertices of a large exact frame a value of many bits.
+// Intervals there are too wide to show that values lose digits, and small whole numbers have none to lose.
+func (b *Builder) longValues(f *Frame) map[int]float64 {
+	rounds := func(u unit) bool { return !u.isInput() && !piecewiseLinear(u.activation) }
+	if len(f.units) <= 256 || slices.ContainsFunc(f.units, rounds) || !b.Chance(0.4) {
+		return nil
+	}
+	long, largest := map[int]float64{}, b.bitsLeft(1)
+	for range 8 {
+		if v := b.Int(0, len(f.units)-1); f.units[v].activation.Name != spec.Step {
+			long[v] = float64(b.Int(largest/2, largest) | 1)
+		}
+	}
+	return long
 }
 
 func piecewiseLinear(a spec.Activation) bool {
