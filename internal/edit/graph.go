@@ -152,15 +152,19 @@ func (n *Net) KeepingSums(change func()) {
 	}
 }
 
-// AddInput adds an input with that value in every row, first in the order but last by label.
-func (n *Net) AddInput(value float64) (id string) {
+// AddInputs adds inputs that are 1 in every row, first in the order but last by label.
+func (n *Net) AddInputs(count int) (ids []string) {
 	g := n.Graph()
-	id = FreshName(g)
-	g.Inputs, g.Vertices = append(g.Inputs, id), slices.Insert(g.Vertices, 0, spec.Vertex{ID: id})
-	for i := range n.Rows {
-		n.Rows[i] = append(n.Rows[i], value)
+	ids = FreshNames(g, count)
+	var added []spec.Vertex
+	for _, id := range slices.Backward(ids) {
+		added = append(added, spec.Vertex{ID: id})
 	}
-	return id
+	g.Inputs, g.Vertices = append(g.Inputs, ids...), append(added, g.Vertices...)
+	for i := range n.Rows {
+		n.Rows[i] = append(n.Rows[i], slices.Repeat([]float64{1}, count)...)
+	}
+	return ids
 }
 
 // DropExposing drops vertices, and makes outputs of those that fed only them.

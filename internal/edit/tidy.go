@@ -63,14 +63,15 @@ func Rename(g *spec.Graph, names map[string]string) {
 	}
 }
 
-// FreshName returns a name that no vertex of g has.
-func FreshName(g *spec.Graph) string {
-	for i := len(g.Vertices); ; i++ {
-		id := "v" + strconv.Itoa(i)
-		if !slices.ContainsFunc(g.Vertices, func(v spec.Vertex) bool { return v.ID == id }) {
-			return id
+// FreshNames returns that many names that no vertex of g has.
+func FreshNames(g *spec.Graph, count int) (ids []string) {
+	taken := Select(g, func(int) bool { return true })
+	for i := len(g.Vertices); len(ids) < count; i++ {
+		if id := "v" + strconv.Itoa(i); !taken[id] {
+			ids = append(ids, id)
 		}
 	}
+	return ids
 }
 
 // compareEdges orders edges by their heads' positions, and then by their tails'.

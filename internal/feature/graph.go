@@ -43,23 +43,22 @@ func feedUnreached(_ *edit.Net, g *spec.Graph) {
 
 // copyOutputs leaves an output that feeds others as a hidden vertex, and gives its label to a copy.
 func copyOutputs(_ *edit.Net, g *spec.Graph) {
-	x := edit.NewIndex(g)
+	x, fresh := edit.NewIndex(g), edit.FreshNames(g, len(g.Outputs))
 	for i, id := range g.Outputs {
 		if v := x.Position[id]; len(x.Heads[v]) > 0 {
-			g.Outputs[i] = copyVertex(g, g.Vertices[v])
+			copyVertex(g, g.Vertices[v], fresh[0])
+			g.Outputs[i], fresh = fresh[0], fresh[1:]
 		}
 	}
 }
 
-func copyVertex(g *spec.Graph, original spec.Vertex) (id string) {
-	id = edit.FreshName(g)
+func copyVertex(g *spec.Graph, original spec.Vertex, id string) {
 	g.Vertices = append(g.Vertices, spec.Vertex{ID: id, Bias: original.Bias, Activation: original.Activation})
 	for _, e := range g.Edges {
 		if e.To == original.ID {
 			g.Edges = append(g.Edges, spec.Edge{From: e.From, To: id, Weight: e.Weight})
 		}
 	}
-	return id
 }
 
 // exposeDead makes outputs of dead ends, and of a copy of whatever is dead after that, which is a cycle.
@@ -81,7 +80,7 @@ func exposeDead(_ *edit.Net, g *spec.Graph) {
 		if last < 0 {
 			return
 		}
-		id := edit.FreshName(g)
+		id := edit.FreshNames(g, 1)[0]
 		g.Edges = append(g.Edges, spec.Edge{From: g.Vertices[last].ID, To: id, Weight: 1})
 		g.Vertices, g.Outputs = append(g.Vertices, spec.Vertex{ID: id, Activation: g.Vertices[last].Activation}), append(g.Outputs, id)
 	}

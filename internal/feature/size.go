@@ -70,10 +70,14 @@ func resizeFanIn(p *trial.Plan, to func(int) int) spec.Case {
 	return onBoth(p, resizeBoundaries(0, 1, to), func(n *edit.Net, g *spec.Graph, x *edit.Index) {
 		var spare []string // new inputs, which all the vertices that grow share
 		for v, vertex := range slices.Clone(g.Vertices) {
-			for i := 0; len(x.Sources[v]) > 0 && i < to(len(x.Sources[v]))-len(x.Sources[v]); i++ {
-				if i == len(spare) {
-					spare = append(spare, n.AddInput(1))
-				}
+			if len(x.Sources[v]) == 0 {
+				continue
+			}
+			missing := to(len(x.Sources[v])) - len(x.Sources[v])
+			if missing > len(spare) {
+				spare = append(spare, n.AddInputs(missing-len(spare))...)
+			}
+			for i := range missing {
 				g.Edges = append(g.Edges, spec.Edge{From: spare[i], To: vertex.ID, Weight: 1})
 			}
 		}
@@ -89,10 +93,9 @@ func resizeFanOut(p *trial.Plan, to func(int) int) spec.Case {
 		before := edit.Sourceless(g)
 		keepEdges(g, func(e spec.Edge) string { return e.From }, to)
 		after := edit.Sourceless(g)
-		for _, v := range slices.Clone(g.Vertices) {
-			if after[v.ID] && !before[v.ID] {
-				g.Edges = append(g.Edges, spec.Edge{From: n.AddInput(1), To: v.ID, Weight: 1})
-			}
+		heads := slices.DeleteFunc(slices.Clone(g.Vertices), func(v spec.Vertex) bool { return !after[v.ID] || before[v.ID] })
+		for i, id := range n.AddInputs(len(heads)) {
+			g.Edges = append(g.Edges, spec.Edge{From: id, To: heads[i].ID, Weight: 1})
 		}
 	})
 }
@@ -119,7 +122,7 @@ func resizeInputs(p *trial.Plan, to func(int) int) spec.Case {
 	return onBoth(p, nil, func(n *edit.Net, g *spec.Graph, x *edit.Index) {
 		d, gone := to(len(g.Inputs)), edit.Set{}
 		for len(g.Inputs) < d {
-			g.Edges = append(g.Edges, spec.Edge{From: n.AddInput(1), To: g.Outputs[0], Weight: 1})
+			g.Edges = append(g.Edges, spec.Edge{From: n.AddInputs(1)[0], To: g.Outputs[0], Weight: 1})
 		}
 		for _, id := range g.Inputs[d:] {
 			gone[id] = true
@@ -143,8 +146,9 @@ func resizeInputs(p *trial.Plan, to func(int) int) spec.Case {
 func resizeOutputs(p *trial.Plan, to func(int) int) spec.Case {
 	return onBoth(p, nil, func(n *edit.Net, g *spec.Graph, x *edit.Index) {
 		r, gone := to(len(g.Outputs)), edit.Set{}
-		for i := 0; len(g.Outputs) < r; i++ {
-			g.Outputs = append(g.Outputs, copyVertex(g, g.Vertices[slices.IndexFunc(g.Vertices, func(v spec.Vertex) bool { return v.ID == g.Outputs[i] })]))
+		for i, id := range edit.FreshNames(g, r-len(g.Outputs)) {
+			copyVertex(g, g.Vertices[slices.IndexFunc(g.Vertices, func(v spec.Vertex) bool { return v.ID == g.Outputs[i] })], id)
+			g.Outputs = append(g.Outputs, id)
 		}
 		for _, id := range g.Outputs[r:] {
 			gone[id] = len(x.Heads[x.Position[id]]) == 0
@@ -221,8 +225,8 @@ func resizeCycle(p *trial.Plan, to func(int) int) spec.Case {
 		tail := slices.MaxFunc(path, x.CompareVertices)
 		head := path[(slices.Index(path, tail)+1)%len(path)]
 		closing := slices.IndexFunc(g.Edges, func(e spec.Edge) bool { return e.From == tail && e.To == head })
-		for i := range to(len(path)) - len(path) {
-			added := spec.Vertex{ID: edit.FreshName(g), Activation: g.Vertices[x.Position[tail]].Activation}
+		for i, id := range edit.FreshNames(g, to(len(path))-len(path)) {
+			added := spec.Vertex{ID: id, Activation: g.Vertices[x.Position[tail]].Activation}
 			g.Vertices = slices.Insert(g.Vertices, x.Position[tail]+1+i, added)
 			g.Edges = append(g.Edges, spec.Edge{From: g.Edges[closing].From, To: added.ID, Weight: 1})
 			g.Edges[closing].From = added.ID
