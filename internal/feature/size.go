@@ -121,8 +121,8 @@ func resizeDepth(p *trial.Plan, to func(int) int) spec.Case {
 func resizeInputs(p *trial.Plan, to func(int) int) spec.Case {
 	return onBoth(p, nil, func(n *edit.Net, g *spec.Graph, x *edit.Index) {
 		d, gone := to(len(g.Inputs)), edit.Set{}
-		for len(g.Inputs) < d {
-			g.Edges = append(g.Edges, spec.Edge{From: n.AddInputs(1)[0], To: g.Outputs[0], Weight: 1})
+		for _, id := range n.AddInputs(max(d-len(g.Inputs), 0)) {
+			g.Edges = append(g.Edges, spec.Edge{From: id, To: g.Outputs[0], Weight: 1})
 		}
 		for _, id := range g.Inputs[d:] {
 			gone[id] = true
