@@ -57,7 +57,7 @@ func RunConfig(f *testing.F, open spec.Factory, c props.Config) {
 		limit = inputLimit
 	}
 	c.Known = gotest.ReadKnown(f, c.KnownFile, c.Known)
-	prober, err := c.Open(f.Context(), open)
+	prober, err := c.NewProber(f.Context(), open)
 	if err != nil {
 		f.Fatal(err)
 	}

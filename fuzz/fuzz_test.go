@@ -76,7 +76,7 @@ func TestMostMutationsChangeLittle(t *testing.T) {
 		theta = ls.Theta()
 		return reference.Layers(ls, x)
 	})
-	prober, err := props.Config{Run: []string{"value/layers"}}.Open(t.Context(), recorder)
+	prober, err := props.Config{Run: []string{"value/layers"}}.NewProber(t.Context(), recorder)
 	if err != nil {
 		t.Fatal(err)
 	}

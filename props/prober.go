@@ -31,8 +31,8 @@ const (
 	headerBytes = pathBytes + 2
 )
 
-// Open starts an evaluator for the selected properties. The caller must close the result.
-func (c Config) Open(ctx context.Context, open spec.Factory) (*Prober, error) {
+// NewProber starts an evaluator for the selected properties. The caller must close the result.
+func (c Config) NewProber(ctx context.Context, open spec.Factory) (*Prober, error) {
 	c.Jobs = 1
 	s, err := c.startSearch(ctx, open)
 	if err != nil {

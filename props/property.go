@@ -124,13 +124,13 @@ func stripped(p *trial.Plan, without []result.Need) *trial.Plan {
 
 // A script collects the networks and calls of a case. The last call becomes the final one.
 type script struct {
-	networks []spec.Other
+	networks []spec.OtherNetwork
 	calls    []spec.Call
 }
 
 // add returns the number of a new network.
 func (s *script) add(n spec.Network, form spec.Form) int {
-	s.networks = append(s.networks, spec.Other{Network: n, Form: form})
+	s.networks = append(s.networks, spec.OtherNetwork{Network: n, Form: form})
 	return len(s.networks) - 1
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/ffcheck/internal/naming"
 	"example.com/ffcheck/internal/show"
 	"example.com/ffcheck/reports/result"
 )
@@ -36,7 +37,7 @@ func benchmarkOf(r *result.Results) *result.Benchmark {
 func join(all, b *result.Benchmark) {
 	names, reshaped := map[string]string{}, map[string]string{}
 	for _, c := range b.Evaluators {
-		name := freeName(c.Name, func(name string) bool { return contender(all, name).Name == "" })
+		name := naming.Free(c.Name, func(name string) bool { return contender(all, name).Name == "" })
 		names[c.Name], c.Name = name, name
 		all.Evaluators = append(all.Evaluators, c)
 	}

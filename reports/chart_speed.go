@@ -19,8 +19,8 @@ import (
 // featured are the networks that the one chart of a benchmark shows, if it has them.
 var featured = []string{"xor", "acas", "mnist", "sparse-1000"}
 
-// speedSVG writes one picture that sums up a benchmark, if r has timings.
-func speedSVG(w io.Writer, r *result.Results) error {
+// SpeedSVG writes one picture that sums up r's benchmark, or nothing if it has no timings to draw.
+func SpeedSVG(w io.Writer, r *result.Results) error {
 	b := benchmarkOf(r)
 	if b == nil {
 		return nil

@@ -3,7 +3,7 @@ package reports_test
 import (
 	"fmt"
 	"log"
-	"os"
+	"strings"
 
 	"example.com/ffcheck/reports"
 )
@@ -11,14 +11,6 @@ import (
 func ExampleCombine() {
 	r, err := reports.Combine("testdata/v1/shard-1.json", "testdata/v1/shard-2.json")
 	if err != nil {
-		log.Fatal(err)
-	}
-	dir, err := os.MkdirTemp("", "report")
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer os.RemoveAll(dir)
-	if err := (reports.Folder{Path: dir}).Write(r); err != nil {
 		log.Fatal(err)
 	}
 	for _, f := range r.Findings {
@@ -29,4 +21,17 @@ func ExampleCombine() {
 	// sourceless-vertex-wrong-value wrong-value 3
 	// cycle-accepted accepted 5
 	// exit status 1
+}
+
+func ExampleJUnit() {
+	r, err := reports.ReadFile("testdata/v1/shard-1.json")
+	if err != nil {
+		log.Fatal(err)
+	}
+	var page strings.Builder
+	if err := reports.JUnit(&page, r); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(strings.Contains(page.String(), "<failure"))
+	// Output: true
 }

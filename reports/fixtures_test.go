@@ -42,7 +42,7 @@ func expect(t *testing.T, text string, wanted ...string) {
 
 func save(t *testing.T, r *result.Results) string {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), ResultsFile)
+	path := filepath.Join(t.TempDir(), "results.json")
 	must(t, os.WriteFile(path, []byte(render(t, JSON, r)), 0o666))
 	return path
 }

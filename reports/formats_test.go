@@ -125,7 +125,7 @@ func TestOnlyComparableTimesAreRanked(t *testing.T) {
 	if !regexp.MustCompile(`quick 3 µs 1x .* slow 9 µs 3x .* piped 1 µs\* 0 `).MatchString(text) {
 		t.Errorf("got %s", text)
 	}
-	if chart := render(t, speedSVG, r); strings.Contains(chart, "piped") || !strings.Contains(chart, ">slow<") {
+	if chart := render(t, SpeedSVG, r); strings.Contains(chart, "piped") || !strings.Contains(chart, ">slow<") {
 		t.Errorf("got %s", chart)
 	}
 	r.Benchmark.Timings[1].Adapted = "8-8-8"

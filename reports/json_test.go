@@ -4,12 +4,15 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"example.com/ffcheck/reports/result"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -89,9 +92,8 @@ func FuzzResults(f *testing.F) {
 		if err != nil {
 			return
 		}
-		render(t, Text, r)
-		for _, format := range formats {
-			render(t, format.write, r)
+		for _, write := range []func(io.Writer, *result.Results) error{Text, JSON, JUnit, Markdown, HTML, Benchstat, SpeedSVG} {
+			render(t, write, r)
 		}
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"example.com/ffcheck/reports/result"
 )
 
+// markdownMark lets a later run know the file as one that it may replace.
 const markdownMark = "<!-- Written by ffcheck. -->"
 
 // GitHub drops a job summary of more than 1 MiB. This leaves room for the notice that it was cut.

@@ -7,6 +7,7 @@ import (
 	"math/big"
 	"slices"
 
+	"example.com/ffcheck/internal/naming"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -38,7 +39,7 @@ func mergeFindings(shards []*result.Results) []result.Finding {
 	renamed, taken := mapped(shards, func(*result.Results) map[string]string { return map[string]string{} }), map[string]bool{}
 	merged := mapped(bugs, func(bug []sighting) result.Finding {
 		f := slices.MinFunc(bug, simpler).Finding
-		f.Name, f.Cases, f.Properties = freeName(f.Name, func(name string) bool { return !taken[name] }), 0, nil
+		f.Name, f.Cases, f.Properties = naming.Free(f.Name, func(name string) bool { return !taken[name] }), 0, nil
 		taken[f.Name] = true
 		for _, s := range bug {
 			f.Cases, f.Properties, renamed[s.shard][s.Name] = f.Cases+s.Cases, union(f.Properties, s.Properties), f.Name
@@ -46,7 +47,7 @@ func mergeFindings(shards []*result.Results) []result.Finding {
 		return f
 	})
 	for i, s := range shards {
-		renameFindings(s, renamed[i])
+		naming.RenameFindings(s, renamed[i])
 	}
 	return merged
 }
@@ -122,7 +123,7 @@ func size(f result.Finding) []int {
 	if f.Flaky {
 		flaky = 1
 	}
-	for _, other := range append([]spec.Other{{Network: f.Case.Network}}, f.Case.Others...) {
+	for _, other := range append([]spec.OtherNetwork{{Network: f.Case.Network}}, f.Case.Others...) {
 		if ls, layered := other.Network.(spec.Layers); layered {
 			for _, width := range ls.Widths() {
 				vertices += width

@@ -14,7 +14,7 @@ type Case struct {
 	// Encoding spells every network that travels as ONNX.
 	Encoding Encoding
 	// Others are the further networks that Steps use.
-	Others []Other
+	Others []OtherNetwork
 	Steps  []Call
 	// OverwriteArguments checks that no call changes its arguments, and then overwrites them, to show any that were kept.
 	OverwriteArguments bool
@@ -22,8 +22,8 @@ type Case struct {
 	Callers int
 }
 
-// An Other is a further network in a case.
-type Other struct {
+// An OtherNetwork is a further network in a case.
+type OtherNetwork struct {
 	Network Network
 	Form    Form
 }

@@ -262,7 +262,7 @@ func (w *walker) encoding() (e Encoding) {
 	return e
 }
 
-func (w *walker) other() (other Other) {
+func (w *walker) other() (other OtherNetwork) {
 	w.require(w.object(otherKeys, func(key string) {
 		if key == "form" {
 			other.Form = w.form()

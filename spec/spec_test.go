@@ -98,7 +98,7 @@ func storedCase() spec.Case {
 			Opset: 13, MatMul: true, TransB: true, RowBias: true, ScalarBias: true,
 			FixedBatch: true, Constants: true, SpeltOut: true, Elementwise: true,
 		},
-		Others:             []spec.Other{{Network: spec.Layers{infinite.Layer()}, Form: spec.FormLayers}},
+		Others:             []spec.OtherNetwork{{Network: spec.Layers{infinite.Layer()}, Form: spec.FormLayers}},
 		Steps:              []spec.Call{{Network: 1, Close: true}, {Inputs: [][]float64{{1, 2}}}, {Chained: true}},
 		OverwriteArguments: true,
 		Callers:            4,

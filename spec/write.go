@@ -84,14 +84,14 @@ func (c Case) MarshalJSON() ([]byte, error) {
 		return nil, err
 	}
 	b := appendString(key([]byte(`{"format":"`+caseFormat+`"`), "property"), c.Property)
-	b = appendOther(append(b, ','), Other{c.Network, c.Form})
+	b = appendOther(append(b, ','), OtherNetwork{c.Network, c.Form})
 	b = appendList(key(b, "inputs"), c.Inputs, appendRow)
 	if c.Encoding != (Encoding{}) {
 		encoding, _ := json.Marshal(c.Encoding) // plain fields cannot fail
 		b = append(key(b, "encoding"), encoding...)
 	}
 	if len(c.Others) > 0 {
-		b = appendList(key(b, "others"), c.Others, func(b []byte, other Other) []byte {
+		b = appendList(key(b, "others"), c.Others, func(b []byte, other OtherNetwork) []byte {
 			return append(appendOther(append(b, '{'), other), '}')
 		})
 	}
@@ -105,7 +105,7 @@ func (c Case) MarshalJSON() ([]byte, error) {
 	return append(b, '}'), nil
 }
 
-func appendOther(b []byte, other Other) []byte {
+func appendOther(b []byte, other OtherNetwork) []byte {
 	b = other.Network.appendJSON(append(b, `"network":`...))
 	if other.Form != "" {
 		b = appendString(key(b, "form"), string(other.Form))

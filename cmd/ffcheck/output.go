@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"example.com/ffcheck/internal/outdir"
 	"example.com/ffcheck/internal/plain"
 	"example.com/ffcheck/internal/shell"
 	"example.com/ffcheck/reports"
@@ -35,7 +36,7 @@ func (o *output) prepare() error {
 	if o.dir == "" {
 		return nil
 	}
-	if err := (reports.Folder{Path: o.dir}).Prepare(o.command); err != nil {
+	if err := (outdir.Folder{Path: o.dir}).Prepare(o.command); err != nil {
 		return fmt.Errorf("--out: %w", err)
 	}
 	return nil
@@ -65,7 +66,7 @@ func (o *output) finish(cmd *cobra.Command, evaluatorWords []string, r *result.R
 }
 
 func (o *output) save(cmd *cobra.Command, r *result.Results) (err error) {
-	folder := reports.Folder{Path: o.dir, Keep: cmd.Flags().Args(), Replay: func(run *result.Results, caseFile string) string {
+	folder := outdir.Folder{Path: o.dir, Keep: cmd.Flags().Args(), Replay: func(run *result.Results, caseFile string) string {
 		return replayLine(cmd, run, caseFile)
 	}}
 	if o.dir != "" {

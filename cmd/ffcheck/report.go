@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/ffcheck/internal/outdir"
 	"example.com/ffcheck/reports"
 )
 
@@ -24,7 +25,7 @@ the reports. Its exit status is that of the runs together.`,
 		if len(args) == 0 || out.dir == "" {
 			return errors.New("usage: ffcheck " + cmd.Use)
 		}
-		paths, err := reports.Folder{Path: out.dir}.Sources(args...)
+		paths, err := outdir.Folder{Path: out.dir}.Sources(args...)
 		if err != nil {
 			return err
 		}

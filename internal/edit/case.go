@@ -10,8 +10,8 @@ import (
 )
 
 // Networks returns the networks of c, numbered as its calls number them.
-func Networks(c spec.Case) []spec.Other {
-	return append([]spec.Other{{Network: c.Network, Form: c.Form}}, c.Others...)
+func Networks(c spec.Case) []spec.OtherNetwork {
+	return append([]spec.OtherNetwork{{Network: c.Network, Form: c.Form}}, c.Others...)
 }
 
 // Calls returns the steps of c, and then its final call.
@@ -20,7 +20,7 @@ func Calls(c spec.Case) []spec.Call {
 }
 
 // Assemble returns c with other networks and calls. The last call becomes the final one, and unused networks go.
-func Assemble(c spec.Case, networks []spec.Other, calls []spec.Call) spec.Case {
+func Assemble(c spec.Case, networks []spec.OtherNetwork, calls []spec.Call) spec.Case {
 	final := calls[len(calls)-1]
 	c.Network, c.Form, c.Inputs = networks[final.Network].Network, networks[final.Network].Form, final.Inputs
 	if len(c.Inputs) == 0 {
@@ -54,7 +54,7 @@ func EachCall(c spec.Case, change func(i int, call *spec.Call)) spec.Case {
 
 // Join returns one case that makes the calls of them all, closing each one's networks before the next starts.
 func Join(cases ...spec.Case) spec.Case {
-	var networks []spec.Other
+	var networks []spec.OtherNetwork
 	var all []spec.Call
 	for _, c := range cases {
 		calls, closed := Calls(c), map[int]bool{}
@@ -95,7 +95,7 @@ func Nets(c spec.Case, selected func(network int) bool, change func(*Net)) spec.
 	for k, n := range nets {
 		if n != nil {
 			change(n)
-			networks[k] = spec.Other{Network: n.Network, Form: n.Form}
+			networks[k] = spec.OtherNetwork{Network: n.Network, Form: n.Form}
 		}
 	}
 	for i, call := range calls {

@@ -97,7 +97,7 @@ func after(c spec.Case, batches ...[][]float64) spec.Case {
 func beside(c spec.Case, steps []spec.Call, others ...spec.Network) spec.Case {
 	c.Steps = steps
 	for _, n := range others {
-		c.Others = append(c.Others, spec.Other{Network: n})
+		c.Others = append(c.Others, spec.OtherNetwork{Network: n})
 	}
 	return c
 }

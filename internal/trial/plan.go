@@ -41,7 +41,7 @@ type Plan struct {
 
 // A Network is one of a plan's networks.
 type Network struct {
-	spec.Other
+	spec.OtherNetwork
 	Kind Kind
 	// Judge is nil if the network has no right answer.
 	Judge *interval.Judge
@@ -125,7 +125,7 @@ func (p *Plan) Live() (most int) {
 	return most
 }
 
-func (t *Terms) planNetwork(other spec.Other) (Network, error) {
+func (t *Terms) planNetwork(other spec.OtherNetwork) (Network, error) {
 	if other.Network == nil {
 		return Network{}, errors.New("the case has no network")
 	}

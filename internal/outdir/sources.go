@@ -1,22 +1,25 @@
-package reports
+package outdir
 
 import (
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"example.com/ffcheck/reports"
 )
 
 // Sources returns the results files that f is to be made from. A path is one, or a folder that holds some at any depth.
 // An earlier report in f is not among those found. Results that f would overwrite are refused, unless they are all there is.
 func (f Folder) Sources(paths ...string) (files []string, err error) {
-	own := filepath.Join(f.Path, ResultsFile)
+	own := filepath.Join(f.Path, resultsFile)
 	for _, path := range paths {
 		found, err := resultsUnder(path)
 		if err != nil {
 			return nil, err
 		}
-		if others := filtered(found, func(file string) bool { return !sameFile(file, own) }); len(others) > 0 && !isShard(own) {
+		if others := slices.DeleteFunc(slices.Clone(found), func(file string) bool { return sameFile(file, own) }); len(others) > 0 && !isShard(own) {
 			found = others
 		}
 		files = append(files, found...)
@@ -30,7 +33,7 @@ func (f Folder) Sources(paths ...string) (files []string, err error) {
 }
 
 func isShard(path string) bool {
-	r, err := ReadFile(path)
+	r, err := reports.ReadFile(path)
 	return err == nil && r.Shard.Count > 0
 }
 
@@ -40,13 +43,13 @@ func resultsUnder(path string) (files []string, err error) {
 	}
 	// The separator makes the walk enter a folder that is named by a link.
 	err = filepath.WalkDir(path+string(filepath.Separator), func(file string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Name() == ResultsFile {
+		if err == nil && entry.Name() == resultsFile {
 			files = append(files, file)
 		}
 		return err
 	})
 	if err == nil && files == nil {
-		err = fmt.Errorf("%s holds no %s", path, ResultsFile)
+		err = fmt.Errorf("%s holds no %s", path, resultsFile)
 	}
 	return files, err
 }

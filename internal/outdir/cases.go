@@ -1,9 +1,8 @@
-package reports
+package outdir
 
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -12,7 +11,9 @@ import (
 
 	"example.com/ffcheck/adapters/onnx"
 	"example.com/ffcheck/internal/atomicfile"
+	"example.com/ffcheck/internal/naming"
 	"example.com/ffcheck/internal/pretty"
+	"example.com/ffcheck/reports"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -35,7 +36,7 @@ func (f Folder) WriteCases(r *result.Results) error {
 				finding.Replay = f.Replay(run, filepath.Join(f.failures(), name+".json"))
 			}
 		}
-		renameFindings(run, renamed)
+		naming.RenameFindings(run, renamed)
 	}
 	for path := range stale {
 		problems = append(problems, os.Remove(path))
@@ -52,7 +53,7 @@ func (f Folder) writeCase(finding *result.Finding, info spec.Info, stale, taken 
 	if err != nil {
 		return "", err
 	}
-	name := freeName(fileName(finding.Name), func(name string) bool {
+	name := naming.Free(fileName(finding.Name), func(name string) bool {
 		for extension, data := range files {
 			path := filepath.Join(f.failures(), name+extension)
 			if _, err := os.Lstat(path); err == nil && !stale[path] && !holds(path, data) {
@@ -116,7 +117,7 @@ func fixedBatch(c spec.Case) int {
 // earlierCases returns the files of the findings in the folder's results, unless they were changed since, or are to be kept.
 func (f Folder) earlierCases() map[string]bool {
 	ours := map[string]bool{}
-	earlier, err := ReadFile(filepath.Join(f.Path, ResultsFile))
+	earlier, err := reports.ReadFile(filepath.Join(f.Path, resultsFile))
 	if err != nil {
 		return ours
 	}
@@ -144,27 +145,10 @@ func fileName(name string) string {
 	return name[:min(len(name), 200)]
 }
 
-// freeName returns name, or else the first of name-2, name-3, ... that is free.
-func freeName(name string, free func(string) bool) string {
-	candidate := name
-	for i := 2; !free(candidate); i++ {
-		candidate = fmt.Sprint(name, "-", i)
+// runsOf returns the runs of a comparison, or else r itself.
+func runsOf(r *result.Results) []*result.Results {
+	if len(r.Runs) == 0 {
+		return []*result.Results{r}
 	}
-	return candidate
-}
-
-// renameFindings updates what refers to findings by name.
-func renameFindings(r *result.Results, renamed map[string]string) {
-	for i := range r.Properties {
-		var names []string
-		for _, name := range r.Properties[i].Findings {
-			if to, ok := renamed[name]; ok {
-				name = to
-			}
-			if !slices.Contains(names, name) {
-				names = append(names, name)
-			}
-		}
-		r.Properties[i].Findings = names
-	}
+	return r.Runs
 }

@@ -1,4 +1,4 @@
-package reports
+package outdir
 
 import (
 	"bytes"
@@ -12,9 +12,41 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/ffcheck/adapters/onnx"
+	"example.com/ffcheck/reports"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func benchmark(t *testing.T) *result.Results {
+	t.Helper()
+	r, err := reports.ReadFile(filepath.Join("..", "..", "reports", "testdata", "v1", "bench.json"))
+	must(t, err)
+	return r
+}
+
+// finding returns a finding on one neuron with so many inputs.
+func finding(name string, inputs int) result.Finding {
+	layer := spec.Neuron{Weights: make([]float64, inputs), Activation: spec.Named(spec.Identity)}.Layer()
+	c := spec.Case{Property: "value/layers", Network: spec.Layers{layer}, Inputs: [][]float64{make([]float64, inputs)}}
+	return result.Finding{Name: name, Symptom: result.Failed, Case: c}
+}
+
+// run returns the results of a check with one property, which has these findings.
+func run(findings ...result.Finding) *result.Results {
+	p := result.Property{Name: "value/layers", Status: result.Fail}
+	for _, f := range findings {
+		p.Findings = append(p.Findings, f.Name)
+	}
+	info := spec.Info{Name: "mine", Forms: []spec.Form{spec.FormONNX}, Precision: spec.Float64, Activations: []string{spec.Identity}}
+	return &result.Results{Command: "check", Evaluator: info, Properties: []result.Property{p}, Findings: findings}
+}
 
 func (f Folder) read(t *testing.T, name string) []byte {
 	t.Helper()
@@ -47,7 +79,7 @@ func (f Folder) expectFiles(t *testing.T, want ...string) {
 
 func TestASecondRunRemovesOnlyItsOwnFiles(t *testing.T) {
 	f := Folder{Path: t.TempDir()}
-	must(t, f.Write(benchmark()))
+	must(t, f.Write(benchmark(t)))
 	f.expectFiles(t, "bench.txt", "speed.svg")
 
 	inONNX := finding("stale", 1)
@@ -69,17 +101,17 @@ func TestASecondRunRemovesOnlyItsOwnFiles(t *testing.T) {
 }
 
 func TestAFileInTheWayIsFoundBeforeTheRunAndKept(t *testing.T) {
-	for _, name := range append(mapped(formats, func(f format) string { return f.name }), "failures") {
+	for _, name := range []string{"results.json", "junit.xml", "report.md", "report.html", "bench.txt", "speed.svg", "failures"} {
 		f := Folder{Path: t.TempDir()}
 		f.put(t, name, []byte("mine"))
-		r := benchmark()
+		r := benchmark(t)
 		r.Findings = []result.Finding{finding("bug", 1)}
 		for _, err := range []error{f.Prepare("bench"), f.Write(r)} {
 			if err == nil || !strings.Contains(err.Error(), name) || string(f.read(t, name)) != "mine" {
 				t.Errorf("%s: got %v", name, err)
 			}
 		}
-		f.read(t, ResultsFile)
+		f.read(t, resultsFile)
 	}
 }
 
@@ -109,5 +141,9 @@ func TestCaseFilesHoldTheCase(t *testing.T) {
 	if diff := cmp.Diff(*c, got); diff != "" {
 		t.Error(diff)
 	}
-	expect(t, string(f.read(t, ResultsFile)), `"replay": "replay bug.json"`, `"replay": "as it was"`)
+	stored, err := reports.ReadFile(filepath.Join(f.Path, resultsFile))
+	must(t, err)
+	if got := []string{stored.Findings[0].Replay, stored.Findings[1].Replay}; !slices.Equal(got, []string{"replay bug.json", "as it was"}) {
+		t.Errorf("the replay commands are %q", got)
+	}
 }

@@ -1,4 +1,5 @@
-package reports
+// Package outdir keeps the folder that --out names.
+package outdir
 
 import (
 	"bytes"
@@ -12,11 +13,11 @@ import (
 	"regexp"
 
 	"example.com/ffcheck/internal/atomicfile"
+	"example.com/ffcheck/reports"
 	"example.com/ffcheck/reports/result"
 )
 
-// ResultsFile is the name of the results within a [Folder].
-const ResultsFile = "results.json"
+const resultsFile = "results.json"
 
 // A Folder takes the reports of one run, and the case files of its findings in failures/.
 // It replaces or removes only what an earlier run wrote.
@@ -38,12 +39,12 @@ type format struct {
 }
 
 var formats = []format{
-	{ResultsFile, JSON, `"format":\s*"ffcheck-results/`, false},
-	{"junit.xml", JUnit, `\A<\?xml.*\s*<testsuites name="ffcheck"`, false},
-	{"report.md", Markdown, markdownMark + `\s*\z`, false},
-	{"report.html", HTML, `<meta name="generator" content="ffcheck">`, false},
-	{"bench.txt", Benchstat, `\Apkg: ffcheck\r?\n`, true},
-	{"speed.svg", speedSVG, `\A<svg [^>]*data-generator="ffcheck"`, true},
+	{resultsFile, reports.JSON, `"format":\s*"ffcheck-results/`, false},
+	{"junit.xml", reports.JUnit, `\A<\?xml.*\s*<testsuites name="ffcheck"`, false},
+	{"report.md", reports.Markdown, `<!-- Written by ffcheck\. -->\s*\z`, false},
+	{"report.html", reports.HTML, `<meta name="generator" content="ffcheck">`, false},
+	{"bench.txt", reports.Benchstat, `\Apkg: ffcheck\r?\n`, true},
+	{"speed.svg", reports.SpeedSVG, `\A<svg [^>]*data-generator="ffcheck"`, true},
 }
 
 // Prepare creates the folder for the results of a command, such as "check".
