@@ -48,7 +48,7 @@ func (c Config) List(ctx context.Context, open spec.Factory) (*Listing, error) {
 	}
 	seen := feature.Total(&coverage).Features
 	for _, need := range feature.All() {
-		absent := when(seen[need.Feature] == 0 && need.Feature != feature.LargeSum, "no case within the declaration has them")
+		absent := when(seen[need.Feature] == 0 && feature.Counted(need), "no case within the declaration has them")
 		listing.Features = append(listing.Features, Entry{Name: need.Feature, Text: need.Text, NotApplicable: absent})
 	}
 	slices.SortStableFunc(listing.Features, func(a, b Entry) int { return min(len(a.NotApplicable), 1) - min(len(b.NotApplicable), 1) })

@@ -15,6 +15,9 @@ type Coverage struct {
 	seen   [count][]bool
 }
 
+// Counted reports whether a Coverage counts the cases that have a feature. A large sum takes an evaluation to find.
+func Counted(need result.Need) bool { return need.Feature != LargeSum }
+
 // Add counts a case.
 func (c *Coverage) Add(p *trial.Plan) {
 	c.survey.take(p)

@@ -10,8 +10,7 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-// LargeSum names the need of an evaluator that saturates. Small numbers can add up to such a sum, and no
-// survey lists it, since finding it takes an evaluation.
+// LargeSum names the need of an evaluator that saturates. Small numbers can add up to such a sum.
 const LargeSum = "large-sum"
 
 // ordinarySum is the size above which a sum is large, if the need does not say.

@@ -1,7 +1,6 @@
 package triage
 
 import (
-	"slices"
 	"time"
 
 	"example.com/ffcheck/internal/edit"
@@ -93,77 +92,4 @@ func (x *diagnosis) onlyHidden(need result.Need, without *trial.Plan) bool {
 	}
 	p, err := feature.Edited(without, x.varied(without.Case, edit.Input, 0))
 	return err == nil && x.fails(p)
-}
-
-// dropImplied drops a need whose rewrite also took out another: a fan-in of 17 needs 18 vertices, but they are not the cause.
-func (x *diagnosis) dropImplied() {
-	left := map[string]*feature.Survey{}
-	for _, need := range x.needs {
-		left[need.Feature] = feature.Of(x.without[need.Feature])
-	}
-	for i, need := range slices.Backward(slices.Clone(x.needs)) {
-		for j, other := range x.needs {
-			if feature.IsNumber(other) && !feature.IsNumber(need) {
-				continue // whatever is cut has numbers in it
-			}
-			if j != i && !left[need.Feature].Has(other) && (j < i || left[other.Feature].Has(need)) {
-				x.needs = slices.Delete(x.needs, i, i+1)
-				break
-			}
-		}
-	}
-}
-
-// dropReplaceable drops a need that only makes the bug visible: the case also fails without it, once other numbers or activations do that.
-func (x *diagnosis) dropReplaceable() {
-	for i, need := range slices.Backward(slices.Clone(x.needs)) {
-		others := edit.Cut(x.needs, i, i+1)
-		if len(others) == 0 || x.late() || feature.WeightOf(need) == feature.Telling && !feature.IsNumber(need) && !feature.IsActivation(need) {
-			continue
-		}
-		for _, c := range x.variants() {
-			if x.late() {
-				return
-			}
-			if p, ok := x.lacking(c, need); ok && x.fails(p) && x.curedWithout(p, others[0]) {
-				x.needs = others
-				break
-			}
-		}
-	}
-}
-
-// lacking prepares an edit of the case, with the need taken out.
-func (x *diagnosis) lacking(c spec.Case, need result.Need) (*trial.Plan, bool) {
-	p, err := feature.Edited(x.plan, c)
-	if err == nil && feature.Of(p).Has(need) {
-		return feature.Remove(p, need)
-	}
-	return p, err == nil
-}
-
-// curedWithout reports whether p has the need, and passes once it is out.
-func (x *diagnosis) curedWithout(p *trial.Plan, need result.Need) bool {
-	if !feature.Of(p).Has(need) {
-		return false
-	}
-	cured, ok := feature.Remove(p, need)
-	return ok && !x.fails(cured)
-}
-
-// variants returns the case with other numbers, and with each declared activation throughout.
-func (x *diagnosis) variants() (cases []spec.Case) {
-	for salt := range 8 {
-		roles := []edit.Role{edit.AnyRole, edit.Weight | edit.Bias, edit.Input}[salt%3]
-		cases = append(cases, x.varied(x.plan.Case, roles, salt))
-	}
-	info := x.plan.Terms.Info
-	for _, name := range info.Activations {
-		cases = append(cases, feature.Replaced(x.plan, func(spec.Activation) bool { return true }, edit.Usual(name, info)))
-	}
-	return cases
-}
-
-func (x *diagnosis) varied(c spec.Case, roles edit.Role, salt int) spec.Case {
-	return edit.Nets(c, edit.Every, func(n *edit.Net) { n.Vary(roles, salt); salt += 4 })
 }

@@ -4,7 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ffcheck/internal/edit"
 	"example.com/ffcheck/internal/feature"
+	"example.com/ffcheck/internal/trial"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -39,4 +41,33 @@ func (x *diagnosis) saturation() (need result.Need, found bool) {
 	}
 	calm, ok := feature.Remove(x.plan, need)
 	return feature.Worded(need), ok && !x.fails(calm)
+}
+
+// oneActivation returns the one need of an evaluator that gets a single activation right.
+func (x *diagnosis) oneActivation() (need result.Need, found bool) {
+	info := x.plan.Terms.Info
+	if len(info.Activations) < 3 || trial.Fatal(x.symptom) || x.plan.Kinds != trial.Valid || !plainCall(x.plan) {
+		return need, false
+	}
+	var right []string
+	for _, name := range info.Activations {
+		if !x.failsAlone(edit.Usual(name, info)) {
+			if right = append(right, name); len(right) > 1 {
+				return need, false
+			}
+		}
+	}
+	if len(right) == 0 {
+		return need, false
+	}
+	need = feature.OtherThan(right[0])
+	without, ok := feature.Remove(x.plan, need)
+	return need, ok && !x.fails(without) && !x.late()
+}
+
+func (x *diagnosis) failsAlone(a spec.Activation) bool {
+	return slices.ContainsFunc([]float64{-2, 0.5}, func(argument float64) bool {
+		p, ok := x.neuron(a, []float64{argument})
+		return ok && !x.late() && x.fails(p)
+	})
 }
