@@ -8,21 +8,22 @@ import (
 
 func composeProperties(info spec.Info) []*property {
 	return []*property{
-		{name: "compose/layers", cases: 200, forms: build.LayerForms(info), build: splitLayers, unless: needsDepth(info)},
+		{name: "compose/layers", cases: 200, forms: build.LayerForms(info), build: splitLayers, unless: needsDepth(info, 2*max(info.Limits.MinDepth, 1))},
 		{name: "compose/graph", cases: 200, forms: build.LayerForms(info), build: layersAsGraph, unless: when(len(build.GraphForms(info)) == 0, noGraphs)},
 	}
 }
 
 // splitLayers runs the parts of a network one after another, each on what the evaluator made of the one before, and then the whole.
 func splitLayers(b *build.Builder, _ int) (spec.Case, error) {
-	ls, rows, err := mixedLayers(b)
+	least := max(b.Info.Limits.MinDepth, 1) // of each part
+	ls, rows, err := mixedLayers(b, 2*least)
 	if err != nil {
 		return spec.Case{}, err
 	}
 	var s script
-	everywhere, split, start := b.Chance(0.3), b.Int(1, len(ls)-1), 0
+	everywhere, split, start := b.Chance(0.3), b.Int(least, len(ls)-least), 0
 	for end := 1; end <= len(ls); end++ {
-		if end == split || end == len(ls) || everywhere {
+		if end == split || end == len(ls) || everywhere && least == 1 {
 			part := spec.Call{Network: s.add(inForm(ls[start:end], b.Form), b.Form), Chained: start > 0, Close: true}
 			if start == 0 {
 				part.Inputs = rows

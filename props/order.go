@@ -1,6 +1,8 @@
 package props
 
 import (
+	"fmt"
+
 	"example.com/ffcheck/internal/build"
 	"example.com/ffcheck/internal/edit"
 	"example.com/ffcheck/spec"
@@ -12,12 +14,13 @@ func orderProperties(info spec.Info) []*property {
 		{name: "order/vertices", cases: 150, forms: graphs, build: vertexOrders},
 		{name: "order/edges", cases: 200, forms: graphs, about: "edge-order", build: edgeOrders},
 		{name: "order/labels", cases: 300, forms: graphs, build: otherLabels},
-		{name: "order/neurons", cases: 150, forms: build.LayerForms(info), build: neuronOrders, unless: needsDepth(info)},
+		{name: "order/neurons", cases: 150, forms: build.LayerForms(info), build: neuronOrders, unless: needsDepth(info, 2)},
 	}
 }
 
-func needsDepth(info spec.Info) string {
-	return when(info.Limits.Depth == 1, "it needs two layers, and the depth is limited to 1")
+func needsDepth(info spec.Info, depth int) string {
+	limit := info.Limits.Depth
+	return when(limit > 0 && limit < depth, fmt.Sprintf("it needs %d layers, and the depth is limited to %d", depth, limit))
 }
 
 func mixedGraph(b *build.Builder) (*spec.Graph, [][]float64) {
@@ -60,11 +63,11 @@ func otherLabels(b *build.Builder, _ int) (spec.Case, error) {
 	return s.done()
 }
 
-// mixedLayers draws two layers or more, as layers whatever the form.
-func mixedLayers(b *build.Builder) (spec.Layers, [][]float64, error) {
+// mixedLayers draws at least that many layers, as layers whatever the form.
+func mixedLayers(b *build.Builder, leastDepth int) (spec.Layers, [][]float64, error) {
 	var f *build.Frame
-	sample := b.Mixed(func() *build.Frame { f = b.Layers(2); return f })
-	if ls := f.Network(spec.FormLayers).(spec.Layers); len(ls) > 1 {
+	sample := b.Mixed(func() *build.Frame { f = b.Layers(leastDepth); return f })
+	if ls := f.Network(spec.FormLayers).(spec.Layers); len(ls) >= leastDepth {
 		return ls, sample.Rows, nil
 	}
 	return nil, nil, build.ErrUnsuitable
@@ -76,7 +79,7 @@ func inForm(n spec.Network, form spec.Form) spec.Network {
 }
 
 func neuronOrders(b *build.Builder, _ int) (spec.Case, error) {
-	ls, rows, err := mixedLayers(b)
+	ls, rows, err := mixedLayers(b, 2)
 	if err != nil {
 		return spec.Case{}, err
 	}

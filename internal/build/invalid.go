@@ -37,6 +37,7 @@ func (b *Builder) Invalid(reason spec.Reason) (Sample, error) {
 	} else {
 		n.Network = f.Graph()
 		b.spoilGraph(n, reason)
+		b.restoreMultiples(n.Graph())
 	}
 	invalid, ok := errors.AsType[*spec.InvalidError](n.Validate())
 	if !ok || slices.ContainsFunc(invalid.Problems, func(p spec.Problem) bool { return p.Reason != reason }) {
@@ -149,6 +150,26 @@ func (b *Builder) spoilGraph(n *edit.Net, reason spec.Reason) {
 			neuron.Bias = b.nonFinite()
 		}
 	}
+}
+
+// restoreMultiples brings a spoilt graph back to a declared width multiple. It may cut the fault out again.
+func (b *Builder) restoreMultiples(g *spec.Graph) {
+	multiple := b.Info.Limits.WidthMultiple
+	if multiple <= 1 {
+		return
+	}
+	g.Outputs = g.Outputs[len(g.Outputs)%multiple:]
+	into := map[string][]int{}
+	for i, e := range g.Edges {
+		into[e.To] = append(into[e.To], i)
+	}
+	for _, v := range g.Vertices { // a spoiling adds at most one edge to a full vertex
+		if edges := into[v.ID]; len(edges) > multiple && len(edges)%multiple == 1 {
+			g.Edges[choice.Pick(b.Source, edges...)] = spec.Edge{}
+		}
+	}
+	g.Edges = slices.DeleteFunc(g.Edges, func(e spec.Edge) bool { return e == spec.Edge{} })
+	edit.PadFanIns(g, multiple, b.activation())
 }
 
 func (b *Builder) addEdge(g *spec.Graph, from, to string) {

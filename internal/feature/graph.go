@@ -17,8 +17,12 @@ func dropEdges(g *spec.Graph, x *edit.Index, test func(tail, head int) bool) {
 	})
 }
 
-func dropBackEdges(_ *edit.Net, g *spec.Graph) {
-	dropEdges(g, edit.NewIndex(g), func(tail, head int) bool { return tail >= head })
+func dropBackEdges(p *trial.Plan, _ result.Need) spec.Case {
+	return edit.Graphs(p.Case, func(_ *edit.Net, g *spec.Graph) {
+		dropEdges(g, edit.NewIndex(g), func(tail, head int) bool { return tail >= head })
+		info := p.Terms.Info
+		edit.PadFanIns(g, info.Limits.WidthMultiple, edit.Usual(info.Activations[0], info))
+	})
 }
 
 func dropSkips(_ *edit.Net, g *spec.Graph) {

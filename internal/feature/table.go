@@ -136,7 +136,7 @@ func onCase(change func(*spec.Case)) func(*trial.Plan, result.Need) spec.Case {
 
 var table = func() (t [count]feature) {
 	t = [count]feature{
-		cycle:         {"cycle", "a cycle of length %s", "", Telling, onGraphs(dropBackEdges), resizeCycle, true},
+		cycle:         {"cycle", "a cycle of length %s", "", Telling, dropBackEdges, resizeCycle, true},
 		wrongOrder:    {name: "wrong-order", text: "a wrong order", weight: Telling, remove: onGraphs(sortVertices)},
 		shortRow:      {name: "short-row", text: "a row that is too short", weight: Telling, remove: fitRows(-1)},
 		longRow:       {name: "long-row", text: "a row that is too long", weight: Telling, remove: fitRows(1)},

@@ -1,0 +1,35 @@
+package props_test
+
+import (
+	"errors"
+	"testing"
+
+	"example.com/ffcheck/props"
+	"example.com/ffcheck/reference"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+func TestLimitsThatLeaveRoomKeepAPropertyApplicable(t *testing.T) {
+	for _, limits := range []spec.Limits{{WidthMultiple: 4}, {WidthMultiple: 3, Width: 3}, {MinDepth: 2, Depth: 4}, {MinDepth: 5}} {
+		open := spec.GraphFunc(spec.Info{Limits: limits}, reference.Graph)
+		for _, p := range check(t, props.Config{Run: []string{"reject", "compose"}, Cases: 10}, open).Properties {
+			if p.Status != result.Pass && p.Name != "reject/malformed/shape" {
+				t.Errorf("%+v: %s is %s: %s", limits, p.Name, p.Status, p.Reason)
+			}
+		}
+	}
+}
+
+func TestAnAcceptedCycleIsFoundUnderAWidthMultiple(t *testing.T) {
+	open := spec.GraphFunc(spec.Info{Limits: spec.Limits{WidthMultiple: 4}}, func(g *spec.Graph, x []float64) ([]float64, error) {
+		if invalid, ok := errors.AsType[*spec.InvalidError](g.Validate()); ok && invalid.Has(spec.Cycle) {
+			return make([]float64, len(g.Outputs)), nil
+		}
+		return reference.Graph(g, x)
+	})
+	f := only(t, check(t, props.Config{Run: []string{"reject/cycle"}, Cases: 40}, open))
+	if f.Symptom != result.Accepted || len(f.Needs) != 1 || f.Needs[0].Text != "a cycle" {
+		t.Errorf("got:\n%s", f)
+	}
+}
