@@ -61,7 +61,7 @@ func stack(inputs, width, hidden, outputs int) []int {
 }
 
 // Build returns the workload's network, and the batches that its calls take in turn.
-// Every number is exact in float32.
+// Every number is exact in float32. The workload must come from [Workloads].
 func (w Workload) Build() (spec.Network, [][][]float64) {
 	n := w.recipe.build()
 	pool := inputPool(n)

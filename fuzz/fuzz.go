@@ -56,7 +56,7 @@ func RunConfig(f *testing.F, open spec.Factory, c props.Config) {
 		c.Timeout, c.LoadTimeout, c.ShrinkTime = cmp.Or(c.Timeout, callLimit), cmp.Or(c.LoadTimeout, callLimit), cmp.Or(c.ShrinkTime, shrinkTime)
 		limit = inputLimit
 	}
-	c.Known = gotest.ReadKnown(f, c.KnownFile, c.Known)
+	c.KnownFile = gotest.KnownFile(f, c.KnownFile)
 	prober, err := c.NewProber(f.Context(), open)
 	if err != nil {
 		f.Fatal(err)

@@ -1,7 +1,7 @@
 // Package gen has rapid generators of networks and inputs, for properties of your own.
 //
 // They make the same cases as package props. Each keeps to a declaration's precision, activations and limits;
-// the zero [spec.Info] means float64, every activation, and no limit. If nothing fits, drawing fails the test.
+// what a [spec.Info] leaves out means float64, every activation, and no limit. If nothing fits, drawing fails the test.
 // Rapid shrinks a network's sizes. Its numbers come from one seed, since a draw for each would be slow.
 package gen
 
@@ -173,7 +173,7 @@ func withinSum(b *build.Builder, n spec.Network, row []float64) bool {
 }
 
 func generator[T any](info spec.Info, form spec.Form, draw func(*build.Builder) (T, error)) *rapid.Generator[T] {
-	if len(info.Activations) == 0 && len(info.Forms) == 0 {
+	if info.Activations == nil {
 		info.Activations = spec.ActivationNames()
 	}
 	info.Forms, info.Precision = []spec.Form{form}, cmp.Or(info.Precision, spec.Float64)

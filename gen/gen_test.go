@@ -251,3 +251,13 @@ func ExampleGraph() {
 	fmt.Println(len(y) == len(g.Outputs), err)
 	// Output: true <nil>
 }
+
+func TestADeclarationWithoutActivationsHasThemAll(t *testing.T) {
+	seen := map[string]bool{}
+	for seed := range 300 {
+		seen[gen.MLP(spec.Info{Forms: []spec.Form{spec.FormMLP}}).Example(seed)[0].Activation.Name] = true
+	}
+	if len(seen) != len(spec.ActivationNames()) {
+		t.Errorf("got only %v", seen)
+	}
+}

@@ -65,6 +65,9 @@ func (c Config) startSearch(ctx context.Context, open spec.Factory) (*search, er
 	if err := c.checkPatterns(); err != nil {
 		return nil, err
 	}
+	if err := c.readKnownFile(); err != nil {
+		return nil, err
+	}
 	session, err := c.start(ctx, open, "check")
 	if err != nil {
 		return nil, err
@@ -177,7 +180,7 @@ func (r *run) outcome(findings []result.Finding) result.Property {
 	if p.Reason = cmp.Or(r.notApplicable, r.ended, p.Reason); r.notApplicable != "" {
 		p.Status = result.NotApplicable
 	} else if r.vacuous && p.Status == result.Pass {
-		p.Status, p.Reason = result.Inconclusive, "the evaluator rejects the plainest valid networks too"
+		p.Status, p.Reason = result.Inconclusive, "the evaluator gives an error for the plainest valid networks too"
 	}
 	return p
 }

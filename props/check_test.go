@@ -193,6 +193,10 @@ func TestRejectingEverythingIsNoPass(t *testing.T) {
 	if r.ExitStatus() != 2 || r.Properties[0].Status != result.Inconclusive {
 		t.Errorf("exit status %d, with %+v", r.ExitStatus(), r.Properties[0])
 	}
+	r = check(t, props.Config{Run: []string{"reject/malformed"}, Cases: 3}, hooked{load: func(spec.Model) error { return spec.ErrFailed }}.open)
+	if r.ExitStatus() != 2 {
+		t.Errorf("an evaluator that loads nothing gives exit status %d", r.ExitStatus())
+	}
 }
 
 func TestRefusingAnOverflowIsTolerated(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -31,6 +32,8 @@ type Config struct {
 	Without []string
 	// Known failures do not fail the run, unless their own case passes.
 	Known []result.Known
+	// KnownFile names a known-failures file to read, in place of Known.
+	KnownFile string
 	// FailFast ends the run at the first new finding.
 	FailFast bool
 	// Strict makes notes and inconclusive properties fail the run.
@@ -46,13 +49,10 @@ type Config struct {
 	// Progress, if set, is told now and then how far the run is, by one goroutine at a time.
 	Progress func(done, total int, label string)
 
-	// The rest is for [Config.Test] and package fuzz.
-
-	// KnownFile names a known-failures file to read, in place of Known.
-	KnownFile string
-	// CaseDir is where case files go. By default that is a fresh temporary folder, or testdata/ffcheck when fuzzing.
+	// CaseDir is where [Config.Test] and package fuzz write case files.
+	// By default that is a fresh temporary folder, or testdata/ffcheck when fuzzing.
 	CaseDir string
-	// InProcess calls the evaluator in the test's own process, as a debugger needs.
+	// InProcess makes [Config.Test] and package fuzz call the evaluator in the test's own process, as a debugger needs.
 	// A stack overflow then ends the test binary.
 	InProcess bool
 }
@@ -91,6 +91,21 @@ func (c Config) validate() (without []result.Need, err error) {
 		}
 	}
 	return without, nil
+}
+
+func (c *Config) readKnownFile() error {
+	if c.KnownFile == "" {
+		return nil
+	}
+	file, err := os.Open(c.KnownFile)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if c.Known, err = result.ReadKnown(file); err != nil {
+		return fmt.Errorf("%s: %w", c.KnownFile, err)
+	}
+	return nil
 }
 
 // start opens the evaluator. The caller closes the session's runner.

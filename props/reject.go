@@ -60,7 +60,7 @@ func (s *search) refusesAll(ctx context.Context, r *run) bool {
 			if p, err := control.plan(r.terms, choice.Seeded(0, "control", i), i); err == nil {
 				outcome, _ = s.desk.Run(ctx, s.runner, p) // the property's own first case meets any error again
 			}
-			refused = outcome.Failure != nil && outcome.Failure.Symptom == result.Refused
+			refused = outcome.Failure != nil && (outcome.Failure.Symptom == result.Refused || outcome.Failure.Symptom == result.Failed)
 		}
 		if s.refused[form] = refused; !refused {
 			return false

@@ -32,7 +32,8 @@ func (c Config) Test(t *testing.T, open spec.Factory) {
 	if gotest.Replaying(t, func(stored spec.Case) (*result.Results, error) { return c.Replay(t.Context(), open, stored) }) {
 		return
 	}
-	c.Known = gotest.ReadKnown(t, c.KnownFile, c.Known)
+	knownFile := c.KnownFile
+	c.KnownFile = gotest.KnownFile(t, knownFile)
 	s, err := c.startSearch(t.Context(), open)
 	if err != nil {
 		t.Fatal(err)
@@ -42,9 +43,9 @@ func (c Config) Test(t *testing.T, open spec.Factory) {
 		t.Fatal(err)
 	}
 	s.subtests(t)
-	if c.KnownFile != "" && gotest.Updating() {
+	if knownFile != "" && gotest.Updating() {
 		s.results.Findings = s.desk.Findings()
-		gotest.WriteKnown(t, c.KnownFile, s.results.Updated(c.Known))
+		gotest.WriteKnown(t, knownFile, s.results.Updated(s.Known))
 		return
 	}
 	for _, name := range s.results.Stale {

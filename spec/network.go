@@ -2,7 +2,7 @@ package spec
 
 import "fmt"
 
-// A Network is a [*Graph] or [Layers]. It may be invalid until Validate says otherwise.
+// A Network is a [*Graph] or [Layers]. It must not be nil, and may be invalid until Validate says otherwise.
 type Network interface {
 	// Validate returns nil, or an [*InvalidError] with every reason that applies.
 	Validate() error

@@ -17,7 +17,7 @@ const (
 )
 
 // MarshalJSON returns g as a network file, on one line. Invalid graphs are written as they are.
-func (g *Graph) MarshalJSON() ([]byte, error) { return g.appendJSON(nil), writable(g) }
+func (g Graph) MarshalJSON() ([]byte, error) { return g.appendJSON(nil), writable(&g) }
 
 // MarshalJSON returns ls as a network file, on one line. Invalid layers are written as they are.
 func (ls Layers) MarshalJSON() ([]byte, error) { return ls.appendJSON(nil), writable(ls) }

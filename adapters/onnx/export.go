@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"example.com/ffcheck/spec"
@@ -24,7 +25,7 @@ const (
 //
 // An invalid network keeps its fault: a cycle is a cycle of nodes, and a wrong order a wrong order
 // of nodes. The error wraps [errors.ErrUnsupported] if ONNX has no such fault, if an activation
-// is custom, or if info leaves out an operator that every spelling needs.
+// is custom, if a weight or bias is too large for the precision, or if info leaves out an operator that every spelling needs.
 func Export(m spec.Model, info spec.Info) (*spec.ONNXFile, error) {
 	if m.File != nil {
 		return m.File, nil
@@ -38,6 +39,9 @@ func Export(m spec.Model, info spec.Info) (*spec.ONNXFile, error) {
 	e := &exporter{Encoding: m.Encoding, operators: info.Operators, dataType: dataDouble}
 	if info.Precision == spec.Float32 {
 		e.dataType = dataFloat
+	}
+	if err := representable(m.Network, info.Precision); err != nil {
+		return nil, err
 	}
 	if e.chooseOpset(m.Network, info.Opsets); e.Opset < oldestOpset {
 		return nil, unspellable("opset %d is older than %d", e.Opset, oldestOpset)
@@ -60,6 +64,19 @@ func Export(m spec.Model, info spec.Info) (*spec.ONNXFile, error) {
 
 func unspellable(format string, args ...any) error {
 	return fmt.Errorf("%w: cannot write the network as ONNX: %s", errors.ErrUnsupported, fmt.Sprintf(format, args...))
+}
+
+// representable refuses a number that rounding would make infinite.
+func representable(n spec.Network, p spec.Precision) error {
+	if p != spec.Float32 {
+		return nil
+	}
+	for _, x := range n.Theta() {
+		if math.IsInf(p.Round(x), 0) && !math.IsInf(x, 0) {
+			return unspellable("the weight or bias %v is too large for float32", x)
+		}
+	}
+	return nil
 }
 
 // spellable refuses the invalid networks whose nearest model is valid, or does not exist.

@@ -269,3 +269,10 @@ func ExampleExport() {
 	fmt.Println(file.Input, file.Shape, file.Output) // file.Bytes is the content of a .onnx file
 	// Output: x [-1 2] y
 }
+
+func TestExportRefusesAWeightThatWouldBecomeInfinite(t *testing.T) {
+	m := spec.Model{Network: spec.Layers{{Weights: [][]float64{{1e300}}, Biases: []float64{0}, Activation: spec.Named(spec.ReLU)}}}
+	if _, err := Export(m, spec.Info{Precision: spec.Float32}); !errors.Is(err, errors.ErrUnsupported) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -49,6 +50,9 @@ func (r *Reporter) Fail(t testing.TB, f result.Finding) {
 }
 
 func describe(f result.Finding) string {
+	if f.Symptom == result.Hung {
+		f.Hints = append(slices.Clip(f.Hints), "In a test, those limits are LoadTimeout and Timeout in props.Config.")
+	}
 	if diff := f.Diff(); diff != "" {
 		return fmt.Sprintf("\n%s\nOutputs (-wanted +got):\n%s", f, diff)
 	}
@@ -112,23 +116,15 @@ func Replaying(t testing.TB, replay func(spec.Case) (*result.Results, error)) bo
 // Updating reports whether the known-failures file is to be rewritten.
 func Updating() bool { return os.Getenv(updateVariable) != "" && os.Getenv(updateVariable) != "0" }
 
-// ReadKnown returns the entries of a known-failures file, or else those given, if there is no file.
-func ReadKnown(t testing.TB, path string, given []result.Known) []result.Known {
+// KnownFile returns the known-failures file to read: path, or none if this run is to start it.
+func KnownFile(t testing.TB, path string) string {
 	t.Helper()
-	if path == "" {
-		return given
-	}
-	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) && Updating() {
-		return nil
-	} else if err != nil {
+	if _, err := os.Stat(path); path == "" || !errors.Is(err, fs.ErrNotExist) {
+		return path
+	} else if !Updating() {
 		t.Fatalf("%v; run once with %s=1 to start the file", err, updateVariable)
 	}
-	entries, err := result.ReadKnown(bytes.NewReader(text))
-	if err != nil {
-		t.Fatalf("%s: %v", path, err)
-	}
-	return entries
+	return ""
 }
 
 // WriteKnown rewrites a known-failures file.

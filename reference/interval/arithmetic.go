@@ -9,6 +9,7 @@ import (
 
 // Arithmetic is what an evaluator is held to.
 type Arithmetic struct {
+	// Precision is float64 if it is empty.
 	Precision spec.Precision
 	// ActivationError is the absolute error of each deliberate approximation, as in [spec.Info].
 	ActivationError map[string]float64

@@ -240,3 +240,10 @@ func TestLandmarks(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUnknownPrecisionIsAnError(t *testing.T) {
+	ls := spec.Layers{{Weights: [][]float64{{1}}, Biases: []float64{0}, Activation: spec.Named(spec.ReLU)}}
+	if _, err := interval.New(ls, interval.Arithmetic{Precision: "Float32"}); err == nil {
+		t.Error("it was taken for float64")
+	}
+}

@@ -1,6 +1,7 @@
 package interval
 
 import (
+	"fmt"
 	"slices"
 
 	"example.com/ffcheck/spec"
@@ -28,6 +29,9 @@ type unit struct {
 
 // New returns the judge of n, or the error from validating n. The judge shares n's memory.
 func New(n spec.Network, a Arithmetic) (*Judge, error) {
+	if p := a.Precision; p != "" && p != spec.Float64 && p != spec.Float32 {
+		return nil, fmt.Errorf("the precision %q is neither float64 nor float32", p)
+	}
 	if err := n.Validate(); err != nil {
 		return nil, err
 	}
