@@ -92,6 +92,7 @@ var refusedInputs = map[string]string{
 	"abc,2\n3,4\n":          `line 1, column 1: "abc" is not a number`,
 	"1..5,2.O\n3,4\n":       `line 1, column 1: "1..5" is not a number`,
 	"1.5kg,2kg\n3,4\n":      `line 1, column 1: "1.5kg" is not a number`,
+	"x,y\nabc,\n3,4\n":      `line 2, column 1: "abc" is not a number`,
 	"x,y\n1,2o\n3,4\n":      `line 2, column 2: "2o" is not a number`,
 	"x,y\nfoo,bar\n1,z\n":   `line 3, column 2: "z" is not a number`,
 	"x\nabout 1.5\n2\n":     `line 2, column 1: "about 1.5" is not a number`,

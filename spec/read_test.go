@@ -88,6 +88,7 @@ func TestErrorsNameThePlace(t *testing.T) {
 			{`"weight": 2`, `"weight": NaN`, `line 6, column 48: NaN and Infinity are not real numbers`},
 			{`"weight": 2`, `"weight": 2, `, `line 6, column 51: JSON allows no comma before a closing bracket`},
 			{`"weight": 2`, `"weight": 2 // two`, `line 6, column 50: JSON has no comments`},
+			{`["y"]`, `[“y”]`, `invalid character '“'`},
 			{`["y"]`, `[7]`, `outputs[0]: want a string in UTF-8, found 7`},
 			{`["y"]`, "[\"\xe4\"]", `outputs[0]: want a string in UTF-8`},
 			{`"edges"`, `"layers": [], "edges"`, `"layers" or "inputs", not both`},
@@ -192,5 +193,15 @@ func TestSpelling(t *testing.T) {
 		if got, err := json.Marshal(value); err != nil || string(got) != want {
 			t.Errorf("got %s, %v; want %s", got, err, want)
 		}
+	}
+}
+
+func TestAGraphByValueIsWrittenAsANetworkFile(t *testing.T) {
+	text, err := json.Marshal(spec.Graph{Inputs: []string{"x"}})
+	if err == nil {
+		_, err = spec.ReadNetwork(strings.NewReader(string(text)))
+	}
+	if err != nil {
+		t.Errorf("%s: %v", text, err)
 	}
 }

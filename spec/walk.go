@@ -58,6 +58,9 @@ func explainSyntax(err error, before, after []byte) string {
 		return "NaN and Infinity are not real numbers, and JSON has no words for them"
 	case after[0] == '/' || after[0] == '#':
 		return "JSON has no comments"
+	case after[0] >= utf8.RuneSelf && strings.HasPrefix(err.Error(), "invalid character"): // which names only its first byte
+		r, _ := utf8.DecodeRune(after)
+		return fmt.Sprintf("invalid character %q: outside its straight quotes, JSON has only ASCII", r)
 	case (after[0] == ']' || after[0] == '}') && bytes.HasSuffix(bytes.TrimSpace(before), []byte(",")):
 		return "JSON allows no comma before a closing bracket"
 	}
