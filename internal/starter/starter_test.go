@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -30,6 +31,14 @@ func TestHarnesses(t *testing.T) {
 			t.Run("time", func(t *testing.T) { testTime(t, e) })
 			t.Run("unknown op", func(t *testing.T) { testUnknownOp(t, command) })
 		})
+	}
+}
+
+// A comment that ran on past a mark would swallow what a user puts there.
+func TestTheMarksInCAreWholeComments(t *testing.T) {
+	source, err := os.ReadFile("c/harness.c")
+	if marks := regexp.MustCompile(`(?m)^/\* =+ YOUR LIBRARY: (BEGIN|END) =+ \*/$`).FindAll(source, -1); len(marks) != 2 {
+		t.Errorf("got %q, %v", marks, err)
 	}
 }
 

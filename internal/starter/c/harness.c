@@ -50,8 +50,8 @@ static bool refuse(const char *kind, const char *message) {
     return false;
 }
 
-/* ======== YOUR LIBRARY: BEGIN ========
- * Replace this demo evaluator, keeping HELLO, struct model and its outputs, load, evaluate and unload. Its checks go
+/* ======== YOUR LIBRARY: BEGIN ======== */
+/* Replace this demo evaluator, keeping HELLO, struct model and its outputs, load, evaluate and unload. Its checks go
  * with it: pass invalid networks on as they are, or ffcheck will test your checks in place of the library's.
  * Where your kernel's types cannot hold a network or a row (ragged, say), refuse it as "unsupported". */
 
