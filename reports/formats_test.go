@@ -150,3 +150,11 @@ func TestNotesThatDifferInBracketsShareALine(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAVerifyThatJudgedNothingClaimsNoIntervals(t *testing.T) {
+	r := run()
+	r.Command, r.Verification = "verify", &result.Verification{Model: "m.json", Rows: 1}
+	expect(t, render(t, Text, r), "median ±0")
+	r.Properties[0].Outputs = result.Outputs{Unjudged: 1}
+	expect(t, render(t, Text, r), "none, since no output was judged")
+}

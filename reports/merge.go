@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +26,9 @@ type source struct {
 func Combine(paths ...string) (*result.Results, error) {
 	sources, err := readSources(paths)
 	if err != nil {
+		return nil, err
+	}
+	if err := checkUnmerged(sources); err != nil {
 		return nil, err
 	}
 	groups := groupBy(sources, runKey)
@@ -65,6 +69,20 @@ func readSources(paths []string) (sources []source, err error) {
 	return sources, nil
 }
 
+// checkUnmerged refuses a merged run beside a shard of it. A merge keeps the time at which its first shard started.
+func checkUnmerged(sources []source) error {
+	for _, whole := range filtered(sources, func(s source) bool { return s.Shard.Count == 0 }) {
+		partial := missingReason.MatchString(whole.Incomplete)
+		for _, shard := range sources {
+			sameRun := shard.Shard.Count > 0 && shard.Seed == whole.Seed && shard.Settings == whole.Settings && reflect.DeepEqual(shard.Evaluator, whole.Evaluator)
+			if sameRun && (partial || shard.Started.Equal(whole.Started)) {
+				return fmt.Errorf("%s is a merge of the run that %s is a shard of: give only the shards, or only the merge", whole.path, shard.path)
+			}
+		}
+	}
+	return nil
+}
+
 // runKey is the same for the shards of one evaluator, and for copies of one whole run.
 func runKey(s source) string {
 	key := fmt.Sprintf("%q %q %q %q", s.Command, s.Evaluator.Name, s.Evaluator.Version, s.Evaluator.Precision)
@@ -103,6 +121,9 @@ func checkBelong(shards []source) error {
 	}
 	return nil
 }
+
+// missingReason matches what missingShards returns.
+var missingReason = regexp.MustCompile(`^shards? [^:]* missing`)
 
 // missingShards names the first of those that a run lacks.
 func missingShards(shards []source) string {

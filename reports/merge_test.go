@@ -95,7 +95,7 @@ func TestShardsOfDifferentRunsAreRefused(t *testing.T) {
 		"declaration differs":  func(r *result.Results) { r.Evaluator.Limits.Width = 8 },
 		"are both shard 1/2":   func(r *result.Results) { r.Shard.Index = 1 },
 		"from different runs":  func(r *result.Results) { r.Evaluator.Version = "2" },
-		"shard 2/2 is missing": func(r *result.Results) { r.Shard = result.Shard{} },
+		"shard 2/2 is missing": func(r *result.Results) { r.Shard, r.Started = result.Shard{}, r.Started.Add(1) },
 	} {
 		parts := shards(run(), run())
 		change(parts[1])
@@ -124,4 +124,18 @@ func TestDifferentEvaluatorsAreCompared(t *testing.T) {
 	r, err := combine(t, append(shards(run(), run()), single)...)
 	must(t, err)
 	expect(t, strings.Join(strings.Fields(render(t, Text, r)), " "), "FAIL comparison of 2 runs", "mine, float64 PASS 1/1", "mine, float32 FAIL 1 0/1")
+}
+
+func TestAMergeBesideItsOwnShardsIsRefused(t *testing.T) {
+	parts := shards(run(), run())
+	parts[1].Started = parts[1].Started.Add(1)
+	whole, err := combine(t, parts...)
+	must(t, err)
+	partial, err := combine(t, parts[0])
+	must(t, err)
+	for _, given := range [][]*result.Results{{whole, parts[0], parts[1]}, {partial, parts[1]}} {
+		if _, err := combine(t, given...); err == nil || !strings.Contains(err.Error(), "is a merge of the run") {
+			t.Errorf("got %v", err)
+		}
+	}
 }

@@ -272,10 +272,11 @@ func openingFacts(r *result.Results) []fact {
 	if b := benchmarkOf(r); b != nil {
 		return benchmarkFacts(b)
 	}
-	return append(facts(fact{"Declared", declaration(r.Evaluator)}), verificationFacts(r.Verification)...)
+	return append(facts(fact{"Declared", declaration(r.Evaluator)}), verificationFacts(r)...)
 }
 
-func verificationFacts(v *result.Verification) []fact {
+func verificationFacts(r *result.Results) []fact {
+	v := r.Verification
 	if v == nil {
 		return nil
 	}
@@ -289,6 +290,9 @@ func verificationFacts(v *result.Verification) []fact {
 	intervals := fmt.Sprintf("median ±%.2g, widest ±%.2g of max(1, |value|)", v.MedianRadius, v.MaxRadius)
 	if v.MaxRadius > 0.01 {
 		intervals += "; above 0.01 is too wide to pass an answer"
+	}
+	if !slices.ContainsFunc(r.Properties, func(p result.Property) bool { return p.Outputs.Judged+p.Outputs.Inconclusive > 0 }) {
+		intervals = "none, since no output was judged"
 	}
 	return []fact{
 		{"Model", fmt.Sprintf("%s: %s; %s", v.Model, v.Size, sent)},

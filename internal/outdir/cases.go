@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"example.com/ffcheck/adapters/onnx"
@@ -22,7 +21,7 @@ import (
 // run before. It sets each finding's Replay, and renames a finding whose name is taken.
 func (f Folder) WriteCases(r *result.Results) error {
 	stale, taken := f.earlierCases(), map[string]bool{}
-	var problems []error
+	problems := []error{f.spareKept(stale)}
 	for _, run := range runsOf(r) {
 		renamed := map[string]string{}
 		for i := range run.Findings {
@@ -72,10 +71,6 @@ func (f Folder) writeCase(finding *result.Finding, info spec.Info, stale, taken 
 	return name, err
 }
 
-func (f Folder) keeps(path string) bool {
-	return slices.ContainsFunc(f.Keep, func(kept string) bool { return sameFile(path, kept) })
-}
-
 func holds(path string, data []byte) bool {
 	held, err := os.ReadFile(path)
 	return err == nil && bytes.Equal(held, data)
@@ -114,9 +109,9 @@ func fixedBatch(c spec.Case) int {
 	return len(c.Inputs)
 }
 
-// earlierCases returns the files of the findings in the folder's results, unless they were changed since, or are to be kept.
+// earlierCases returns the files of the findings in the folder's results and those that it spared, unless they were changed since.
 func (f Folder) earlierCases() map[string]bool {
-	ours := map[string]bool{}
+	ours := f.sparedCases()
 	earlier, err := reports.ReadFile(filepath.Join(f.Path, resultsFile))
 	if err != nil {
 		return ours
@@ -126,7 +121,7 @@ func (f Folder) earlierCases() map[string]bool {
 			files, _ := caseFiles(finding.Case, run.Evaluator) // a case that was read can be written
 			stem := filepath.Join(f.failures(), fileName(finding.Name))
 			for extension, data := range files {
-				if path := stem + extension; holds(path, data) && !f.keeps(path) && !f.keeps(stem+".json") {
+				if path := stem + extension; holds(path, data) {
 					ours[path] = true
 				}
 			}

@@ -94,10 +94,16 @@ func TestASecondRunRemovesOnlyItsOwnFiles(t *testing.T) {
 	must(t, f.Prepare("check"))
 	second := run(finding("again", 2), finding("edited", 2))
 	must(t, f.Write(second))
-	f.expectFiles(t, "bench.txt", "failures/copy.json", "failures/edited.json", "failures/edited-2.json", "failures/input.json", "failures/again.json")
+	f.expectFiles(t, "bench.txt", "failures/copy.json", "failures/edited.json", "failures/edited-2.json", "failures/input.json", "failures/.ffcheck-kept", "failures/again.json")
 	if got := second.Properties[0].Findings; string(f.read(t, "failures/edited.json")) != "mine" || !slices.Equal(got, []string{"again", "edited-2"}) {
 		t.Errorf("the user's file was changed, or the property names the findings %v", got)
 	}
+
+	must(t, f.Write(run()))
+	f.expectFiles(t, "bench.txt", "failures/copy.json", "failures/edited.json", "failures/input.json", "failures/.ffcheck-kept")
+	f.Keep = nil
+	must(t, f.Write(run()))
+	f.expectFiles(t, "bench.txt", "failures/copy.json", "failures/edited.json")
 }
 
 func TestAFileInTheWayIsFoundBeforeTheRunAndKept(t *testing.T) {
