@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -35,6 +36,7 @@ type conn struct {
 	replies *lineReader
 	seq     int
 	broken  error // why the harness was ended
+	badExit error // set if it exited by itself at the end of its input, but not with 0
 }
 
 func dial(c Command) (*conn, error) {
@@ -103,7 +105,7 @@ func (c *conn) exchange(ctx context.Context, req *request) ([]byte, error) {
 	case errors.Is(err, errTooLong):
 		return nil, fmt.Errorf("%w to %s: %v; it starts: %s", spec.ErrMalformed, req.op, err, excerpt(line, 200))
 	case err != nil && ctx.Err() == nil:
-		return nil, c.crash(req.op)
+		return nil, c.crash(ctx, req.op)
 	}
 	unread := <-written != nil
 	switch {
@@ -116,8 +118,8 @@ func (c *conn) exchange(ctx context.Context, req *request) ([]byte, error) {
 }
 
 // crash explains the end of the harness's output.
-func (c *conn) crash(op string) error {
-	if status, exited := c.child.Wait(exitGrace); exited {
+func (c *conn) crash(ctx context.Context, op string) error {
+	if status, exited := c.child.Wait(exitGrace); exited && ctx.Err() == nil { // else it was we who ended it
 		return fmt.Errorf("%w: the harness ended (%s) before it answered %s", spec.ErrCrashed, status, op)
 	}
 	return fmt.Errorf("%w: the harness closed its standard output before it answered %s", spec.ErrCrashed, op)
@@ -157,7 +159,7 @@ func (c *conn) abandon(cause error) error {
 }
 
 // close lets an idle harness exit by itself, and kills a busy one.
-func (c *conn) close() {
+func (c *conn) close() error {
 	if !c.mu.TryLock() {
 		c.child.Kill()
 		c.mu.Lock()
@@ -165,7 +167,10 @@ func (c *conn) close() {
 	defer c.mu.Unlock()
 	if c.broken == nil {
 		c.broken = fmt.Errorf("%w: the evaluator is closed", spec.ErrFailed)
-		c.child.Stop(exitGrace)
+		if status, failed := c.child.Stop(exitGrace); failed {
+			c.badExit = errors.New(strings.TrimSpace(fmt.Sprintf("at the end of its input, the harness ended with %s\n%s", status, &c.child.Log)))
+		}
 		c.traceEnd()
 	}
+	return c.badExit
 }

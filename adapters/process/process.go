@@ -40,6 +40,8 @@ type Command struct {
 //	Log() string           // the last lines of the harness's own output
 //	IgnoredKeys() []string // the keys in its hello that mean nothing to this release
 //
+// Close returns an error, each time, if the harness then exited by itself with a status other than 0.
+//
 // Its programs are [spec.Timer]s. Their Close waits 10 s for the reply; CloseContext(ctx) error waits until ctx ends.
 func (c Command) Open(ctx context.Context) (spec.Evaluator, error) {
 	conn, err := dial(c)
@@ -77,10 +79,7 @@ func (e *evaluator) IgnoredKeys() []string { return slices.Clone(e.ignored) }
 
 func (e *evaluator) Log() string { return e.conn.child.Said() }
 
-func (e *evaluator) Close() error {
-	e.conn.close()
-	return nil
-}
+func (e *evaluator) Close() error { return e.conn.close() }
 
 func (e *evaluator) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
 	p := &program{evaluator: e, id: int((e.loads.Add(1)-1)%math.MaxInt32) + 1}

@@ -89,7 +89,7 @@ func (f *benchFlags) run(cmd *cobra.Command, args []string) (err error) {
 	r, err := f.config.Time(cmd.Context(), evaluators...)
 	stop()
 	if err != nil {
-		return err
+		return f.out.abort(cmd, chosen.words, err)
 	}
 	r.Benchmark.Machine.Version = buildVersion()
 	return f.out.finish(cmd, chosen.words, r)

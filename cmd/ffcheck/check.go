@@ -57,6 +57,8 @@ func checkCommand() *cobra.Command {
 	flags.IntVar(&f.Jobs, "jobs", 0, "run `N` evaluators at once (default: 1 harness, or a built-in one for each core)")
 	flags.StringVar(&f.shard, "shard", "", "run only part `I/N` of the cases, counting from 1")
 	flags.DurationVar(&f.ShrinkTime, "shrink-time", 20*time.Second, "shrink each finding for at most this long")
+	completeEntries(cmd, func(l *props.Listing) []props.Entry { return l.Properties }, "run", "skip")
+	completeEntries(cmd, func(l *props.Listing) []props.Entry { return l.Features }, "without")
 	addRequestLimits(cmd, &f.Config)
 	f.evaluator, f.output = addEvaluatorFlags(cmd), addOutputFlag(cmd)
 	return cmd
@@ -87,7 +89,7 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 	r, err := f.Check(cmd.Context(), e.open)
 	stop()
 	if err = errors.Join(err, e.close()); r == nil {
-		return err
+		return f.output.abort(cmd, e.words, err)
 	}
 	if f.update && cmd.Context().Err() != nil { // its findings may be half made
 		notify(cmd, f.knownFile+" was not updated, since the run was interrupted")

@@ -2,17 +2,21 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
 	"example.com/ffcheck/adapters/gonum"
 	"example.com/ffcheck/adapters/process"
+	"example.com/ffcheck/internal/plain"
 	"example.com/ffcheck/reference"
 	"example.com/ffcheck/spec"
 )
@@ -31,7 +35,7 @@ type chosenEvaluator struct {
 	// words select it on a command line: "--evaluator" and its name, or "--" and its command.
 	words   []string
 	builtIn bool
-	// close finishes the trace.
+	// close finishes the trace, and says if the harness did not exit cleanly.
 	close func() error
 }
 
@@ -57,7 +61,7 @@ func (f *evaluatorFlags) choose(cmd *cobra.Command, args []string) (e chosenEval
 	case dash == len(args):
 		return e, nil, errors.New("the harness's command is missing after --")
 	}
-	e, err = f.chooseHarness(args[dash:])
+	e, err = f.chooseHarness(cmd, args[dash:])
 	return e, args[:dash], err
 }
 
@@ -73,7 +77,7 @@ func (f *evaluatorFlags) chooseBuiltIn(cmd *cobra.Command) (chosenEvaluator, err
 	return chosenEvaluator{open: open, words: []string{"--evaluator", f.name}, builtIn: true, close: func() error { return nil }}, nil
 }
 
-func (f *evaluatorFlags) chooseHarness(args []string) (chosenEvaluator, error) {
+func (f *evaluatorFlags) chooseHarness(cmd *cobra.Command, args []string) (chosenEvaluator, error) {
 	harness, finish := process.Command{Args: args}, func() error { return nil }
 	if f.trace != "" {
 		file, err := os.Create(f.trace)
@@ -83,7 +87,24 @@ func (f *evaluatorFlags) chooseHarness(args []string) (chosenEvaluator, error) {
 		trace := &traceFile{file: file}
 		harness.Trace, finish = trace, trace.close
 	}
-	return chosenEvaluator{open: harness.Open, words: append([]string{"--"}, args...), close: finish}, nil
+	var latest atomic.Value
+	e := chosenEvaluator{words: append([]string{"--"}, args...)}
+	e.open = func(ctx context.Context) (spec.Evaluator, error) {
+		opened, err := harness.Open(ctx)
+		if err == nil {
+			latest.Store(opened)
+		}
+		return opened, err
+	}
+	e.close = func() error {
+		if last, ok := latest.Load().(io.Closer); ok {
+			if err := last.Close(); err != nil { // a leak checker reports only now
+				cmd.PrintErrln("ffcheck:", plain.Lines(err.Error()))
+			}
+		}
+		return finish()
+	}
+	return e, nil
 }
 
 // A traceFile keeps its first error for the end of the run. It has no buffer, so that a hang can be watched.

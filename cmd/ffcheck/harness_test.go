@@ -67,11 +67,12 @@ func (r *rogueRun) results(t *testing.T) (results result.Results) {
 	return results
 }
 
-// await returns once the trace holds text.
+// await returns once the harness has noted its process id, and the trace holds text.
 func (r *rogueRun) await(t *testing.T, text string) {
 	t.Helper()
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
-		if trace, _ := os.ReadFile(filepath.Join(r.dir, "trace")); bytes.Contains(trace, []byte(text)) {
+		pids, _ := os.ReadFile(filepath.Join(r.dir, "pids"))
+		if trace, _ := os.ReadFile(filepath.Join(r.dir, "trace")); len(pids) > 0 && bytes.Contains(trace, []byte(text)) {
 			return
 		}
 	}
@@ -118,6 +119,32 @@ func TestRepeatedHangsAndCrashesEndAPropertyEarly(t *testing.T) {
 	}
 }
 
+func TestAHarnessThatNeverWorksIsInvestigatedOnce(t *testing.T) {
+	starts := func(cases string) int {
+		r := startRogue(t, "nan", "eval", "--run", "value/layers", "--cases", cases, "--trace", "trace")
+		r.finish(t, 1)
+		trace, _ := os.ReadFile(filepath.Join(r.dir, "trace"))
+		return bytes.Count(trace, []byte(`"op":"hello"`))
+	}
+	if one, many := starts("1"), starts("20"); one == 0 || many != one {
+		t.Errorf("one case took %d starts, and 20 took %d", one, many)
+	}
+}
+
+func TestAClosedOutputIsNamedUnderAShortTimeout(t *testing.T) {
+	r := startRogue(t, "close-stdout", "eval", "--run", "value/exact", "--fail-fast", "--shrink-time", "1ms", "--timeout", "1500ms")
+	if printed := r.finish(t, 1); !strings.Contains(printed, "closed its standard output") {
+		t.Errorf("got:\n%s", &r.output)
+	}
+}
+
+func TestAFailureAtExitIsShown(t *testing.T) {
+	printed := startRogue(t, "leak", "eval", "--run", "value/exact", "--cases", "3").finish(t, 0)
+	if !strings.Contains(printed, "exit status 1") || !strings.Contains(printed, "a leak") {
+		t.Errorf("got %s", printed)
+	}
+}
+
 func TestNoiseAndChildrenDoNotFailAHarness(t *testing.T) {
 	for _, habit := range []string{"chatter", "leave-child"} {
 		startRogue(t, habit, "hello", "--run", "value/exact", "--cases", "3").finish(t, 0)
@@ -139,15 +166,17 @@ func TestASignalKeepsTheResultsSoFar(t *testing.T) {
 				t.Errorf("got %+v", results)
 			}
 		})
-		t.Run(signal.String()+" in a hang", func(t *testing.T) {
-			r := startRogue(t, "hang", "eval", "--timeout", "1h", "--trace", "trace")
-			r.await(t, `"op":"eval"`)
-			r.Process.Signal(signal)
-			r.finish(t, 2)
-			if results := r.results(t); results.Incomplete == "" || len(results.Findings) > 0 {
-				t.Errorf("got %+v", results)
-			}
-		})
+		for _, op := range []string{"hello", "eval"} {
+			t.Run(signal.String()+" in "+op, func(t *testing.T) {
+				r := startRogue(t, "hang", op, "--timeout", "1h", "--trace", "trace")
+				r.await(t, `"op":"`+op)
+				r.Process.Signal(signal)
+				r.finish(t, 2)
+				if results := r.results(t); results.Incomplete == "" || len(results.Findings) > 0 {
+					t.Errorf("got %+v", results)
+				}
+			})
+		}
 	}
 }
 

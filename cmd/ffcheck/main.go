@@ -40,10 +40,13 @@ func run(ctx context.Context) int {
 		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
+
+		PersistentPreRunE: refuseEmptyFlags,
 	}
 	for _, command := range commands {
 		root.AddCommand(command())
 	}
+	addHelpAndCompletion(root)
 	var status exitStatus
 	switch err := root.ExecuteContext(ctx); {
 	case errors.As(err, &status):

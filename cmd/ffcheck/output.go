@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -40,6 +41,15 @@ func (o *output) prepare() error {
 		return fmt.Errorf("--out: %w", err)
 	}
 	return nil
+}
+
+// abort ends a command that has no results. If that is due to a signal, it writes as much, in place of the run before.
+func (o *output) abort(cmd *cobra.Command, evaluatorWords []string, err error) error {
+	if cmd.Context().Err() == nil {
+		return err
+	}
+	r := &result.Results{Command: o.command, Started: time.Now().UTC(), Incomplete: "the run was interrupted before its first case"}
+	return o.finish(cmd, evaluatorWords, r)
 }
 
 // finish writes the files, prints the summary, and returns the command's exit status.

@@ -47,7 +47,7 @@ func replayCommand() *cobra.Command {
 		}
 		r, err := config.Replay(cmd.Context(), e.open, cases...)
 		if err = errors.Join(err, e.close()); err != nil {
-			return err
+			return output.abort(cmd, e.words, err)
 		}
 		r.EvaluatorArgs = e.words
 		found := 0

@@ -56,7 +56,7 @@ NETWORK is a network file or an ONNX file.`,
 			notify(cmd, traceErr.Error())
 		}
 		if err != nil {
-			return err
+			return output.abort(cmd, e.words, err)
 		}
 		notify(cmd, r.Verification.Notices...)
 		r.Verification.Notices = slices.Concat(m.notices, r.Verification.Notices)

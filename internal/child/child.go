@@ -94,10 +94,12 @@ func (p *Process) Wait(limit time.Duration) (status string, exited bool) {
 }
 
 // Stop closes the child's input, gives it that long to exit, and then calls Kill.
-func (p *Process) Stop(grace time.Duration) {
+// It reports whether the child ended by itself without success, and how.
+func (p *Process) Stop(grace time.Duration) (status string, failed bool) {
 	p.Stdin.Close()
-	p.Wait(grace)
+	status, exited := p.Wait(grace)
 	p.Kill()
+	return status, exited && !p.cmd.ProcessState.Success()
 }
 
 // Abort ends the child and its descendants, but leaves what they wrote to be read.

@@ -74,6 +74,7 @@ var habits = map[string]func(reply string){
 	"wrong-seq":          rewrite(`"seq":`, `"seq":9`),
 	"extra-row":          rewrite(`\[\[`, "[[0.0],["),
 	"extra-number":       rewrite(`\[\[`, "[[0.0,"),
+	"leak":               func(reply string) { send(reply); leaks = true },
 	"twice":              func(reply string) { send(reply + reply) },
 	"nan":                rewrite(`\[\[[^],]+`, "[[NaN"),
 	"refuse":             rewrite(`("seq":\d+).*`, `$1,"error":{"kind":"invalid","message":"not today"}}`),
@@ -83,6 +84,9 @@ var habits = map[string]func(reply string){
 		send(noise + strings.Replace(reply, "}\n", `,"Error":1,"extra":{"outputs":[]}}`+"\r\n", 1) + noise)
 	},
 }
+
+// leaks makes the harness fail at the end of its input.
+var leaks bool
 
 // Main runs the harness. Its arguments are a habit, and the op whose replies have it.
 // If $ROGUE_PIDS names a file, the harness and its children append their process ids to it.
@@ -95,7 +99,9 @@ func Main() {
 	h := harness{}
 	for requests := bufio.NewReader(os.Stdin); ; {
 		line, err := requests.ReadBytes('\n')
-		if err != nil {
+		if err != nil && leaks {
+			log.Fatal("a leak")
+		} else if err != nil {
 			return
 		}
 		var r request

@@ -200,7 +200,9 @@ func (d *Desk) takeOut(p *trial.Plan, needs []result.Need) (cured bool, rest *tr
 func (d *Desk) lookalike(f *trial.Failure) *Finding {
 	survey := feature.Of(f.Plan)
 	for _, old := range d.findings {
-		spent := old.wasted > mostWasted || old.symptom == result.Hung && len(old.needs) == 0 || d.Full()
+		// If an investigation met no case that passes, another would end where it did.
+		futile := !d.Runner.HasPassed() && (!old.Known() || old.wasted > 0)
+		spent := old.wasted > mostWasted || len(old.needs) == 0 && (old.symptom == result.Hung || futile) || d.Full()
 		if spent && old.symptom == f.Symptom && (old.unsteady() || survey.Has(old.needs[:min(len(old.needs), 1)]...)) {
 			return old
 		}
