@@ -43,8 +43,7 @@ func (t *table) checkHeading() error {
 		}
 	}
 	for i, r := range t.above {
-		// Below the header, a line with a cell for every column but some left empty is a row.
-		if !t.isTitle(r, i < header) || header >= 0 && i > header && len(r.cells) >= t.first.end {
+		if !t.isTitle(r, i < header) {
 			_, err := t.numbers(r)
 			return err
 		}
