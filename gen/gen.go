@@ -173,7 +173,7 @@ func withinSum(b *build.Builder, n spec.Network, row []float64) bool {
 }
 
 func generator[T any](info spec.Info, form spec.Form, draw func(*build.Builder) (T, error)) *rapid.Generator[T] {
-	if info.Activations == nil {
+	if info.Activations == nil || len(info.Activations) == 0 && !slices.Contains(info.Forms, spec.FormMLP) { // an MLP may have none
 		info.Activations = spec.ActivationNames()
 	}
 	info.Forms, info.Precision = []spec.Form{form}, cmp.Or(info.Precision, spec.Float64)

@@ -260,4 +260,7 @@ func TestADeclarationWithoutActivationsHasThemAll(t *testing.T) {
 	if len(seen) != len(spec.ActivationNames()) {
 		t.Errorf("got only %v", seen)
 	}
+	if err := gen.Graph(spec.Info{Activations: []string{}}).Example(0).Validate(); err != nil {
+		t.Error(err)
+	}
 }

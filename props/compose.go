@@ -1,29 +1,41 @@
 package props
 
 import (
+	"slices"
+
 	"example.com/ffcheck/internal/build"
 	"example.com/ffcheck/internal/choice"
 	"example.com/ffcheck/spec"
 )
 
 func composeProperties(info spec.Info) []*property {
+	front, back := leastParts(info, slices.Contains(info.Forms, spec.FormMLP))
 	return []*property{
-		{name: "compose/layers", cases: 200, forms: build.LayerForms(info), build: splitLayers, unless: needsDepth(info, 2*max(info.Limits.MinDepth, 1))},
+		{name: "compose/layers", cases: 200, forms: build.LayerForms(info), build: splitLayers, unless: needsDepth(info, front+back)},
 		{name: "compose/graph", cases: 200, forms: build.LayerForms(info), build: layersAsGraph, unless: when(len(build.GraphForms(info)) == 0, noGraphs)},
 	}
 }
 
+// leastParts returns the fewest layers before and after a split. The front part of an MLP gains an identity layer.
+func leastParts(info spec.Info, mlp bool) (front, back int) {
+	back = max(info.Limits.MinDepth, 1)
+	if mlp {
+		return max(back-1, 1), back
+	}
+	return back, back
+}
+
 // splitLayers runs the parts of a network one after another, each on what the evaluator made of the one before, and then the whole.
 func splitLayers(b *build.Builder, _ int) (spec.Case, error) {
-	least := max(b.Info.Limits.MinDepth, 1) // of each part
-	ls, rows, err := mixedLayers(b, 2*least)
+	front, back := leastParts(b.Info, b.Form == spec.FormMLP)
+	ls, rows, err := mixedLayers(b, front+back)
 	if err != nil {
 		return spec.Case{}, err
 	}
 	var s script
-	everywhere, split, start := b.Chance(0.3), b.Int(least, len(ls)-least), 0
+	everywhere, split, start := b.Chance(0.3), b.Int(front, len(ls)-back), 0
 	for end := 1; end <= len(ls); end++ {
-		if end == split || end == len(ls) || everywhere && least == 1 {
+		if end == split || end == len(ls) || everywhere && back == 1 {
 			part := spec.Call{Network: s.add(inForm(ls[start:end], b.Form), b.Form), Chained: start > 0, Close: true}
 			if start == 0 {
 				part.Inputs = rows

@@ -21,6 +21,13 @@ func TestLimitsThatLeaveRoomKeepAPropertyApplicable(t *testing.T) {
 	}
 }
 
+func TestTheFrontOfAnMLPMayBeOneLayerShortOfTheLeastDepth(t *testing.T) {
+	open := spec.LayersFunc(spec.Info{Forms: []spec.Form{spec.FormMLP}, Limits: spec.Limits{MinDepth: 2, Depth: 3}}, reference.Layers)
+	if p := check(t, props.Config{Run: []string{"compose/layers"}, Cases: 10}, open).Properties[0]; p.Status != result.Pass {
+		t.Errorf("%s: %s", p.Status, p.Reason)
+	}
+}
+
 func TestAnAcceptedCycleIsFoundUnderAWidthMultiple(t *testing.T) {
 	open := spec.GraphFunc(spec.Info{Limits: spec.Limits{WidthMultiple: 4}}, func(g *spec.Graph, x []float64) ([]float64, error) {
 		if invalid, ok := errors.AsType[*spec.InvalidError](g.Validate()); ok && invalid.Has(spec.Cycle) {

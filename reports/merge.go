@@ -28,9 +28,6 @@ func Combine(paths ...string) (*result.Results, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkUnmerged(sources); err != nil {
-		return nil, err
-	}
 	groups := groupBy(sources, runKey)
 	var runs []*result.Results
 	for i, g := range groups {
@@ -38,6 +35,9 @@ func Combine(paths ...string) (*result.Results, error) {
 			return nil, err
 		}
 		missing := missingShards(g.Items)
+		if err := checkUnmerged(g.Items, sources, missing != ""); err != nil {
+			return nil, err
+		}
 		if missing != "" && len(groups) > 1 {
 			return nil, fmt.Errorf("%s and %s are from different runs, and the run of %s is not whole: %s",
 				g.Items[0].path, groups[(i+1)%len(groups)].Items[0].path, subject(g.Items[0].Results), missing)
@@ -69,14 +69,15 @@ func readSources(paths []string) (sources []source, err error) {
 	return sources, nil
 }
 
-// checkUnmerged refuses a merged run beside a shard of it. A merge keeps the time at which its first shard started.
-func checkUnmerged(sources []source) error {
-	for _, whole := range filtered(sources, func(s source) bool { return s.Shard.Count == 0 }) {
-		partial := missingReason.MatchString(whole.Incomplete)
-		for _, shard := range sources {
-			sameRun := shard.Shard.Count > 0 && shard.Seed == whole.Seed && shard.Settings == whole.Settings && reflect.DeepEqual(shard.Evaluator, whole.Evaluator)
-			if sameRun && (partial || shard.Started.Equal(whole.Started)) {
-				return fmt.Errorf("%s is a merge of the run that %s is a shard of: give only the shards, or only the merge", whole.path, shard.path)
+// checkUnmerged refuses a merge of the run that these shards belong to. A merge keeps the time at which its first shard
+// started; a partial one may have been given in place of those that are missing.
+func checkUnmerged(shards, all []source, someMissing bool) error {
+	for _, merge := range filtered(all, func(s source) bool { return s.Shard.Count == 0 }) {
+		standsIn := someMissing && missingReason.MatchString(merge.Incomplete)
+		for _, s := range shards {
+			alike := s.Shard.Count > 0 && s.Seed == merge.Seed && s.Settings == merge.Settings && reflect.DeepEqual(s.Evaluator, merge.Evaluator)
+			if alike && (standsIn || s.Started.Equal(merge.Started)) {
+				return fmt.Errorf("%s is a merge, which cannot be merged with a shard such as %s: give only the shards, or only the merge", merge.path, s.path)
 			}
 		}
 	}

@@ -134,8 +134,12 @@ func TestAMergeBesideItsOwnShardsIsRefused(t *testing.T) {
 	partial, err := combine(t, parts[0])
 	must(t, err)
 	for _, given := range [][]*result.Results{{whole, parts[0], parts[1]}, {partial, parts[1]}} {
-		if _, err := combine(t, given...); err == nil || !strings.Contains(err.Error(), "is a merge of the run") {
+		if _, err := combine(t, given...); err == nil || !strings.Contains(err.Error(), "is a merge") {
 			t.Errorf("got %v", err)
 		}
+	}
+	partial.Started = partial.Started.Add(-1)
+	if r, err := combine(t, partial, parts[0], parts[1]); err != nil || len(r.Runs) != 2 {
+		t.Errorf("an earlier merge beside a whole run gives %v", err)
 	}
 }
