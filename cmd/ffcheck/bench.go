@@ -74,9 +74,11 @@ func (f *benchFlags) run(cmd *cobra.Command, args []string) (err error) {
 		return errors.New("give either --evaluators or a command after --, not both")
 	case f.evaluators != "":
 		chosen.words = nil
-		if evaluators, err = readEvaluators(f.evaluators); err != nil {
+		var reportExits func()
+		if evaluators, reportExits, err = readEvaluators(cmd, f.evaluators); err != nil {
 			return err
 		}
+		defer reportExits()
 	}
 	if err := f.configure(cmd); err != nil {
 		return err
@@ -121,22 +123,28 @@ func (f *benchFlags) configure(cmd *cobra.Command) (err error) {
 	return nil
 }
 
-func readEvaluators(path string) ([]bench.Evaluator, error) {
+func readEvaluators(cmd *cobra.Command, path string) (evaluators []bench.Evaluator, reportExits func(), err error) {
 	entries, err := readFile(path, roster.Read)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var evaluators []bench.Evaluator
+	var watches []func()
 	for i, e := range entries {
 		open := builtIns[e.Evaluator]
 		if e.Evaluator == "" {
-			open = process.Command{Args: e.Command}.Open
+			var report func()
+			open, report = watchExit(cmd, "ffcheck: "+e.Name+":", process.Command{Args: e.Command})
+			watches = append(watches, report)
 		} else if open == nil {
-			return nil, fmt.Errorf("%s: evaluators[%d]: %q is not one of the built-in %v", path, i, e.Evaluator, slices.Sorted(maps.Keys(builtIns)))
+			return nil, nil, fmt.Errorf("%s: evaluators[%d]: %q is not one of the built-in %v", path, i, e.Evaluator, slices.Sorted(maps.Keys(builtIns)))
 		}
 		evaluators = append(evaluators, bench.Evaluator{Name: e.Name, Open: open})
 	}
-	return evaluators, nil
+	return evaluators, func() {
+		for _, report := range watches {
+			report()
+		}
+	}, nil
 }
 
 func listWorkloads(cmd *cobra.Command) error {

@@ -87,24 +87,30 @@ func (f *evaluatorFlags) chooseHarness(cmd *cobra.Command, args []string) (chose
 		trace := &traceFile{file: file}
 		harness.Trace, finish = trace, trace.close
 	}
+	open, reportExit := watchExit(cmd, "ffcheck:", harness)
+	return chosenEvaluator{open: open, words: append([]string{"--"}, args...), close: func() error {
+		reportExit()
+		return finish()
+	}}, nil
+}
+
+// watchExit also returns a function that says, after the prefix, if the last harness opened did not exit cleanly.
+func watchExit(cmd *cobra.Command, prefix string, harness process.Command) (open spec.Factory, report func()) {
 	var latest atomic.Value
-	e := chosenEvaluator{words: append([]string{"--"}, args...)}
-	e.open = func(ctx context.Context) (spec.Evaluator, error) {
+	open = func(ctx context.Context) (spec.Evaluator, error) {
 		opened, err := harness.Open(ctx)
 		if err == nil {
 			latest.Store(opened)
 		}
 		return opened, err
 	}
-	e.close = func() error {
+	return open, func() {
 		if last, ok := latest.Load().(io.Closer); ok {
 			if err := last.Close(); err != nil { // a leak checker reports only now
-				cmd.PrintErrln("ffcheck:", plain.Lines(err.Error()))
+				cmd.PrintErrln(plain.Line(prefix), plain.Lines(err.Error()))
 			}
 		}
-		return finish()
 	}
-	return e, nil
 }
 
 // A traceFile keeps its first error for the end of the run. It has no buffer, so that a hang can be watched.
