@@ -199,6 +199,20 @@ func TestRejectingEverythingIsNoPass(t *testing.T) {
 	}
 }
 
+func TestABugAtOneWidthLeavesRejectionsJudged(t *testing.T) {
+	for _, fault := range []error{spec.ErrFailed, errors.New("no")} {
+		open := hooked{load: func(m spec.Model) error {
+			if d, r := m.Network.Dims(); m.Network.Validate() == nil && min(d, r) == 1 {
+				return fault
+			}
+			return nil
+		}}.open
+		if p := check(t, props.Config{Run: []string{"reject/cycle"}, Cases: 3}, open).Properties[0]; p.Status != result.Pass {
+			t.Errorf("%v: got %+v", fault, p)
+		}
+	}
+}
+
 func TestRefusingAnOverflowIsTolerated(t *testing.T) {
 	refusals := 0
 	r := check(t, props.Config{Run: []string{"state/recover"}}, hooked{eval: func(_ context.Context, _ spec.Model, x, _ [][]float64) error {

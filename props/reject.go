@@ -2,6 +2,7 @@ package props
 
 import (
 	"context"
+	"slices"
 
 	"example.com/ffcheck/internal/build"
 	"example.com/ffcheck/internal/choice"
@@ -48,14 +49,17 @@ func wrongLength(b *build.Builder, _ int) (spec.Case, error) {
 	return l.done()
 }
 
+// controlShapes differ in each width and in depth, so that one bug does not account for them all.
+var controlShapes = [][]int{{1, 1}, {2, 2}, {3, 2}, {2, 3}, {2, 1}, {1, 2}, {2, 3, 2}, {4, 4, 4}}
+
 // refusesAll is the control of a property that asks for rejections: they mean nothing from an evaluator that takes no network.
 func (s *search) refusesAll(ctx context.Context, r *run) bool {
 	for _, form := range r.forms {
-		control := property{name: r.name, forms: []spec.Form{form}, build: func(b *build.Builder, _ int) (spec.Case, error) {
-			return single(b, b.Mixed(func() *build.Frame { return b.Shaped(1, 1) }))
+		control := property{name: r.name, forms: []spec.Form{form}, build: func(b *build.Builder, i int) (spec.Case, error) {
+			return single(b, b.Mixed(func() *build.Frame { return b.Shaped(slices.Clone(controlShapes[i])...) }))
 		}}
 		refused, tried := s.refused[form]
-		for i := 0; !tried && i < 8 && (i == 0 || refused); i++ {
+		for i := 0; !tried && i < len(controlShapes) && (i == 0 || refused); i++ {
 			var outcome trial.Outcome
 			if p, err := control.plan(r.terms, choice.Seeded(0, "control", i), i); err == nil {
 				outcome, _ = s.desk.Run(ctx, s.runner, p) // the property's own first case meets any error again
