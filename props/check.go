@@ -16,8 +16,15 @@ import (
 // Check runs the properties on an evaluator. An error means that nothing could be run: whatever
 // the evaluator does after that is in the results. If ctx ends, they are marked incomplete.
 func (c Config) Check(ctx context.Context, open spec.Factory) (*result.Results, error) {
+	started := time.Now()
 	s, err := c.startSearch(ctx, open)
-	if err != nil {
+	if err != nil && ctx.Err() != nil {
+		return &result.Results{
+			Format: result.Format, Command: "check", Started: started.UTC(), Seconds: time.Since(started).Seconds(),
+			Seed: c.Seed, Settings: c.settings(), Shard: c.Shard, Strict: c.Strict,
+			Incomplete: "the run was interrupted before its first case",
+		}, nil
+	} else if err != nil {
 		return nil, err
 	}
 	defer s.close()

@@ -12,6 +12,7 @@ import (
 
 	"example.com/ffcheck/internal/show"
 	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
 )
 
 // A source is one run, with the file that it came from.
@@ -28,6 +29,7 @@ func Combine(paths ...string) (*result.Results, error) {
 	if err != nil {
 		return nil, err
 	}
+	placeUnstarted(sources)
 	groups := groupBy(sources, runKey)
 	var runs []*result.Results
 	for i, g := range groups {
@@ -67,6 +69,20 @@ func readSources(paths []string) (sources []source, err error) {
 		return nil, errors.New("there are no results to combine")
 	}
 	return sources, nil
+}
+
+// placeUnstarted gives a shard that was interrupted before hello the declaration of a run that lacks that shard.
+func placeUnstarted(sources []source) {
+	declared := func(s source) bool { return s.Evaluator.Precision != "" }
+	for _, s := range filtered(sources, func(s source) bool { return s.Shard.Count > 0 && s.Incomplete != "" && !declared(s) }) {
+		for _, g := range groupBy(filtered(sources, declared), runKey) {
+			s.Evaluator = g.Items[0].Evaluator
+			if checkBelong(append(g.Items, s)) == nil {
+				break
+			}
+			s.Evaluator = spec.Info{}
+		}
+	}
 }
 
 // checkUnmerged refuses a merge of the run that these shards belong to. A merge keeps the time at which its first shard

@@ -51,6 +51,24 @@ func TestShardsAddUp(t *testing.T) {
 	}
 }
 
+func TestAShardInterruptedBeforeHelloJoinsTheRunThatLacksIt(t *testing.T) {
+	parts := shards(run(), run(finding("bug", 1)))
+	whole := shards(run(), run())
+	parts[0].Evaluator, parts[0].Properties, parts[0].Incomplete = spec.Info{}, nil, "interrupted"
+	got, err := combine(t, parts...)
+	must(t, err)
+	if got.Incomplete != "shard 1/2: interrupted" || len(got.Findings) != 1 || got.Evaluator.Name != parts[1].Evaluator.Name {
+		t.Errorf("got %+v", got)
+	}
+	if _, err := combine(t, parts[0], whole[0], whole[1]); err == nil {
+		t.Error("it joined a run that was whole")
+	}
+	parts[0].Seed++
+	if _, err := combine(t, parts...); err == nil {
+		t.Error("it joined a run of another seed")
+	}
+}
+
 func TestOneBugIsOneFinding(t *testing.T) {
 	between := func(from, to float64) result.Need { return result.Need{Feature: "sum", From: &from, To: &to} }
 	residue := func(modulus, r int) result.Need {

@@ -89,7 +89,7 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 	r, err := f.Check(cmd.Context(), e.open)
 	stop()
 	if err = errors.Join(err, e.close()); r == nil {
-		return f.output.abort(cmd, e.words, err)
+		return err
 	}
 	if f.update && cmd.Context().Err() != nil { // its findings may be half made
 		notify(cmd, f.knownFile+" was not updated, since the run was interrupted")

@@ -168,11 +168,11 @@ func TestASignalKeepsTheResultsSoFar(t *testing.T) {
 		})
 		for _, op := range []string{"hello", "eval"} {
 			t.Run(signal.String()+" in "+op, func(t *testing.T) {
-				r := startRogue(t, "hang", op, "--timeout", "1h", "--trace", "trace")
+				r := startRogue(t, "hang", op, "--timeout", "1h", "--trace", "trace", "--seed", "7", "--shard", "2/3")
 				r.await(t, `"op":"`+op)
 				r.Process.Signal(signal)
 				r.finish(t, 2)
-				if results := r.results(t); results.Incomplete == "" || len(results.Findings) > 0 {
+				if results := r.results(t); results.Incomplete == "" || len(results.Findings) > 0 || results.Seed != 7 || results.Shard.Index != 2 {
 					t.Errorf("got %+v", results)
 				}
 			})
