@@ -77,6 +77,8 @@ func (c Config) validate(evaluators []Evaluator) error {
 		return fmt.Errorf("margin: got %v%%, want a percentage above 0", 100*c.Margin)
 	case c.Timeout < 0 || c.LoadTimeout < 0:
 		return errors.New("a timeout is negative")
+	case c.Baseline != nil && c.Baseline.Benchmark == nil && c.Baseline.Command == "bench":
+		return errors.New("the baseline has no timings: its run ended before the first")
 	case c.Baseline != nil && c.Baseline.Benchmark == nil:
 		return fmt.Errorf("the baseline has no timings: it is from %q, not from bench", c.Baseline.Command)
 	}

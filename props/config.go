@@ -32,7 +32,8 @@ type Config struct {
 	Without []string
 	// Known failures do not fail the run, unless their own case passes.
 	Known []result.Known
-	// KnownFile names a known-failures file to read, in place of Known.
+	// KnownFile names a known-failures file to read, in place of Known. To update the file, pass [result.Results.Updated]
+	// the entries that [result.ReadKnown] returns: Known is left as it is.
 	KnownFile string
 	// FailFast ends the run at the first new finding.
 	FailFast bool

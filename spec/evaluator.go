@@ -21,7 +21,7 @@ type Evaluator interface {
 
 // A Program is a loaded network.
 type Program interface {
-	// Eval writes the outputs for each row of x into that row of y, which has its length and arrives filled with NaN.
+	// Eval writes the outputs for each row of x into that row of y, which arrives with a NaN for each output.
 	Eval(ctx context.Context, x, y [][]float64) error
 	Close() error
 }

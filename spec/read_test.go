@@ -89,6 +89,8 @@ func TestErrorsNameThePlace(t *testing.T) {
 			{`"weight": 2`, `"weight": 2, `, `line 6, column 51: JSON allows no comma before a closing bracket`},
 			{`"weight": 2`, `"weight": 2 // two`, `line 6, column 50: JSON has no comments`},
 			{`["y"]`, `[“y”]`, `invalid character '“'`},
+			{`["y"]`, "[\x93y\x94]", `this byte is not UTF-8`},
+			{`["y"]`, `["\é"]`, `invalid character 'é' after a backslash`},
 			{`["y"]`, `[7]`, `outputs[0]: want a string in UTF-8, found 7`},
 			{`["y"]`, "[\"\xe4\"]", `outputs[0]: want a string in UTF-8`},
 			{`"edges"`, `"layers": [], "edges"`, `"layers" or "inputs", not both`},

@@ -60,6 +60,11 @@ func explainSyntax(err error, before, after []byte) string {
 		return "JSON has no comments"
 	case after[0] >= utf8.RuneSelf && strings.HasPrefix(err.Error(), "invalid character"): // which names only its first byte
 		r, _ := utf8.DecodeRune(after)
+		if r == utf8.RuneError {
+			return "this byte is not UTF-8: save the file as UTF-8, with straight quotes"
+		} else if strings.Contains(err.Error(), "escape") {
+			return fmt.Sprintf("invalid character %q after a backslash", r)
+		}
 		return fmt.Sprintf("invalid character %q: outside its straight quotes, JSON has only ASCII", r)
 	case (after[0] == ']' || after[0] == '}') && bytes.HasSuffix(bytes.TrimSpace(before), []byte(",")):
 		return "JSON allows no comma before a closing bracket"

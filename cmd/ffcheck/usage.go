@@ -31,7 +31,10 @@ func addHelpAndCompletion(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 	help, _, _ := root.Find([]string{"help"})
 	help.Args = func(_ *cobra.Command, args []string) error {
-		_, _, err := root.Find(args)
+		topic, rest, err := root.Find(args)
+		if err == nil && len(rest) > 0 && topic.HasSubCommands() {
+			return cobra.NoArgs(topic, rest)
+		}
 		return err
 	}
 	completion, _, _ := root.Find([]string{"completion"})
