@@ -16,14 +16,11 @@ import (
 // Check runs the properties on an evaluator. An error means that nothing could be run: whatever
 // the evaluator does after that is in the results. If ctx ends, they are marked incomplete.
 func (c Config) Check(ctx context.Context, open spec.Factory) (*result.Results, error) {
-	started := time.Now()
+	unstarted := c.newResults("check")
 	s, err := c.startSearch(ctx, open)
 	if err != nil && ctx.Err() != nil {
-		return &result.Results{
-			Format: result.Format, Command: "check", Started: started.UTC(), Seconds: time.Since(started).Seconds(),
-			Seed: c.Seed, Settings: c.settings(), Shard: c.Shard, Strict: c.Strict,
-			Incomplete: "the run was interrupted before its first case",
-		}, nil
+		unstarted.Seconds, unstarted.Incomplete = time.Since(unstarted.Started).Seconds(), "the run was interrupted before its first case"
+		return unstarted, nil
 	} else if err != nil {
 		return nil, err
 	}
@@ -83,7 +80,6 @@ func (c Config) startSearch(ctx context.Context, open spec.Factory) (*search, er
 	for len(s.workers) < c.Jobs {
 		s.workers = append(s.workers, &worker{runner: &trial.Runner{Open: open, Timeout: session.Timeout}})
 	}
-	s.results.Seed, s.results.Settings, s.results.Shard = c.Seed, c.settings(), c.Shard
 	s.addRuns()
 	return s, nil
 }

@@ -116,11 +116,7 @@ func (c Config) start(ctx context.Context, open spec.Factory, command string) (*
 		return nil, err
 	}
 	c.Timeout, c.LoadTimeout = cmp.Or(c.Timeout, 10*time.Second), cmp.Or(c.LoadTimeout, time.Minute)
-	s := &session{Config: c, without: without, runner: &trial.Runner{Open: open, Timeout: c.Timeout}}
-	s.results = &result.Results{
-		Format: result.Format, Command: command, Started: time.Now().UTC(), Strict: c.Strict,
-		Properties: []result.Property{}, Findings: []result.Finding{},
-	}
+	s := &session{Config: c, without: without, runner: &trial.Runner{Open: open, Timeout: c.Timeout}, results: c.newResults(command)}
 	if s.declared, err = s.runner.Info(ctx); err != nil {
 		return nil, err
 	}
@@ -133,6 +129,17 @@ func (c Config) start(ctx context.Context, open spec.Factory, command string) (*
 	}
 	s.terms = s.termsFor(info)
 	return s, nil
+}
+
+func (c Config) newResults(command string) *result.Results {
+	r := &result.Results{
+		Format: result.Format, Command: command, Started: time.Now().UTC(), Strict: c.Strict,
+		Properties: []result.Property{}, Findings: []result.Finding{},
+	}
+	if command == "check" { // the others are given their cases
+		r.Seed, r.Settings, r.Shard = c.Seed, c.settings(), c.Shard
+	}
+	return r
 }
 
 func (c Config) termsFor(info spec.Info) *trial.Terms {
