@@ -2,7 +2,6 @@ package props
 
 import (
 	"context"
-	"slices"
 
 	"example.com/ffcheck/internal/build"
 	"example.com/ffcheck/internal/choice"
@@ -56,7 +55,7 @@ var controlShapes = [][]int{{1, 1}, {2, 2}, {3, 2}, {2, 3}, {2, 1}, {1, 2}, {2, 
 func (s *search) refusesAll(ctx context.Context, r *run) bool {
 	for _, form := range r.forms {
 		control := property{name: r.name, forms: []spec.Form{form}, build: func(b *build.Builder, i int) (spec.Case, error) {
-			return single(b, b.Mixed(func() *build.Frame { return b.Shaped(slices.Clone(controlShapes[i])...) }))
+			return single(b, b.Mixed(func() *build.Frame { return b.Shaped(controlShapes[i]...) }))
 		}}
 		refused, tried := s.refused[form]
 		for i := 0; !tried && i < len(controlShapes) && (i == 0 || refused); i++ {

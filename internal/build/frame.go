@@ -85,7 +85,7 @@ func (b *Builder) Shaped(widths ...int) *Frame {
 	if len(b.Info.Activations) == 0 {
 		depth = 1
 	}
-	widths = widths[:min(depth, len(widths)-1)]
+	widths = slices.Clone(widths[:min(depth, len(widths)-1)])
 	for len(widths) < depth {
 		widths = append(widths, b.Int(1, 3))
 	}
