@@ -1,0 +1,205 @@
+"""An ffcheck harness: it translates between ffcheck and your library, and does nothing else.
+
+Run it with:  ffcheck check -- python3 harness.py
+"""
+
+from __future__ import annotations
+
+import json
+import math
+import operator
+import os
+import sys
+import time
+import traceback
+from typing import Any
+
+# ======== YOUR LIBRARY: BEGIN ========
+# Replace this demo evaluator, keeping HELLO, REJECTIONS, load and evaluate. Its checks go with it:
+# pass invalid networks on as they are, or ffcheck will test your checks in place of the library's.
+# Raise NotImplementedError for a network that the library has no way to be handed.
+
+
+def sigmoid(x: float) -> float:
+    return math.exp(min(x, 0.0)) / (1 + math.exp(-abs(x)))
+
+
+ACTIVATIONS: dict[str, Any] = {
+    "identity": lambda x, _: x,
+    "relu": lambda x, _: max(x, 0.0),
+    "leaky_relu": lambda x, alpha: x if x > 0 else alpha * x,
+    "step": lambda x, _: float(x > 0),
+    "sigmoid": lambda x, _: sigmoid(x),
+    "tanh": lambda x, _: math.tanh(x),
+    "softplus": lambda x, _: max(x, 0.0) + math.log1p(math.exp(-abs(x))),
+    "elu": lambda x, alpha: x if x > 0 else alpha * math.expm1(x),
+    "gelu": lambda x, _: x * (math.erfc(-x / math.sqrt(2)) / 2),
+    "silu": lambda x, _: x * sigmoid(x),
+    "sin": lambda x, _: math.sin(x) if math.isfinite(x) else math.nan,
+    "gaussian": lambda x, _: math.exp(-x * x),
+}
+
+# What the library can do. ffcheck sends nothing else.
+HELLO = {
+    "name": "python-demo",
+    "version": "1",
+    "forms": ["graph", "layers"],  # one or more of graph, layers, mlp
+    "precision": "float64",  # or float32
+    "activations": list(ACTIVATIONS),
+    "limits": {},  # such as {"width": 64, "depth": 4}
+    "threads": 1,
+}
+
+
+class InvalidError(Exception):
+    """The demo's way to reject a network or an input."""
+
+
+# The exceptions that the library raises on purpose. Any other is an accident.
+REJECTIONS = (InvalidError,)
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise InvalidError(message)
+
+
+def neuron(sources: Any, weights: list[float], bias: float, owner: Any) -> Any:
+    activation, alpha = ACTIVATIONS.get(owner.get("activation")), owner.get("alpha", 0.0)
+    require(activation, "unknown activation")
+    require(all(map(math.isfinite, [*weights, bias, alpha])), "a number is not finite")
+    return sources, weights, bias, activation, alpha
+
+
+def load_graph(graph: Any) -> Any:
+    inputs, outputs, vertices = graph["inputs"], graph["outputs"], graph["vertices"]
+    incoming: dict[str, dict[str, float]] = {vertex["id"]: {} for vertex in vertices}
+    labels = {*inputs, *outputs}
+    require(inputs and outputs, "no inputs or no outputs")
+    require(len(incoming) == len(vertices), "a vertex is listed twice")
+    require(len(labels) == len(inputs) + len(outputs), "a vertex is labelled twice")
+    require(labels <= incoming.keys(), "a label names no vertex")
+    for edge in graph["edges"]:
+        require(edge["to"] in incoming, "an edge ends at no vertex")
+        require(edge["from"] not in incoming[edge["to"]], "an edge is listed twice")
+        incoming[edge["to"]][edge["from"]] = edge["weight"]
+    slots = {name: i for i, name in enumerate(inputs)}
+    seen: set[str] = set()
+    neurons = []
+    for vertex in vertices:
+        name, edges = vertex["id"], incoming[vertex["id"]]
+        require(edges.keys() <= seen, "a cycle, a wrong order, or an edge from no vertex")
+        seen.add(name)
+        if name in slots:
+            require(not edges and "bias" not in vertex, "an input has edges or parameters")
+        else:
+            sources = [slots[source] for source in edges]
+            neurons.append(neuron(sources, list(edges.values()), vertex.get("bias", 0.0), vertex))
+            slots[name] = len(slots)
+    return len(inputs), neurons, [slots[name] for name in outputs]
+
+
+def load_layers(layers: Any) -> Any:
+    require(layers and layers[0]["weights"] and layers[0]["weights"][0], "no layers or no inputs")
+    width = len(layers[0]["weights"][0])
+    sources, neurons = range(width), []
+    for layer in layers:
+        rows, biases = layer["weights"], layer["biases"]
+        require(rows and len(rows) == len(biases), "a layer is empty, or its biases do not fit")
+        for i, row in enumerate(rows):
+            require(len(row) == len(sources), "a row of weights has the wrong length")
+            neurons.append(neuron(sources, row, biases[i], layer))
+        sources = range(sources.stop, sources.stop + len(rows))
+    return width, neurons, sources
+
+
+def load(form: str, network: Any) -> Any:
+    """Return the library's model of a network, which may be invalid.
+
+    An mlp comes as layers. Their weights have a row for each neuron, so the shape is (outputs, inputs).
+    """
+    return load_graph(network) if form == "graph" else load_layers(network["layers"])
+
+
+def evaluate(model: Any, rows: list[list[float]]) -> Any:
+    """Return a row of outputs for each row of inputs, as lists or arrays."""
+    width, neurons, outputs = model
+    results = []
+    for row in rows:
+        require(len(row) == width, "a row of inputs has the wrong length")
+        values = list(row)
+        for sources, weights, bias, activation, alpha in neurons:
+            total = sum(map(operator.mul, weights, map(values.__getitem__, sources)), bias)
+            values.append(activation(total, alpha))
+        results.append([values[i] for i in outputs])
+    return results
+
+
+# ======== YOUR LIBRARY: END ========
+
+
+def read_numbers(fields: dict[str, Any]) -> dict[str, Any]:
+    """Turn "NaN", "Infinity" and "-Infinity" into the floats that they stand for."""
+    for key in fields.keys() & {"weight", "bias", "alpha"}:
+        fields[key] = float(fields[key])
+    if "weights" in fields:
+        fields["weights"] = [list(map(float, row)) for row in fields["weights"]]
+        fields["biases"] = list(map(float, fields["biases"]))
+    return fields
+
+
+def as_lists(rows: Any) -> list[list[float]]:
+    try:
+        return [list(map(float, row)) for row in rows]
+    except TypeError as error:
+        raise TypeError(f"evaluate must return rows of numbers, as [[y]] for one output: {error}") from None
+
+
+def answer(request: Any, models: dict[int, Any]) -> dict[str, Any]:
+    op, start = request["op"], time.perf_counter_ns()
+    if op == "hello":
+        return {"protocol": 1, "timing": True, **HELLO}
+    if op == "load":
+        models[request["id"]] = load(request["form"], request["network"])
+        return {"nanoseconds": time.perf_counter_ns() - start}
+    if op == "eval":
+        return {"outputs": as_lists(evaluate(models[request["id"]], request["inputs"]))}
+    if op == "time":
+        model, batches = models[request["id"]], request["batches"]
+        for _ in range(request["repeat"] - 1):
+            for batch in batches:
+                evaluate(model, batch)
+        elapsed, outputs = time.perf_counter_ns() - start, []
+        # The last outputs are copied off the clock, before a buffer can be reused.
+        for batch in batches:
+            start = time.perf_counter_ns()
+            rows = evaluate(model, batch)
+            elapsed += time.perf_counter_ns() - start
+            outputs.append(as_lists(rows))
+        return {"nanoseconds": elapsed, "outputs": outputs}
+    if op == "close":
+        del models[request["id"]]
+        return {}
+    raise NotImplementedError(f"unknown op {op}")
+
+
+def main() -> None:
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # what the library prints cannot be taken for a reply
+    models: dict[int, Any] = {}
+    for line in sys.stdin.buffer:
+        request = json.loads(line, object_hook=read_numbers)
+        try:
+            reply = answer(request, models)
+        except NotImplementedError as error:
+            reply = {"error": {"kind": "unsupported", "message": str(error)}}
+        except REJECTIONS as error:
+            reply = {"error": {"kind": "invalid", "message": str(error)}}
+        except Exception as error:  # noqa: BLE001
+            traceback.print_exc()
+            reply = {"error": {"kind": "failed", "message": repr(error)}}
+        print(json.dumps({"seq": request["seq"], **reply}), file=replies, flush=True)
+
+
+if __name__ == "__main__":
+    main()
