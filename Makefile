@@ -50,32 +50,32 @@ fuzz: ## Run each fuzz target for FUZZTIME
 	.ci/fuzz $(FUZZTIME) $(PACKAGES)
 
 power: ## Measure what a default run finds in the fault catalogue, on 20 seeds
-	go run ./internal/cmd/power -table docs/power-table.md $(ARGS)
+	go run ./internal/testbed/cmd/power -table docs/power-table.md $(ARGS)
 
 power-quick: ## The same on one seed, as CI runs it
-	go run ./internal/cmd/power -quick $(ARGS)
+	go run ./internal/testbed/cmd/power -quick $(ARGS)
 
 soak: ## Look for false alarms in 100 million outputs of correct evaluators
-	go run ./internal/cmd/soak $(ARGS)
+	go run ./internal/testbed/cmd/soak $(ARGS)
 
 speed: build venv ## Compare cases per second with a hand-written test, and time default checks
-	go run ./internal/cmd/speed -python $(VENV)/bin/python $(ARGS)
+	go run ./internal/testbed/cmd/speed -python $(VENV)/bin/python $(ARGS)
 
 scale: ## Time validating and evaluating very large networks
-	go run ./internal/cmd/scale $(ARGS)
+	go run ./internal/testbed/cmd/scale $(ARGS)
 
 scoreboard: ## Check every third-party evaluator, and write the scoreboard
-	go run ./internal/cmd/scoreboard $(ARGS)
+	go run ./internal/testbed/cmd/scoreboard $(ARGS)
 
 bench: ## Time the built-in and third-party evaluators, and write reports/benchmark/
 	bench/publish $(ARGS)
 
 bench-trust: ## Measure how far the timings can be trusted
 	go test ./adapters/gonum -run '^$$' -bench AgainstBLAS
-	go run ./internal/cmd/benchtrust $(ARGS)
+	go run ./internal/testbed/cmd/benchtrust $(ARGS)
 
 models: ## Train and export models, and measure their intervals and verify
-	internal/cmd/models/run
+	internal/testbed/cmd/models/run
 
 dist: ## Build the release archives in dist/
 	.ci/dist $(VERSION) $(PLATFORMS)

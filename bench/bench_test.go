@@ -12,7 +12,7 @@ import (
 
 	"example.com/ffcheck/adapters/gonum"
 	"example.com/ffcheck/bench"
-	"example.com/ffcheck/internal/correct"
+	"example.com/ffcheck/internal/testbed/correct"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )

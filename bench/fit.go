@@ -6,8 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/ffcheck/internal/edit"
-	"example.com/ffcheck/internal/rounding"
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
 )
 
@@ -75,8 +74,8 @@ func (r *recipe) model(info spec.Info, form spec.Form) (m spec.Model, err error)
 		return m, errNeedsGraph
 	}
 	m = spec.Model{Form: form, Network: n}
-	if _, err = rounding.To(info.Precision, n, nil); err == nil && form == spec.FormONNX {
-		_, err = rounding.Alphas(n)
+	if _, err = edit.RoundModel(info.Precision, n, nil); err == nil && form == spec.FormONNX {
+		_, err = edit.RoundAlphas(n)
 	}
 	return m, cmp.Or(err, info.Admits(form, n))
 }

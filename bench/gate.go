@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reference/interval"
 	"example.com/ffcheck/spec"
 )

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )

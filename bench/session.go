@@ -8,7 +8,7 @@ import (
 	"runtime/debug"
 	"time"
 
-	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )

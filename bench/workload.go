@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/ffcheck/internal/pattern"
+	"example.com/ffcheck/internal/engine/pattern"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )

@@ -19,7 +19,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/ffcheck/internal/gotest"
+	"example.com/ffcheck/internal/system/gotest"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"

@@ -12,8 +12,8 @@ import (
 
 	"example.com/ffcheck/adapters/gonum"
 	"example.com/ffcheck/fuzz"
-	"example.com/ffcheck/internal/faults"
-	"example.com/ffcheck/internal/gotest"
+	"example.com/ffcheck/internal/system/gotest"
+	"example.com/ffcheck/internal/testbed/faults"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reference"
 	"example.com/ffcheck/spec"

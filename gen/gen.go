@@ -11,10 +11,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"example.com/ffcheck/internal/build"
-	"example.com/ffcheck/internal/choice"
-	"example.com/ffcheck/internal/edit"
-	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/internal/engine/build"
+	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reference/interval"
 	"example.com/ffcheck/spec"
 )
@@ -112,7 +112,7 @@ func exact(info spec.Info, form spec.Form, frame func(*build.Builder) *build.Fra
 		f := frame(b)
 		c := spec.Case{Inputs: fill(b, f), Form: form}
 		c.Network = f.Network(form)
-		p, err := (&trial.Terms{Info: b.Info, Arithmetic: interval.Declared(b.Info)}).Plan(c)
+		p, err := (&trial.Rules{Info: b.Info, Arithmetic: interval.Declared(b.Info)}).Plan(c)
 		if err == nil && !p.Exact() {
 			err = build.ErrUnsuitable
 		}

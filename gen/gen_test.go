@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"example.com/ffcheck/gen"
-	"example.com/ffcheck/internal/correct"
+	"example.com/ffcheck/internal/testbed/correct"
 	"example.com/ffcheck/reference"
 	"example.com/ffcheck/reference/interval"
 	"example.com/ffcheck/spec"

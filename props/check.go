@@ -7,8 +7,8 @@ import (
 	"math"
 	"time"
 
-	"example.com/ffcheck/internal/feature"
-	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/internal/engine/feature"
+	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -51,7 +51,7 @@ type worker struct {
 type run struct {
 	*property
 	tally
-	terms *trial.Terms
+	rules *trial.Rules
 	// next is the first case not yet tried, and end the first not to be.
 	next, end int
 	// notApplicable and ended say why it never ran, or stopped early.
@@ -91,13 +91,13 @@ func (s *search) close() {
 }
 
 func (s *search) addRuns() {
-	for _, p := range properties(s.terms.Info) {
+	for _, p := range properties(s.rules.Info) {
 		if !s.selects(p.name) {
 			continue
 		}
-		terms := *s.terms
-		terms.KeepAnswers = p.activation != ""
-		r := &run{property: p, terms: &terms, end: cmp.Or(s.Cases, p.cases), notApplicable: p.whyNot(s.terms, s.without)}
+		rules := *s.rules
+		rules.KeepAnswers = p.activation != ""
+		r := &run{property: p, rules: &rules, end: cmp.Or(s.Cases, p.cases), notApplicable: p.whyNot(s.rules, s.without)}
 		if s.Cases == 0 && s.Duration > 0 {
 			r.end = math.MaxInt32
 		}
@@ -110,7 +110,7 @@ func (s *search) addRuns() {
 
 func (s *session) admitKnown(ctx context.Context) error {
 	for i, known := range s.Known {
-		stale, err := s.desk.Admit(ctx, s.replayTerms(), known)
+		stale, err := s.desk.Admit(ctx, s.replayRules(), known)
 		if err != nil {
 			return err
 		}

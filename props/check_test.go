@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"example.com/ffcheck/adapters/gonum"
-	"example.com/ffcheck/internal/faults"
+	"example.com/ffcheck/internal/testbed/faults"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reference"
 	"example.com/ffcheck/reports/result"

@@ -3,8 +3,8 @@ package props
 import (
 	"slices"
 
-	"example.com/ffcheck/internal/build"
-	"example.com/ffcheck/internal/choice"
+	"example.com/ffcheck/internal/engine/build"
+	"example.com/ffcheck/internal/engine/choice"
 	"example.com/ffcheck/spec"
 )
 

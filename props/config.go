@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"example.com/ffcheck/internal/feature"
-	"example.com/ffcheck/internal/triage"
-	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/internal/engine/feature"
+	"example.com/ffcheck/internal/engine/triage"
+	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reference/interval"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
@@ -58,12 +58,12 @@ type Config struct {
 	InProcess bool
 }
 
-// A session is an open evaluator, with the terms that it is held to.
+// A session is an open evaluator, with the rules that it is held to.
 type session struct {
 	Config
-	// declared is what the evaluator says, and terms what is left of that under the Config.
+	// declared is what the evaluator says, and rules what is left of that under the Config.
 	declared spec.Info
-	terms    *trial.Terms
+	rules    *trial.Rules
 	without  []result.Need
 	runner   *trial.Runner
 	desk     *triage.Desk
@@ -127,7 +127,7 @@ func (c Config) start(ctx context.Context, open spec.Factory, command string) (*
 		s.runner.Close()
 		return nil, err
 	}
-	s.terms = s.termsFor(info)
+	s.rules = s.rulesFor(info)
 	return s, nil
 }
 
@@ -142,15 +142,15 @@ func (c Config) newResults(command string) *result.Results {
 	return r
 }
 
-func (c Config) termsFor(info spec.Info) *trial.Terms {
-	return &trial.Terms{Info: info, Arithmetic: interval.Declared(info), Timeout: c.Timeout, LoadTimeout: c.LoadTimeout}
+func (c Config) rulesFor(info spec.Info) *trial.Rules {
+	return &trial.Rules{Info: info, Arithmetic: interval.Declared(info), Timeout: c.Timeout, LoadTimeout: c.LoadTimeout}
 }
 
-// replayTerms are for stored cases, which may come from a real model.
-func (s *session) replayTerms() *trial.Terms {
-	terms := s.termsFor(s.declared)
-	terms.Tight = true
-	return terms
+// replayRules are for stored cases, which may come from a real model.
+func (s *session) replayRules() *trial.Rules {
+	rules := s.rulesFor(s.declared)
+	rules.Tight = true
+	return rules
 }
 
 func (c Config) restricted(info spec.Info, without []result.Need) (spec.Info, error) {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"example.com/ffcheck/internal/choice"
-	"example.com/ffcheck/internal/feature"
+	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/feature"
 	"example.com/ffcheck/spec"
 )
 
@@ -35,13 +35,13 @@ func (c Config) List(ctx context.Context, open spec.Factory) (*Listing, error) {
 	defer s.runner.Close()
 	listing := &Listing{Evaluator: s.declared}
 	var coverage feature.Coverage
-	for _, p := range properties(s.terms.Info) {
-		entry := Entry{Name: p.name, Cases: p.cases, NotApplicable: p.whyNot(s.terms, s.without)}
+	for _, p := range properties(s.rules.Info) {
+		entry := Entry{Name: p.name, Cases: p.cases, NotApplicable: p.whyNot(s.rules, s.without)}
 		if listing.Properties = append(listing.Properties, entry); entry.NotApplicable != "" {
 			continue
 		}
 		for i := range min(p.cases/8, 100) {
-			if plan, err := p.plan(s.terms, choice.Seeded(0, p.name, i), i); err == nil {
+			if plan, err := p.plan(s.rules, choice.Seeded(0, p.name, i), i); err == nil {
 				coverage.Add(plan)
 			}
 		}

@@ -3,8 +3,8 @@ package props
 import (
 	"fmt"
 
-	"example.com/ffcheck/internal/build"
-	"example.com/ffcheck/internal/edit"
+	"example.com/ffcheck/internal/engine/build"
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
 )
 

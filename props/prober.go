@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/ffcheck/internal/choice"
+	"example.com/ffcheck/internal/engine/choice"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -40,7 +40,7 @@ func (c Config) NewProber(ctx context.Context, open spec.Factory) (*Prober, erro
 	}
 	p := &Prober{search: s}
 	for _, r := range s.runs {
-		if r.terms.KeepAnswers = false; r.notApplicable == "" {
+		if r.rules.KeepAnswers = false; r.notApplicable == "" {
 			p.root.add(strings.Split(r.name, "/"), r)
 		}
 	}

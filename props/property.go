@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/ffcheck/internal/build"
-	"example.com/ffcheck/internal/choice"
-	"example.com/ffcheck/internal/edit"
-	"example.com/ffcheck/internal/feature"
-	"example.com/ffcheck/internal/pattern"
-	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/internal/engine/build"
+	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/engine/feature"
+	"example.com/ffcheck/internal/engine/pattern"
+	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -69,14 +69,14 @@ func (c Config) checkPatterns() error {
 }
 
 // plan makes case i of the property from a source of choices.
-func (p *property) plan(terms *trial.Terms, source *choice.Source, i int) (plan *trial.Plan, err error) {
-	err = build.Until(source, terms.Info, p.forms, func(b *build.Builder) error {
+func (p *property) plan(rules *trial.Rules, source *choice.Source, i int) (plan *trial.Plan, err error) {
+	err = build.Until(source, rules.Info, p.forms, func(b *build.Builder) error {
 		c, err := p.build(b, i)
 		if err != nil {
 			return err
 		}
 		c.Property, c.Encoding = p.name, b.Encoding()
-		if plan, err = terms.Plan(c); err == nil && p.suits != nil && !p.suits(plan) {
+		if plan, err = rules.Plan(c); err == nil && p.suits != nil && !p.suits(plan) {
 			return build.ErrUnsuitable
 		}
 		return err
@@ -85,7 +85,7 @@ func (p *property) plan(terms *trial.Terms, source *choice.Source, i int) (plan 
 }
 
 // whyNot says why the property is not applicable, if it is not.
-func (p *property) whyNot(terms *trial.Terms, without []result.Need) string {
+func (p *property) whyNot(rules *trial.Rules, without []result.Need) string {
 	switch {
 	case leavesOut(without, p.about):
 		return "it is about " + p.about + ", which is left out"
@@ -96,7 +96,7 @@ func (p *property) whyNot(terms *trial.Terms, without []result.Need) string {
 	}
 	var err error
 	for i := range 8 {
-		if _, err = p.plan(terms, choice.Seeded(0, p.name, i), i); err == nil {
+		if _, err = p.plan(rules, choice.Seeded(0, p.name, i), i); err == nil {
 			return ""
 		}
 	}

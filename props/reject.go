@@ -3,9 +3,9 @@ package props
 import (
 	"context"
 
-	"example.com/ffcheck/internal/build"
-	"example.com/ffcheck/internal/choice"
-	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/internal/engine/build"
+	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -60,7 +60,7 @@ func (s *search) refusesAll(ctx context.Context, r *run) bool {
 		refused, tried := s.refused[form]
 		for i := 0; !tried && i < len(controlShapes) && (i == 0 || refused); i++ {
 			var outcome trial.Outcome
-			if p, err := control.plan(r.terms, choice.Seeded(0, "control", i), i); err == nil {
+			if p, err := control.plan(r.rules, choice.Seeded(0, "control", i), i); err == nil {
 				outcome, _ = s.desk.Run(ctx, s.runner, p) // the property's own first case meets any error again
 			}
 			refused = outcome.Failure != nil && (outcome.Failure.Symptom == result.Refused || outcome.Failure.Symptom == result.Failed)

@@ -5,8 +5,8 @@ import (
 	"context"
 	"fmt"
 
-	"example.com/ffcheck/internal/triage"
-	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/internal/engine/triage"
+	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -23,7 +23,7 @@ func (c Config) Replay(ctx context.Context, open spec.Factory, cases ...spec.Cas
 	var unfit error
 	for i, stored := range cases {
 		stored.Property = cmp.Or(stored.Property, "replay")
-		p, rounded, err := s.replayTerms().Fit(stored)
+		p, rounded, err := s.replayRules().Fit(stored)
 		if err != nil {
 			unfit = fmt.Errorf("case %d is outside what the evaluator declares: %w", i+1, err)
 			s.results.Properties = append(s.results.Properties, result.Property{Name: stored.Property, Status: result.NotApplicable, Reason: err.Error()})
@@ -51,7 +51,7 @@ func (s *session) replayOne(ctx context.Context, p *trial.Plan, rounded bool) er
 	var t tally
 	t.add(&property{}, p, outcome, false)
 	if rounded {
-		t.note(fmt.Sprintf("the case was rounded to %s, which changed a number", p.Terms.Info.Precision))
+		t.note(fmt.Sprintf("the case was rounded to %s, which changed a number", p.Rules.Info.Precision))
 	}
 	name := p.Case.Property
 	var own []result.Finding

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"example.com/ffcheck/internal/build"
-	"example.com/ffcheck/internal/choice"
-	"example.com/ffcheck/internal/edit"
-	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/internal/engine/build"
+	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/spec"
 )
 

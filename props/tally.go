@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"example.com/ffcheck/internal/feature"
-	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/internal/engine/feature"
+	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )

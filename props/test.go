@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/ffcheck/internal/gotest"
+	"example.com/ffcheck/internal/system/gotest"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"example.com/ffcheck/adapters/gonum"
-	"example.com/ffcheck/internal/gotest"
+	"example.com/ffcheck/internal/system/gotest"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reference"
 	"example.com/ffcheck/spec"

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"example.com/ffcheck/internal/build"
-	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/internal/engine/build"
+	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/spec"
 )
 

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"example.com/ffcheck/internal/edit"
-	"example.com/ffcheck/internal/show"
-	"example.com/ffcheck/internal/triage"
-	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/engine/triage"
+	"example.com/ffcheck/internal/engine/trial"
+	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/reference/interval"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
@@ -41,7 +41,7 @@ func (c Config) Verify(ctx context.Context, open spec.Factory, m Model) (*result
 		return nil, err
 	}
 	defer s.runner.Close()
-	v := &verification{session: s, summary: result.Verification{Model: m.Name, Size: show.Size(m.Network)}}
+	v := &verification{session: s, summary: result.Verification{Model: m.Name, Size: describe.Size(m.Network)}}
 	if err := v.prepare(m); err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ type verification struct {
 	tally
 	summary result.Verification
 
-	held     *trial.Terms // what the model is held to
+	held     *trial.Rules // what the model is held to
 	template spec.Case    // the network, as it travels
 	rows     [][]float64
 	radii    []float64
@@ -195,7 +195,7 @@ func (v *verification) reproduce(ctx context.Context, f *trial.Failure) (*trial.
 	}
 	for _, c := range cases {
 		for _, c.Encoding = range encodings {
-			p, _, err := v.replayTerms().Fit(c)
+			p, _, err := v.replayRules().Fit(c)
 			if err != nil {
 				continue
 			}

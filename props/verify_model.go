@@ -7,9 +7,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"example.com/ffcheck/internal/edit"
-	"example.com/ffcheck/internal/rounding"
-	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reference/interval"
 	"example.com/ffcheck/spec"
 )
@@ -34,10 +33,10 @@ func (v *verification) notice(notices ...string) {
 
 // prepare settles how the model travels, and its rows.
 func (v *verification) prepare(m Model) error {
-	v.held, v.rows = v.replayTerms(), edit.CloneRows(m.Inputs)
+	v.held, v.rows = v.replayRules(), edit.CloneRows(m.Inputs)
 	v.held.KeepAnswers = true
 	info, network := v.declared, m.Network.Clone()
-	notices, err := rounding.To(info.Precision, network, v.rows)
+	notices, err := edit.RoundModel(info.Precision, network, v.rows)
 	if err != nil {
 		return err
 	}
@@ -83,10 +82,10 @@ func (v *verification) useOwnFile(m Model, network spec.Network) error {
 
 // fit gives the network a form that the evaluator takes.
 func (v *verification) fit(network spec.Network) error {
-	terms := v.termsFor(v.declared)
-	terms.Info.Limits.Sum = 0 // that depends on the real rows
+	rules := v.rulesFor(v.declared)
+	rules.Info.Limits.Sum = 0 // that depends on the real rows
 	d, _ := network.Dims()
-	p, rounded, err := terms.Fit(spec.Case{Network: network, Inputs: [][]float64{make([]float64, d)}})
+	p, rounded, err := rules.Fit(spec.Case{Network: network, Inputs: [][]float64{make([]float64, d)}})
 	if err != nil {
 		return err
 	}

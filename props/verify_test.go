@@ -16,8 +16,8 @@ import (
 
 	"example.com/ffcheck/adapters/gonum"
 	"example.com/ffcheck/adapters/onnx"
-	"example.com/ffcheck/internal/correct"
-	"example.com/ffcheck/internal/edit"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/testbed/correct"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reference"
 	"example.com/ffcheck/reports/result"

@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"example.com/ffcheck/internal/choice"
-	"example.com/ffcheck/internal/triage"
-	"example.com/ffcheck/internal/trial"
+	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/triage"
+	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
 )
 
@@ -93,7 +93,7 @@ const (
 
 // try runs case i, unless it cannot be made.
 func (s *search) try(ctx context.Context, w *worker, r *run, source *choice.Source, i int, t *tally) (trial.Outcome, error) {
-	whole, err := r.plan(r.terms, source, i)
+	whole, err := r.plan(r.rules, source, i)
 	if err != nil {
 		return trial.Outcome{}, ctx.Err()
 	}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/ffcheck/internal/naming"
-	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/internal/text/describe"
+	"example.com/ffcheck/internal/text/naming"
 	"example.com/ffcheck/reports/result"
 )
 
@@ -75,7 +75,7 @@ func ranked(b *result.Benchmark, t result.Timing) bool {
 func slower(t result.Timing) bool { return t.Change != nil && t.Change.Verdict == result.Slower }
 
 func hardware(m result.Machine) string {
-	return strings.TrimPrefix(fmt.Sprintf("%s, %s, %s/%s", m.CPU, show.Count(m.Cores, "core"), m.OS, m.Arch), ", ")
+	return strings.TrimPrefix(fmt.Sprintf("%s, %s, %s/%s", m.CPU, describe.Count(m.Cores, "core"), m.OS, m.Arch), ", ")
 }
 
 func benchmarkDetails(b *result.Benchmark) []string {
@@ -83,7 +83,7 @@ func benchmarkDetails(b *result.Benchmark) []string {
 	for _, status := range statuses {
 		n := len(filtered(b.Timings, func(t result.Timing) bool { return t.Status == status }))
 		if status == result.Pass {
-			counts = append(counts, show.Count(n, "workload")+" timed and right")
+			counts = append(counts, describe.Count(n, "workload")+" timed and right")
 		} else if n > 0 {
 			counts = append(counts, fmt.Sprint(n, " ", statusWords[status]))
 		}
@@ -106,7 +106,7 @@ func benchmarkFacts(b *result.Benchmark) []fact {
 	for i, c := range b.Evaluators {
 		threads := "threads unknown"
 		if c.Info.Threads > 0 {
-			threads = show.Count(c.Info.Threads, "thread")
+			threads = describe.Count(c.Info.Threads, "thread")
 		}
 		text := fmt.Sprintf("%s, %s, %s, %s", evaluatorName(c.Info), c.Info.Precision, threads, clockWords[c.Clock])
 		if c.Name != c.Info.Name {
@@ -151,9 +151,9 @@ func benchmarkFailures(b *result.Benchmark) []string {
 	failed := filtered(b.Timings, func(t result.Timing) bool { return t.Status == result.Fail })
 	for _, g := range groupBy(failed, func(t result.Timing) string { return t.Evaluator + "\x00" + string(t.Symptom) }) {
 		first := g.Items[0]
-		line := fmt.Sprintf("%s on %s: %s", first.Evaluator, first.Workload, show.Clip(first.Reason, 400))
+		line := fmt.Sprintf("%s on %s: %s", first.Evaluator, first.Workload, describe.Clip(first.Reason, 400))
 		if first.Log != "" {
-			line += " (log: " + strings.Join(show.Log(first.Log, 4), " | ") + ")"
+			line += " (log: " + strings.Join(describe.Log(first.Log, 4), " | ") + ")"
 		}
 		if len(g.Items) > 1 {
 			line += fmt.Sprintf("; also %s on %s", first.Symptom, workloadNames(g.Items[1:]))
@@ -168,5 +168,5 @@ func benchmarkFailures(b *result.Benchmark) []string {
 }
 
 func workloadNames(timings []result.Timing) string {
-	return show.List(len(timings), 2, func(i int) string { return timings[i].Workload })
+	return describe.List(len(timings), 2, func(i int) string { return timings[i].Workload })
 }

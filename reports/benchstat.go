@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/perf/benchfmt"
 
-	"example.com/ffcheck/internal/plain"
+	"example.com/ffcheck/internal/text/escape"
 	"example.com/ffcheck/reports/result"
 )
 
@@ -23,7 +23,7 @@ func Benchstat(w io.Writer, r *result.Results) error {
 			{"pkg", "ffcheck"}, {"goos", b.Machine.OS}, {"goarch", b.Machine.Arch}, {"cpu", b.Machine.CPU}, {"evaluator", e.Name},
 		} {
 			if pair[1] != "" {
-				config = append(config, benchfmt.Config{Key: pair[0], Value: []byte(plain.Line(pair[1])), File: true})
+				config = append(config, benchfmt.Config{Key: pair[0], Value: []byte(escape.Line(pair[1])), File: true})
 			}
 		}
 		for _, t := range b.Timings {

@@ -17,8 +17,8 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
 
-	"example.com/ffcheck/internal/plain"
-	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/internal/text/describe"
+	"example.com/ffcheck/internal/text/escape"
 )
 
 // A chart is a few series on two axes. Both axes are linear: a series holds logarithms where they are wanted.
@@ -93,7 +93,7 @@ func sans(size vg.Length) font.Font {
 	return font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}
 }
 
-func chartText(text string, limit int) string { return show.Clip(plain.Line(text), limit) }
+func chartText(text string, limit int) string { return describe.Clip(escape.Line(text), limit) }
 
 func (a axis) apply(to *plot.Axis) {
 	to.Min, to.Max, to.Tick.Marker, to.Label.Text = a.min, a.max, plot.ConstantTicks(a.ticks), chartText(a.label, 60)
@@ -187,6 +187,6 @@ func writeCharts(w io.Writer, charts []chart, columns int) error {
 	title := strings.Join(mapped(charts, func(c chart) string { return c.Title }), "; ")
 	_, err := fmt.Fprintf(w, `<svg xmlns="http://www.w3.org/2000/svg" class="chart" data-generator="ffcheck" role="img" width="%g" height="%g" viewBox="0 0 %[1]g %[2]g">`+
 		"\n<title>%s</title>\n<style>%s</style>\n"+`<rect class="paper" width="100%%" height="100%%" rx="6"/>`+"\n<g %s",
-		width, height, html.EscapeString(plain.Line(title)), chartStyle, styleAttribute.ReplaceAllStringFunc(body, recolor.Replace))
+		width, height, html.EscapeString(escape.Line(title)), chartStyle, styleAttribute.ReplaceAllStringFunc(body, recolor.Replace))
 	return err
 }

@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
 
-	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/reports/result"
 )
 
@@ -85,7 +85,7 @@ func errorChart(curve result.Curve, worst result.Point) chart {
 	}
 	for _, x := range []float64{-1000, -20, -5, 0, 5, 20, 1000} {
 		if at := squeeze(x); c.x.min <= at && at <= c.x.max {
-			c.x.ticks = append(c.x.ticks, plot.Tick{Value: at, Label: show.Number(x)})
+			c.x.ticks = append(c.x.ticks, plot.Tick{Value: at, Label: describe.Number(x)})
 		}
 	}
 	c.y = decades("error / allowed", leastShare, min(max(math.Log10(share(worst)), 0), greatestShare-1), scaled)

@@ -12,7 +12,7 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 
-	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/reports/result"
 )
 
@@ -105,7 +105,7 @@ func speedChart(title, label string, speeds []speed, batches []int) chart {
 	lines := groupBy(speeds, func(s speed) string { return s.line })
 	c := chart{Title: title, y: axis{min: -0.4, max: float64(len(lines)) - 0.6}, height: 90 + 19*vg.Length(len(lines))}
 	for i, batch := range batches {
-		c.series = append(c.series, styled(i, "batch "+show.Integer(batch), false))
+		c.series = append(c.series, styled(i, "batch "+describe.Integer(batch), false))
 	}
 	low, high := math.Inf(1), math.Inf(-1)
 	for i, line := range lines {
@@ -134,7 +134,7 @@ func scalingCharts(b *result.Benchmark, sweeps []result.Workload) (charts []char
 		low, high := math.Inf(1), math.Inf(-1)
 		for _, w := range sweep.Items {
 			x := math.Log10(float64(max(w.Size, 1)))
-			c.x.min, c.x.max, c.x.ticks = min(c.x.min, x-0.05), max(c.x.max, x+0.05), append(c.x.ticks, plot.Tick{Value: x, Label: show.Integer(w.Size)})
+			c.x.min, c.x.max, c.x.ticks = min(c.x.min, x-0.05), max(c.x.max, x+0.05), append(c.x.ticks, plot.Tick{Value: x, Label: describe.Integer(w.Size)})
 			for _, t := range timingsOf(b, w) {
 				if i := slices.IndexFunc(c.series, func(s series) bool { return s.name == t.Evaluator }); i >= 0 && charted(b, t) {
 					y := math.Log10(t.Call.Median)

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"unicode"
 
-	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/reports/result"
 )
 
@@ -21,7 +21,7 @@ func eachKind(text string) []*result.Results {
 func TestTextFitsATerminal(t *testing.T) {
 	for _, r := range eachKind(hostile + strings.Repeat("神", 90)) {
 		for line := range strings.SplitSeq(render(t, Text, r), "\n") {
-			if strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsGraphic(r) }) || show.Width(line) > 80 && !strings.HasPrefix(line, "  Replay") {
+			if strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsGraphic(r) }) || describe.Width(line) > 80 && !strings.HasPrefix(line, "  Replay") {
 				t.Errorf("%s: %q", r.Command, line)
 			}
 		}

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"sync"
 
-	"example.com/ffcheck/internal/draw"
-	"example.com/ffcheck/internal/plain"
-	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/internal/text/describe"
+	"example.com/ffcheck/internal/text/draw"
+	"example.com/ffcheck/internal/text/escape"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -25,7 +25,7 @@ var (
 var htmlTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("report").Funcs(template.FuncMap{
 		"style":   func() template.CSS { return template.CSS(htmlStyle) },
-		"text":    plain.Line,
+		"text":    escape.Line,
 		"mark":    func(status result.Status) string { return marks[status] },
 		"finding": newFindingView,
 		"chart": func(c chart) (template.HTML, error) {
@@ -49,20 +49,20 @@ type findingView struct {
 	result.Finding
 	Facts   []fact
 	Drawing template.HTML
-	Parts   []show.Part
+	Parts   []describe.Part
 	Answers []table
 }
 
 func newFindingView(f result.Finding) (v findingView, err error) {
 	v.Finding = f
-	v.Message = show.Clip(f.Message, 2000)
+	v.Message = describe.Clip(f.Message, 2000)
 	v.Facts = facts(
 		fact{"Known", f.Comment},
 		fact{"Clause", strings.TrimSuffix(f.Clause+": "+f.Rule, ": ")},
 		fact{"Needs", strings.Join(mapped(f.Needs, func(n result.Need) string { return n.Text }), "; and ")})
 	if len(f.Properties) > 0 {
 		failed := mapped(f.Properties, func(name string) result.Property { return result.Property{Name: name} })
-		v.Facts = append(v.Facts, fact{"Fails", fmt.Sprintf("%s (%s)", joinNames(failed, ""), show.Count(f.Cases, "case"))})
+		v.Facts = append(v.Facts, fact{"Fails", fmt.Sprintf("%s (%s)", joinNames(failed, ""), describe.Count(f.Cases, "case"))})
 	}
 	if f.Flaky {
 		v.Facts = append(v.Facts, fact{"Flaky", "The case does not fail every time."})
@@ -72,7 +72,7 @@ func newFindingView(f result.Finding) (v findingView, err error) {
 	}
 	row, output := max(f.Row, 0), -1
 	var options []draw.Option
-	if got, ok := show.At(f.Got, f.Row, f.Output); ok && f.Symptom == result.WrongValue {
+	if got, ok := describe.At(f.Got, f.Row, f.Output); ok && f.Symptom == result.WrongValue {
 		output, options = f.Output, append(options, draw.Wrong(f.Output, got))
 	}
 	if row < len(f.Case.Inputs) {
@@ -81,9 +81,9 @@ func newFindingView(f result.Finding) (v findingView, err error) {
 	if len(f.Case.Inputs) > 1 && output >= 0 {
 		options = append(options, draw.Caption(fmt.Sprintf("values for row %d of %d", row+1, len(f.Case.Inputs))))
 	}
-	v.Parts, v.Answers = show.Case(f.Case, row, output), answerTables(f)
+	v.Parts, v.Answers = describe.Case(f.Case, row, output), answerTables(f)
 	if f.Log != "" {
-		v.Parts = append(v.Parts, show.Part{Label: "Log", Lines: show.Log(f.Log, 40)})
+		v.Parts = append(v.Parts, describe.Part{Label: "Log", Lines: describe.Log(f.Log, 40)})
 	}
 	if f.Case.Network != nil {
 		v.Drawing, err = inline(func(w io.Writer) error { return draw.SVG(w, f.Case.Network, options...) })
@@ -98,9 +98,9 @@ func answerTables(f result.Finding) []table {
 	var wrong, all []place
 	for i, row := range f.Got {
 		for j, got := range row {
-			lower, ok := show.At(f.Lower, i, j)
-			upper, _ := show.At(f.Upper, i, j)
-			if all = append(all, place{i, j}); ok && show.Outside(got, lower, upper) {
+			lower, ok := describe.At(f.Lower, i, j)
+			upper, _ := describe.At(f.Upper, i, j)
+			if all = append(all, place{i, j}); ok && describe.Outside(got, lower, upper) {
 				wrong = append(wrong, place{i, j})
 			}
 		}
@@ -117,8 +117,8 @@ func answerTables(f result.Finding) []table {
 	}
 	for _, p := range listed[:min(len(listed), limit)] {
 		spell := func(rows spec.Rows) string {
-			if x, ok := show.At(rows, p.row, p.output); ok {
-				return show.Number(x)
+			if x, ok := describe.At(rows, p.row, p.output); ok {
+				return describe.Number(x)
 			}
 			return ""
 		}
@@ -132,16 +132,16 @@ func answerTables(f result.Finding) []table {
 		if len(f.Got[p.row]) > 1 {
 			cells[1].Text = fmt.Sprint(p.output + 1)
 		}
-		if lower, ok := show.At(f.Lower, p.row, p.output); ok {
-			upper, _ := show.At(f.Upper, p.row, p.output)
-			cells[4].Text = show.Interval(lower, upper)
+		if lower, ok := describe.At(f.Lower, p.row, p.output); ok {
+			upper, _ := describe.At(f.Upper, p.row, p.output)
+			cells[4].Text = describe.Interval(lower, upper)
 		}
 		t.add(cells...)
 	}
 	if len(wrong) > 0 && len(all) > 1 {
-		t.Notes = []string{fmt.Sprintf("Wrong: %s of %s.", show.Integer(len(wrong)), show.Count(len(all), "output"))}
+		t.Notes = []string{fmt.Sprintf("Wrong: %s of %s.", describe.Integer(len(wrong)), describe.Count(len(all), "output"))}
 	} else if len(listed) > limit {
-		t.Notes = []string{"And " + show.Count(len(listed)-limit, "more output") + "."}
+		t.Notes = []string{"And " + describe.Count(len(listed)-limit, "more output") + "."}
 	}
 	return []table{t.trimmed()}
 }

@@ -9,14 +9,13 @@ import (
 	"os"
 	"slices"
 
-	"example.com/ffcheck/internal/jsonfile"
-	"example.com/ffcheck/internal/pretty"
+	"example.com/ffcheck/internal/files/jsonfile"
 	"example.com/ffcheck/reports/result"
 )
 
 // JSON writes r as results.json.
 func JSON(w io.Writer, r *result.Results) error {
-	text, err := pretty.JSON(withoutNulls(r))
+	text, err := jsonfile.Marshal(withoutNulls(r))
 	if err == nil {
 		_, err = w.Write(text)
 	}

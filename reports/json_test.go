@@ -12,8 +12,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"example.com/ffcheck/reports/result"
 	"golang.org/x/text/encoding/unicode"
+
+	"example.com/ffcheck/reports/result"
 )
 
 func readText(t *testing.T, text string) (string, error) {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/ffcheck/internal/plain"
+	"example.com/ffcheck/internal/text/escape"
 	"example.com/ffcheck/reports/result"
 )
 
@@ -67,12 +67,12 @@ func JUnit(w io.Writer, r *result.Results) error {
 	all, runs := junitSuites{Name: "ffcheck"}, runsOf(r)
 	for i, name := range runNames(runs) {
 		run := runs[i]
-		suite := junitSuite{Name: plain.Line(name), Timestamp: run.Started.UTC().Format("2006-01-02T15:04:05"), Cases: junitCases(run)}
+		suite := junitSuite{Name: escape.Line(name), Timestamp: run.Started.UTC().Format("2006-01-02T15:04:05"), Cases: junitCases(run)}
 		for _, f := range slices.Concat(openingFacts(run), closingFacts(run)) {
-			suite.Properties = append(suite.Properties, junitProperty{cmp.Or(f.Label, "Timed"), plain.Line(f.Text)})
+			suite.Properties = append(suite.Properties, junitProperty{cmp.Or(f.Label, "Timed"), escape.Line(f.Text)})
 		}
 		for j, c := range suite.Cases {
-			suite.Cases[j].Name, suite.Cases[j].Class = plain.Line(c.Name), plain.Line(cmp.Or(c.Class, name))
+			suite.Cases[j].Name, suite.Cases[j].Class = escape.Line(c.Name), escape.Line(cmp.Or(c.Class, name))
 			suite.count(c)
 			all.count(c)
 		}
@@ -98,7 +98,7 @@ func (n *junitCounts) count(c junitCase) {
 }
 
 func outcome(kind, message, text string) *junitOutcome {
-	return &junitOutcome{plain.Line(message), plain.Line(kind), plain.Lines(text)}
+	return &junitOutcome{escape.Line(message), escape.Line(kind), escape.Lines(text)}
 }
 
 func skipped(status result.Status, reason, text string) *junitOutcome {
@@ -120,7 +120,7 @@ func junitCases(r *result.Results) []junitCase {
 }
 
 func propertyCase(r *result.Results, p result.Property) junitCase {
-	c := junitCase{Name: p.Name, Time: seconds(p.Seconds), Output: plain.Lines(strings.Join(p.Notes, "\n"))}
+	c := junitCase{Name: p.Name, Time: seconds(p.Seconds), Output: escape.Lines(strings.Join(p.Notes, "\n"))}
 	findings := filtered(r.Findings, func(f result.Finding) bool {
 		return (slices.Contains(p.Findings, f.Name) || slices.Contains(f.Properties, p.Name)) && f.Known == (p.Status != result.Fail)
 	})

@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"strings"
 
-	"example.com/ffcheck/internal/plain"
-	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/internal/text/describe"
+	"example.com/ffcheck/internal/text/escape"
 	"example.com/ffcheck/reports/result"
 )
 
@@ -121,7 +121,7 @@ var (
 
 // literal escapes text, so that it is shown as it is.
 func literal(text string) string {
-	text = markup.ReplaceAllStringFunc(strings.TrimSpace(plain.Line(show.Clip(text, 4000))), func(special string) string {
+	text = markup.ReplaceAllStringFunc(strings.TrimSpace(escape.Line(describe.Clip(text, 4000))), func(special string) string {
 		return strings.ReplaceAll(special, special[:1], `\`+special[:1])
 	})
 	return tags.Replace(blockStart.ReplaceAllString(text, `$1$3\$2$4$5`))

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -157,7 +157,7 @@ func missingShards(shards []source) string {
 	case len(names) == 1:
 		return "shard " + names[0] + " is missing"
 	case more > 0:
-		names = append(names, "and "+show.Integer(more)+" more")
+		names = append(names, "and "+describe.Integer(more)+" more")
 	}
 	return "shards " + strings.Join(names, ", ") + " are missing"
 }

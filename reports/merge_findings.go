@@ -7,7 +7,7 @@ import (
 	"math/big"
 	"slices"
 
-	"example.com/ffcheck/internal/naming"
+	"example.com/ffcheck/internal/text/naming"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/reports/result"
 )
 
@@ -132,7 +132,7 @@ func propertyTables(properties []result.Property) []table {
 	}
 	t := newTable("Property", "Result", ">Cases", ">Failed", ">Outputs judged", ">Inconclusive", "Detail")
 	for _, p := range properties {
-		detail := strings.TrimSpace(strings.Join(p.Findings, ", ") + " " + show.Clip(p.Reason, 400))
+		detail := strings.TrimSpace(strings.Join(p.Findings, ", ") + " " + describe.Clip(p.Reason, 400))
 		t.add(append([]cell{{Text: p.Name}, statusCell(p.Status)},
 			textCells(unlessZero(p.Cases), unlessZero(p.Failures), unlessZero(p.Outputs.Judged), unlessZero(p.Outputs.Inconclusive), detail)...)...)
 	}
@@ -143,7 +143,7 @@ func unlessZero[T int | int64](n T) string {
 	if n == 0 {
 		return ""
 	}
-	return show.Integer(n)
+	return describe.Integer(n)
 }
 
 func coverageSections(c result.Coverage) []section {
@@ -152,14 +152,14 @@ func coverageSections(c result.Coverage) []section {
 		t := newTable("Dimension", ">Largest", ">Sizes", "Which")
 		for _, name := range slices.Sorted(maps.Keys(c.Sizes)) {
 			sizes := c.Sizes[name]
-			t.add(textCells(name, show.Integer(slices.Max(append([]int{0}, sizes...))), show.Integer(len(sizes)), spans(sizes))...)
+			t.add(textCells(name, describe.Integer(slices.Max(append([]int{0}, sizes...))), describe.Integer(len(sizes)), spans(sizes))...)
 		}
 		covered.Tables = append(covered.Tables, t)
 	}
 	if len(c.Features) > 0 {
 		t := newTable("Feature", ">Cases")
 		for _, name := range slices.Sorted(maps.Keys(c.Features)) {
-			t.add(textCells(name, show.Integer(c.Features[name]))...)
+			t.add(textCells(name, describe.Integer(c.Features[name]))...)
 		}
 		covered.Tables = append(covered.Tables, t)
 	}
@@ -176,5 +176,5 @@ func spans(sizes []int) string {
 			parts[len(parts)-1] += fmt.Sprint("-", sizes[end-1])
 		}
 	}
-	return show.List(len(parts), 6, func(i int) string { return parts[i] })
+	return describe.List(len(parts), 6, func(i int) string { return parts[i] })
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -54,16 +54,16 @@ func verdictOf(r *result.Results) verdict {
 
 func subject(r *result.Results) string {
 	if len(r.Runs) > 0 {
-		return "comparison of " + show.Count(len(r.Runs), "run")
+		return "comparison of " + describe.Count(len(r.Runs), "run")
 	}
 	if r.Benchmark != nil && len(r.Benchmark.Evaluators) > 1 {
-		return "benchmark of " + show.Count(len(r.Benchmark.Evaluators), "evaluator")
+		return "benchmark of " + describe.Count(len(r.Benchmark.Evaluators), "evaluator")
 	}
 	return cmp.Or(evaluatorName(r.Evaluator), r.Command)
 }
 
 func evaluatorName(info spec.Info) string {
-	return strings.TrimSpace(show.Clip(info.Name, 60) + " " + show.Clip(info.Version, 40))
+	return strings.TrimSpace(describe.Clip(info.Name, 60) + " " + describe.Clip(info.Version, 40))
 }
 
 func verdictDetails(r *result.Results) (details []string) {
@@ -83,7 +83,7 @@ func verdictDetails(r *result.Results) (details []string) {
 	fresh, known := splitFindings(r)
 	add := func(n int, noun string) {
 		if n > 0 {
-			details = append(details, show.Count(n, noun))
+			details = append(details, describe.Count(n, noun))
 		}
 	}
 	add(len(fresh), "finding")
@@ -95,7 +95,7 @@ func verdictDetails(r *result.Results) (details []string) {
 	var counts []string
 	for _, status := range statuses {
 		if n := len(withStatus(r.Properties, status)); n > 0 && counts == nil {
-			counts = append(counts, show.Count(n, "property")+" "+statusWords[status])
+			counts = append(counts, describe.Count(n, "property")+" "+statusWords[status])
 		} else if n > 0 {
 			counts = append(counts, fmt.Sprint(n, " ", statusWords[status]))
 		}
@@ -150,7 +150,7 @@ func notes(r *result.Results) []string {
 	var each []result.Property
 	for _, p := range r.Properties {
 		for _, note := range p.Notes {
-			each = append(each, result.Property{Name: p.Name, Reason: show.Clip(note, 400)})
+			each = append(each, result.Property{Name: p.Name, Reason: describe.Clip(note, 400)})
 		}
 	}
 	alike := groupBy(each, func(p result.Property) string { return aside.ReplaceAllString(p.Reason, "$1\x00$3") })
@@ -158,9 +158,9 @@ func notes(r *result.Results) []string {
 		asides := union(nil, mapped(g.Items, func(p result.Property) string { return aside.ReplaceAllString(p.Reason, "$2") }))
 		names := union(nil, mapped(g.Items, func(p result.Property) string { return p.Name }))
 		if len(asides) == 1 {
-			return show.Properties(names) + ": " + g.Items[0].Reason
+			return describe.Properties(names) + ": " + g.Items[0].Reason
 		}
-		return show.Properties(names) + ": " + strings.Replace(g.Key, "\x00", strings.Join(asides, ", "), 1)
+		return describe.Properties(names) + ": " + strings.Replace(g.Key, "\x00", strings.Join(asides, ", "), 1)
 	})
 }
 
@@ -198,10 +198,10 @@ func declaration(info spec.Info) string {
 	add(!all && len(info.Activations) > 0, "%s", strings.Join(info.Activations, ", "))
 	add(info.OneActivation, "one activation in a network")
 	for _, name := range slices.Sorted(maps.Keys(info.Alphas)) {
-		add(true, "%s with alpha %s", name, strings.Join(mapped(info.Alphas[name], show.Number), " or "))
+		add(true, "%s with alpha %s", name, strings.Join(mapped(info.Alphas[name], describe.Number), " or "))
 	}
 	for _, name := range slices.Sorted(maps.Keys(info.ActivationError)) {
-		add(true, "%s approximate within %s", name, show.Number(info.ActivationError[name]))
+		add(true, "%s approximate within %s", name, describe.Number(info.ActivationError[name]))
 	}
 	l := info.Limits
 	add(l.Width > 0, "width up to %d", l.Width)
@@ -209,11 +209,11 @@ func declaration(info spec.Info) string {
 	add(l.MinDepth > 0, "depth from %d", l.MinDepth)
 	add(l.Depth > 0, "depth up to %d", l.Depth)
 	add(l.Batch > 0, "batch up to %d", l.Batch)
-	add(l.Parameters > 0, "up to %s", show.Count(l.Parameters, "parameter"))
-	add(l.Live > 0, "up to %s at once", show.Count(l.Live, "network"))
-	add(l.Sum > 0, "sums up to %s", show.Number(l.Sum))
-	add(len(info.Opsets) > 0, "opsets %s", show.List(len(info.Opsets), 3, func(i int) string { return fmt.Sprint(info.Opsets[i]) }))
-	add(len(info.Operators) > 0, "only %s", show.Count(len(info.Operators), "operator"))
+	add(l.Parameters > 0, "up to %s", describe.Count(l.Parameters, "parameter"))
+	add(l.Live > 0, "up to %s at once", describe.Count(l.Live, "network"))
+	add(l.Sum > 0, "sums up to %s", describe.Number(l.Sum))
+	add(len(info.Opsets) > 0, "opsets %s", describe.List(len(info.Opsets), 3, func(i int) string { return fmt.Sprint(info.Opsets[i]) }))
+	add(len(info.Operators) > 0, "only %s", describe.Count(len(info.Operators), "operator"))
 	add(info.Concurrent, "concurrent")
 	return strings.Join(parts, "; ")
 }
@@ -231,13 +231,13 @@ func totals(r *result.Results) string {
 	if cases == 0 {
 		return ""
 	}
-	text := fmt.Sprintf("%s; %s judged (%s exactly), %s inconclusive", show.Count(cases, "case"),
-		show.Count(outputs.Judged, "output"), show.Integer(outputs.Exact), show.Integer(outputs.Inconclusive))
+	text := fmt.Sprintf("%s; %s judged (%s exactly), %s inconclusive", describe.Count(cases, "case"),
+		describe.Count(outputs.Judged, "output"), describe.Integer(outputs.Exact), describe.Integer(outputs.Inconclusive))
 	if outputs.Unjudged > 0 {
-		text += fmt.Sprintf(", %s in rows that may overflow", show.Integer(outputs.Unjudged))
+		text += fmt.Sprintf(", %s in rows that may overflow", describe.Integer(outputs.Unjudged))
 	}
 	if without > 0 {
-		text += fmt.Sprintf("; %s had a feature taken out", show.Count(without, "case"))
+		text += fmt.Sprintf("; %s had a feature taken out", describe.Count(without, "case"))
 	}
 	return text
 }
@@ -296,7 +296,7 @@ func verificationFacts(r *result.Results) []fact {
 	}
 	return []fact{
 		{"Model", fmt.Sprintf("%s: %s; %s", v.Model, v.Size, sent)},
-		{"Inputs", fmt.Sprintf("%s; wrong on %s", show.Count(v.Rows, origin+" row"), show.Integer(v.WrongRows))},
+		{"Inputs", fmt.Sprintf("%s; wrong on %s", describe.Count(v.Rows, origin+" row"), describe.Integer(v.WrongRows))},
 		{"Intervals", intervals},
 	}
 }

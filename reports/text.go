@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/ffcheck/internal/plain"
-	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/internal/text/describe"
+	"example.com/ffcheck/internal/text/escape"
 	"example.com/ffcheck/reports/result"
 )
 
@@ -40,7 +40,7 @@ func (t *terminal) paint(text, word string, status result.Status) string {
 }
 
 func labelled(label, text string, hang int) string {
-	return show.Wrap(fmt.Sprintf("%-9s ", label), text, hang)
+	return describe.Wrap(fmt.Sprintf("%-9s ", label), text, hang)
 }
 
 func (t *terminal) facts(facts []fact) {
@@ -57,7 +57,7 @@ func (t *terminal) paragraph() {
 }
 
 func (t *terminal) verdict(v verdict) {
-	t.WriteString(t.paint(show.Wrap(v.Word+"  ", strings.TrimSuffix(v.Subject+": "+v.Detail, ": "), 0), v.Word, v.Status))
+	t.WriteString(t.paint(describe.Wrap(v.Word+"  ", strings.TrimSuffix(v.Subject+": "+v.Detail, ": "), 0), v.Word, v.Status))
 }
 
 func (t *terminal) run(r *result.Results) {
@@ -79,8 +79,8 @@ func (t *terminal) run(r *result.Results) {
 	}
 	t.paragraph()
 	for _, f := range known {
-		text := fmt.Sprintf("%s (%s)", f.Name, show.Count(f.Cases, "case"))
-		t.WriteString(labelled("Known", strings.TrimSuffix(text+": "+show.Clip(f.Comment, 200), ": "), 2))
+		text := fmt.Sprintf("%s (%s)", f.Name, describe.Count(f.Cases, "case"))
+		t.WriteString(labelled("Known", strings.TrimSuffix(text+": "+describe.Clip(f.Comment, 200), ": "), 2))
 	}
 	for _, note := range notes(r) {
 		t.WriteString(labelled("Note", note, 2))
@@ -98,7 +98,7 @@ func (t *terminal) run(r *result.Results) {
 
 // family counts the properties that passed, and names the others.
 func (t *terminal) family(family group[result.Property]) {
-	label := show.Clip(show.Name(family.Key), 20)
+	label := describe.Clip(describe.Name(family.Key), 20)
 	for _, status := range statuses {
 		properties := withStatus(family.Items, status)
 		if len(properties) == 0 {
@@ -115,7 +115,7 @@ func (t *terminal) family(family group[result.Property]) {
 				text += ": " + joinNames(g.Items, family.Key+"/")
 			}
 			if g.Key != "" {
-				text += " (" + show.Clip(g.Key, 200) + ")"
+				text += " (" + describe.Clip(g.Key, 200) + ")"
 			}
 			t.WriteString(t.paint(labelled(label, text, 2), head, status))
 			label = ""
@@ -133,14 +133,14 @@ func (t *terminal) comparison(runs []*result.Results) {
 		fresh, _ := splitFindings(runs[i])
 		lines := warnings(runs[i])
 		for _, f := range fresh {
-			lines = append(lines, f.Name+": "+show.Clip(f.Message, 200))
+			lines = append(lines, f.Name+": "+describe.Clip(f.Message, 200))
 		}
 		if len(lines) > 0 {
 			t.paragraph()
-			t.WriteString(show.Wrap("", name, 2))
+			t.WriteString(describe.Wrap("", name, 2))
 		}
 		for _, line := range lines {
-			t.WriteString(show.Wrap("  ", line, 2))
+			t.WriteString(describe.Wrap("  ", line, 2))
 		}
 	}
 	t.paragraph()
@@ -180,15 +180,15 @@ func (t *terminal) table(table table) {
 	widths := make([]int, len(table.Columns))
 	for _, line := range lines {
 		for i := range line {
-			if line[i].Text = show.Clip(plain.Line(line[i].Text), 30); len(line) > 1 {
-				widths[i] = max(widths[i], show.Width(line[i].Text))
+			if line[i].Text = describe.Clip(escape.Line(line[i].Text), 30); len(line) > 1 {
+				widths[i] = max(widths[i], describe.Width(line[i].Text))
 			}
 		}
 	}
 	for _, line := range lines {
 		var text string
-		for i, used := 0, 0; i < len(line) && used+widths[i] <= show.Columns; i++ {
-			padding, painted := strings.Repeat(" ", max(widths[i]-show.Width(line[i].Text), 0)), t.paint(line[i].Text, line[i].Text, line[i].Status)
+		for i, used := 0, 0; i < len(line) && used+widths[i] <= describe.Columns; i++ {
+			padding, painted := strings.Repeat(" ", max(widths[i]-describe.Width(line[i].Text), 0)), t.paint(line[i].Text, line[i].Text, line[i].Status)
 			if used += widths[i] + 2; table.Columns[i].Numeric {
 				text += padding + painted + "  "
 			} else {
@@ -198,6 +198,6 @@ func (t *terminal) table(table table) {
 		t.WriteString(strings.TrimRight(text, " ") + "\n")
 	}
 	for _, note := range table.Notes {
-		t.WriteString(show.Wrap("", note, 2))
+		t.WriteString(describe.Wrap("", note, 2))
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/reports/result"
 )
 
@@ -45,7 +45,7 @@ func timingTables(b *result.Benchmark, workloads []result.Workload) []table {
 
 // sweepTable has the time of a call for each evaluator and size.
 func sweepTable(b *result.Benchmark, sweep group[result.Workload]) table {
-	t := newTable(append([]string{"By " + sweep.Key}, mapped(sweep.Items, func(w result.Workload) string { return ">" + show.Integer(w.Size) })...)...)
+	t := newTable(append([]string{"By " + sweep.Key}, mapped(sweep.Items, func(w result.Workload) string { return ">" + describe.Integer(w.Size) })...)...)
 	for _, e := range b.Evaluators {
 		cells := append(textCells(e.Name), make([]cell, len(sweep.Items))...)
 		for i, w := range sweep.Items {
@@ -118,7 +118,7 @@ func timingNotes(b *result.Benchmark, timings []result.Timing) (lines []string) 
 	skipped := filtered(timings, func(t result.Timing) bool { return t.Status != result.Pass && t.Status != result.Fail })
 	for _, g := range groupBy(skipped, func(t result.Timing) string { return t.Evaluator + "\x00" + t.Reason }) {
 		first := g.Items[0]
-		lines = append(lines, fmt.Sprintf("%s on %s: %s (%s).", first.Evaluator, workloadNames(g.Items), statusWords[first.Status], show.Clip(first.Reason, 200)))
+		lines = append(lines, fmt.Sprintf("%s on %s: %s (%s).", first.Evaluator, workloadNames(g.Items), statusWords[first.Status], describe.Clip(first.Reason, 200)))
 	}
 	return lines
 }
@@ -126,7 +126,7 @@ func timingNotes(b *result.Benchmark, timings []result.Timing) (lines []string) 
 // digits rounds x to three significant digits.
 func digits(x float64) string {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', 2, 64), 64)
-	return show.Number(rounded)
+	return describe.Number(rounded)
 }
 
 // inUnits spells x in the largest of units, each a thousand times the one before, that leaves it at least 1.

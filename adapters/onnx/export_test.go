@@ -8,8 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/ffcheck/spec"
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"example.com/ffcheck/spec"
 )
 
 // wireValues returns the length-delimited fields that the path leads to.

@@ -13,14 +13,14 @@ import (
 	"testing"
 	"time"
 
-	"example.com/ffcheck/internal/rogue"
+	"example.com/ffcheck/internal/testbed/broken"
 	"example.com/ffcheck/spec"
 )
 
 func TestMain(m *testing.M) {
 	switch os.Getenv("PROCESS_TEST_HARNESS") {
-	case "rogue":
-		rogue.Main()
+	case "broken":
+		broken.Main()
 	case "transcript":
 		followTranscript(os.Args[1])
 	default:
@@ -45,13 +45,13 @@ func open(t testing.TB, c Command) *evaluator {
 	return e.(*evaluator)
 }
 
-// openRogue also checks that neither the harness nor its children outlive the evaluator.
-func openRogue(t testing.TB, habit, op string) *evaluator {
+// openBroken also checks that neither the harness nor its children outlive the evaluator.
+func openBroken(t testing.TB, habit, op string) *evaluator {
 	t.Helper()
-	c, pids := self("rogue", habit, op), filepath.Join(t.TempDir(), "pids")
-	c.Env = append(c.Env, "ROGUE_PIDS="+pids)
+	c, pids := self("broken", habit, op), filepath.Join(t.TempDir(), "pids")
+	c.Env = append(c.Env, "BROKEN_PIDS="+pids)
 	t.Cleanup(func() {
-		if err := rogue.AwaitEnd(pids); err != nil {
+		if err := broken.AwaitEnd(pids); err != nil {
 			t.Error(err)
 		}
 	})
@@ -93,7 +93,7 @@ func untilStuck(t *testing.T, e *evaluator) context.Context {
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() {
 		defer cancel()
-		for ctx.Err() == nil && !strings.Contains(e.Log(), rogue.Stuck) {
+		for ctx.Err() == nil && !strings.Contains(e.Log(), broken.Stuck) {
 			time.Sleep(time.Millisecond)
 		}
 	}()
@@ -108,10 +108,10 @@ func wantError(t *testing.T, err, class error, cause string) {
 }
 
 func TestAFaultEndsTheHarnessAndIsNamed(t *testing.T) {
-	for _, fault := range rogue.Faults {
+	for _, fault := range broken.Faults {
 		t.Run(fault.Habit, func(t *testing.T) {
 			t.Parallel()
-			e, ctx := openRogue(t, fault.Habit, "eval"), t.Context()
+			e, ctx := openBroken(t, fault.Habit, "eval"), t.Context()
 			p := load(t, e, double)
 			if fault.Class == context.DeadlineExceeded {
 				ctx = untilStuck(t, e)
@@ -132,7 +132,7 @@ func TestAFaultEndsTheHarnessAndIsNamed(t *testing.T) {
 }
 
 func TestAnEndlessLineTakesBoundedMemory(t *testing.T) {
-	p := load(t, openRogue(t, "endless-reply", "eval"), double)
+	p := load(t, openBroken(t, "endless-reply", "eval"), double)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	p.Eval(t.Context(), filled(1, 1, 1), filled(1, 1, 0))
@@ -143,7 +143,7 @@ func TestAnEndlessLineTakesBoundedMemory(t *testing.T) {
 }
 
 func TestAHarnessThatStopsReading(t *testing.T) {
-	e := openRogue(t, "stop-reading", "load")
+	e := openBroken(t, "stop-reading", "load")
 	p := load(t, e, double)
 	ctx, cancel := context.WithCancel(t.Context())
 	e.conn.trace.w = writerFunc(cancel) // the deadline passes as the request is sent
@@ -158,12 +158,12 @@ func (f writerFunc) Write(p []byte) (int, error) {
 }
 
 func TestASecondReplyIsNotTakenForTheNext(t *testing.T) {
-	p := load(t, openRogue(t, "twice", "load"), double)
+	p := load(t, openBroken(t, "twice", "load"), double)
 	wantError(t, p.Eval(t.Context(), filled(1, 1, 1), filled(1, 1, 0)), spec.ErrMalformed, `wrong "seq": got 2, want 3`)
 }
 
 func TestTheLogOfACrash(t *testing.T) {
-	e := openRogue(t, "exit", "close")
+	e := openBroken(t, "exit", "close")
 	wantError(t, load(t, e, double).Close(), spec.ErrCrashed, "before it answered close")
 	if got := e.Log(); got != "last words" {
 		t.Errorf("got the log %q", got)
@@ -172,7 +172,7 @@ func TestTheLogOfACrash(t *testing.T) {
 
 func TestNoiseAndChildrenAreHarmless(t *testing.T) {
 	for _, habit := range []string{"chatter", "leave-child"} {
-		p := load(t, openRogue(t, habit, "eval"), double)
+		p := load(t, openBroken(t, habit, "eval"), double)
 		for _, rows := range []int{1, 20_000, 1} { // the second is sent while the harness still prints
 			y := filled(rows, 1, 0)
 			if err := p.Eval(t.Context(), filled(rows, 1, 1.5), y); err != nil || y[rows-1][0] != 3 {
@@ -184,11 +184,11 @@ func TestNoiseAndChildrenAreHarmless(t *testing.T) {
 
 func TestNaNAndRefusalsLeaveTheHarnessRunning(t *testing.T) {
 	x, y := filled(1, 1, 1), filled(1, 1, 0)
-	p := load(t, openRogue(t, "nan", "eval"), double)
+	p := load(t, openBroken(t, "nan", "eval"), double)
 	if err := errors.Join(p.Eval(t.Context(), x, y), p.Close()); err != nil || !math.IsNaN(y[0][0]) {
 		t.Errorf("got %v, %v", y, err)
 	}
-	p = load(t, openRogue(t, "refuse", "eval"), double)
+	p = load(t, openBroken(t, "refuse", "eval"), double)
 	if err := errors.Join(p.Eval(t.Context(), x, y), p.Close()); err == nil || err.Error() != "not today" {
 		t.Errorf("got %v", err)
 	}
@@ -196,7 +196,7 @@ func TestNaNAndRefusalsLeaveTheHarnessRunning(t *testing.T) {
 
 func TestCancelAndCloseEndACall(t *testing.T) {
 	for _, class := range []error{context.Canceled, spec.ErrCrashed} {
-		e := openRogue(t, "hang", "eval")
+		e := openBroken(t, "hang", "eval")
 		p := load(t, e, double)
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
@@ -213,11 +213,11 @@ func TestOpenFails(t *testing.T) {
 		t.Error("an empty command opened")
 	}
 
-	_, err = self("rogue", "exit", "hello").Open(t.Context())
+	_, err = self("broken", "exit", "hello").Open(t.Context())
 	wantError(t, err, spec.ErrCrashed, "(exit status 3) before it answered hello\nits last output:\nlast words")
 
 	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 	defer cancel()
-	_, err = self("rogue", "no-flush", "hello").Open(ctx)
+	_, err = self("broken", "no-flush", "hello").Open(ctx)
 	wantError(t, err, context.DeadlineExceeded, "did not flush")
 }

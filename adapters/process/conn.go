@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"example.com/ffcheck/internal/child"
+	"example.com/ffcheck/internal/system/child"
 	"example.com/ffcheck/spec"
 )
 

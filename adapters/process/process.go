@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"example.com/ffcheck/adapters/onnx"
-	"example.com/ffcheck/internal/shell"
+	"example.com/ffcheck/internal/text/escape"
 	"example.com/ffcheck/spec"
 )
 
@@ -58,7 +58,7 @@ func (c Command) Open(ctx context.Context) (spec.Evaluator, error) {
 		if log := e.Log(); log != "" {
 			err = fmt.Errorf("%w\nits last output:\n%s", err, log)
 		}
-		return nil, fmt.Errorf("cannot use the harness (%s): %w", shell.Join(c.Args), err)
+		return nil, fmt.Errorf("cannot use the harness (%s): %w", escape.Command(c.Args), err)
 	}
 	if e.info.Name == "" {
 		e.info.Name = filepath.Base(c.Args[len(c.Args)-1])

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"example.com/ffcheck/internal/plain"
+	"example.com/ffcheck/internal/text/escape"
 )
 
 // traceMu keeps whole the lines of harnesses that share a writer.
@@ -29,7 +29,7 @@ func (t tracer) line(kind byte, text []byte) {
 }
 
 func (t tracer) note(text string) {
-	for line := range strings.Lines(plain.Lines(text)) {
+	for line := range strings.Lines(escape.Lines(text)) {
 		t.line('#', []byte(line))
 	}
 }

@@ -90,7 +90,7 @@ func TestTranscript(t *testing.T) {
 
 func TestTheONNXFormSendsAnExport(t *testing.T) {
 	var trace bytes.Buffer
-	c := self("rogue", "correct", "eval")
+	c := self("broken", "correct", "eval")
 	c.Trace = &trace
 	e, m := open(t, c), spec.Model{Form: spec.FormONNX, Network: double}
 	e.Load(t.Context(), m)
@@ -101,7 +101,7 @@ func TestTheONNXFormSendsAnExport(t *testing.T) {
 }
 
 func TestWhatCannotBeSentIsNotARejection(t *testing.T) {
-	e := openRogue(t, "correct", "eval")
+	e := openBroken(t, "correct", "eval")
 	custom := double.Clone().(spec.Layers)
 	custom[0].Activation = spec.Activation{Name: "cube root", Custom: &spec.Custom{Func: math.Cbrt}}
 	for _, form := range []spec.Form{spec.FormLayers, spec.FormONNX} {
@@ -115,7 +115,7 @@ func TestWhatCannotBeSentIsNotARejection(t *testing.T) {
 func BenchmarkEval(b *testing.B) {
 	for _, rows := range []int{1, 10_000} {
 		b.Run(fmt.Sprint("rows=", rows), func(b *testing.B) {
-			p, x, y := load(b, openRogue(b, "correct", "eval"), double), filled(rows, 1, math.Pi), filled(rows, 1, 0)
+			p, x, y := load(b, openBroken(b, "correct", "eval"), double), filled(rows, 1, math.Pi), filled(rows, 1, 0)
 			for b.Loop() {
 				if err := p.Eval(b.Context(), x, y); err != nil {
 					b.Fatal(err)
@@ -126,7 +126,7 @@ func BenchmarkEval(b *testing.B) {
 }
 
 func BenchmarkLoadAMillionWeights(b *testing.B) {
-	e := openRogue(b, "correct", "eval")
+	e := openBroken(b, "correct", "eval")
 	ls := spec.Layers{{Weights: filled(1000, 1000, math.Pi), Biases: make([]float64, 1000), Activation: spec.Named(spec.ReLU)}}
 	for b.Loop() {
 		load(b, e, ls).Close()

@@ -12,7 +12,7 @@ import (
 
 	"example.com/ffcheck/adapters/process"
 	"example.com/ffcheck/bench"
-	"example.com/ffcheck/internal/roster"
+	"example.com/ffcheck/internal/files/evaluators"
 	"example.com/ffcheck/reports"
 )
 
@@ -123,8 +123,8 @@ func (f *benchFlags) configure(cmd *cobra.Command) (err error) {
 	return nil
 }
 
-func readEvaluators(cmd *cobra.Command, path string) (evaluators []bench.Evaluator, reportExits func(), err error) {
-	entries, err := readFile(path, roster.Read)
+func readEvaluators(cmd *cobra.Command, path string) (opened []bench.Evaluator, reportExits func(), err error) {
+	entries, err := readFile(path, evaluators.Read)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -138,9 +138,9 @@ func readEvaluators(cmd *cobra.Command, path string) (evaluators []bench.Evaluat
 		} else if open == nil {
 			return nil, nil, fmt.Errorf("%s: evaluators[%d]: %q is not one of the built-in %v", path, i, e.Evaluator, slices.Sorted(maps.Keys(builtIns)))
 		}
-		evaluators = append(evaluators, bench.Evaluator{Name: e.Name, Open: open})
+		opened = append(opened, bench.Evaluator{Name: e.Name, Open: open})
 	}
-	return evaluators, func() {
+	return opened, func() {
 		for _, report := range watches {
 			report()
 		}

@@ -16,8 +16,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/ffcheck/internal/atomicfile"
-	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/internal/files/atomicfile"
+	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reports/result"
 )
@@ -175,7 +175,7 @@ func (f *checkFlags) updateKnown(cmd *cobra.Command, r *result.Results) error {
 	if err := atomicfile.Write(f.knownFile, text.Bytes()); err != nil {
 		return err
 	}
-	notify(cmd, fmt.Sprintf("%s now lists %s: %d added, %d dropped", f.knownFile, show.Count(len(entries), "known failure"), len(entries)-len(f.Known)+len(r.Stale), len(r.Stale)))
+	notify(cmd, fmt.Sprintf("%s now lists %s: %d added, %d dropped", f.knownFile, describe.Count(len(entries), "known failure"), len(entries)-len(f.Known)+len(r.Stale), len(r.Stale)))
 	r.Stale = nil
 	return nil
 }

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/ffcheck/adapters/onnx"
-	"example.com/ffcheck/internal/atomicfile"
-	"example.com/ffcheck/internal/draw"
-	"example.com/ffcheck/internal/pretty"
-	"example.com/ffcheck/internal/rounding"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/files/atomicfile"
+	"example.com/ffcheck/internal/files/jsonfile"
+	"example.com/ffcheck/internal/text/draw"
 	"example.com/ffcheck/spec"
 )
 
@@ -48,7 +48,7 @@ IN is a network file or an ONNX file. An invalid network can be drawn, but not w
 			p = m.Precision
 		}
 		if p != "" {
-			rounded, err := rounding.To(p, m.Network, nil)
+			rounded, err := edit.RoundModel(p, m.Network, nil)
 			if notify(cmd, rounded...); err != nil {
 				return err
 			}
@@ -72,13 +72,13 @@ func encode(cmd *cobra.Command, format string, n spec.Network, p spec.Precision)
 	var drawing bytes.Buffer
 	switch format {
 	case ".json":
-		return pretty.JSON(n)
+		return jsonfile.Marshal(n)
 	case ".dot":
 		err = draw.DOT(&drawing, n)
 	case ".svg":
 		err = draw.SVG(&drawing, n)
 	default:
-		rounded, err := rounding.Alphas(n)
+		rounded, err := edit.RoundAlphas(n)
 		if notify(cmd, rounded...); err != nil {
 			return nil, err
 		}

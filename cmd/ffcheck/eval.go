@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/ffcheck/internal/rounding"
-	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/reference"
 	"example.com/ffcheck/reference/interval"
 	"example.com/ffcheck/spec"
@@ -50,7 +50,7 @@ NETWORK is a network file or an ONNX file.`,
 		if err != nil {
 			return err
 		}
-		rounded, err := rounding.To(p, m.Network, rows)
+		rounded, err := edit.RoundModel(p, m.Network, rows)
 		if err != nil {
 			return err
 		}
@@ -102,9 +102,9 @@ func (e evaluation) writeTable(w io.Writer) error {
 		for i, value := range y {
 			acceptable := "anything: the row may overflow"
 			if e.Lower[row][i] != nil {
-				acceptable = show.Interval(*e.Lower[row][i], *e.Upper[row][i])
+				acceptable = describe.Interval(*e.Lower[row][i], *e.Upper[row][i])
 			}
-			fmt.Fprintf(table, "%d\t%d\t%s\t%s\n", row+1, i+1, show.Number(value), acceptable)
+			fmt.Fprintf(table, "%d\t%d\t%s\t%s\n", row+1, i+1, describe.Number(value), acceptable)
 		}
 	}
 	return errors.Join(table.Flush(), buffer.Flush())

@@ -16,7 +16,7 @@ import (
 
 	"example.com/ffcheck/adapters/gonum"
 	"example.com/ffcheck/adapters/process"
-	"example.com/ffcheck/internal/plain"
+	"example.com/ffcheck/internal/text/escape"
 	"example.com/ffcheck/reference"
 	"example.com/ffcheck/spec"
 )
@@ -107,7 +107,7 @@ func watchExit(cmd *cobra.Command, prefix string, harness process.Command) (open
 	return open, func() {
 		if last, ok := latest.Load().(io.Closer); ok {
 			if err := last.Close(); err != nil { // a leak checker reports only now
-				cmd.PrintErrln(plain.Line(prefix), plain.Lines(err.Error()))
+				cmd.PrintErrln(escape.Line(prefix), escape.Lines(err.Error()))
 			}
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"os"
 	"strings"
 
-	"example.com/ffcheck/internal/faults"
+	"example.com/ffcheck/internal/testbed/faults"
 )
 
 // `faulty NAME,NAME... ARG...` is ffcheck, with a default evaluator that has those faults of the catalogue.

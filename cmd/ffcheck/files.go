@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/ffcheck/adapters/onnx"
-	"example.com/ffcheck/internal/plain"
-	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/internal/text/describe"
+	"example.com/ffcheck/internal/text/escape"
 	"example.com/ffcheck/spec"
 )
 
@@ -70,7 +70,7 @@ func readInputs(path string, n spec.Network) ([][]float64, error) {
 		if len(rows[0]) > d {
 			hint = "\nRemove any column of indices or labels. If 1,5 is one number, add the first line sep=;"
 		}
-		return nil, fmt.Errorf("a row has %s, but the network has %s%s", show.Count(len(rows[0]), "number"), show.Count(d, "input"), hint)
+		return nil, fmt.Errorf("a row has %s, but the network has %s%s", describe.Count(len(rows[0]), "number"), describe.Count(d, "input"), hint)
 	})
 }
 
@@ -89,7 +89,7 @@ func readFile[T any](path string, read func(io.Reader) (T, error)) (content T, e
 // notify tells the user of what the command did on its own account.
 func notify(cmd *cobra.Command, notices ...string) {
 	for _, notice := range notices {
-		fmt.Fprintln(cmd.ErrOrStderr(), "ffcheck:", plain.Line(notice))
+		fmt.Fprintln(cmd.ErrOrStderr(), "ffcheck:", escape.Line(notice))
 	}
 }
 
@@ -97,7 +97,7 @@ func notify(cmd *cobra.Command, notices ...string) {
 func exactly(names ...string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) != len(names) {
-			return fmt.Errorf("want %s, but got %s\nusage: %s", strings.Join(names, " and "), show.Count(len(args), "argument"), cmd.UseLine())
+			return fmt.Errorf("want %s, but got %s\nusage: %s", strings.Join(names, " and "), describe.Count(len(args), "argument"), cmd.UseLine())
 		}
 		return nil
 	}

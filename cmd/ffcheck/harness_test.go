@@ -14,28 +14,28 @@ import (
 	"testing"
 	"time"
 
-	"example.com/ffcheck/internal/rogue"
+	"example.com/ffcheck/internal/testbed/broken"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
 
-func init() { programs["rogue"] = rogue.Main }
+func init() { programs["broken"] = broken.Main }
 
-// A rogueRun is ffcheck check, run on a harness with one bad habit.
-type rogueRun struct {
+// A brokenRun is ffcheck check, run on a harness with one bad habit.
+type brokenRun struct {
 	*exec.Cmd
 	dir    string
 	output bytes.Buffer
 }
 
-func startRogue(t *testing.T, habit, op string, flags ...string) *rogueRun {
+func startBroken(t *testing.T, habit, op string, flags ...string) *brokenRun {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	t.Cleanup(cancel)
-	args := slices.Concat([]string{"check", "--out", "out"}, flags, []string{"--", "rogue", habit, op})
-	r := &rogueRun{Cmd: exec.CommandContext(ctx, "ffcheck", args...), dir: t.TempDir()}
+	args := slices.Concat([]string{"check", "--out", "out"}, flags, []string{"--", "broken", habit, op})
+	r := &brokenRun{Cmd: exec.CommandContext(ctx, "ffcheck", args...), dir: t.TempDir()}
 	r.Dir, r.Stdout, r.Stderr = r.dir, &r.output, &r.output
-	r.Env = append(os.Environ(), "ROGUE_PIDS=pids", "GORACE=atexit_sleep_ms=0")
+	r.Env = append(os.Environ(), "BROKEN_PIDS=pids", "GORACE=atexit_sleep_ms=0")
 	if err := r.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -43,10 +43,10 @@ func startRogue(t *testing.T, habit, op string, flags ...string) *rogueRun {
 }
 
 // finish checks the exit status, and that no process is left. It returns what was printed, as one line.
-func (r *rogueRun) finish(t *testing.T, status int) string {
+func (r *brokenRun) finish(t *testing.T, status int) string {
 	t.Helper()
 	r.Wait()
-	if err := rogue.AwaitEnd(filepath.Join(r.dir, "pids")); err != nil {
+	if err := broken.AwaitEnd(filepath.Join(r.dir, "pids")); err != nil {
 		t.Error(err)
 	}
 	if r.ProcessState.ExitCode() != status {
@@ -55,7 +55,7 @@ func (r *rogueRun) finish(t *testing.T, status int) string {
 	return strings.Join(strings.Fields(r.output.String()), " ")
 }
 
-func (r *rogueRun) results(t *testing.T) (results result.Results) {
+func (r *brokenRun) results(t *testing.T) (results result.Results) {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join(r.dir, "out", "results.json"))
 	if err == nil {
@@ -68,7 +68,7 @@ func (r *rogueRun) results(t *testing.T) (results result.Results) {
 }
 
 // await returns once the harness has noted its process id, and the trace holds text.
-func (r *rogueRun) await(t *testing.T, text string) {
+func (r *brokenRun) await(t *testing.T, text string) {
 	t.Helper()
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
 		pids, _ := os.ReadFile(filepath.Join(r.dir, "pids"))
@@ -91,14 +91,14 @@ func TestABrokenHarnessGetsAVerdict(t *testing.T) {
 		}
 		t.Run(habit+"/"+op, func(t *testing.T) {
 			t.Parallel()
-			r := startRogue(t, habit, op, "--run", "value/exact", "--fail-fast", "--shrink-time", "1ms", "--timeout", timeout)
+			r := startBroken(t, habit, op, "--run", "value/exact", "--fail-fast", "--shrink-time", "1ms", "--timeout", timeout)
 			printed := r.finish(t, 1)
 			if findings := r.results(t).Findings; len(findings) != 1 || findings[0].Symptom != symptom || !strings.Contains(printed, cause) {
 				t.Errorf("want one finding, %s, with %q; got:\n%s", symptom, cause, &r.output)
 			}
 		})
 	}
-	for _, fault := range rogue.Faults {
+	for _, fault := range broken.Faults {
 		check(fault.Habit, "eval", symptoms[fault.Class], fault.Cause)
 	}
 	check("exit", "load", result.Crashed, "last words")
@@ -111,7 +111,7 @@ func TestABrokenHarnessGetsAVerdict(t *testing.T) {
 
 func TestRepeatedHangsAndCrashesEndAPropertyEarly(t *testing.T) {
 	for _, habit := range []string{"hang", "exit"} {
-		r := startRogue(t, habit, "eval", "--run", "value/graph", "--cases", "1000", "--timeout", "100ms", "--shrink-time", "1ms")
+		r := startBroken(t, habit, "eval", "--run", "value/graph", "--cases", "1000", "--timeout", "100ms", "--shrink-time", "1ms")
 		r.finish(t, 1)
 		if p := r.results(t).Properties[0]; p.Cases > 20 || !strings.Contains(p.Reason, "ended early") {
 			t.Errorf("%s: got %+v", habit, p)
@@ -121,7 +121,7 @@ func TestRepeatedHangsAndCrashesEndAPropertyEarly(t *testing.T) {
 
 func TestAHarnessThatNeverWorksIsInvestigatedOnce(t *testing.T) {
 	starts := func(cases string) int {
-		r := startRogue(t, "nan", "eval", "--run", "value/layers", "--cases", cases, "--trace", "trace")
+		r := startBroken(t, "nan", "eval", "--run", "value/layers", "--cases", cases, "--trace", "trace")
 		r.finish(t, 1)
 		trace, _ := os.ReadFile(filepath.Join(r.dir, "trace"))
 		return bytes.Count(trace, []byte(`"op":"hello"`))
@@ -132,14 +132,14 @@ func TestAHarnessThatNeverWorksIsInvestigatedOnce(t *testing.T) {
 }
 
 func TestAClosedOutputIsNamedUnderAShortTimeout(t *testing.T) {
-	r := startRogue(t, "close-stdout", "eval", "--run", "value/exact", "--fail-fast", "--shrink-time", "1ms", "--timeout", "1500ms")
+	r := startBroken(t, "close-stdout", "eval", "--run", "value/exact", "--fail-fast", "--shrink-time", "1ms", "--timeout", "1500ms")
 	if printed := r.finish(t, 1); !strings.Contains(printed, "closed its standard output") {
 		t.Errorf("got:\n%s", &r.output)
 	}
 }
 
 func TestAFailureAtExitIsShown(t *testing.T) {
-	printed := startRogue(t, "leak", "eval", "--run", "value/exact", "--cases", "3").finish(t, 0)
+	printed := startBroken(t, "leak", "eval", "--run", "value/exact", "--cases", "3").finish(t, 0)
 	if !strings.Contains(printed, "exit status 1") || !strings.Contains(printed, "a leak") {
 		t.Errorf("got %s", printed)
 	}
@@ -147,7 +147,7 @@ func TestAFailureAtExitIsShown(t *testing.T) {
 
 func TestNoiseAndChildrenDoNotFailAHarness(t *testing.T) {
 	for _, habit := range []string{"chatter", "leave-child"} {
-		startRogue(t, habit, "hello", "--run", "value/exact", "--cases", "3").finish(t, 0)
+		startBroken(t, habit, "hello", "--run", "value/exact", "--cases", "3").finish(t, 0)
 	}
 }
 
@@ -157,7 +157,7 @@ func TestASignalKeepsTheResultsSoFar(t *testing.T) {
 	}
 	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
 		t.Run(signal.String(), func(t *testing.T) {
-			r := startRogue(t, "leave-child", "hello", "--run", "value/exact", "--duration", "1h", "--trace", "trace")
+			r := startBroken(t, "leave-child", "hello", "--run", "value/exact", "--duration", "1h", "--trace", "trace")
 			r.await(t, `"op":"close","id":20}`)
 			r.Process.Signal(signal)
 			r.finish(t, 2)
@@ -168,7 +168,7 @@ func TestASignalKeepsTheResultsSoFar(t *testing.T) {
 		})
 		for _, op := range []string{"hello", "eval"} {
 			t.Run(signal.String()+" in "+op, func(t *testing.T) {
-				r := startRogue(t, "hang", op, "--timeout", "1h", "--trace", "trace", "--seed", "7", "--shard", "2/3")
+				r := startBroken(t, "hang", op, "--timeout", "1h", "--trace", "trace", "--seed", "7", "--shard", "2/3")
 				r.await(t, `"op":"`+op)
 				r.Process.Signal(signal)
 				r.finish(t, 2)
@@ -181,11 +181,11 @@ func TestASignalKeepsTheResultsSoFar(t *testing.T) {
 }
 
 func TestAHungHarnessDoesNotOutliveAKilledRun(t *testing.T) {
-	r := startRogue(t, "hang", "eval", "--timeout", "1h", "--trace", "trace")
+	r := startBroken(t, "hang", "eval", "--timeout", "1h", "--trace", "trace")
 	r.await(t, `"op":"eval"`)
 	r.Process.Kill()
 	r.Wait()
-	if err := rogue.AwaitEnd(filepath.Join(r.dir, "pids")); err != nil {
+	if err := broken.AwaitEnd(filepath.Join(r.dir, "pids")); err != nil {
 		t.Error(err)
 	}
 }

@@ -7,9 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/ffcheck/internal/plain"
-	"example.com/ffcheck/internal/shell"
 	"example.com/ffcheck/internal/starter"
+	"example.com/ffcheck/internal/text/escape"
 )
 
 func init() { commands = append(commands, initCommand) }
@@ -44,11 +43,11 @@ func runInit(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	out := cmd.OutOrStdout()
-	fmt.Fprintf(out, "Wrote %s. Check it as it stands:\n\n", plain.Line(strings.Join(harness.Files, " and ")))
+	fmt.Fprintf(out, "Wrote %s. Check it as it stands:\n\n", escape.Line(strings.Join(harness.Files, " and ")))
 	if harness.Build != nil {
-		fmt.Fprintf(out, "  %s\n", shell.Join(harness.Build))
+		fmt.Fprintf(out, "  %s\n", escape.Command(harness.Build))
 	}
-	fmt.Fprintf(out, "  ffcheck check -- %s\n\n", shell.Join(harness.Run))
-	fmt.Fprintf(out, "Then put your library between the YOUR LIBRARY marks in %s.\n", plain.Line(harness.Files[0]))
+	fmt.Fprintf(out, "  ffcheck check -- %s\n\n", escape.Command(harness.Run))
+	fmt.Fprintf(out, "Then put your library between the YOUR LIBRARY marks in %s.\n", escape.Line(harness.Files[0]))
 	return nil
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/ffcheck/internal/plain"
-	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/internal/text/describe"
+	"example.com/ffcheck/internal/text/escape"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/spec"
 )
@@ -50,16 +50,16 @@ func listCommand() *cobra.Command {
 
 func printListing(w io.Writer, listing *props.Listing, ignored []string) {
 	declaration, _ := json.Marshal(listing.Evaluator) // it was validated
-	fmt.Fprintf(w, "Declared\n  %s\n", plain.Line(string(declaration)))
+	fmt.Fprintf(w, "Declared\n  %s\n", escape.Line(string(declaration)))
 	if len(ignored) > 0 {
-		fmt.Fprintf(w, "Ignored in hello\n  %s\n", plain.Line(strings.Join(ignored, ", ")))
+		fmt.Fprintf(w, "Ignored in hello\n  %s\n", escape.Line(strings.Join(ignored, ", ")))
 	}
 	fmt.Fprintln(w, "\nProperties, for --run and --skip")
 	for _, p := range listing.Properties {
 		if p.NotApplicable != "" {
-			fmt.Fprintf(w, "  %-38s not applicable: %s\n", p.Name, plain.Line(p.NotApplicable))
+			fmt.Fprintf(w, "  %-38s not applicable: %s\n", p.Name, escape.Line(p.NotApplicable))
 		} else {
-			fmt.Fprintf(w, "  %-38s %s\n", p.Name, show.Count(p.Cases, "case"))
+			fmt.Fprintf(w, "  %-38s %s\n", p.Name, describe.Count(p.Cases, "case"))
 		}
 	}
 	fmt.Fprintln(w, "\nFeatures, for --without (a size takes its least value, as in batch:33)")

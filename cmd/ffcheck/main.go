@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/ffcheck/internal/plain"
+	"example.com/ffcheck/internal/text/escape"
 )
 
 // version is set by the linker in a release archive.
@@ -52,7 +52,7 @@ func run(ctx context.Context) int {
 	case errors.As(err, &status):
 		return int(status)
 	case err != nil:
-		fmt.Fprintln(os.Stderr, "ffcheck:", plain.Lines(err.Error()))
+		fmt.Fprintln(os.Stderr, "ffcheck:", escape.Lines(err.Error()))
 		return 2
 	}
 	return 0

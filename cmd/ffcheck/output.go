@@ -15,9 +15,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"example.com/ffcheck/internal/outdir"
-	"example.com/ffcheck/internal/plain"
-	"example.com/ffcheck/internal/shell"
+	"example.com/ffcheck/internal/files/outdir"
+	"example.com/ffcheck/internal/text/escape"
 	"example.com/ffcheck/reports"
 	"example.com/ffcheck/reports/result"
 )
@@ -64,11 +63,11 @@ func (o *output) finish(cmd *cobra.Command, evaluatorWords []string, r *result.R
 	}
 	err := errors.Join(saveErr, summarise(cmd.OutOrStdout(), r))
 	if o.dir != "" && err == nil {
-		fmt.Fprintln(cmd.OutOrStdout(), "Report   ", plain.Line(filepath.Join(o.dir, "report.html")))
+		fmt.Fprintln(cmd.OutOrStdout(), "Report   ", escape.Line(filepath.Join(o.dir, "report.html")))
 	}
 	status := r.ExitStatus()
 	if err != nil && status == 1 { // a failed property always gives 1
-		cmd.PrintErrln("ffcheck:", plain.Lines(err.Error()))
+		cmd.PrintErrln("ffcheck:", escape.Lines(err.Error()))
 	} else if err != nil || status == 0 {
 		return err
 	}
@@ -103,7 +102,7 @@ func replayLine(cmd *cobra.Command, run *result.Results, caseFile string) string
 			words = append(words, "--"+name, cmd.Flag(name).Value.String())
 		}
 	}
-	return shell.Join(append(words, run.EvaluatorArgs...))
+	return escape.Command(append(words, run.EvaluatorArgs...))
 }
 
 // programName returns the word that starts this program again.

@@ -8,8 +8,8 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
-	"example.com/ffcheck/internal/plain"
-	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/internal/text/describe"
+	"example.com/ffcheck/internal/text/escape"
 )
 
 // newProgress shows a bar on standard error, if that is a terminal. Any goroutine may call update; stop wipes the bar.
@@ -35,7 +35,7 @@ func newProgress(cmd *cobra.Command) (update func(done, total int, label string)
 			return
 		}
 		shown, last = time.Now(), label
-		bar.Describe(fmt.Sprintf("%-36s", show.Clip(plain.Line(label), 36)))
+		bar.Describe(fmt.Sprintf("%-36s", describe.Clip(escape.Line(label), 36)))
 		_ = bar.Set(min(int(steps*float64(done)/float64(max(total, 1))), steps-1)) // a full bar would stop drawing
 	}
 	stop = func() {

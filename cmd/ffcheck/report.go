@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/ffcheck/internal/outdir"
+	"example.com/ffcheck/internal/files/outdir"
 	"example.com/ffcheck/reports"
 )
 

@@ -1,6 +1,6 @@
 package main
 
-import "example.com/ffcheck/internal/faults"
+import "example.com/ffcheck/internal/testbed/faults"
 
 // In a script, ffcheck-faulty is ffcheck with one more evaluator, "two bugs", whose name needs quotes.
 func init() {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/ffcheck/internal/plain"
-	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/internal/text/describe"
+	"example.com/ffcheck/internal/text/escape"
 	"example.com/ffcheck/spec"
 )
 
@@ -23,11 +23,11 @@ The exit status is 0 if it is valid, 1 if it is invalid, and 2 if it cannot be r
 		RunE: func(cmd *cobra.Command, args []string) error {
 			n, err := readNetwork(cmd, args[0])
 			if _, invalid := errors.AsType[*spec.InvalidError](err); invalid {
-				fmt.Fprintln(cmd.OutOrStdout(), plain.Lines(err.Error()))
+				fmt.Fprintln(cmd.OutOrStdout(), escape.Lines(err.Error()))
 				return exitStatus(1)
 			}
 			if err == nil {
-				_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s: valid: %s\n", plain.Line(args[0]), show.Size(n))
+				_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s: valid: %s\n", escape.Line(args[0]), describe.Size(n))
 			}
 			return err
 		},

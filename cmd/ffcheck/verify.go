@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/ffcheck/internal/shell"
+	"example.com/ffcheck/internal/text/escape"
 	"example.com/ffcheck/props"
 )
 
@@ -61,7 +61,7 @@ NETWORK is a network file or an ONNX file.`,
 		notify(cmd, r.Verification.Notices...)
 		r.Verification.Notices = slices.Concat(m.notices, r.Verification.Notices)
 		if r.Verification.OnlyOwnFile {
-			r.Findings[0].Replay = shell.Join(slices.Concat([]string{programName()}, os.Args[1:]))
+			r.Findings[0].Replay = escape.Command(slices.Concat([]string{programName()}, os.Args[1:]))
 		}
 		return output.finish(cmd, e.words, r)
 	}

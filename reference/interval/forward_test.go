@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/ffcheck/internal/correct"
+	"example.com/ffcheck/internal/testbed/correct"
 	"example.com/ffcheck/reference/interval"
 	"example.com/ffcheck/spec"
 )

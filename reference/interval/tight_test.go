@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"example.com/ffcheck/internal/correct"
+	"example.com/ffcheck/internal/testbed/correct"
 	"example.com/ffcheck/reference/interval"
 	"example.com/ffcheck/spec"
 )

@@ -8,8 +8,7 @@ import (
 	"io"
 	"slices"
 
-	"example.com/ffcheck/internal/jsonfile"
-	"example.com/ffcheck/internal/pretty"
+	"example.com/ffcheck/internal/files/jsonfile"
 	"example.com/ffcheck/spec"
 )
 
@@ -79,7 +78,7 @@ func readEntry(text []byte, k *Known) error {
 
 // WriteKnown writes a known-failures file.
 func WriteKnown(w io.Writer, entries []Known) error {
-	text, err := pretty.JSON(struct {
+	text, err := jsonfile.Marshal(struct {
 		Format  string  `json:"format"`
 		Entries []Known `json:"entries"`
 	}{knownFormat, append([]Known{}, entries...)})

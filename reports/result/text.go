@@ -7,23 +7,23 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"example.com/ffcheck/internal/plain"
-	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/internal/text/describe"
+	"example.com/ffcheck/internal/text/escape"
 )
 
 // String returns the finding as plain text. It is the same on every run, holds no control character but line
 // breaks, and fits 80 columns, except for the replay command. The middle of a large case is left out.
 func (f Finding) String() string {
 	var b strings.Builder
-	b.WriteString(show.Wrap("", strings.TrimPrefix(f.Name+": "+show.Clip(f.Message, 600), ": "), 2))
+	b.WriteString(describe.Wrap("", strings.TrimPrefix(f.Name+": "+describe.Clip(f.Message, 600), ": "), 2))
 	add := func(label string, hang int, lines ...string) {
 		for _, line := range lines {
-			b.WriteString(show.Wrap(fmt.Sprintf("  %-9s", label), line, hang))
+			b.WriteString(describe.Wrap(fmt.Sprintf("  %-9s", label), line, hang))
 			label = ""
 		}
 	}
 	if f.Known {
-		add("Known", 0, show.Clip(f.Comment, 600))
+		add("Known", 0, describe.Clip(f.Comment, 600))
 	}
 	if f.Clause != "" {
 		add("Clause", 0, f.Clause+": "+f.Rule)
@@ -32,13 +32,13 @@ func (f Finding) String() string {
 		add([]string{"Needs", "  and"}[min(i, 1)], 0, need.Text)
 	}
 	if len(f.Properties) > 0 {
-		add("Fails", 0, fmt.Sprintf("%s (%s)", show.Properties(f.Properties), show.Count(f.Cases, "case")))
+		add("Fails", 0, fmt.Sprintf("%s (%s)", describe.Properties(f.Properties), describe.Count(f.Cases, "case")))
 	}
 	row, output := -1, -1
 	if f.Symptom == WrongValue {
 		row, output = f.Row, f.Output
 	}
-	for _, part := range append(show.Case(f.Case, row, output), f.answers(row, output)...) {
+	for _, part := range append(describe.Case(f.Case, row, output), f.answers(row, output)...) {
 		add(part.Label, 4, part.Lines...)
 	}
 	if f.Flaky {
@@ -48,31 +48,31 @@ func (f Finding) String() string {
 		add("Hint", 0, hint)
 	}
 	if f.Log != "" {
-		add("Log", 4, show.Log(f.Log, 12)...)
+		add("Log", 4, describe.Log(f.Log, 12)...)
 	}
 	if f.Replay != "" {
-		fmt.Fprintf(&b, "  %-9s%s\n", "Replay", plain.Line(f.Replay))
+		fmt.Fprintf(&b, "  %-9s%s\n", "Replay", escape.Line(f.Replay))
 	}
 	return strings.TrimSuffix(b.String(), "\n")
 }
 
 // answers spells the first wrong value against its interval, or else all that was returned.
-func (f Finding) answers(row, output int) []show.Part {
-	got, gotOK := show.At(f.Got, row, output)
-	want, wantOK := show.At(f.Want, row, output)
+func (f Finding) answers(row, output int) []describe.Part {
+	got, gotOK := describe.At(f.Got, row, output)
+	want, wantOK := describe.At(f.Want, row, output)
 	if !gotOK || !wantOK {
-		var parts []show.Part
+		var parts []describe.Part
 		if len(f.Got) > 0 {
-			parts = append(parts, show.Part{Label: "Got", Lines: show.Rows(f.Got, row)})
+			parts = append(parts, describe.Part{Label: "Got", Lines: describe.Rows(f.Got, row)})
 		}
 		if f.Symptom == Accepted {
-			parts = append(parts, show.Part{Label: "Wanted", Lines: []string{"a rejection"}})
+			parts = append(parts, describe.Part{Label: "Wanted", Lines: []string{"a rejection"}})
 		} else if len(f.Want) > 0 {
-			parts = append(parts, show.Part{Label: "Wanted", Lines: show.Rows(f.Want, row)})
+			parts = append(parts, describe.Part{Label: "Wanted", Lines: describe.Rows(f.Want, row)})
 		}
 		return parts
 	}
-	gotText, wanted := show.Number(got), []string{show.Number(want)}
+	gotText, wanted := describe.Number(got), []string{describe.Number(want)}
 	if len(f.Got[row]) > 1 {
 		gotText += fmt.Sprintf(" at output %d", output+1)
 	}
@@ -80,16 +80,16 @@ func (f Finding) answers(row, output int) []show.Part {
 		gotText += fmt.Sprintf(" in row %d", row+1)
 	}
 	if lower, upper, ok := f.ends(row, output); ok && lower == upper {
-		wanted[0] = show.Interval(lower, upper)
+		wanted[0] = describe.Interval(lower, upper)
 	} else if ok {
-		wanted = append(wanted, "or anything "+show.Interval(lower, upper))
+		wanted = append(wanted, "or anything "+describe.Interval(lower, upper))
 	}
-	return []show.Part{{Label: "Got", Lines: []string{gotText}}, {Label: "Wanted", Lines: wanted}}
+	return []describe.Part{{Label: "Got", Lines: []string{gotText}}, {Label: "Wanted", Lines: wanted}}
 }
 
 func (f Finding) ends(row, output int) (lower, upper float64, ok bool) {
-	lower, lowerOK := show.At(f.Lower, row, output)
-	upper, upperOK := show.At(f.Upper, row, output)
+	lower, lowerOK := describe.At(f.Lower, row, output)
+	upper, upperOK := describe.At(f.Upper, row, output)
 	return lower, upper, lowerOK && upperOK
 }
 
@@ -102,8 +102,8 @@ func (f Finding) Diff() string {
 	shown := make([][]float64, len(f.Got))
 	for i, row := range f.Got {
 		for j, got := range row {
-			want, wanted := show.At(f.Want, i, j)
-			if lower, upper, ok := f.ends(i, j); wanted && ok && !show.Outside(got, lower, upper) {
+			want, wanted := describe.At(f.Want, i, j)
+			if lower, upper, ok := f.ends(i, j); wanted && ok && !describe.Outside(got, lower, upper) {
 				got = want
 			}
 			shown[i] = append(shown[i], got)
@@ -114,5 +114,5 @@ func (f Finding) Diff() string {
 	if diff == "" {
 		return ""
 	}
-	return strings.Join(show.Log(strings.ReplaceAll(diff, "\u00a0", " "), 20), "\n")
+	return strings.Join(describe.Log(strings.ReplaceAll(diff, "\u00a0", " "), 20), "\n")
 }

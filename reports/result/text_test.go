@@ -8,7 +8,7 @@ import (
 	"testing"
 	"unicode"
 
-	"example.com/ffcheck/internal/show"
+	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -86,7 +86,9 @@ func TestStringIsShortPlainAndTelling(t *testing.T) {
 	} {
 		text := result.Finding{Symptom: result.WrongValue, Output: 1000, Message: odd, Log: strings.Repeat("line\t\a\n", 99), Case: c}.String()
 		lines := strings.Split(text, "\n")
-		unfit := func(line string) bool { return show.Width(line) > 80 || strings.ContainsFunc(line, unicode.IsControl) }
+		unfit := func(line string) bool {
+			return describe.Width(line) > 80 || strings.ContainsFunc(line, unicode.IsControl)
+		}
 		if !strings.Contains(text, want) || len(lines) > 50 || slices.ContainsFunc(lines, unfit) {
 			t.Errorf("want a short, plain text with %q; got\n%s", want, text)
 		}

@@ -1,0 +1,110 @@
+package build
+
+import (
+	"math"
+	"slices"
+
+	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/spec"
+)
+
+var identity = spec.Named(spec.Identity)
+
+// drawPalette chooses the few activations that a case may use.
+func (b *Builder) drawPalette(names []string) {
+	b.palette = b.palette[:0]
+	if len(names) == 0 { // only an MLP of one layer is left
+		b.palette = append(b.palette, identity)
+		return
+	}
+	count := choice.Pick(b.Source, 1, 1, 2, 2, 3, 6)
+	if b.Info.OneActivation {
+		count = 1
+	}
+	for range count {
+		b.palette = append(b.palette, b.WithAlpha(choice.Pick(b.Source, names...)))
+	}
+	if last := b.palette[count-1]; count > 1 && last.HasAlpha() && b.Chance(0.5) {
+		b.palette[0] = b.WithAlpha(last.Name) // one name with two alphas
+	}
+}
+
+// Use makes a the only activation.
+func (b *Builder) Use(a spec.Activation) { b.palette = append(b.palette[:0], a) }
+
+// UseExact keeps to activations that can be exact, and reports whether any is declared.
+func (b *Builder) UseExact() bool {
+	names := ExactActivations(b.Info)
+	if len(names) == 0 {
+		b.Use(identity)
+		return b.Form == spec.FormMLP && b.Info.Limits.MinDepth <= 1
+	}
+	if len(names) > 1 && b.Chance(0.75) { // a step hides most of what feeds it
+		names = slices.DeleteFunc(names, func(name string) bool { return name == spec.Step })
+	}
+	b.drawPalette(names)
+	for i, a := range b.palette {
+		if a.Name == spec.LeakyReLU {
+			b.palette[i].Alpha = choice.Pick(b.Source, shortAlphas(b.Info)...)
+		}
+	}
+	return true
+}
+
+// ExactActivations returns those declared that can be exact.
+func ExactActivations(info spec.Info) []string {
+	return slices.DeleteFunc(slices.Clone(info.Activations), func(name string) bool {
+		linear := name == spec.Identity || name == spec.ReLU || name == spec.Step
+		return info.ActivationError[name] > 0 || !linear && (name != spec.LeakyReLU || len(shortAlphas(info)) == 0)
+	})
+}
+
+// shortAlphas are the slopes that keep a multiple of 4 whole.
+func shortAlphas(info spec.Info) []float64 {
+	declared := info.Alphas[spec.LeakyReLU]
+	if len(declared) == 0 {
+		return []float64{0.25, 0.5, 2, -1, 0, 0.75}
+	}
+	return slices.DeleteFunc(slices.Clone(declared), func(alpha float64) bool {
+		return 4*alpha != math.Trunc(4*alpha) || math.Abs(alpha) > 4
+	})
+}
+
+// WithAlpha returns the named activation, with any alpha that it may have.
+func (b *Builder) WithAlpha(name string) spec.Activation {
+	a := spec.Named(name)
+	switch declared := b.Info.Alphas[name]; {
+	case !a.HasAlpha():
+		return a
+	case len(declared) > 0:
+		a.Alpha = choice.Pick(b.Source, declared...)
+	case b.Chance(0.4):
+		a.Alpha = choice.Pick(b.Source, 0, 1, -1, 0.5, 2, 0.25, 0.1, 0.2, 0.3, 0.01, 1.5, -0.5, 3)
+	case b.Chance(0.5):
+		a.Alpha = b.Real(-2, 3)
+	case b.Chance(0.4):
+		a.Alpha = b.Sign() * b.Scale(-24, 8)
+	}
+	return b.rounded(a)
+}
+
+// Usual returns the named activation with its default alpha, or else the first that is declared.
+func (b *Builder) Usual(name string) spec.Activation { return b.rounded(edit.Usual(name, b.Info)) }
+
+func (b *Builder) rounded(a spec.Activation) spec.Activation {
+	if a.Alpha = b.round(a.Alpha); b.Form == spec.FormONNX {
+		a.Alpha = spec.Float32.Round(a.Alpha)
+	}
+	return a
+}
+
+func (b *Builder) activation() spec.Activation { return choice.Pick(b.Source, b.palette...) }
+
+// passing returns the declared activation that best lets a value through, where a is the one in use.
+func (b *Builder) passing(a spec.Activation) spec.Activation {
+	if !b.Info.OneActivation && b.Form != spec.FormMLP && slices.Contains(b.Info.Activations, spec.Identity) {
+		return identity
+	}
+	return a
+}

@@ -1,0 +1,112 @@
+// Package build makes networks and inputs from a source of choices, within what an evaluator declares.
+//
+// A builder first draws a profile: which activations, scales and sizes are on at all. A fault that
+// needs a few things at once, or the absence of one, is rare in cases that always mix everything.
+package build
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/spec"
+)
+
+// A Builder makes the parts of one case. What it makes may still be outside the declaration: see [Until].
+type Builder struct {
+	*choice.Source
+	Info spec.Info
+	// Form is how the networks travel.
+	Form spec.Form
+
+	attempt                 int
+	palette                 []spec.Activation
+	weights, biases, inputs style
+	// rescaling, if set, is the most powers of two by which an input is rescaled.
+	rescaling int
+}
+
+// ErrUnsuitable is for an attempt whose result does not have what its property needs.
+var ErrUnsuitable = errors.New("no such case was found within the declaration")
+
+const attempts = 16
+
+// Until calls build with fresh builders, ever more modest, until it succeeds. It returns the last error if none does.
+func Until(s *choice.Source, info spec.Info, forms []spec.Form, build func(*Builder) error) (err error) {
+	for attempt := range attempts {
+		b := &Builder{Source: s, Info: info, Form: choice.Pick(s, forms...), attempt: attempt}
+		b.drawPalette(info.Activations)
+		b.drawStyles()
+		if err = build(b); err == nil {
+			return nil
+		}
+	}
+	return err
+}
+
+// GraphForms returns the declared forms that take any graph.
+func GraphForms(info spec.Info) []spec.Form { return declared(info, spec.FormGraph, spec.FormONNX) }
+
+// LayerForms returns the declared forms that take layers as they are, or else the graph form.
+func LayerForms(info spec.Info) []spec.Form {
+	if forms := declared(info, spec.FormLayers, spec.FormMLP, spec.FormONNX); len(forms) > 0 {
+		return forms
+	}
+	return declared(info, spec.FormGraph)
+}
+
+func declared(info spec.Info, forms ...spec.Form) []spec.Form {
+	return slices.DeleteFunc(forms, func(f spec.Form) bool { return !slices.Contains(info.Forms, f) })
+}
+
+// room bounds a size by a declared limit, and lowers it after attempts that did not fit.
+func (b *Builder) room(size, limit int) int {
+	if limit > 0 {
+		size = min(size, limit)
+	}
+	if b.attempt >= attempts-2 {
+		return 1
+	}
+	return max(size>>max(b.attempt-2, 0), min(size, 2))
+}
+
+// Width returns the nearest width to n that the declaration allows.
+func (b *Builder) Width(n int) int {
+	multiple := max(b.Info.Limits.WidthMultiple, 1)
+	n = (b.room(n, b.Info.Limits.Width) + multiple - 1) / multiple * multiple
+	if limit := b.Info.Limits.Width; limit > 0 && n > limit {
+		return n - multiple
+	}
+	return n
+}
+
+// Depth returns the nearest depth to n that the declaration allows.
+func (b *Builder) Depth(n int) int {
+	return max(b.room(n, b.Info.Limits.Depth), b.Info.Limits.MinDepth)
+}
+
+// Batch returns the nearest batch size to n that the declaration allows.
+func (b *Builder) Batch(n int) int { return min(n, cmp.Or(b.Info.Limits.Batch, math.MaxInt)) }
+
+// SmallBatch draws the size of an everyday batch.
+func (b *Builder) SmallBatch() int { return b.Batch(b.Size(1, choice.Pick(b.Source, 1, 3, 4, 4, 9))) }
+
+// Encoding draws a spelling for ONNX, if the evaluator takes that form.
+func (b *Builder) Encoding() (e spec.Encoding) {
+	if !slices.Contains(b.Info.Forms, spec.FormONNX) {
+		return e
+	}
+	share := choice.Pick(b.Source, 0.15, 0.4, 0.5)
+	for _, on := range edit.Flags(&e) {
+		*on = b.Chance(share)
+	}
+	if len(b.Info.Opsets) > 1 && b.Chance(0.5) {
+		e.Opset = choice.Pick(b.Source, b.Info.Opsets...)
+	} else if len(b.Info.Opsets) == 0 && b.Chance(0.5) {
+		e.Opset = b.Int(13, 21)
+	}
+	return e
+}

@@ -1,0 +1,209 @@
+package build
+
+import (
+	"cmp"
+	"slices"
+
+	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/spec"
+)
+
+// The largest sizes that are covered.
+const (
+	widest       = 4097
+	deepest      = 2049
+	largestBatch = 1025
+)
+
+// A Size is one entry of a schedule: one dimension is large, and the rest are small, which keeps it cheap.
+type Size struct {
+	*dimension
+	n int
+}
+
+type dimension struct {
+	// graph says that it needs a form that takes any graph.
+	graph bool
+	sizes func(limits spec.Limits) []int
+	build func(b *Builder, n int) Sample
+}
+
+var dimensions = []*dimension{
+	{false, tiledWidths, func(b *Builder, n int) Sample { return b.wide(n, b.few()) }},
+	{false, tiledWidths, func(b *Builder, n int) Sample { return b.wide(b.few(), n) }},
+	{false, tiledWidths, func(b *Builder, n int) Sample { return b.wide(b.few(), n, b.few()) }},
+	{false, batches, func(b *Builder, n int) Sample { return b.batched(b.Layers, n) }},
+	{false, depths, (*Builder).deep},
+	{false, shallowDepths, (*Builder).deep},
+	{false, squares, (*Builder).square},
+	{false, func(spec.Limits) []int { return slices.Repeat([]int{20, 20, 40, 40, 72}, 60) }, (*Builder).block},
+	{true, graphWidths, (*Builder).fanIn},
+	{true, roundWidths, (*Builder).fanOut},
+	{true, roundWidths, (*Builder).manyLabels},
+	{true, batches, func(b *Builder, n int) Sample { return b.batched(func(int) *Frame { return b.Graph() }, n) }},
+	{true, depths, (*Builder).chain},
+	{true, depths, (*Builder).span},
+	{true, shallowDepths, func(b *Builder, n int) Sample { return choice.Pick(b.Source, b.chain, b.span, b.span, b.diamonds)(n) }},
+	{true, func(l spec.Limits) []int { return boundaries(min(cmp.Or(l.Depth, 257), 257)) }, (*Builder).diamonds},
+	{true, func(spec.Limits) []int { return slices.Repeat([]int{20, 40, 70, 140, 300, 600}, 10) }, (*Builder).evolved},
+}
+
+// boundaries returns both sides of each power of two, and some round numbers, up to and with the limit.
+func boundaries(limit int) []int {
+	sizes := []int{limit, limit - 1, 10, 11, 100, 101, 784, 785, 1000, 1001, 2000, 2001}
+	for power := 4; power <= limit+1; power *= 2 {
+		sizes = append(sizes, power-1, power, power+1, power*3/2)
+	}
+	return within(sizes, limit)
+}
+
+// tiled adds every residue of every tile up to 64, in one tile and past it, and those up to 32 at the far end.
+func tiled(limit int) []int {
+	sizes := boundaries(limit)
+	for n := range 130 {
+		sizes = append(sizes, n, limit-n%32)
+	}
+	return within(sizes, limit)
+}
+
+func within(sizes []int, limit int) []int {
+	slices.Sort(sizes)
+	return slices.DeleteFunc(slices.Compact(sizes), func(n int) bool { return n < 1 || n > limit })
+}
+
+func tiledWidths(l spec.Limits) []int { return tiled(min(cmp.Or(l.Width, widest), widest)) }
+func roundWidths(l spec.Limits) []int { return boundaries(min(cmp.Or(l.Width, widest), widest)) }
+func depths(l spec.Limits) []int      { return boundaries(min(cmp.Or(l.Depth, deepest), deepest)) }
+func squares(l spec.Limits) []int     { return boundaries(min(cmp.Or(l.Width, 257), 257)) }
+
+// graphWidths cover the far residues sooner, since a graph costs a library far more than layers of its size.
+func graphWidths(l spec.Limits) []int {
+	return within(append(tiled(min(cmp.Or(l.Width, widest), 545)), roundWidths(l)...), widest)
+}
+
+// shallowDepths are cheap, so each comes several times, with other activations and widths.
+func shallowDepths(l spec.Limits) (sizes []int) {
+	for n := 3; n <= min(cmp.Or(l.Depth, 40), 40); n++ {
+		sizes = append(sizes, slices.Repeat([]int{n}, 2+64/n)...)
+	}
+	return sizes
+}
+
+func batches(l spec.Limits) []int {
+	return tiled(min(cmp.Or(l.Batch, largestBatch), largestBatch))
+}
+
+// Schedule returns the sizes to cover, in an order in which any stretch has some of each dimension.
+func Schedule(info spec.Info) []Size {
+	var schedule []Size
+	for _, d := range dimensions {
+		if !d.graph || len(GraphForms(info)) > 0 {
+			for _, n := range d.sizes(info.Limits) {
+				schedule = append(schedule, Size{d, n})
+			}
+		}
+	}
+	choice.Shuffle(choice.Seeded(0, "schedule", 0), schedule)
+	return schedule
+}
+
+// Large builds entry i of a schedule. Past its end, it starts again with sizes between those listed.
+func (b *Builder) Large(schedule []Size, i int) Sample {
+	size := schedule[i%len(schedule)]
+	if i >= len(schedule) && b.Chance(0.7) {
+		size.n = b.Int((size.n+1)/2, size.n)
+	}
+	if b.Form = choice.Pick(b.Source, LayerForms(b.Info)...); size.graph {
+		b.Form = choice.Pick(b.Source, GraphForms(b.Info)...)
+	}
+	if size.graph && b.Info.Limits.WidthMultiple > 1 {
+		return b.block(8)
+	}
+	sample := size.build(b, size.n)
+	if g, ok := sample.Network.(*spec.Graph); ok && b.Chance(0.1) {
+		sample.Network = edit.Reordered(g, b.Order(g))
+	}
+	return Sample{b.sometimesShuffled(sample.Network), sample.Rows}
+}
+
+func (b *Builder) few() int { return choice.Pick(b.Source, 1, 1, 2, 2, 3, 4, 5) }
+
+// sometimesExact chooses exact activations with that probability, if there are any.
+func (b *Builder) sometimesExact(p float64) bool {
+	return len(ExactActivations(b.Info)) > 0 && b.Chance(p) && b.UseExact()
+}
+
+// fillLarge uses the recipe that is exact for that batch, if the activations are.
+func (b *Builder) fillLarge(f *Frame, batch int, exact bool) Sample {
+	fill := b.Steer
+	if exact && batch > 1 && f.widths != nil && (len(f.widths) > 3 || b.Chance(0.3)) {
+		fill = b.Twins
+	} else if !exact && f.widths != nil && len(f.widths) <= 3 && b.Chance(0.25) {
+		fill = b.Fill
+	}
+	rows := fill(f, b.Batch(batch))
+	return Sample{f.Network(b.Form), rows}
+}
+
+func (b *Builder) wide(widths ...int) Sample {
+	exact := b.sometimesExact(0.55)
+	if len(widths) == 2 && b.Chance(0.25) {
+		widths = slices.Insert(widths, 2*b.Int(0, 1), b.few())
+	}
+	return b.fillLarge(b.Shaped(widths...), choice.Pick(b.Source, 1, 1, 2, 3, 5), exact)
+}
+
+func (b *Builder) batched(frame func(leastDepth int) *Frame, rows int) Sample {
+	if rows > 130 {
+		b.attempt = max(b.attempt, 3) // smaller networks
+	}
+	if b.sometimesExact(0.5) {
+		return b.fillLarge(frame(1), rows, true)
+	}
+	f := frame(1)
+	b.weights, b.inputs = style{scale: 1}, style{scale: 1}
+	inputs := b.Fill(f, b.Batch(rows))
+	return Sample{f.Network(b.Form), inputs}
+}
+
+func (b *Builder) deep(depth int) Sample {
+	exactShare, widest, batch := 0.9, choice.Pick(b.Source, 1, 2, 3), 1
+	if depth <= 40 {
+		exactShare, widest, batch = 0.6, choice.Pick(b.Source, 2, 3, 6), choice.Pick(b.Source, 1, 1, 3)
+	}
+	exact, widths := b.sometimesExact(exactShare), make([]int, depth+1)
+	for i := range widths {
+		widths[i] = b.Int((widest+1)/2, widest)
+	}
+	return b.fillLarge(b.Shaped(widths...), batch, exact)
+}
+
+func (b *Builder) square(n int) Sample {
+	if b.Form == spec.FormGraph {
+		n = min(n, 129)
+	}
+	exact := b.sometimesExact(0.8)
+	if n <= 65 && b.Chance(0.5) {
+		return b.fillLarge(b.Shaped(n, n), n, exact)
+	}
+	return b.fillLarge(b.Shaped(n, n), b.few(), exact)
+}
+
+// block has several middling sizes at once, which may coincide: kernels tile two or three dimensions together.
+func (b *Builder) block(largest int) Sample {
+	sizes := make([]int, choice.Pick(b.Source, 3, 3, 4, 5))
+	if largest > 40 {
+		sizes = sizes[:3]
+	}
+	for i := range sizes {
+		switch sizes[i] = b.Int(1, largest); b.Int(0, 5) {
+		case 0:
+			sizes[i] = sizes[b.Int(0, i)]
+		case 1:
+			sizes[i] = max(sizes[i]/8*8, 4)
+		}
+	}
+	exact := b.sometimesExact(0.6)
+	return b.fillLarge(b.Shaped(sizes[1:]...), sizes[0], exact)
+}

@@ -1,0 +1,140 @@
+package build
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/spec"
+)
+
+// Order draws an allowed order of a valid graph's vertices.
+func (b *Builder) Order(g *spec.Graph) []int {
+	depthFirst := b.Chance(0.3)
+	return edit.NewIndex(g).Sorted(func(ready []int) int {
+		if depthFirst && b.Chance(0.8) {
+			return len(ready) - 1
+		}
+		return b.Int(0, len(ready)-1)
+	})
+}
+
+// Orders returns every allowed order of a valid graph's vertices, or nil if there are more than the limit.
+func Orders(g *spec.Graph, limit int) [][]int {
+	x := edit.NewIndex(g)
+	orders := [][]int{nil}
+	for range g.Vertices {
+		var longer [][]int
+		for _, order := range orders {
+			for v, sources := range x.Sources {
+				missing := func(u int) bool { return !slices.Contains(order, u) }
+				if missing(v) && !slices.ContainsFunc(sources, missing) {
+					longer = append(longer, append(slices.Clip(order), v))
+				}
+			}
+		}
+		if orders = longer; len(orders) > limit {
+			return nil
+		}
+	}
+	return orders
+}
+
+// ShuffledEdges returns g with its edges listed in another order.
+func (b *Builder) ShuffledEdges(g *spec.Graph) *spec.Graph {
+	g = g.Clone().Graph()
+	switch x := edit.NewIndex(g); b.Int(0, 4) {
+	case 0:
+		slices.Reverse(g.Edges)
+	case 1:
+		slices.SortStableFunc(g.Edges, func(a, b spec.Edge) int { return x.CompareVertices(a.From, b.From) })
+	default:
+		choice.Shuffle(b.Source, g.Edges)
+	}
+	return g
+}
+
+// awkwardNames collide when they are folded, trimmed, parsed or joined, or mean something to a language.
+var awkwardNames = []string{
+	"a", "A", "ab", "b", "aa", "a b", " a", "a ", "0", "1", "01", "1.0", "-1", "1e0", "x", "y", "input", "output", "bias",
+	"constructor", "__proto__", "null", "é", "ü", "名", "a,b", "a->b", "a/b", "a:0", "a_b", "a.b",
+}
+
+// Renamed returns g with other names: the same ones on other vertices, numbers, long ones, or awkward ones.
+func (b *Builder) Renamed(g *spec.Graph) *spec.Graph {
+	g = g.Clone().Graph()
+	scheme, names := b.Int(0, 4), map[string]string{}
+	prefix := strings.Repeat("layer/dense_", choice.Pick(b.Source, 1, 3, 6, 24))
+	awkward := awkwardNames[choice.Pick(b.Source, 0, 0, 8, 14, 22):]
+	for v, k := range b.Perm(len(g.Vertices)) {
+		name := strconv.Itoa(k)
+		switch {
+		case scheme == 0:
+			name = g.Vertices[k].ID
+		case scheme == 1:
+			name = prefix + name
+		case scheme == 2:
+			name = strconv.Itoa(k*k*7 - 9)
+		case scheme == 3 && k < len(awkward):
+			name = awkward[k]
+		case scheme == 3:
+			name = "v" + name
+		}
+		names[g.Vertices[v].ID] = name
+	}
+	edit.Rename(g, names)
+	return g
+}
+
+// Relabelled returns a graph with its labels permuted, and the rows to match.
+func (b *Builder) Relabelled(s Sample) Sample {
+	g := s.Network.Clone().Graph()
+	places, rows := b.Perm(len(g.Inputs)), make([][]float64, len(s.Rows))
+	g.Inputs, g.Outputs = edit.Permuted(g.Inputs, places), edit.Permuted(g.Outputs, b.Perm(len(g.Outputs)))
+	for i, row := range s.Rows {
+		rows[i] = edit.Permuted(row, places)
+	}
+	return Sample{g, rows}
+}
+
+// PermutedNeurons returns ls with the neurons of each hidden layer in another order.
+func (b *Builder) PermutedNeurons(ls spec.Layers) spec.Layers {
+	ls = ls.Clone().(spec.Layers)
+	for i := range len(ls) - 1 {
+		places := b.Perm(len(ls[i].Biases))
+		ls[i].Weights, ls[i].Biases = edit.Permuted(ls[i].Weights, places), edit.Permuted(ls[i].Biases, places)
+		for j, row := range ls[i+1].Weights {
+			ls[i+1].Weights[j] = edit.Permuted(row, places)
+		}
+	}
+	return ls
+}
+
+// Sibling returns a network with the shape and names of n, which differs in some of its numbers or in an activation.
+func (b *Builder) Sibling(n spec.Network) spec.Network {
+	sibling := &edit.Net{Network: n.Clone(), Form: b.Form}
+	switch change := b.Int(0, 5); change {
+	case 0:
+		b.drawPalette(b.Info.Activations)
+		a := b.activation()
+		sibling.Activations(func(old *spec.Activation) { *old = a })
+	case 1:
+		old := map[spec.Activation]spec.Activation{}
+		sibling.Activations(func(a *spec.Activation) {
+			if _, seen := old[*a]; !seen {
+				old[*a] = b.WithAlpha(a.Name)
+			}
+			*a = old[*a]
+		})
+	case 2:
+		theta := n.Theta()
+		theta[b.Int(0, len(theta)-1)] = b.number(&b.weights)
+		_ = sibling.SetTheta(theta) // the length is n's own
+	default:
+		roles := choice.Pick(b.Source, edit.Weight, edit.Bias, edit.AnyRole)
+		sibling.Numbers(roles, func(x *float64) { *x = b.number(&b.weights) })
+	}
+	return sibling.Network
+}

@@ -1,0 +1,70 @@
+package build
+
+import (
+	"math"
+	"slices"
+
+	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/spec"
+)
+
+// Together, the dense parts of a sweep leave no gap of 0.005 from -20 to 20.
+const (
+	SweepParts  = 40
+	SweepPoints = 251
+	SweepStep   = 0.004
+	sweepJitter = 0.0009
+)
+
+// Neuron returns the least network within the declaration that applies a to its input, and rows that give it those arguments.
+func Neuron(info spec.Info, form spec.Form, a spec.Activation, arguments []float64) Sample {
+	b := &Builder{Info: info, Form: form}
+	width := b.Width(1)
+	ls := spec.Layers{edit.PassThrough(width, a)}
+	for len(ls) < info.Limits.MinDepth || form == spec.FormMLP && !ls.IsMLP() {
+		next := b.passing(a)
+		if form == spec.FormMLP && len(ls) >= info.Limits.MinDepth-1 {
+			next = identity
+		}
+		ls = append(ls, edit.PassThrough(width, next))
+	}
+	var rows [][]float64
+	for _, x := range arguments {
+		if x = b.round(x); info.Limits.Sum == 0 || math.Abs(x)*max(1, math.Abs(a.Alpha))*1.001 < info.Limits.Sum {
+			rows = append(rows, slices.Repeat([]float64{x}, width))
+		}
+	}
+	network, _ := edit.InForm(ls, form)
+	return Sample{network, rows}
+}
+
+// DenseArguments returns one part of the sweep. Each part spans the whole range.
+func (b *Builder) DenseArguments(part int) []float64 {
+	arguments := make([]float64, SweepPoints)
+	for i := range arguments {
+		arguments[i] = -20 + SweepStep*float64(SweepParts*i+part) + b.Real(-sweepJitter, 0)
+	}
+	return arguments
+}
+
+// landmarks are where formulas change branch, saturate or overflow.
+var landmarks = []float64{0, 1, 0.5, 2, 3, 4, 5, 6, 8, 9, 10, 15, 16, 20, 30, 40, 50, 88, 89, 100, 104, 128, 256, 500, 709, 710, 746, 1000}
+
+// SpecialArguments draws kinks, tiny numbers, and points from 20 to far beyond.
+func (b *Builder) SpecialArguments() []float64 {
+	lo, hi := b.exponents()
+	var sizes []float64
+	for range 14 {
+		sizes = append(sizes, choice.Pick(b.Source, landmarks...), b.Real(0, 4), b.Real(20, 110), b.Scale(4, 10), b.Scale(-30, 0))
+	}
+	for range 2 {
+		sizes = append(sizes, b.Scale(10, 34), b.Scale(lo, -30))
+	}
+	sizes = append(sizes, 0, b.Scale(34, min(hi-4, 130)), b.Scale(hi/2-2, hi-4), b.Scale(lo-20, lo+2))
+	arguments := make([]float64, 0, 2*len(sizes))
+	for _, size := range sizes {
+		arguments = append(arguments, size, -size)
+	}
+	return arguments
+}

@@ -1,0 +1,212 @@
+// Package trial runs one case on an evaluator, under a watchdog, and gives the verdict.
+package trial
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/reference/interval"
+	"example.com/ffcheck/spec"
+)
+
+// Rules are what the cases of a run are held to.
+type Rules struct {
+	Info                 spec.Info
+	Arithmetic           interval.Arithmetic
+	Timeout, LoadTimeout time.Duration
+	// Tight judges by back-substitution, which real models need.
+	Tight bool
+	// File, if set, is loaded in place of an export of the case's network.
+	File *spec.ONNXFile
+	// FileBatch is the batch size that File fixes, if any.
+	FileBatch int
+	// KeepAnswers fills [Outcome.Answers].
+	KeepAnswers bool
+}
+
+// A Plan is a case that lies within a declaration, with what each call should give.
+type Plan struct {
+	Rules    *Rules
+	Case     spec.Case
+	Networks []Network
+	Calls    []Call
+	// Kinds is the union of the calls' kinds.
+	Kinds Kind
+}
+
+// A Network is one of a plan's networks.
+type Network struct {
+	spec.OtherNetwork
+	Kind Kind
+	// Judge is nil if the network has no right answer.
+	Judge *interval.Judge
+}
+
+// A Call is one of a plan's calls.
+type Call struct {
+	spec.Call
+	Kind Kind
+	// Want is nil if the call has no right answer, or is chained and so not yet known.
+	Want [][]interval.Interval
+}
+
+// MostLive is how many networks the protocol lets be loaded at once.
+const MostLive = 8
+
+// Plan prepares c, whose networks have forms and representable numbers. It fails if c is outside the declaration.
+func (r *Rules) Plan(c spec.Case) (*Plan, error) {
+	p := &Plan{Rules: r, Case: c, Networks: make([]Network, 0, 1+len(c.Others)), Calls: make([]Call, 0, 1+len(c.Steps))}
+	if r.Info.Remote && c.OverwriteArguments || c.Callers > 1 && !r.Info.Concurrent {
+		return nil, errors.New("the case needs an evaluator in process, which declares concurrent calls if it has callers")
+	}
+	for _, other := range edit.Networks(c) {
+		n, err := r.planNetwork(other)
+		if err != nil {
+			return nil, err
+		}
+		p.Networks = append(p.Networks, n)
+	}
+	for _, call := range edit.Calls(c) {
+		if err := p.addCall(call); err != nil {
+			return nil, err
+		}
+	}
+	if limit := min(cmp.Or(r.Info.Limits.Live, MostLive), MostLive); len(c.Others) > 0 && p.Live() > limit {
+		return nil, fmt.Errorf("%d networks at once are above the limit of %d", p.Live(), limit)
+	}
+	return p, nil
+}
+
+// With prepares another case on the same rules, but for the user's file, which no edit can follow.
+func (p *Plan) With(c spec.Case) (*Plan, error) {
+	if p.Rules.File == nil {
+		return p.Rules.Plan(c)
+	}
+	rules := *p.Rules
+	rules.File = nil
+	return rules.Plan(c)
+}
+
+// WithTimeouts returns p with other time limits.
+func (p *Plan) WithTimeouts(timeout, loadTimeout time.Duration) *Plan {
+	plan, rules := *p, *p.Rules
+	plan.Rules, rules.Timeout, rules.LoadTimeout = &rules, timeout, loadTimeout
+	return &plan
+}
+
+// Limit returns how long all the plan's calls may take together.
+func (p *Plan) Limit() time.Duration {
+	calls := len(p.Calls) + p.Case.Callers*RoundsPerCaller
+	return time.Duration(min(float64(calls)*float64(p.Rules.LoadTimeout+2*p.Rules.Timeout), 1<<62))
+}
+
+// Final returns the last call.
+func (p *Plan) Final() Call { return p.Calls[len(p.Calls)-1] }
+
+// Exact reports whether the last call is an exact case at every row.
+func (p *Plan) Exact() bool {
+	return p.Final().Want != nil && !slices.ContainsFunc(p.Case.Inputs, func(row []float64) bool { return !p.Networks[0].Judge.Exact(row) })
+}
+
+// Live returns the most networks that are loaded at once.
+func (p *Plan) Live() (most int) {
+	live := map[int]bool{}
+	for _, call := range p.Calls {
+		live[call.Network] = true
+		if most = max(most, len(live)); call.Close {
+			delete(live, call.Network)
+		}
+	}
+	return most
+}
+
+func (r *Rules) planNetwork(other spec.OtherNetwork) (Network, error) {
+	if other.Network == nil {
+		return Network{}, errors.New("the case has no network")
+	}
+	if err := r.Info.Admits(other.Form, other.Network); err != nil {
+		return Network{}, err
+	}
+	judge, err := interval.New(other.Network, r.Arithmetic)
+	n := Network{other, kindOfError(err), judge}
+	// A cycle has no depth, but a kernel's buffers still only hold the declared one.
+	if limit := r.Info.Limits.Depth; limit > 0 && n.Kind&Cycle != 0 && slices.Max(edit.NewIndex(other.Network.Graph()).Levels()) > limit {
+		return Network{}, fmt.Errorf("a path is longer than the declared depth of %d", limit)
+	}
+	if n.Kind == WrongOrder {
+		n.Judge, _ = interval.New(edit.InOrder(other.Network.Graph()), r.Arithmetic)
+	}
+	return n, nil
+}
+
+func (p *Plan) addCall(call spec.Call) error {
+	if call.Network < 0 || call.Network >= len(p.Networks) {
+		return fmt.Errorf("step %d uses network %d, which the case does not have", len(p.Calls)+1, call.Network)
+	}
+	if call.Chained {
+		if len(p.Calls) == 0 {
+			return errors.New("the first step is chained, but follows nothing")
+		}
+		_, r := p.Networks[p.Final().Network].Network.Dims()
+		if d, _ := p.Networks[call.Network].Network.Dims(); d != r {
+			return fmt.Errorf("step %d is chained and takes %d inputs, but the step before it gives %d", len(p.Calls)+1, d, r)
+		}
+	}
+	planned, err := p.planCall(call)
+	p.Calls, p.Kinds = append(p.Calls, planned), p.Kinds|planned.Kind
+	return err
+}
+
+func (p *Plan) planCall(call spec.Call) (Call, error) {
+	n, limits := p.Networks[call.Network], p.Rules.Info.Limits
+	planned := Call{Call: call, Kind: n.Kind}
+	if limits.Batch > 0 && len(call.Inputs) > limits.Batch {
+		return planned, fmt.Errorf("a batch of %d is above the declared %d", len(call.Inputs), limits.Batch)
+	}
+	d, _ := n.Network.Dims()
+	for _, row := range call.Inputs {
+		if slices.ContainsFunc(row, func(x float64) bool { return !(math.Abs(x) <= math.MaxFloat64) }) {
+			return planned, errors.New("an input is not a real number")
+		}
+		if limits.Width > 0 && len(row) > limits.Width {
+			return planned, fmt.Errorf("a row of %d is above the declared width of %d", len(row), limits.Width)
+		}
+		if len(row) != d {
+			planned.Kind |= WrongLength
+		}
+	}
+	if n.Judge == nil || planned.Kind&WrongLength != 0 || len(call.Inputs) == 0 {
+		return planned, nil
+	}
+	planned.Want = make([][]interval.Interval, len(call.Inputs))
+	for i, row := range call.Inputs {
+		if planned.Want[i] = p.Rules.intervals(n.Judge, row); !planned.Want[i][0].Bounded() {
+			planned.Kind |= Overflow
+		}
+		if !WithinSum(n.Judge, row, limits.Sum) {
+			return planned, fmt.Errorf("a sum is above the declared %v", limits.Sum)
+		}
+	}
+	return planned, nil
+}
+
+func (r *Rules) intervals(judge *interval.Judge, row []float64) []interval.Interval {
+	if r.Tight {
+		return judge.Tight(row)
+	}
+	return judge.Forward(row)
+}
+
+// WithinSum reports whether no sum at that row can pass the limit. Zero is no limit.
+func WithinSum(judge *interval.Judge, row []float64, limit float64) bool {
+	if limit == 0 {
+		return true
+	}
+	sums, _ := judge.Vertices(row)
+	return !slices.ContainsFunc(sums, func(s interval.Interval) bool { return math.Abs(s.Mid)+s.Radius > limit })
+}

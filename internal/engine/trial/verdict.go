@@ -1,0 +1,151 @@
+package trial
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"example.com/ffcheck/reference/interval"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+// An Outcome is the verdict on one case.
+type Outcome struct {
+	Failure *Failure
+	Tally
+}
+
+// A Tally is what the calls of a case came to, up to any failure.
+type Tally struct {
+	Outputs result.Outputs
+	// Handled counts the invalid calls that passed, and Unsupported those that the library could not be handed.
+	Handled, Unsupported int
+	Notes                []string
+	// Answers has each call's outputs, if the rules ask for them.
+	Answers [][][]float64
+}
+
+// A Failure is the first call of a case that broke a rule.
+type Failure struct {
+	Symptom      result.Symptom
+	Message, Log string
+	Got          [][]float64
+	Row, Output  int
+	// Trace, if set, is the calls up to the failing one, with the inputs that they really had.
+	Trace *spec.Case
+	// Hurried marks a hang that was seen under shorter time limits than its Plan has.
+	Hurried bool
+	// A [Runner] sets Plan, which ends in the failing call, and the latest Earlier cases that the evaluator saw.
+	Plan    *Plan
+	Earlier []spec.Case
+}
+
+// Fatal reports whether an evaluator that showed the symptom must be replaced.
+func Fatal(s result.Symptom) bool {
+	return s == result.Crashed || s == result.Hung || s == result.Malformed
+}
+
+// SymptomOf classes an error from an evaluator.
+func SymptomOf(err error) result.Symptom {
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return result.Hung
+	case errors.Is(err, spec.ErrCrashed):
+		return result.Crashed
+	case errors.Is(err, spec.ErrMalformed):
+		return result.Malformed
+	case errors.Is(err, spec.ErrFailed):
+		return result.Failed
+	case errors.Is(err, errors.ErrUnsupported):
+		return result.Unsupported
+	}
+	return result.Refused
+}
+
+// judgeError applies the verdict table to an error from that operation.
+func (o *Outcome) judgeError(op string, k Kind, err error) *Failure {
+	switch symptom := SymptomOf(err); {
+	case Fatal(symptom) || k == Valid:
+		return errorFailure(op, k, err)
+	case k == Overflow:
+	case symptom == result.Unsupported:
+		o.Unsupported++
+	case symptom == result.Refused:
+		o.Handled++
+	case k&Malformed != 0:
+		o.Handled++
+		o.note("fails by accident on " + k.String() + ", and does not reject it")
+	case k&Overflow == 0:
+		return errorFailure(op, k, err)
+	}
+	return nil
+}
+
+func errorFailure(op string, k Kind, err error) *Failure {
+	f := &Failure{Symptom: SymptomOf(err), Message: fmt.Sprintf("%s of %v: %.500s", op, k, err.Error())}
+	if panicked, ok := errors.AsType[*panicError](err); ok {
+		f.Log = panicked.stack
+	}
+	return f
+}
+
+// judgeValues applies the verdict table to an answer.
+func (o *Outcome) judgeValues(call Call, got [][]float64, p spec.Precision) *Failure {
+	switch {
+	case call.Kind&Malformed != 0:
+		o.Handled++
+		o.note("accepts " + call.Kind.String())
+		return nil
+	case call.Want == nil:
+		return &Failure{Symptom: result.Accepted, Message: "returned values for " + call.Kind.String(), Got: got}
+	case call.Kind&WrongOrder != 0:
+		o.Handled++
+	}
+	var first *Failure
+	for i, want := range call.Want {
+		if len(got[i]) != len(want) {
+			message := fmt.Sprintf("row %d has %d outputs, want %d", i+1, len(got[i]), len(want))
+			return &Failure{Symptom: result.Malformed, Message: message, Row: i}
+		}
+		for j, v := range want {
+			if got[i][j] = p.Round(got[i][j]); !o.count(v, got[i][j]) && first == nil {
+				message := fmt.Sprintf("output %d of row %d is %v, want %v", j+1, i+1, shown(got[i][j], p), shown(v.Mid, p))
+				first = &Failure{Symptom: result.WrongValue, Message: message, Got: got, Row: i, Output: j}
+			}
+		}
+	}
+	return first
+}
+
+// shown has no more digits than the precision.
+func shown(x float64, p spec.Precision) any {
+	if p == spec.Float32 {
+		return float32(x)
+	}
+	return x
+}
+
+// count tallies one output, and reports whether it is acceptable.
+func (o *Outcome) count(want interval.Interval, got float64) bool {
+	inside := want.Contains(got)
+	switch {
+	case !want.Bounded():
+		o.Outputs.Unjudged++
+	case inside && !want.Conclusive():
+		o.Outputs.Inconclusive++
+	default:
+		o.Outputs.Judged++
+		if want.Radius == 0 {
+			o.Outputs.Exact++
+		}
+	}
+	return inside
+}
+
+func (o *Outcome) note(text string) {
+	if !slices.Contains(o.Notes, text) {
+		o.Notes = append(o.Notes, text)
+	}
+}

@@ -1,0 +1,124 @@
+// Package outdir keeps the folder that --out names.
+package outdir
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"example.com/ffcheck/internal/files/atomicfile"
+	"example.com/ffcheck/reports"
+	"example.com/ffcheck/reports/result"
+)
+
+const resultsFile = "results.json"
+
+// A Folder takes the reports of one run, and the case files of its findings in failures/.
+// It replaces or removes only what an earlier run wrote.
+type Folder struct {
+	Path string
+	// Keep lists case files that must stay as they are, even if an earlier run wrote them.
+	Keep []string
+	// Replay, if set, returns the command that replays a case file of that run. A finding that has a command keeps it.
+	Replay func(run *result.Results, caseFile string) string
+}
+
+type format struct {
+	name  string
+	write func(io.Writer, *result.Results) error
+	// mark is a pattern that shows that ffcheck wrote a file.
+	mark string
+	// timings says that it is only for a benchmark. For any other results, write writes nothing.
+	timings bool
+}
+
+var formats = []format{
+	{resultsFile, reports.JSON, `"format":\s*"ffcheck-results/`, false},
+	{"junit.xml", reports.JUnit, `\A<\?xml.*\s*<testsuites name="ffcheck"`, false},
+	{"report.md", reports.Markdown, `<!-- Written by ffcheck\. -->\s*\z`, false},
+	{"report.html", reports.HTML, `<meta name="generator" content="ffcheck">`, false},
+	{"bench.txt", reports.Benchstat, `\Apkg: ffcheck\r?\n`, true},
+	{"speed.svg", reports.SpeedSVG, `\A<svg [^>]*data-generator="ffcheck"`, true},
+}
+
+// Prepare creates the folder for the results of a command, such as "check".
+// It returns any reason that Write would fail for, so that no run is wasted.
+func (f Folder) Prepare(command string) error {
+	if err := os.MkdirAll(f.Path, 0o777); err != nil {
+		return err
+	}
+	if err := checkWritable(f.Path); err != nil {
+		return err
+	}
+	if err := checkWritable(f.failures()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, format := range formats {
+		if _, err := f.occupant(format); err != nil && (!format.timings || command == "bench") {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkWritable(dir string) error {
+	probe, err := os.CreateTemp(dir, ".ffcheck-")
+	if err != nil {
+		return fmt.Errorf("cannot write in %s: %w", dir, errors.Unwrap(err))
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+// occupant reports whether an earlier run's file is in a format's place. Anything else there, but an empty file, is an error.
+func (f Folder) occupant(format format) (earlier bool, err error) {
+	path := filepath.Join(f.Path, format.name)
+	stat, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	if err == nil && stat.Mode().IsRegular() {
+		var data []byte
+		if data, err = os.ReadFile(path); err == nil && (len(data) == 0 || regexp.MustCompile(format.mark).Match(data)) {
+			return len(data) > 0, nil
+		}
+	}
+	return false, cmp.Or(err, fmt.Errorf("%s is in the way, and ffcheck did not write it: move it, or choose another folder", path))
+}
+
+// Write writes every report and case file, each whole or not at all, and removes what only the run before had.
+// It changes r as [Folder.WriteCases] does.
+func (f Folder) Write(r *result.Results) error {
+	if err := os.MkdirAll(f.Path, 0o777); err != nil {
+		return err
+	}
+	err := f.WriteCases(r)
+	for _, format := range formats { // one file's failure must not cost the others
+		err = errors.Join(err, f.writeFile(format, r))
+	}
+	return err
+}
+
+func (f Folder) writeFile(format format, r *result.Results) error {
+	var b bytes.Buffer
+	path := filepath.Join(f.Path, format.name)
+	if err := format.write(&b, r); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	switch earlier, err := f.occupant(format); {
+	case b.Len() == 0 && earlier:
+		return os.Remove(path)
+	case b.Len() == 0:
+		return nil
+	case err != nil:
+		return err
+	}
+	return atomicfile.Write(path, b.Bytes())
+}
+
+func (f Folder) failures() string { return filepath.Join(f.Path, "failures") }

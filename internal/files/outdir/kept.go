@@ -1,0 +1,60 @@
+package outdir
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/ffcheck/internal/files/atomicfile"
+)
+
+// keptFile lists the case files that a run spared, each after its checksum. That run's results do not name them.
+const keptFile = ".ffcheck-kept"
+
+// spareKept takes the files that must stay off the stale list, and notes them for the next run.
+func (f Folder) spareKept(stale map[string]bool) error {
+	var list []byte
+	for _, path := range slices.Sorted(maps.Keys(stale)) {
+		caseFile := strings.TrimSuffix(path, filepath.Ext(path)) + ".json"
+		if slices.ContainsFunc(f.Keep, func(kept string) bool { return sameFile(path, kept) || sameFile(caseFile, kept) }) {
+			delete(stale, path)
+			list = fmt.Appendln(list, checksum(path), filepath.Base(path))
+		}
+	}
+	path := filepath.Join(f.failures(), keptFile)
+	if list != nil {
+		return atomicfile.Write(path, list)
+	}
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// sparedCases returns the files that the run before spared, unless they were changed since.
+func (f Folder) sparedCases() map[string]bool {
+	spared := map[string]bool{}
+	list, _ := os.ReadFile(filepath.Join(f.failures(), keptFile)) // there seldom is one
+	for line := range strings.Lines(string(list)) {
+		sum, name, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if path := filepath.Join(f.failures(), filepath.Base(name)); sum != "" && sum == checksum(path) {
+			spared[path] = true
+		}
+	}
+	return spared
+}
+
+// checksum is empty if the file cannot be read.
+func checksum(path string) string {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(data))
+}

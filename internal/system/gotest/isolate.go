@@ -1,0 +1,194 @@
+// Package gotest joins the engine to go test: it serves an evaluator from a copy of the test binary, and reports findings.
+package gotest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"example.com/ffcheck/internal/engine/trial"
+	"example.com/ffcheck/internal/system/child"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+// serveVariable tells a copy of the test binary which call of Isolate is to serve its evaluator.
+const serveVariable = "FFCHECK_SERVE"
+
+// MaxStack is far above what a deep network needs, and low enough for runaway recursion to end quickly.
+const MaxStack = 128 << 20
+
+var (
+	mutex sync.Mutex
+	// calls counts the calls of Isolate in each running test.
+	calls = map[testing.TB]int{}
+)
+
+// Isolate returns a factory whose evaluators live in copies of the test binary, since a stack overflow cannot be
+// recovered from, nor a goroutine stopped. A copy runs the test again up to this call, and serves from here.
+// There it ends the test. At any other call it returns nil, and the caller must return.
+func Isolate(t testing.TB, open spec.Factory, inProcess bool) spec.Factory {
+	mutex.Lock()
+	calls[t]++
+	call := fmt.Sprint(calls[t], " ", t.Name())
+	mutex.Unlock()
+	t.Cleanup(func() {
+		mutex.Lock()
+		defer mutex.Unlock()
+		delete(calls, t)
+	})
+	switch wanted, isCopy := os.LookupEnv(serveVariable); {
+	case wanted == call:
+		serve(open)
+		t.SkipNow()
+	case isCopy:
+		return nil
+	case inProcess:
+		return open
+	}
+	if err := CanIsolate(); err != nil {
+		t.Logf("the evaluator runs in this process, where a stack overflow cannot be caught: %v", err)
+		return open
+	}
+	args := command(t.Name())
+	return func(ctx context.Context) (spec.Evaluator, error) { return start(ctx, args, call) }
+}
+
+// CanIsolate reports why the test binary cannot be run again, as under an emulator.
+var CanIsolate = sync.OnceValue(func() error {
+	p, err := child.Start(append(command("")[:1], "-test.list=^$"))
+	if err == nil {
+		p.Stop(time.Minute)
+	}
+	return err
+})
+
+// RunPattern returns the value of -run that selects only the named test.
+func RunPattern(name string) string {
+	return "^" + strings.ReplaceAll(regexp.QuoteMeta(name), "/", "$/^") + "$"
+}
+
+// command keeps the test's own flags, and those of go test that change what it does or where coverage goes.
+func command(name string) []string {
+	self, _ := os.Executable() // if it is not known, starting it says so
+	kept := slices.DeleteFunc(slices.Clone(os.Args[1:]), func(arg string) bool {
+		flag, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+		return strings.HasPrefix(flag, "test.") && flag != "test.short" && flag != "test.gocoverdir"
+	})
+	return append([]string{self, "-test.run=" + RunPattern(name)}, kept...)
+}
+
+func serve(open spec.Factory) {
+	w := newWire(os.Stdin, os.Stdout, io.Discard)
+	os.Stdout = os.Stderr
+	debug.SetMaxStack(MaxStack)
+	ctx := context.Background()
+	subject, err := trial.Open(ctx, open, time.Hour) // the other side keeps the time
+	if err != nil {
+		_ = w.send(reply{Error: err.Error()}) // there is no one else to tell
+		return
+	}
+	defer subject.Close()
+	for answer := (reply{Info: subject.Info()}); w.send(answer) == nil; {
+		var r request
+		if w.receive(&r) != nil {
+			return
+		}
+		if p, err := r.Rules.Plan(r.Case); err != nil {
+			answer = reply{Error: err.Error()}
+		} else {
+			answer = replyOf(subject.Run(ctx, p))
+		}
+	}
+}
+
+// A remote is an evaluator in a copy of the test binary.
+type remote struct {
+	process *child.Process
+	wire    *wire
+	info    spec.Info
+	broken  bool
+}
+
+func start(ctx context.Context, args []string, call string) (spec.Evaluator, error) {
+	// A data race must end the copy, or no one would hear of it.
+	process, err := child.Start(args, serveVariable+"="+call, "GORACE=halt_on_error=1 atexit_sleep_ms=0 "+os.Getenv("GORACE"))
+	if err != nil {
+		return nil, err
+	}
+	r := &remote{process: process, wire: newWire(process.Stdout, process.Stdin, &process.Log)}
+	hello, err := r.exchange(ctx, nil)
+	switch {
+	case err != nil:
+		err = fmt.Errorf("a copy of the test binary did not come to this call (set InProcess if the test cannot run twice): %w\n%s", err, process.Said())
+	case hello.Error != "":
+		err = errors.New(hello.Error)
+	default:
+		r.info = hello.Info
+		return r, nil
+	}
+	process.Kill()
+	return nil, err
+}
+
+func (r *remote) exchange(ctx context.Context, message *request) (answer reply, err error) {
+	defer context.AfterFunc(ctx, r.process.Abort)()
+	if message != nil {
+		err = r.wire.send(message)
+	}
+	if err == nil {
+		err = r.wire.receive(&answer)
+	}
+	if err != nil {
+		status, _ := r.process.Wait(2 * time.Second)
+		if err = ctx.Err(); err == nil {
+			err = fmt.Errorf("%w: the process ended with %s", spec.ErrCrashed, status)
+		}
+	}
+	return answer, err
+}
+
+func (r *remote) Info() spec.Info { return r.info }
+
+// Subject has the engine send whole plans, so that it never calls Load.
+func (r *remote) Subject() trial.Subject { return r }
+
+func (r *remote) Load(context.Context, spec.Model) (spec.Program, error) {
+	return nil, errors.ErrUnsupported
+}
+
+func (r *remote) Run(ctx context.Context, p *trial.Plan) trial.Outcome {
+	// The copy has its own watchdog. This one is for a copy that has stopped altogether.
+	ctx, cancel := context.WithTimeout(ctx, time.Minute+p.Limit())
+	defer cancel()
+	r.process.Log.Mark()
+	answer, err := r.exchange(ctx, &request{*p.Rules, p.Case})
+	if err == nil && answer.Error != "" {
+		err = fmt.Errorf("%w: %s", spec.ErrMalformed, answer.Error)
+	}
+	if err != nil {
+		answer.Failure = &failure{Symptom: trial.SymptomOf(err), Message: fmt.Sprintf("%v: %v", p.Final().Kind, err)}
+	}
+	if f := answer.Failure; f != nil {
+		f.Log, r.broken = cmp.Or(f.Log, r.process.Said()), f.Symptom == result.Hung
+	}
+	return answer.outcome()
+}
+
+func (r *remote) Close() {
+	if r.broken {
+		r.process.Kill()
+	} else {
+		r.process.Stop(5 * time.Second)
+	}
+}

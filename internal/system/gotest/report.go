@@ -1,0 +1,141 @@
+package gotest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"example.com/ffcheck/internal/files/atomicfile"
+	"example.com/ffcheck/internal/files/jsonfile"
+	"example.com/ffcheck/internal/text/describe"
+	"example.com/ffcheck/internal/text/escape"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+// Environment variables that stand in for flags, which a library must not register.
+const (
+	replayVariable = "FFCHECK_REPLAY"
+	updateVariable = "FFCHECK_UPDATE"
+)
+
+// packageDir is where go test started the binary.
+var packageDir, _ = os.Getwd()
+
+// A Reporter shows the findings of one test.
+type Reporter struct {
+	// Test is the name of the test that replays them.
+	Test string
+	// Dir gets the case files. If it is empty, a temporary folder is made that outlives the test.
+	Dir string
+}
+
+// Fail saves a finding's case, and fails t with it.
+func (r *Reporter) Fail(t testing.TB, f result.Finding) {
+	t.Helper()
+	path, err := r.save(f)
+	if err != nil {
+		t.Errorf("the case file was not written: %v", err)
+	} else {
+		f.Replay = r.replayCommand(path)
+	}
+	t.Error(findingText(f))
+}
+
+func findingText(f result.Finding) string {
+	if f.Symptom == result.Hung {
+		f.Hints = append(slices.Clip(f.Hints), "In a test, those limits are LoadTimeout and Timeout in props.Config.")
+	}
+	if diff := f.Diff(); diff != "" {
+		return fmt.Sprintf("\n%s\nOutputs (-wanted +got):\n%s", f, diff)
+	}
+	return "\n" + f.String()
+}
+
+func (r *Reporter) save(f result.Finding) (path string, err error) {
+	if r.Dir == "" {
+		r.Dir, err = os.MkdirTemp("", "ffcheck-")
+	} else {
+		err = os.MkdirAll(r.Dir, 0o777)
+	}
+	if err != nil {
+		return "", err
+	}
+	text, err := jsonfile.Marshal(f.Case)
+	if err != nil {
+		return "", err
+	}
+	if path, err = filepath.Abs(filepath.Join(r.Dir, f.Name+".json")); err != nil {
+		return "", err
+	}
+	return path, atomicfile.Write(path, text)
+}
+
+func (r *Reporter) replayCommand(path string) string {
+	test := escape.Command([]string{"go", "-C", packageDir, "test", "-count=1", "-run", RunPattern(r.Test)})
+	if runtime.GOOS == "windows" {
+		return `set "` + replayVariable + "=" + path + `" && ` + test
+	}
+	return replayVariable + "=" + escape.Command([]string{path}) + " " + test
+}
+
+// Replaying runs the case that the environment names, if it names one, and reports whether it did.
+func Replaying(t testing.TB, replay func(spec.Case) (*result.Results, error)) bool {
+	t.Helper()
+	path := os.Getenv(replayVariable)
+	if path == "" {
+		return false
+	}
+	stored, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c, err := spec.ReadCase(bytes.NewReader(stored))
+	if err != nil {
+		t.Fatalf("%s: %v", path, err)
+	}
+	switch r, err := replay(c); {
+	case err != nil:
+		t.Fatal(err)
+	case len(r.Findings) > 0:
+		r.Findings[0].Name = strings.TrimSuffix(filepath.Base(path), ".json")
+		t.Error(findingText(r.Findings[0]))
+	case r.ExitStatus() != 0:
+		t.Errorf("%s was not judged: %s %s", path, r.Incomplete, r.Properties[0].Reason)
+	}
+	return true
+}
+
+// Updating reports whether the known-failures file is to be rewritten.
+func Updating() bool { return os.Getenv(updateVariable) != "" && os.Getenv(updateVariable) != "0" }
+
+// KnownFile returns the known-failures file to read: path, or none if this run is to start it.
+func KnownFile(t testing.TB, path string) string {
+	t.Helper()
+	if _, err := os.Stat(path); path == "" || !errors.Is(err, fs.ErrNotExist) {
+		return path
+	} else if !Updating() {
+		t.Fatalf("%v; run once with %s=1 to start the file", err, updateVariable)
+	}
+	return ""
+}
+
+// WriteKnown rewrites a known-failures file.
+func WriteKnown(t testing.TB, path string, entries []result.Known) {
+	t.Helper()
+	var text bytes.Buffer
+	if err := errors.Join(result.WriteKnown(&text, entries), os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
+		t.Fatal(err)
+	}
+	if err := atomicfile.Write(path, text.Bytes()); err != nil {
+		t.Fatal(err)
+	}
+	t.Logf("%s now lists %s", path, describe.Count(len(entries), "known failure"))
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"example.com/ffcheck/internal/testbed/faults"
+	"example.com/ffcheck/reference"
+	"example.com/ffcheck/spec"
+)
+
+// handCases is the length of the hand-written test.
+const handCases = 2000
+
+// handWritten is the test of ../speed/differential.py: random dense networks, and ONNX's tolerance.
+// It returns the number of the first case that shows the fault, or 0. A false alarm shows nothing.
+func handWritten(ctx context.Context, i faults.Instance) (int, error) {
+	faulty, err := i.Open(ctx)
+	if err != nil {
+		return 0, err
+	}
+	correct, err := faults.Correct(i.Precision, i.Form)(ctx)
+	if err != nil {
+		return 0, err
+	}
+	random := rand.New(rand.NewPCG(i.Seed, 0))
+	for n := 1; n <= handCases; n++ {
+		m, x := randomCase(random, i.Form, i.Precision)
+		if !agrees(ctx, faulty, m, x) && agrees(ctx, correct, m, x) {
+			return n, nil
+		}
+	}
+	return 0, nil
+}
+
+func randomCase(random *rand.Rand, form spec.Form, precision spec.Precision) (spec.Model, [][]float64) {
+	matrix := func(rows, columns int) [][]float64 {
+		m := make([][]float64, rows)
+		for i := range m {
+			for range columns {
+				m[i] = append(m[i], precision.Round(8*random.Float64()-4))
+			}
+		}
+		return m
+	}
+	names := []string{spec.Identity, spec.ReLU, spec.Tanh, spec.Sigmoid}
+	width := 1 + random.IntN(8)
+	x, ls := matrix(1+random.IntN(4), width), make(spec.Layers, 1+random.IntN(4))
+	for i := range ls {
+		n := 1 + random.IntN(8)
+		ls[i] = spec.Layer{Weights: matrix(n, width), Biases: matrix(1, n)[0], Activation: spec.Named(names[random.IntN(len(names))])}
+		if width = n; form == spec.FormMLP {
+			ls[i].Activation = ls[0].Activation
+		}
+	}
+	switch form {
+	case spec.FormMLP:
+		ls[len(ls)-1].Activation = spec.Named(spec.Identity)
+	case spec.FormGraph:
+		return spec.Model{Form: form, Network: ls.Graph()}, x
+	}
+	return spec.Model{Form: form, Network: ls}, x
+}
+
+func agrees(ctx context.Context, e spec.Evaluator, m spec.Model, x [][]float64) bool {
+	var want, got [][]float64
+	for _, row := range x {
+		y, _ := reference.Eval(m.Network, row) // the network is valid
+		want, got = append(want, y), append(got, make([]float64, len(y)))
+	}
+	p, err := e.Load(ctx, m)
+	if err != nil {
+		return false
+	}
+	defer p.Close()
+	if p.Eval(ctx, x, got) != nil {
+		return false
+	}
+	for i, row := range want {
+		for k, y := range row {
+			if !(math.Abs(got[i][k]-y) <= 1e-7+1e-3*math.Abs(y)) {
+				return false
+			}
+		}
+	}
+	return true
+}

@@ -1,0 +1,180 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/ffcheck/internal/testbed/thirdparty"
+	"example.com/ffcheck/internal/text/escape"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+const introduction = "# Scoreboard\n\n" +
+	"Written by `make scoreboard` on %s, on %s/%s. Each row is one `ffcheck check` with the default seed.\n" +
+	"[The properties](../docs/properties.md) explains the columns, and\n" +
+	"[Third-party evaluators](../adapters/thirdparty/README.md) how to repeat a row.\n\n"
+
+const legend = `
+| Verdict | Meaning |
+|---|---|
+| pass | Every property that applies held. |
+| **wrong** | It returned a value that no correct evaluator could. |
+| **accepts** | It returned values for a cycle, or for a row of the wrong length. |
+| **unsupported** | It declined a valid network within what its harness declares. |
+| **crashed** | It panicked, raised an error by accident, died or hung. |
+| **harness broke** | The harness did not keep to the protocol. That says nothing about the library. |
+| inconclusive | A property had no case that could be judged. |
+| n/a | No property applies to what the harness declares. |
+
+One bug can fail many columns. Below, each is listed once, with its smallest network and with what a script saw that calls
+the library directly.
+`
+
+func page(entries []entry, now time.Time) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, introduction, now.UTC().Format(time.DateOnly), runtime.GOOS, runtime.GOARCH)
+	writeHeader(&b, append([]string{"Library", "Version", "Precision"}, families...)...)
+	var libraries []*thirdparty.Library
+	byLibrary := map[*thirdparty.Library][]entry{}
+	for _, e := range entries {
+		library, info := e.variant.Library, e.results.Evaluator
+		cells := []string{fmt.Sprintf("[%s](#%s)", e.variant, library.Name), markdownText(info.Version), string(info.Precision)}
+		for _, family := range families {
+			cells = append(cells, e.cell(family))
+		}
+		writeRow(&b, cells...)
+		if byLibrary[library] == nil {
+			libraries = append(libraries, library)
+		}
+		byLibrary[library] = append(byLibrary[library], e)
+	}
+	b.WriteString(legend)
+	for _, library := range libraries {
+		writeLibrary(&b, library, byLibrary[library])
+	}
+	return b.String()
+}
+
+func writeLibrary(b *strings.Builder, library *thirdparty.Library, entries []entry) {
+	fmt.Fprintf(b, "\n## %s\n\n[The harness](../adapters/thirdparty/%[1]s/README.md) is in %s.\n\n", library.Name, library.Language)
+	var declarations, findings grouped
+	for _, e := range entries {
+		declarations.add(e.declaration(), e.variant.Name)
+		for _, f := range e.bugs() {
+			_, description, _ := bug(f)
+			if f.Cases == 0 {
+				description += " No generated case showed it in this run."
+			}
+			seen, ok := e.confirmation(f)
+			if seen = markdownText(seen); !ok {
+				seen = "**not confirmed**"
+			}
+			findings.add(strings.Join([]string{verdicts[f.Symptom], markdownText(description), size(f), seen}, " | "), e.variant.Name)
+		}
+	}
+	for _, g := range declarations {
+		fmt.Fprintf(b, "- %s: %s\n", strings.Join(g.variants, ", "), markdownText(g.text))
+	}
+	for _, departure := range library.ByDesign {
+		fmt.Fprintf(b, "- **By design:** %s\n", markdownText(departure))
+	}
+	if len(findings) > 0 {
+		b.WriteString("\n")
+		writeHeader(b, "Variants", "Verdict", "Finding", "Smallest network", "Called directly")
+	}
+	for _, g := range findings {
+		writeRow(b, strings.Join(g.variants, ", "), g.text)
+	}
+}
+
+// bugs returns the first finding of each name and verdict, with the cases of all: known failures can share a cause.
+func (e entry) bugs() (bugs []result.Finding) {
+	for _, f := range e.results.Findings {
+		name, _, _ := bug(f)
+		i := slices.IndexFunc(bugs, func(other result.Finding) bool {
+			otherName, _, _ := bug(other)
+			return name == otherName && verdicts[f.Symptom] == verdicts[other.Symptom]
+		})
+		if i < 0 {
+			bugs = append(bugs, f)
+		} else {
+			bugs[i].Cases += f.Cases
+		}
+	}
+	return bugs
+}
+
+// declaration says what the variant was checked on, or why it was not.
+func (e entry) declaration() string {
+	switch {
+	case e.notInstalled != nil:
+		return fmt.Sprintf("not installed (%v).", e.notInstalled)
+	case e.broke != nil:
+		return fmt.Sprintf("the harness broke (%v).", e.broke)
+	}
+	info := e.results.Evaluator
+	var forms []string
+	for _, form := range info.Forms {
+		forms = append(forms, string(form))
+	}
+	text := fmt.Sprintf("the %s form, with %s", strings.Join(forms, " or "), strings.Join(info.Activations, ", "))
+	if limits, _ := json.Marshal(info.Limits); info.Limits != (spec.Limits{}) {
+		text += "; limits " + string(limits)
+	}
+	if errors, _ := json.Marshal(info.ActivationError); len(info.ActivationError) > 0 {
+		text += "; declared errors " + string(errors)
+	}
+	if e.results.Settings != "" {
+		text += "; run with " + e.results.Settings
+	}
+	return text + "."
+}
+
+func size(f result.Finding) string {
+	if layers, ok := f.Case.Network.(spec.Layers); ok {
+		return "widths " + strings.Trim(fmt.Sprint(layers.Widths()), "[]")
+	}
+	g := f.Case.Network.Graph()
+	edges := fmt.Sprintf("%d edges", len(g.Edges))
+	if len(g.Edges) == 1 {
+		edges = "1 edge"
+	}
+	return fmt.Sprintf("%d vertices, %s", len(g.Vertices), edges)
+}
+
+// grouped lists texts in the order of their first use, each with the variants that share it.
+type grouped []group
+
+type group struct {
+	text     string
+	variants []string
+}
+
+func (gs *grouped) add(text, variant string) {
+	i := slices.IndexFunc(*gs, func(g group) bool { return g.text == text })
+	if i < 0 {
+		*gs = append(*gs, group{text, []string{variant}})
+	} else if g := &(*gs)[i]; !slices.Contains(g.variants, variant) {
+		g.variants = append(g.variants, variant)
+	}
+}
+
+func writeHeader(b *strings.Builder, cells ...string) {
+	writeRow(b, cells...)
+	fmt.Fprintf(b, "%s|\n", strings.Repeat("|---", len(cells)))
+}
+
+func writeRow(b *strings.Builder, cells ...string) {
+	fmt.Fprintf(b, "| %s |\n", strings.Join(cells, " | "))
+}
+
+var markup = regexp.MustCompile("[\\\\`*_<>\\[\\]|&~$]")
+
+// escape keeps a library's text from being read as Markdown.
+func markdownText(text string) string { return markup.ReplaceAllString(escape.Line(text), `\$0`) }

@@ -1,0 +1,67 @@
+package correct_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"example.com/ffcheck/internal/testbed/correct"
+	"example.com/ffcheck/props"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+var (
+	aboutLayers = []string{"shape"}
+	aboutGraphs = []string{
+		"value/graph", "order/vertices", "order/edges", "order/labels", "compose/graph", "reject/cycle", "reject/order",
+		"no-inputs", "no-outputs", "duplicate-vertex", "duplicate-edge", "duplicate-label", "input-is-output",
+		"unknown-vertex", "edge-into-input", "input-has-parameters",
+	}
+	// alsoExcused are the properties that may have no case within an evaluator's other limits.
+	alsoExcused = map[string][]string{
+		"sigmoid-graph":   {"value/exact"},
+		"sigmoid-layers":  {"value/exact"},
+		"small":           {"state/batch"},
+		"small-mlp32":     {"state/batch"},
+		"two-layers":      {"compose/layers"},
+		"two-layer-mlp32": {"compose/layers", "value/exact", "value/activation/identity"},
+		"live-1":          {"state/interleave"},
+		"width-1":         {"duplicate-edge", "duplicate-label"},
+		"depth-1":         {"order/neurons", "compose/layers"},
+	}
+)
+
+func mayBeInapplicable(info spec.Info, property string) bool {
+	property = strings.TrimPrefix(property, "reject/malformed/")
+	activation, isSweep := strings.CutPrefix(property, "value/activation/")
+	implied := activation == spec.Identity && slices.Contains(info.Forms, spec.FormMLP)
+	return slices.Contains(alsoExcused[info.Name], property) ||
+		isSweep && !implied && !slices.Contains(info.Activations, activation) ||
+		slices.Contains(aboutGraphs, property) && !slices.Contains(info.Forms, spec.FormGraph) ||
+		slices.Contains(aboutLayers, property) && slices.Equal(info.Forms, []spec.Form{spec.FormGraph})
+}
+
+// This is the quick form of internal/testbed/cmd/soak.
+func TestEveryOnePasses(t *testing.T) {
+	for i, e := range correct.All() {
+		t.Run(e.Name, func(t *testing.T) {
+			t.Parallel()
+			results, err := props.Config{Seed: uint64(i + 1), Cases: 5}.Check(t.Context(), e.Open)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, finding := range results.Findings {
+				t.Errorf("a false alarm: %v", finding)
+			}
+			for _, p := range results.Properties {
+				if p.Status != result.Pass && (p.Status != result.NotApplicable || !mayBeInapplicable(e.Info, p.Name)) {
+					t.Errorf("%s: %s: %s", p.Name, p.Status, p.Reason)
+				}
+			}
+			if results.ExitStatus() != 0 || e.Refusal() != nil {
+				t.Errorf("exit status %d, and the refusal %v", results.ExitStatus(), e.Refusal())
+			}
+		})
+	}
+}
