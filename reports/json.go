@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"example.com/ffcheck/internal/files/jsonfile"
+	"example.com/ffcheck/internal/files/limit"
 	"example.com/ffcheck/reports/result"
 )
 
@@ -40,8 +41,6 @@ func withoutNulls(r *result.Results) *result.Results {
 
 func list[T any](items []T) []T { return append([]T{}, items...) }
 
-const maxResultsBytes = 1 << 30
-
 // ReadFile reads a results.json, in UTF-8 or UTF-16. It ignores keys that a later release may have added.
 func ReadFile(path string) (*result.Results, error) {
 	file, err := os.Open(path)
@@ -49,9 +48,6 @@ func ReadFile(path string) (*result.Results, error) {
 		return nil, err
 	}
 	defer file.Close()
-	if stat, err := file.Stat(); err == nil && stat.Size() > maxResultsBytes {
-		return nil, fmt.Errorf("%s: the file is larger than the limit of %d MiB", path, maxResultsBytes>>20)
-	}
 	r, err := decode(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -60,7 +56,10 @@ func ReadFile(path string) (*result.Results, error) {
 }
 
 func decode(file io.Reader) (*result.Results, error) {
-	text, err := jsonfile.Read(file, result.Format, maxResultsBytes)
+	text, err := limit.ReadText(file, limit.FileBytes)
+	if err == nil {
+		_, err = jsonfile.Parse(text, false, func(r *jsonfile.Reader) any { r.Format(result.Format); return nil })
+	}
 	if err != nil {
 		return nil, err
 	}

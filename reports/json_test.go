@@ -42,10 +42,10 @@ func TestBadResultsGetAClearError(t *testing.T) {
 	good := render(t, JSON, run(finding("bug", 1)))
 	with := func(old, changed string) string { return strings.Replace(good, old, changed, 1) }
 	for text, want := range map[string]string{
-		"":                             "line 1: unexpected end",
-		good[:60]:                      "line 4: unexpected end",
-		"[]":                           `want an object with "format": "ffcheck-results/1"`,
-		`{"format": "ffcheck/1"}`:      `want an object with "format": "ffcheck-results/1"`,
+		"":                             "the file is empty",
+		good[:60]:                      "line 4, column 3: unexpected end",
+		"[]":                           "want an object, found an array",
+		`{"format": "ffcheck/1"}`:      `the format is "ffcheck/1", want "ffcheck-results/1"`,
 		with("results/1", "results/2"): "newer than this ffcheck",
 		with(`"check"`, "7"):           "line 3: command cannot be a JSON number",
 		with(`"command"`, `"c"`):       "command: the key is missing",

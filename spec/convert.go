@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"example.com/ffcheck/internal/files/limit"
 )
 
 // Graph returns the same network as a graph, with an edge for every weight, zeros included.
@@ -55,8 +57,8 @@ func (g *Graph) Layers() (Layers, error) {
 	if err != nil {
 		return nil, err
 	}
-	if weights := denseWeights(members); weights > int64(max(maxEdges, len(g.Edges))) {
-		return nil, fmt.Errorf("as layers the graph would have %d weights, above the limit of %d", weights, maxEdges)
+	if weights := denseWeights(members); weights > int64(max(limit.Edges, len(g.Edges))) {
+		return nil, fmt.Errorf("as layers the graph would have %d weights, above the limit of %d", weights, limit.Edges)
 	}
 	rowOf, place := make([][]float64, l.size()), make([]int, l.size())
 	ls := make(Layers, len(members)-1)

@@ -3,6 +3,10 @@ package spec
 import (
 	"io"
 	"regexp"
+
+	"example.com/ffcheck/internal/files/csvfile"
+	"example.com/ffcheck/internal/files/jsonfile"
+	"example.com/ffcheck/internal/files/limit"
 )
 
 var startsAsJSON = regexp.MustCompile(`^\s*(\{|\[\s*([\[\]\d"{-]|$))`)
@@ -14,28 +18,28 @@ var startsAsJSON = regexp.MustCompile(`^\s*(\{|\[\s*([\[\]\d"{-]|$))`)
 // CSV may be separated by commas, semicolons, tabs, bars or spaces, and may have decimal commas, empty rows,
 // a header and a title above it. A line such as 1,5 is two numbers.
 func ReadInputs(r io.Reader) ([][]float64, error) {
-	text, err := readText(r)
+	text, err := limit.ReadText(r, limit.FileBytes)
 	if err != nil {
 		return nil, err
 	}
 	if startsAsJSON.Match(text) {
-		return walk(text, false, (*walker).evenInputs)
+		return jsonfile.Parse(text, false, readEvenInputs)
 	}
-	return readTable(string(text))
+	return csvfile.Rows(string(text))
 }
 
-// evenInputs reads rows that all have one length, which is not zero.
-func (w *walker) evenInputs() [][]float64 {
+// readEvenInputs reads rows that all have one length, which is not zero.
+func readEvenInputs(r *jsonfile.Reader) [][]float64 {
 	width := 0
-	return w.batch(func(w *walker) []float64 {
-		at, row := w.next(), w.inputRow()
+	return readBatch(r, func(r *jsonfile.Reader) []float64 {
+		at, row := r.Position(), readInputRow(r)
 		if width == 0 {
 			width = len(row)
 		}
 		if len(row) == 0 {
-			w.failAt(at, "the row is empty")
+			r.FailAt(at, "the row is empty")
 		} else if len(row) != width {
-			w.failAt(at, "the row has length %d, but the first has length %d", len(row), width)
+			r.FailAt(at, "the row has length %d, but the first has length %d", len(row), width)
 		}
 		return row
 	})

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/ffcheck/internal/files/limit"
 	"example.com/ffcheck/spec"
 )
 
@@ -32,7 +33,7 @@ func TestAHugeFileIsRefusedUnread(t *testing.T) {
 }
 
 func TestAnEndlessStreamIsRefused(t *testing.T) {
-	spec.LowerLimits(t)
+	lowerLimits(t)
 	_, err := spec.ReadInputs(rand.Reader)
 	wantError(t, "a stream", err, "larger than the limit")
 }
@@ -43,7 +44,7 @@ func TestDeepNestingIsRefused(t *testing.T) {
 }
 
 func TestCountsAreLimited(t *testing.T) {
-	spec.LowerLimits(t)
+	lowerLimits(t)
 	steps := func(n int) spec.Case {
 		c := caseOf(storedLayers())
 		c.Steps = make([]spec.Call, n)
@@ -68,7 +69,7 @@ func TestCountsAreLimited(t *testing.T) {
 }
 
 func TestTablesAreLimited(t *testing.T) {
-	spec.LowerLimits(t)
+	lowerLimits(t)
 	for text, want := range map[string]string{
 		strings.Repeat("1\n", 10):           "",
 		strings.Repeat("1\n", 11):           "line 11: more than the limit of 10 rows",
@@ -82,7 +83,7 @@ func TestTablesAreLimited(t *testing.T) {
 }
 
 func TestASparseGraphIsNotFilledPastTheLimit(t *testing.T) {
-	spec.LowerLimits(t)
+	lowerLimits(t)
 	g := sketch("x1 x2 x3 x4 x5 y1 y2 y3 y4 y5", "")
 	_, err := g.Layers()
 	wantError(t, "as layers", err, "25 weights, above the limit of 20")
@@ -109,4 +110,13 @@ func TestNothingRecursesOnDepth(t *testing.T) {
 	if len(cycle.Vertices) != depth+1 || !strings.Contains(cycle.Detail, strconv.Itoa(depth-100)+" more") {
 		t.Errorf("got a cycle of %d: %s", len(cycle.Vertices), cycle.Detail)
 	}
+}
+
+// lowerLimits makes the limits small enough to reach, for the length of a test.
+func lowerLimits(t *testing.T) {
+	bytes, vertices, edges, entries, steps := limit.FileBytes, limit.Vertices, limit.Edges, limit.Entries, limit.Steps
+	t.Cleanup(func() {
+		limit.FileBytes, limit.Vertices, limit.Edges, limit.Entries, limit.Steps = bytes, vertices, edges, entries, steps
+	})
+	limit.FileBytes, limit.Vertices, limit.Edges, limit.Entries, limit.Steps = 1<<20, 10, 20, 50, 5
 }

@@ -2,165 +2,162 @@ package spec
 
 import (
 	"io"
+	"maps"
+	"reflect"
 	"slices"
 	"strings"
+
+	"example.com/ffcheck/internal/files/jsonfile"
+	"example.com/ffcheck/internal/files/limit"
 )
 
 // ReadNetwork reads a network file. An error names the line, the key and the cause.
 // The network is not validated.
-func ReadNetwork(r io.Reader) (Network, error) { return readFile(r, (*walker).network) }
+func ReadNetwork(r io.Reader) (Network, error) { return jsonfile.Read(r, limit.FileBytes, readNetwork) }
 
 // ReadCase reads a case file.
-func ReadCase(r io.Reader) (Case, error) { return readFile(r, (*walker).testCase) }
+func ReadCase(r io.Reader) (Case, error) { return jsonfile.Read(r, limit.FileBytes, readCase) }
 
 // UnmarshalJSON reads a case that is part of another file.
 func (c *Case) UnmarshalJSON(text []byte) (err error) {
-	*c, err = walk(text, true, (*walker).testCase)
+	*c, err = jsonfile.Parse(text, true, readCase)
 	return err
 }
 
 // UnmarshalJSON reads an array of arrays of numbers.
 func (rows *Rows) UnmarshalJSON(text []byte) (err error) {
-	*rows, err = walk(text, true, (*walker).rows)
+	*rows, err = jsonfile.Parse(text, true, readRows)
 	return err
 }
 
-func readFile[T any](r io.Reader, read func(*walker) T) (result T, err error) {
-	text, err := readText(r)
-	if err != nil {
-		return result, err
-	}
-	return walk(text, false, read)
-}
+const maxCallers, maxOpset = 64, 1000
 
 var (
-	networkKeys  = []string{"format", "layers", "inputs", "outputs", "vertices", "edges"}
-	layerKeys    = []string{"weights", "biases", "activation", "alpha"}
-	vertexKeys   = []string{"id", "bias", "activation", "alpha"}
-	edgeKeys     = []string{"from", "to", "weight"}
-	caseKeys     = []string{"format", "property", "network", "inputs", "form", "encoding", "others", "steps", "overwrite_arguments", "callers"}
-	otherKeys    = []string{"network", "form"}
-	callKeys     = []string{"network", "inputs", "chained", "close"}
-	encodingKeys = []string{"opset", "matmul", "trans_b", "row_bias", "scalar_bias", "fixed_batch", "constants", "spelt_out", "elementwise"}
+	networkKeys = []string{"format", "layers", "inputs", "outputs", "vertices", "edges"}
+	layerKeys   = []string{"weights", "biases", "activation", "alpha"}
+	vertexKeys  = []string{"id", "bias", "activation", "alpha"}
+	edgeKeys    = []string{"from", "to", "weight"}
+	caseKeys    = []string{"format", "property", "network", "inputs", "form", "encoding", "others", "steps", "overwrite_arguments", "callers"}
+	otherKeys   = []string{"network", "form"}
+	callKeys    = []string{"network", "inputs", "chained", "close"}
 )
 
-func (w *walker) network() Network {
+func readNetwork(r *jsonfile.Reader) Network {
 	var (
 		g        Graph
 		ls       Layers
-		vertices []fields
+		vertices []jsonfile.Object
 	)
-	w.format(networkFormat)
-	f := w.object(networkKeys, func(key string) {
+	r.Format(networkFormat)
+	f := r.Object(networkKeys, func(key string) {
 		switch key {
 		case "format":
-			w.skipValue()
+			r.Skip()
 		case "layers":
-			ls = list(w, maxVertices, (*walker).layer)
+			ls = jsonfile.List(r, limit.Vertices, readLayer)
 		case "inputs":
-			g.Inputs = list(w, maxVertices, (*walker).str)
+			g.Inputs = jsonfile.List(r, limit.Vertices, (*jsonfile.Reader).Text)
 		case "outputs":
-			g.Outputs = list(w, maxVertices, (*walker).str)
+			g.Outputs = jsonfile.List(r, limit.Vertices, (*jsonfile.Reader).Text)
 		case "vertices":
-			g.Vertices = list(w, maxVertices, func(w *walker) Vertex {
-				v, f := w.vertex()
+			g.Vertices = jsonfile.List(r, limit.Vertices, func(r *jsonfile.Reader) Vertex {
+				v, f := readVertex(r)
 				vertices = append(vertices, f)
 				return v
 			})
 		case "edges":
-			g.Edges = list(w, maxEdges, (*walker).edge)
+			g.Edges = jsonfile.List(r, limit.Edges, readEdge)
 		}
 	})
 	graphKeys := networkKeys[2:]
-	if !f.has("layers") && !slices.ContainsFunc(graphKeys, f.has) {
-		w.failAt(f.start, `a network needs "layers", or "inputs", "outputs", "vertices" and "edges"`)
+	if !f.Has("layers") && !slices.ContainsFunc(graphKeys, f.Has) {
+		r.FailAt(f.Start, `a network needs "layers", or "inputs", "outputs", "vertices" and "edges"`)
 	}
-	if f.has("layers") {
-		if i := slices.IndexFunc(graphKeys, f.has); i >= 0 {
-			w.failAt(f.start, `a network has "layers" or %q, not both`, graphKeys[i])
+	if f.Has("layers") {
+		if i := slices.IndexFunc(graphKeys, f.Has); i >= 0 {
+			r.FailAt(f.Start, `a network has "layers" or %q, not both`, graphKeys[i])
 		}
 		return ls
 	}
-	w.require(f, graphKeys...)
-	w.requireParameters(&g, vertices)
+	r.Require(f, graphKeys...)
+	requireParameters(r, &g, vertices)
 	return &g
 }
 
 // requireParameters runs last, because a file may list its inputs after its vertices.
-func (w *walker) requireParameters(g *Graph, vertices []fields) {
+func requireParameters(r *jsonfile.Reader, g *Graph, vertices []jsonfile.Object) {
 	isInput := setOf(g.Inputs)
 	for i, f := range vertices {
 		v := &g.Vertices[i]
 		if isInput[v.ID] {
-			if v.bare() && (f.has("bias") || f.has("alpha") || f.has("activation")) {
+			if v.bare() && (f.Has("bias") || f.Has("alpha") || f.Has("activation")) {
 				v.Activation.Name = Identity // so that validation sees even a bias of 0
 			}
 			continue
 		}
 		for _, key := range []string{"bias", "activation"} {
-			if !f.has(key) && w.err == nil {
-				w.path = append(w.path, pathStep{key: "vertices"}, pathStep{index: i})
-				w.failAt(f.start, "the key %q is missing, and %.40q is not an input", key, v.ID)
+			if !f.Has(key) {
+				r.FailAt(f.Start, "vertices[%d]: the key %q is missing, and %.40q is not an input", i, key, v.ID)
 				return
 			}
 		}
 	}
 }
 
-func (w *walker) vertex() (v Vertex, f fields) {
-	f = w.object(vertexKeys, func(key string) {
+func readVertex(r *jsonfile.Reader) (v Vertex, f jsonfile.Object) {
+	f = r.Object(vertexKeys, func(key string) {
 		switch key {
 		case "id":
-			v.ID = w.str()
+			v.ID = r.Text()
 		case "bias":
-			v.Bias = w.real()
+			v.Bias = r.Real()
 		default:
-			w.activationField(key, &v.Activation)
+			readActivationField(r, key, &v.Activation)
 		}
 	})
-	w.require(f, "id")
-	w.finishActivation(f, &v.Activation)
+	r.Require(f, "id")
+	finishActivation(r, f, &v.Activation)
 	return v, f
 }
 
-func (w *walker) edge() (e Edge) {
-	w.require(w.object(edgeKeys, func(key string) {
+func readEdge(r *jsonfile.Reader) (e Edge) {
+	r.Require(r.Object(edgeKeys, func(key string) {
 		switch key {
 		case "from":
-			e.From = w.str()
+			e.From = r.Text()
 		case "to":
-			e.To = w.str()
+			e.To = r.Text()
 		case "weight":
-			e.Weight = w.real()
+			e.Weight = r.Real()
 		}
 	}), edgeKeys...)
 	return e
 }
 
-func (w *walker) layer() (l Layer) {
-	f := w.object(layerKeys, func(key string) {
+func readLayer(r *jsonfile.Reader) (l Layer) {
+	f := r.Object(layerKeys, func(key string) {
 		switch key {
 		case "weights":
-			l.Weights = w.rows()
+			l.Weights = readRows(r)
 		case "biases":
-			l.Biases = w.row()
+			l.Biases = readRow(r)
 		default:
-			w.activationField(key, &l.Activation)
+			readActivationField(r, key, &l.Activation)
 		}
 	})
-	w.require(f, "weights", "biases", "activation")
-	w.finishActivation(f, &l.Activation)
+	r.Require(f, "weights", "biases", "activation")
+	finishActivation(r, f, &l.Activation)
 	return l
 }
 
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 
-func (w *walker) activationField(key string, a *Activation) {
+func readActivationField(r *jsonfile.Reader, key string, a *Activation) {
 	if key == "alpha" {
-		a.Alpha = w.real()
+		a.Alpha = r.Real()
 		return
 	}
-	if a.Name = w.str(); a.known() {
+	if a.Name = r.Text(); a.known() {
 		return
 	}
 	typed := separators.Replace(a.Name)
@@ -171,119 +168,125 @@ func (w *walker) activationField(key string, a *Activation) {
 	}
 }
 
-func (w *walker) finishActivation(f fields, a *Activation) {
+func finishActivation(r *jsonfile.Reader, f jsonfile.Object, a *Activation) {
 	switch {
-	case !f.has("alpha"):
+	case !f.Has("alpha"):
 		*a = Named(a.Name)
 	case a.known() && !a.HasAlpha():
-		w.failAt(f.start, `%s takes no "alpha"`, a.Name)
+		r.FailAt(f.Start, `%s takes no "alpha"`, a.Name)
 	case !a.known():
 		a.Alpha = 0
 	}
 }
 
-func (w *walker) row() []float64 { return list(w, maxEdges, (*walker).real) }
+func readRow(r *jsonfile.Reader) []float64 {
+	return jsonfile.List(r, limit.Edges, (*jsonfile.Reader).Real)
+}
 
-func (w *walker) rows() [][]float64 { return list(w, maxVertices, (*walker).row) }
+func readRows(r *jsonfile.Reader) [][]float64 { return jsonfile.List(r, limit.Vertices, readRow) }
 
-func (w *walker) testCase() (c Case) {
-	w.format(caseFormat)
-	f := w.object(caseKeys, func(key string) {
+func readCase(r *jsonfile.Reader) (c Case) {
+	r.Format(caseFormat)
+	f := r.Object(caseKeys, func(key string) {
 		switch key {
 		case "format":
-			w.skipValue()
+			r.Skip()
 		case "property":
-			c.Property = w.str()
+			c.Property = r.Text()
 		case "network":
-			c.Network = w.network()
+			c.Network = readNetwork(r)
 		case "inputs":
-			c.Inputs = w.inputs()
+			c.Inputs = readInputs(r)
 		case "form":
-			c.Form = w.form()
+			c.Form = readForm(r)
 		case "encoding":
-			c.Encoding = w.encoding()
+			c.Encoding = readEncoding(r)
 		case "others":
-			c.Others = list(w, maxSteps, (*walker).other)
+			c.Others = jsonfile.List(r, limit.Steps, readOther)
 		case "steps":
-			c.Steps = list(w, maxSteps, (*walker).call)
+			c.Steps = jsonfile.List(r, limit.Steps, readCall)
 		case "overwrite_arguments":
-			c.OverwriteArguments = w.boolean()
+			c.OverwriteArguments = r.Bool()
 		case "callers":
-			c.Callers = w.integer(maxCallers)
+			c.Callers = r.Integer(maxCallers)
 		}
 	})
-	w.require(f, "property", "network", "inputs")
+	r.Require(f, "property", "network", "inputs")
 	for i, step := range c.Steps {
 		if step.Network > len(c.Others) {
-			w.failAt(f.start, "steps[%d] uses network %d, but there are %d others", i, step.Network, len(c.Others))
+			r.FailAt(f.Start, "steps[%d] uses network %d, but there are %d others", i, step.Network, len(c.Others))
 		}
 	}
 	return c
 }
 
-// inputs reads a batch for an evaluator. A row of the wrong length is part of some cases.
-func (w *walker) inputs() [][]float64 { return w.batch((*walker).inputRow) }
+// readInputs reads a batch for an evaluator. A row of the wrong length is part of some cases.
+func readInputs(r *jsonfile.Reader) [][]float64 { return readBatch(r, readInputRow) }
 
-func (w *walker) batch(row func(*walker) []float64) [][]float64 {
-	start, rows := w.next(), list(w, maxVertices, row)
+func readBatch(r *jsonfile.Reader, row func(*jsonfile.Reader) []float64) [][]float64 {
+	start, rows := r.Position(), jsonfile.List(r, limit.Vertices, row)
 	if len(rows) == 0 {
-		w.failAt(start, "there are no rows")
+		r.FailAt(start, "there are no rows")
 	}
 	return rows
 }
 
-func (w *walker) inputRow() []float64 {
-	return list(w, maxEdges, func(w *walker) float64 {
-		at, x := w.next(), w.real()
+func readInputRow(r *jsonfile.Reader) []float64 {
+	return jsonfile.List(r, limit.Edges, func(r *jsonfile.Reader) float64 {
+		at, x := r.Position(), r.Real()
 		if !finite(x) {
-			w.failAt(at, "an input must be a real number")
+			r.FailAt(at, "an input must be a real number")
 		}
 		return x
 	})
 }
 
-func (w *walker) form() Form {
-	at, form := w.next(), Form(w.str())
+func readForm(r *jsonfile.Reader) Form {
+	at, form := r.Position(), Form(r.Text())
 	if !slices.Contains(forms, form) {
-		w.failAt(at, "%.40q is not one of %v", form, forms)
+		r.FailAt(at, "%.40q is not one of %v", form, forms)
 	}
 	return form
 }
 
-func (w *walker) encoding() (e Encoding) {
-	flags := []*bool{&e.MatMul, &e.TransB, &e.RowBias, &e.ScalarBias, &e.FixedBatch, &e.Constants, &e.SpeltOut, &e.Elementwise}
-	w.object(encodingKeys, func(key string) {
+// readEncoding takes its keys from the struct, so that a new spelling needs no line here.
+func readEncoding(r *jsonfile.Reader) (e Encoding) {
+	values := map[string]reflect.Value{}
+	for field, value := range reflect.ValueOf(&e).Elem().Fields() {
+		values[strings.TrimSuffix(field.Tag.Get("json"), ",omitempty")] = value
+	}
+	r.Object(slices.Sorted(maps.Keys(values)), func(key string) {
 		if key == "opset" {
-			e.Opset = w.integer(1000)
+			e.Opset = r.Integer(maxOpset)
 		} else {
-			*flags[slices.Index(encodingKeys, key)-1] = w.boolean()
+			values[key].SetBool(r.Bool())
 		}
 	})
 	return e
 }
 
-func (w *walker) other() (other OtherNetwork) {
-	w.require(w.object(otherKeys, func(key string) {
+func readOther(r *jsonfile.Reader) (other OtherNetwork) {
+	r.Require(r.Object(otherKeys, func(key string) {
 		if key == "form" {
-			other.Form = w.form()
+			other.Form = readForm(r)
 		} else {
-			other.Network = w.network()
+			other.Network = readNetwork(r)
 		}
 	}), "network")
 	return other
 }
 
-func (w *walker) call() (call Call) {
-	w.require(w.object(callKeys, func(key string) {
+func readCall(r *jsonfile.Reader) (call Call) {
+	r.Require(r.Object(callKeys, func(key string) {
 		switch key {
 		case "network":
-			call.Network = w.integer(maxSteps)
+			call.Network = r.Integer(limit.Steps)
 		case "inputs":
-			call.Inputs = w.inputs()
+			call.Inputs = readInputs(r)
 		case "chained":
-			call.Chained = w.boolean()
+			call.Chained = r.Bool()
 		case "close":
-			call.Close = w.boolean()
+			call.Close = r.Bool()
 		}
 	}), "network")
 	return call

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/ffcheck/internal/files/limit"
 	"example.com/ffcheck/spec"
 )
 
@@ -53,7 +54,7 @@ func (m *Imported) File(info spec.Info) (*spec.ONNXFile, error) {
 // Import reads a model whose operators fit the definition. An error names the node or the place, and the cause.
 // Tensors that are stored outside the model are read from dir, which may be nil.
 func Import(r io.Reader, dir fs.FS) (m *Imported, err error) {
-	data, err := readAtMost(r)
+	data, err := limit.ReadBytes(r, maxModelBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -69,20 +70,6 @@ func Import(r io.Reader, dir fs.FS) (m *Imported, err error) {
 		err = attempt(true)
 	}
 	return m, err
-}
-
-func readAtMost(r io.Reader) ([]byte, error) {
-	tooLarge := fmt.Errorf("the file is larger than the limit of %d MiB", maxModelBytes>>20)
-	if file, ok := r.(fs.File); ok {
-		if stat, err := file.Stat(); err == nil && stat.Size() > maxModelBytes {
-			return nil, tooLarge
-		}
-	}
-	data, err := io.ReadAll(io.LimitReader(r, maxModelBytes+1))
-	if len(data) > maxModelBytes {
-		return nil, tooLarge
-	}
-	return data, err
 }
 
 // A refusal unwinds the importer, in which nearly every line can meet bad input.

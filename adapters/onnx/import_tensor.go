@@ -8,6 +8,8 @@ import (
 	"math"
 	"path"
 	"strconv"
+
+	"example.com/ffcheck/internal/files/limit"
 )
 
 // elementBytes lists the types that can be read.
@@ -131,5 +133,5 @@ func readExternal(dir fs.FS, location string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return readAtMost(file)
+	return limit.ReadBytes(file, maxModelBytes)
 }

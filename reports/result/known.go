@@ -2,13 +2,12 @@ package result
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
 
 	"example.com/ffcheck/internal/files/jsonfile"
+	"example.com/ffcheck/internal/files/limit"
 	"example.com/ffcheck/spec"
 )
 
@@ -35,45 +34,35 @@ func (k Known) Label(i int) string { return cmp.Or(k.Name, fmt.Sprintf("entry %d
 
 // ReadKnown reads a known-failures file.
 func ReadKnown(r io.Reader) ([]Known, error) {
-	text, err := jsonfile.Read(r, knownFormat, maxKnownBytes)
-	if err != nil {
-		return nil, err
-	}
-	var entries []json.RawMessage
-	if err := jsonfile.Object(text, jsonfile.Fields{"format": new(string), "entries": &entries}); err != nil {
-		return nil, err
-	}
-	names := map[string]bool{}
-	return jsonfile.Each("entries", entries, func(text []byte, k *Known) error {
-		if err := readEntry(text, k); err != nil || k.Name == "" || !names[k.Name] {
-			names[k.Name] = true
-			return err
-		}
-		return fmt.Errorf("name: %.80q is taken by an earlier entry", k.Name)
+	return jsonfile.Read(r, maxKnownBytes, func(r *jsonfile.Reader) (entries []Known) {
+		taken := map[string]bool{}
+		r.Format(knownFormat)
+		r.Fields(map[string]any{"format": new(string), "entries": func() {
+			entries = jsonfile.List(r, limit.Entries, func(r *jsonfile.Reader) Known { return readEntry(r, taken) })
+		}})
+		return entries
 	})
 }
 
 var symptoms = []Symptom{WrongValue, Accepted, Refused, Unsupported, Failed, ChangedArguments, Crashed, Hung, Malformed}
 
-func readEntry(text []byte, k *Known) error {
-	var needs []json.RawMessage
-	err := jsonfile.Object(text, jsonfile.Fields{
-		"name": &k.Name, "comment": &k.Comment, "symptom": &k.Symptom, "needs": &needs, "flaky": &k.Flaky, "case": &k.Case,
+func readEntry(r *jsonfile.Reader, taken map[string]bool) (k Known) {
+	entry := r.Fields(map[string]any{
+		"name": &k.Name, "comment": &k.Comment, "symptom": &k.Symptom, "flaky": &k.Flaky, "case": &k.Case,
+		"needs": func() { k.Needs = jsonfile.List(r, limit.Entries, readNeed) },
 	})
-	switch {
-	case err != nil:
-	case k.Case.Network == nil:
-		err = errors.New(`the key "case" is missing`)
-	case k.Symptom != "" && !slices.Contains(symptoms, k.Symptom):
-		err = fmt.Errorf("symptom: %.40q is not one of %v", k.Symptom, symptoms)
-	case needs != nil:
-		k.Needs, err = jsonfile.Each("needs", needs, func(text []byte, n *Need) error {
-			return jsonfile.Object(text, jsonfile.Fields{
-				"feature": &n.Feature, "from": &n.From, "to": &n.To, "modulus": &n.Modulus, "residues": &n.Residues, "text": &n.Text,
-			})
-		})
+	if r.Require(entry, "case"); k.Symptom != "" && !slices.Contains(symptoms, k.Symptom) {
+		r.FailAt(entry.Start, "symptom: %.40q is not one of %v", k.Symptom, symptoms)
+	} else if k.Name != "" && taken[k.Name] {
+		r.FailAt(entry.Start, "name: %.80q is taken by an earlier entry", k.Name)
 	}
-	return err
+	taken[k.Name] = true
+	return k
+}
+
+func readNeed(r *jsonfile.Reader) (n Need) {
+	r.Fields(map[string]any{"feature": &n.Feature, "from": &n.From, "to": &n.To, "modulus": &n.Modulus, "residues": &n.Residues, "text": &n.Text})
+	return n
 }
 
 // WriteKnown writes a known-failures file.

@@ -3,8 +3,6 @@ package evaluators
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"strings"
 
@@ -20,34 +18,32 @@ type Entry struct {
 }
 
 // Read returns the entries of a file in UTF-8 or UTF-16.
-func Read(r io.Reader) ([]Entry, error) {
-	text, err := jsonfile.Read(r, "ffcheck-evaluators/1", maxBytes)
-	if err != nil {
-		return nil, err
-	}
-	var items []json.RawMessage
-	if err := jsonfile.Object(text, jsonfile.Fields{"format": new(string), "evaluators": &items}); err != nil {
-		return nil, err
-	}
-	if len(items) == 0 {
-		return nil, errors.New("evaluators: want at least one")
-	}
-	taken := map[string]bool{}
-	return jsonfile.Each("evaluators", items, func(text []byte, e *Entry) error {
-		var command json.RawMessage
-		switch err := jsonfile.Object(text, jsonfile.Fields{"name": &e.Name, "evaluator": &e.Evaluator, "command": &command}); {
-		case err != nil:
-			return err
-		case command != nil && json.Unmarshal(command, &e.Command) != nil:
-			return errors.New(`command: want an array of words, such as ["python3", "harness.py"]`)
-		case strings.TrimSpace(e.Name) == "":
-			return errors.New(`want a "name"`)
-		case taken[e.Name]:
-			return fmt.Errorf("the name %q is taken", e.Name)
-		case (len(e.Command) == 0) == (e.Evaluator == ""):
-			return errors.New(`want either a "command" or a built-in "evaluator"`)
+func Read(file io.Reader) ([]Entry, error) {
+	return jsonfile.Read(file, maxBytes, func(r *jsonfile.Reader) (entries []Entry) {
+		taken := map[string]bool{}
+		r.Format("ffcheck-evaluators/1")
+		whole := r.Fields(map[string]any{"format": new(string), "evaluators": func() {
+			entries = jsonfile.List(r, maxBytes, func(r *jsonfile.Reader) Entry { return readEntry(r, taken) })
+		}})
+		if len(entries) == 0 {
+			r.FailAt(whole.Start, "evaluators: want at least one")
 		}
-		taken[e.Name] = true
-		return nil
+		return entries
 	})
+}
+
+func readEntry(r *jsonfile.Reader, taken map[string]bool) (e Entry) {
+	var command json.RawMessage
+	switch at := r.Fields(map[string]any{"name": &e.Name, "evaluator": &e.Evaluator, "command": &command}).Start; {
+	case command != nil && json.Unmarshal(command, &e.Command) != nil:
+		r.FailAt(at, `command: want an array of words, such as ["python3", "harness.py"]`)
+	case strings.TrimSpace(e.Name) == "":
+		r.FailAt(at, `want a "name"`)
+	case taken[e.Name]:
+		r.FailAt(at, "the name %q is taken", e.Name)
+	case (len(e.Command) == 0) == (e.Evaluator == ""):
+		r.FailAt(at, `want either a "command" or a built-in "evaluator"`)
+	}
+	taken[e.Name] = true
+	return e
 }

@@ -34,13 +34,13 @@ func TestMistakesAreNamed(t *testing.T) {
 	}
 	const good = `{"name": "a", "command": ["a"]}`
 	for text, want := range map[string]string{
-		``:   "line 1: unexpected end",
-		`[]`: "want an object with",
+		``:   "the file is empty",
+		`[]`: "want an object, found an array",
 		`{"format": "ffcheck-evaluators/2", "new": 1}`: "newer than this ffcheck",
-		`{"Format": "ffcheck-evaluators/1"}`:           `unknown key "Format"`,
+		`{"Format": "ffcheck-evaluators/1"}`:           `the key "format" is missing`,
 		strings.Repeat(" ", maxBytes+1):                "larger than the limit",
 		file(""):                                       "want at least one",
-		file(good + ",\n"):                             "line 2: invalid character",
+		file(good + ",\n"):                             "line 2, column 1: JSON allows no comma",
 		file(good + "," + good):                        `evaluators[1]: the name "a" is taken`,
 		file(`"a"`):                                    "evaluators[0]: want an object",
 		file(`{"command": ["a"]}`):                     `want a "name"`,

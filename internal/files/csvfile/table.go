@@ -1,4 +1,5 @@
-package spec
+// Package csvfile reads rows of numbers as people and spreadsheets save them. It refuses what is ambiguous.
+package csvfile
 
 import (
 	"bufio"
@@ -9,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"example.com/ffcheck/internal/files/limit"
 )
 
 // A record is a line of CSV that has a filled cell.
@@ -37,7 +40,10 @@ var (
 	separatorLine = regexp.MustCompile(`^"?(?i:sep)=([,;\t| ])"?[,;\t| ]*\n`) // Excel's
 )
 
-func readTable(text string) ([][]float64, error) {
+const maxHeadingLines = 1000 // above the first row
+
+// Rows returns one or more rows of finite numbers, all of one length.
+func Rows(text string) ([][]float64, error) {
 	text = lineEnds.Replace(text)
 	var t table
 	if declared := separatorLine.FindStringSubmatch(text); declared != nil {
@@ -114,8 +120,8 @@ func (t *table) split(number int, line string, buffer *bufio.Reader) (r record, 
 	if strings.TrimSpace(line) == "" {
 		return r, nil
 	}
-	if strings.Count(line, string(t.separator)) >= maxVertices {
-		return r, fmt.Errorf("line %d: more cells than the limit of %d", number, maxVertices)
+	if strings.Count(line, string(t.separator)) >= limit.Vertices {
+		return r, fmt.Errorf("line %d: more cells than the limit of %d", number, limit.Vertices)
 	}
 	if t.separator != ' ' && strings.Contains(line, `" `) {
 		line = spacedQuote.ReplaceAllString(line, `"`) // encoding/csv would take that quote for text
@@ -156,8 +162,8 @@ func (t *table) add(r record) error {
 		return err
 	}
 	t.rows = append(t.rows, row)
-	if len(t.rows) > maxVertices || len(t.rows)*len(row) > maxEntries {
-		return fmt.Errorf("line %d: more than the limit of %d rows or %d numbers", r.line, maxVertices, maxEntries)
+	if len(t.rows) > limit.Vertices || len(t.rows)*len(row) > limit.Entries {
+		return fmt.Errorf("line %d: more than the limit of %d rows or %d numbers", r.line, limit.Vertices, limit.Entries)
 	}
 	return nil
 }

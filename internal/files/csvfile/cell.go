@@ -1,8 +1,9 @@
-package spec
+package csvfile
 
 import (
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -18,7 +19,7 @@ func parseCell(cell string) (float64, error) {
 	switch {
 	case errors.Is(err, strconv.ErrRange):
 		return 0, fmt.Errorf("%.40q is too large for a float64", cell)
-	case !finite(x):
+	case math.IsNaN(x) || math.IsInf(x, 0):
 		return 0, fmt.Errorf("%.40q is not a real number", cell)
 	case err != nil && grouped.MatchString(cell):
 		return 0, fmt.Errorf("%.40q has a thousands separator: save the numbers without it", cell)
