@@ -6,15 +6,15 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/ffcheck/internal/activation"
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
 )
 
-// standIns are the activations that take the place of one that an evaluator lacks, the commonest first.
-var standIns = []string{
-	spec.ReLU, spec.Tanh, spec.Sigmoid, spec.LeakyReLU, spec.ELU, spec.GELU,
-	spec.SiLU, spec.Softplus, spec.Sin, spec.Gaussian, spec.Identity, spec.Step,
-}
+// standIns are the activations that take the place of one that an evaluator lacks: the commonest first, and then all.
+var standIns = append([]string{
+	spec.ReLU, spec.Tanh, spec.Sigmoid, spec.LeakyReLU, spec.ELU, spec.GELU, spec.SiLU, spec.Softplus, spec.Sin, spec.Gaussian,
+}, activation.Names()...)
 
 // fit returns the network as the evaluator can take it, with its shape if that had to change.
 // The error says why there is no way.
@@ -85,21 +85,8 @@ func admitsBatch(info spec.Info, m spec.Model, batch int) error {
 	if limit := info.Limits.Batch; limit > 0 && batch > limit {
 		return fmt.Errorf("batch %d is above the declared %d", batch, limit)
 	}
-	if rows := fixedBatch(m); rows > 0 && batch != rows {
+	if rows := edit.FileBatch(m.File, m.Network); rows > 0 && batch != rows {
 		return fmt.Errorf("the ONNX file fixes the batch at %d", rows)
 	}
 	return nil
-}
-
-// fixedBatch returns the only number of rows that a user's file takes, or 0 if it takes any.
-func fixedBatch(m spec.Model) int {
-	if m.File == nil || slices.Contains(m.File.Shape, -1) {
-		return 0
-	}
-	numbers := 1
-	for _, size := range m.File.Shape {
-		numbers *= size
-	}
-	d, _ := m.Network.Dims()
-	return numbers / d
 }

@@ -7,8 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/ffcheck/internal/engine/trial"
-	"example.com/ffcheck/reference/interval"
+	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/spec"
 )
 
@@ -22,24 +21,24 @@ var (
 type gate struct {
 	precision spec.Precision
 	inputs    [][]float64
-	want      [][]interval.Interval
+	want      [][]judge.Interval
 }
 
 // newGate keeps those rows of the pool that the evaluator may be given and that can be judged conclusively.
 func newGate(m spec.Model, info spec.Info, folds bool) (*gate, error) {
-	arithmetic := interval.Declared(info)
-	arithmetic.Folds = folds
-	judge, err := interval.New(m.Network, arithmetic)
+	standard := judge.Declared(info)
+	standard.Folds, standard.Tight = folds, true
+	j, err := standard.For(m.Network)
 	if err != nil {
 		return nil, err
 	}
 	g, lack := &gate{precision: info.Precision}, errLargeSums
 	for _, x := range inputPool(m.Network) {
-		if !trial.WithinSum(judge, x, info.Limits.Sum) {
+		if !judge.WithinSum(j, x, info.Limits.Sum) {
 			continue
 		}
-		want := judge.Tight(x)
-		if slices.ContainsFunc(want, func(v interval.Interval) bool { return !v.Conclusive() }) {
+		want := j.Outputs(x)
+		if slices.ContainsFunc(want, func(v judge.Interval) bool { return !v.Conclusive() }) {
 			lack = errInconclusive
 			continue
 		}

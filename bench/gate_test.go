@@ -75,7 +75,7 @@ func TestAWrongWorkloadGetsNoTime(t *testing.T) {
 		{"missing rows", "xor/batch=1", timed(func(y [][][]float64) { y[0] = nil }), result.Malformed},
 		{"stopped clock", "xor/batch=1", costing(0), result.Malformed},
 		{"panic", "xor/batch=1", from(2, func([][]float64) error { panic("oh") }), result.Failed},
-		{"exit", "xor/batch=1", from(2, func([][]float64) error { runtime.Goexit(); return nil }), result.Failed},
+		{"exit", "xor/batch=1", from(2, func([][]float64) error { runtime.Goexit(); return nil }), result.Crashed},
 		{"crash", "xor/batch=1", failing(spec.ErrCrashed), result.Crashed},
 		{"refusal", "xor/batch=1", failing(errors.New("no")), result.Refused},
 		{"unsupported", "xor/batch=1", failing(errors.ErrUnsupported), result.Unsupported},

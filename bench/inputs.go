@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ffcheck/internal/engine/choice"
 	"example.com/ffcheck/spec"
 )
 
@@ -68,11 +69,8 @@ func seeded(values ...int) *splitMix {
 }
 
 func (s *splitMix) next() uint64 {
-	*s += 0x9e3779b97f4a7c15
-	z := uint64(*s)
-	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
-	z = (z ^ z>>27) * 0x94d049bb133111eb
-	return z ^ z>>31
+	defer func() { *s += 0x9e3779b97f4a7c15 }()
+	return choice.Mix(uint64(*s))
 }
 
 func (s *splitMix) below(n int) int { return int(s.next() % uint64(n)) }

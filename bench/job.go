@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
@@ -62,7 +63,7 @@ func (j *job) settle(ctx context.Context, err error) {
 	case errors.Is(err, errTooSlow):
 		j.stop(result.NotRun, err)
 	default:
-		j.Symptom, j.Log = symptomOf(err), j.log(err)
+		j.Symptom, j.Log = symptomOf(err), trial.LogOf(err, j.evaluator)
 		if j.Symptom != result.WrongValue && !strings.HasPrefix(err.Error(), string(j.Symptom)) {
 			err = fmt.Errorf("%s: %w", j.Symptom, err)
 		}
@@ -185,7 +186,7 @@ func (j *job) warmUp(ctx context.Context, p spec.Program, span time.Duration) er
 func (j *job) probe(ctx context.Context, p spec.Program) error {
 	const step, tries = 32, 3
 	limit := j.config.Timeout / 20
-	for rows := 1; rows < j.batch && fixedBatch(j.model) == 0; rows *= step {
+	for rows := 1; rows < j.batch && edit.FileBatch(j.model.File, j.model.Network) == 0; rows *= step {
 		f, growth := newFeed(j.feed.gate, rows, true), min(j.batch, rows*step)/rows
 		var guesses []time.Duration
 		for len(guesses) == 0 || slices.Min(guesses) > limit {

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/ffcheck/internal/activation"
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
 )
 
@@ -77,14 +79,8 @@ func spellWidths(widths []int) string {
 	return strings.Join(parts, "-")
 }
 
-func countEdges(n spec.Network) (edges int) {
-	ls, ok := n.(spec.Layers)
-	if !ok {
-		return len(n.Graph().Edges)
-	}
-	for _, l := range ls {
-		edges += len(l.Weights) * len(l.Weights[0])
-	}
+func countEdges(n spec.Network) int {
+	_, edges := edit.Size(n)
 	return edges
 }
 
@@ -93,19 +89,8 @@ func countEdges(n spec.Network) (edges int) {
 type signal struct{ gain, centre float64 }
 
 func signalOf(a spec.Activation) signal {
-	switch a.Name {
-	case spec.ReLU, spec.LeakyReLU:
-		return signal{1.5, 0.25}
-	case spec.GELU, spec.SiLU:
-		return signal{1.625, 0.25}
-	case spec.Sigmoid:
-		return signal{4, 0.5}
-	case spec.Softplus, spec.Gaussian:
-		return signal{1.75, 0.75}
-	case spec.Step:
-		return signal{2, 0.5}
-	}
-	return signal{1, 0}
+	of := activation.Named(cmp.Or(a.Name, spec.Identity)) // an input has none
+	return signal{of.Gain, of.Centre}
 }
 
 // draw returns the weight of one of fanIn edges from a source with that signal, and what it adds to the bias.

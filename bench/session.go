@@ -3,9 +3,7 @@ package bench
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"runtime/debug"
 	"time"
 
 	"example.com/ffcheck/internal/engine/trial"
@@ -71,62 +69,12 @@ func (s *session) close(ctx context.Context, limit time.Duration) {
 }
 
 func closeWithin(ctx context.Context, limit time.Duration, closer io.Closer) error {
-	_, err := guard(ctx, limit, func(ctx context.Context) (any, error) {
-		if c, ok := closer.(interface{ CloseContext(context.Context) error }); ok {
-			return nil, c.CloseContext(ctx)
-		}
-		return nil, closer.Close()
-	})
+	_, err := guard(ctx, limit, func(ctx context.Context) (any, error) { return nil, trial.Close(ctx, closer) })
 	return err
 }
 
-// log returns the last of what the evaluator printed, or the stack if err is its panic.
-func (s *session) log(err error) string {
-	if p, ok := errors.AsType[*panicError](err); ok {
-		return p.stack
-	}
-	if logger, ok := s.evaluator.(interface{ Log() string }); ok {
-		return logger.Log()
-	}
-	return ""
-}
-
-type panicError struct{ value, stack string }
-
-func (p *panicError) Error() string { return "panic: " + p.value }
-func (p *panicError) Unwrap() error { return spec.ErrFailed }
-
-// guard calls the evaluator by f, and turns a panic or a hang into an error.
-// After a hang f may still be running, so nothing that it writes to may be used again.
-func guard[T any](ctx context.Context, limit time.Duration, f func(context.Context) (T, error)) (value T, err error) {
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	type outcome struct {
-		value T
-		err   error
-	}
-	done := make(chan outcome, 1)
-	go func() {
-		o := outcome{err: fmt.Errorf("%w: the evaluator ended its goroutine", spec.ErrFailed)}
-		defer func() {
-			if p := recover(); p != nil {
-				o.err = &panicError{fmt.Sprint(p), string(debug.Stack())}
-			}
-			done <- o
-		}()
-		o.value, o.err = f(ctx)
-	}()
-	select {
-	case o := <-done:
-		return o.value, o.err
-	case <-ctx.Done():
-	}
-	select {
-	case o := <-done:
-		return o.value, o.err
-	case <-time.After(min(limit, grace)):
-		return value, fmt.Errorf("no answer within %v: %w", limit, ctx.Err())
-	}
+func guard[T any](ctx context.Context, limit time.Duration, call func(context.Context) (T, error)) (T, error) {
+	return trial.Guarded(ctx, limit, min(limit, grace), call)
 }
 
 func symptomOf(err error) result.Symptom {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/pattern"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
@@ -94,7 +95,7 @@ func (c Config) workloads() ([]Workload, error) {
 		r, sizes := &recipe{name: "model", own: c.Network, file: c.File}, batchSizes
 		if c.File != nil { // a file may take just one size of batch
 			file, _ := c.File(spec.Info{Precision: spec.Float32})
-			if rows := fixedBatch(spec.Model{Network: c.Network, File: file}); rows > 0 && !slices.Contains(sizes, rows) {
+			if rows := edit.FileBatch(file, c.Network); rows > 0 && !slices.Contains(sizes, rows) {
 				sizes = slices.Sorted(slices.Values(append([]int{rows}, sizes...)))
 			}
 		}

@@ -1,7 +1,7 @@
 // Package gen has rapid generators of networks and inputs, for properties of your own.
 //
 // They make the same cases as package props. Each keeps to a declaration's precision, activations and limits;
-// what a [spec.Info] leaves out means float64, every activation, and no limit. If nothing fits, drawing fails the test.
+// what a [spec.Info] leaves out means float64, [spec.ActivationNames], and no limit. If nothing fits, drawing fails the test.
 // Rapid shrinks a network's sizes. Its numbers come from one seed, since a draw for each would be slow.
 package gen
 
@@ -11,11 +11,12 @@ import (
 
 	"pgregory.net/rapid"
 
+	"example.com/ffcheck/internal/activation"
 	"example.com/ffcheck/internal/engine/build"
 	"example.com/ffcheck/internal/engine/choice"
 	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/internal/engine/trial"
-	"example.com/ffcheck/reference/interval"
 	"example.com/ffcheck/spec"
 )
 
@@ -51,7 +52,7 @@ func SparseMLP(info spec.Info) *rapid.Generator[*spec.Graph] {
 		if err != nil || !ls.IsMLP() {
 			return nil, build.ErrUnsuitable
 		}
-		return g, cmp.Or(admits(info, b, ls), spec.Info{Forms: graphForm, Activations: spec.ActivationNames(), Limits: info.Limits}.Admits(spec.FormGraph, g))
+		return g, cmp.Or(admits(info, b, ls), spec.Info{Forms: graphForm, Activations: activation.Names(), Limits: info.Limits}.Admits(spec.FormGraph, g))
 	})
 }
 
@@ -112,7 +113,7 @@ func exact(info spec.Info, form spec.Form, frame func(*build.Builder) *build.Fra
 		f := frame(b)
 		c := spec.Case{Inputs: fill(b, f), Form: form}
 		c.Network = f.Network(form)
-		p, err := (&trial.Rules{Info: b.Info, Arithmetic: interval.Declared(b.Info)}).Plan(c)
+		p, err := (&trial.Rules{Info: b.Info, Standard: judge.Declared(b.Info)}).Plan(c)
 		if err == nil && !p.Exact() {
 			err = build.ErrUnsuitable
 		}
@@ -168,8 +169,8 @@ func withinSum(b *build.Builder, n spec.Network, row []float64) bool {
 	if b.Info.Limits.Sum == 0 {
 		return true
 	}
-	judge, err := interval.New(n, interval.Declared(b.Info))
-	return err == nil && trial.WithinSum(judge, row, b.Info.Limits.Sum)
+	j, err := judge.Declared(b.Info).For(n)
+	return err == nil && judge.WithinSum(j, row, b.Info.Limits.Sum)
 }
 
 func generator[T any](info spec.Info, form spec.Form, draw func(*build.Builder) (T, error)) *rapid.Generator[T] {
@@ -178,6 +179,9 @@ func generator[T any](info spec.Info, form spec.Form, draw func(*build.Builder) 
 	}
 	info.Forms, info.Precision = []spec.Form{form}, cmp.Or(info.Precision, spec.Float64)
 	return rapid.Custom(func(t *rapid.T) (value T) {
+		if err := (spec.Info{Forms: []spec.Form{spec.FormMLP}, Precision: info.Precision, Activations: info.Activations}).Validate(); err != nil {
+			t.Fatalf("gen: %v", err)
+		}
 		var seed uint64
 		for range 3 { // rapid favours small numbers, so one draw would often repeat
 			seed = seed*0x9e3779b97f4a7c15 + rapid.Uint64().Draw(t, "seed")

@@ -9,6 +9,7 @@ import (
 
 	"example.com/ffcheck/internal/engine/feature"
 	"example.com/ffcheck/internal/engine/trial"
+	"example.com/ffcheck/internal/files/results"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -16,11 +17,10 @@ import (
 // Check runs the properties on an evaluator. An error means that nothing could be run: whatever
 // the evaluator does after that is in the results. If ctx ends, they are marked incomplete.
 func (c Config) Check(ctx context.Context, open spec.Factory) (*result.Results, error) {
-	unstarted := c.newResults("check")
+	unstarted := &session{results: c.newResults("check")}
 	s, err := c.startSearch(ctx, open)
 	if err != nil && ctx.Err() != nil {
-		unstarted.Seconds, unstarted.Incomplete = time.Since(unstarted.Started).Seconds(), "the run was interrupted before its first case"
-		return unstarted, nil
+		return unstarted.finish(results.ErrUnstarted), nil
 	} else if err != nil {
 		return nil, err
 	}
@@ -56,8 +56,8 @@ type run struct {
 	next, end int
 	// notApplicable and ended say why it never ran, or stopped early.
 	notApplicable, ended string
-	// vacuous says that the evaluator rejects valid networks too.
-	vacuous         bool
+	// refusesValid says that the evaluator rejects valid networks too.
+	refusesValid    bool
 	failures, first int
 	crashes, hangs  int
 	elapsed         time.Duration
@@ -110,7 +110,7 @@ func (s *search) addRuns() {
 
 func (s *session) admitKnown(ctx context.Context) error {
 	for i, known := range s.Known {
-		stale, err := s.desk.Admit(ctx, s.replayRules(), known)
+		stale, err := s.tracker.Admit(ctx, s.replayRules(), known)
 		if err != nil {
 			return err
 		}
@@ -163,7 +163,7 @@ func (s *search) tellProgress(current *run, i int) {
 }
 
 func (s *search) report() {
-	s.results.Findings = s.desk.Findings()
+	s.results.Findings = s.tracker.Findings()
 	var coverages []*feature.Coverage
 	for _, w := range s.workers {
 		coverages = append(coverages, &w.coverage)
@@ -182,7 +182,7 @@ func (r *run) outcome(findings []result.Finding) result.Property {
 	p.Failures, p.FirstFailure, p.Seconds = r.failures, r.first, r.elapsed.Seconds()
 	if p.Reason = cmp.Or(r.notApplicable, r.ended, p.Reason); r.notApplicable != "" {
 		p.Status = result.NotApplicable
-	} else if r.vacuous && p.Status == result.Pass {
+	} else if r.refusesValid && p.Status == result.Pass {
 		p.Status, p.Reason = result.Inconclusive, "the evaluator gives an error for the plainest valid networks too"
 	}
 	return p

@@ -32,7 +32,7 @@ func splitLayers(b *build.Builder, _ int) (spec.Case, error) {
 	if err != nil {
 		return spec.Case{}, err
 	}
-	var s script
+	var s callList
 	everywhere, split, start := b.Chance(0.3), b.Int(front, len(ls)-back), 0
 	for end := 1; end <= len(ls); end++ {
 		if end == split || end == len(ls) || everywhere && back == 1 {
@@ -59,7 +59,7 @@ func layersAsGraph(b *build.Builder, _ int) (spec.Case, error) {
 	if err != nil {
 		return spec.Case{}, build.ErrUnsuitable
 	}
-	var s script
+	var s callList
 	s.once(inForm(ls, b.Form), b.Form, sample.Rows)
 	s.once(g, choice.Pick(b.Source, build.GraphForms(b.Info)...), sample.Rows)
 	return s.done()

@@ -5,15 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"example.com/ffcheck/internal/activation"
 	"example.com/ffcheck/internal/engine/feature"
+	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/internal/engine/triage"
 	"example.com/ffcheck/internal/engine/trial"
-	"example.com/ffcheck/reference/interval"
+	"example.com/ffcheck/internal/files/disk"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -66,7 +67,7 @@ type session struct {
 	rules    *trial.Rules
 	without  []result.Need
 	runner   *trial.Runner
-	desk     *triage.Desk
+	tracker  *triage.Tracker
 	results  *result.Results
 }
 
@@ -94,19 +95,11 @@ func (c Config) validate() (without []result.Need, err error) {
 	return without, nil
 }
 
-func (c *Config) readKnownFile() error {
-	if c.KnownFile == "" {
-		return nil
+func (c *Config) readKnownFile() (err error) {
+	if c.KnownFile != "" {
+		c.Known, err = disk.Read(c.KnownFile, result.ReadKnown)
 	}
-	file, err := os.Open(c.KnownFile)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	if c.Known, err = result.ReadKnown(file); err != nil {
-		return fmt.Errorf("%s: %w", c.KnownFile, err)
-	}
-	return nil
+	return err
 }
 
 // start opens the evaluator. The caller closes the session's runner.
@@ -121,7 +114,7 @@ func (c Config) start(ctx context.Context, open spec.Factory, command string) (*
 		return nil, err
 	}
 	s.results.Evaluator = s.declared
-	s.desk = &triage.Desk{Runner: s.runner, ShrinkTime: cmp.Or(c.ShrinkTime, 20*time.Second), Without: without}
+	s.tracker = &triage.Tracker{Runner: s.runner, ShrinkTime: cmp.Or(c.ShrinkTime, 20*time.Second), Without: without}
 	info, err := c.restricted(s.declared, without)
 	if err != nil {
 		s.runner.Close()
@@ -143,13 +136,13 @@ func (c Config) newResults(command string) *result.Results {
 }
 
 func (c Config) rulesFor(info spec.Info) *trial.Rules {
-	return &trial.Rules{Info: info, Arithmetic: interval.Declared(info), Timeout: c.Timeout, LoadTimeout: c.LoadTimeout}
+	return &trial.Rules{Info: info, Standard: judge.Declared(info), Timeout: c.Timeout, LoadTimeout: c.LoadTimeout}
 }
 
 // replayRules are for stored cases, which may come from a real model.
 func (s *session) replayRules() *trial.Rules {
 	rules := s.rulesFor(s.declared)
-	rules.Tight = true
+	rules.Standard.Tight = true
 	return rules
 }
 
@@ -162,7 +155,7 @@ func (c Config) restricted(info spec.Info, without []result.Need) (spec.Info, er
 	lower(&info.Limits.Width, c.MaxWidth)
 	lower(&info.Limits.Depth, c.MaxDepth)
 	// The cases must not depend on the order of a list, which may come from a set.
-	info.Activations = slices.DeleteFunc(spec.ActivationNames(), func(name string) bool {
+	info.Activations = slices.DeleteFunc(activation.Names(), func(name string) bool {
 		return !slices.Contains(info.Activations, name) || leavesOut(without, name)
 	})
 	info.Forms, info.Opsets = slices.Compact(slices.Sorted(slices.Values(info.Forms))), slices.Sorted(slices.Values(info.Opsets))

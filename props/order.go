@@ -37,7 +37,7 @@ func vertexOrders(b *build.Builder, _ int) (spec.Case, error) {
 	if orders == nil {
 		orders = [][]int{b.Order(g), b.Order(g), b.Order(g), b.Order(g)}
 	}
-	var s script
+	var s callList
 	for _, order := range orders {
 		s.once(edit.Reordered(g, order), b.Form, rows)
 	}
@@ -46,7 +46,7 @@ func vertexOrders(b *build.Builder, _ int) (spec.Case, error) {
 
 func edgeOrders(b *build.Builder, _ int) (spec.Case, error) {
 	g, rows := mixedGraph(b)
-	var s script
+	var s callList
 	s.once(g, b.Form, rows)
 	s.once(b.ShuffledEdges(g), b.Form, rows)
 	s.once(b.ShuffledEdges(g), b.Form, rows)
@@ -55,7 +55,7 @@ func edgeOrders(b *build.Builder, _ int) (spec.Case, error) {
 
 func otherLabels(b *build.Builder, _ int) (spec.Case, error) {
 	g, rows := mixedGraph(b)
-	var s script
+	var s callList
 	s.once(g, b.Form, rows)
 	s.once(b.Renamed(g), b.Form, rows)
 	relabelled := b.Relabelled(build.Sample{Network: g, Rows: rows})
@@ -83,7 +83,7 @@ func neuronOrders(b *build.Builder, _ int) (spec.Case, error) {
 	if err != nil {
 		return spec.Case{}, err
 	}
-	var s script
+	var s callList
 	s.once(inForm(ls, b.Form), b.Form, rows)
 	s.once(inForm(b.PermutedNeurons(ls), b.Form), b.Form, rows)
 	return s.done()

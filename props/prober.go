@@ -96,11 +96,11 @@ func (p *Prober) Try(ctx context.Context, data []byte) (*result.Finding, error) 
 	if outcome.Failure == nil {
 		return nil, err
 	}
-	finding, err := s.desk.File(ctx, outcome.Failure)
+	finding, err := s.tracker.File(ctx, outcome.Failure)
 	if finding == nil {
 		return nil, err
 	}
-	return new(s.desk.Described(finding)), err
+	return new(s.tracker.Described(finding)), err
 }
 
 // Close ends the evaluator.

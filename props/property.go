@@ -109,41 +109,40 @@ func stripped(p *trial.Plan, without []result.Need) *trial.Plan {
 		return p
 	}
 	for range 2*len(without) + 1 { // one rewrite can bring back what another took out
-		survey := feature.Of(p)
+		survey := feature.SurveyOf(p)
 		i := slices.IndexFunc(without, func(need result.Need) bool { return survey.Has(need) })
 		if i < 0 {
 			return p
 		}
-		var ok bool
-		if p, ok = feature.Remove(p, without[i]); !ok {
+		if p = feature.Remove(p, without[i]); p == nil {
 			break
 		}
 	}
 	return nil
 }
 
-// A script collects the networks and calls of a case. The last call becomes the final one.
-type script struct {
+// A callList collects the networks and calls of a case. The last call becomes the final one.
+type callList struct {
 	networks []spec.OtherNetwork
 	calls    []spec.Call
 }
 
 // add returns the number of a new network.
-func (s *script) add(n spec.Network, form spec.Form) int {
+func (s *callList) add(n spec.Network, form spec.Form) int {
 	s.networks = append(s.networks, spec.OtherNetwork{Network: n, Form: form})
 	return len(s.networks) - 1
 }
 
-func (s *script) call(network int, rows [][]float64) {
+func (s *callList) call(network int, rows [][]float64) {
 	s.calls = append(s.calls, spec.Call{Network: network, Inputs: rows})
 }
 
 // once loads a network, calls it and closes it.
-func (s *script) once(n spec.Network, form spec.Form, rows [][]float64) {
+func (s *callList) once(n spec.Network, form spec.Form, rows [][]float64) {
 	s.calls = append(s.calls, spec.Call{Network: s.add(n, form), Inputs: rows, Close: true})
 }
 
-func (s *script) done() (spec.Case, error) {
+func (s *callList) done() (spec.Case, error) {
 	return edit.Assemble(spec.Case{}, s.networks, s.calls), nil
 }
 

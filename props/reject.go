@@ -44,7 +44,7 @@ func wrongLength(b *build.Builder, _ int) (spec.Case, error) {
 	if b.Chance(0.4) {
 		l.call(0, l.Sample.Rows)
 	}
-	l.call(0, b.Misfit(l.Sample.Rows))
+	l.call(0, b.WrongLength(l.Sample.Rows))
 	return l.done()
 }
 
@@ -61,7 +61,7 @@ func (s *search) refusesAll(ctx context.Context, r *run) bool {
 		for i := 0; !tried && i < len(controlShapes) && (i == 0 || refused); i++ {
 			var outcome trial.Outcome
 			if p, err := control.plan(r.rules, choice.Seeded(0, "control", i), i); err == nil {
-				outcome, _ = s.desk.Run(ctx, s.runner, p) // the property's own first case meets any error again
+				outcome, _ = s.tracker.Run(ctx, s.runner, p) // the property's own first case meets any error again
 			}
 			refused = outcome.Failure != nil && (outcome.Failure.Symptom == result.Refused || outcome.Failure.Symptom == result.Failed)
 		}

@@ -24,7 +24,7 @@ func stateProperties(info spec.Info) []*property {
 			unless: when(info.Limits.Live == 1, "only one network may be loaded at once"),
 		},
 		{
-			name: "state/recover", cases: 200, forms: info.Forms, build: upset,
+			name: "state/recover", cases: 200, forms: info.Forms, build: afterBadCall,
 			suits: func(p *trial.Plan) bool { return p.Kinds != trial.Valid && p.Final().Kind == trial.Valid },
 		},
 		{name: "state/arguments", cases: 150, forms: info.Forms, about: "reused-arguments", build: reusedArguments, unless: remote},
@@ -54,9 +54,9 @@ func mostlyConclusive(p *trial.Plan) bool {
 	return balance > 0
 }
 
-// A loaded is a script whose first network is called again and again.
+// A loaded is a callList whose first network is called again and again.
 type loaded struct {
-	script
+	callList
 	*build.Builder
 	build.Sample
 }
@@ -138,8 +138,8 @@ func sideBySide(b *build.Builder, _ int) (spec.Case, error) {
 	return l.done()
 }
 
-// upset puts an overflow or a rejection before a plain call.
-func upset(b *build.Builder, _ int) (spec.Case, error) {
+// afterBadCall puts an overflow or a rejection before a plain call.
+func afterBadCall(b *build.Builder, _ int) (spec.Case, error) {
 	l := load(b)
 	if b.Chance(0.5) {
 		l.call(0, l.Sample.Rows)
@@ -151,7 +151,7 @@ func upset(b *build.Builder, _ int) (spec.Case, error) {
 		rows[b.Int(0, len(rows)-1)] = b.OverflowingRow(d)
 		l.call(0, rows)
 	case kind == 3 || len(l.calls) > 0 && b.Info.Limits.Live == 1:
-		l.call(0, b.Misfit(l.Sample.Rows))
+		l.call(0, b.WrongLength(l.Sample.Rows))
 	default:
 		reason := choice.Pick(b.Source, spec.Cycle, spec.Cycle, spec.Order, spec.UnknownVertex)
 		if b.Form == spec.FormLayers || b.Form == spec.FormMLP {

@@ -6,7 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"example.com/ffcheck/internal/engine/feature"
+	"example.com/ffcheck/internal/activation"
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
@@ -76,25 +77,20 @@ func (t *tally) verdict(name string, rejects bool, findings []result.Finding) re
 	return p
 }
 
-// ranges hold the values of the bounded activations. Programs downstream rely on them.
-var ranges = map[string][2]float64{
-	spec.Sigmoid: {0, 1}, spec.Gaussian: {0, 1}, spec.Tanh: {-1, 1}, spec.Sin: {-1, 1}, spec.Softplus: {0, math.Inf(1)},
-}
-
 // addAnswers follows a single neuron's error along its argument.
 func (t *tally) addAnswers(name string, p *trial.Plan, answers [][][]float64) {
-	applied := slices.DeleteFunc(feature.Activations(p), func(a spec.Activation) bool { return a.Name == spec.Identity && name != spec.Identity })
+	applied := slices.DeleteFunc((&edit.Net{Network: p.Case.Network}).AppendActivations(nil), func(a spec.Activation) bool { return a.Name == spec.Identity && name != spec.Identity })
 	if len(applied) != 1 || applied[0].Name != name {
 		return
 	}
-	bounds, bounded := ranges[name]
+	of := activation.Named(name)
 	for i, answer := range answers {
 		for row, got := range answer {
 			x, want := p.Calls[i].Inputs[row][0], p.Calls[i].Want[row][0]
 			if len(got) == 0 || !want.Conclusive() && want.Contains(got[0]) {
 				continue
 			}
-			if bounded && want.Contains(got[0]) && (got[0] < bounds[0] || got[0] > bounds[1]) {
+			if !of.Exact() && want.Contains(got[0]) && (got[0] < of.Least || got[0] > of.Most) { // programs downstream rely on the range
 				t.note(name + " leaves its range, though by no more than its arithmetic allows")
 			}
 			off := math.Abs(got[0] - applied[0].Apply(x))
@@ -106,26 +102,26 @@ func (t *tally) addAnswers(name string, p *trial.Plan, answers [][][]float64) {
 	}
 }
 
-// A curve keeps the worst point of each stretch: a half unit up to 20, a doubling up to 1024, and ever more doublings beyond.
+// A curve keeps the worst point of each bucket: a half unit up to 20, a doubling up to 1024, and ever more doublings beyond.
 type curve map[int]result.Point
 
-func stretchOf(x float64) int {
+func bucketOf(x float64) int {
 	size := math.Abs(x)
-	stretch := 1 + int(2*min(size, 20))
+	bucket := 1 + int(2*min(size, 20))
 	if octave := math.Log2(size); size >= 20 {
-		stretch += int(min(octave, 10) + 2*math.Log2(max(octave/10, 1)))
+		bucket += int(min(octave, 10) + 2*math.Log2(max(octave/10, 1)))
 	}
-	return int(math.Copysign(float64(stretch), x))
+	return int(math.Copysign(float64(bucket), x))
 }
 
 func (c *curve) add(p result.Point) {
 	if *c == nil {
 		*c = curve{}
 	}
-	stretch := stretchOf(p.X)
-	old, seen := (*c)[stretch]
+	bucket := bucketOf(p.X)
+	old, seen := (*c)[bucket]
 	if worse, same := badness(p) > badness(old), badness(p) == badness(old); !seen || worse || same && p.X < old.X {
-		(*c)[stretch] = p
+		(*c)[bucket] = p
 	}
 }
 

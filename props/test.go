@@ -44,7 +44,7 @@ func (c Config) Test(t *testing.T, open spec.Factory) {
 	}
 	s.subtests(t)
 	if knownFile != "" && gotest.Updating() {
-		s.results.Findings = s.desk.Findings()
+		s.results.Findings = s.tracker.Findings()
 		gotest.WriteKnown(t, knownFile, s.results.Updated(s.Known))
 		return
 	}
@@ -67,7 +67,7 @@ func (s *search) subtests(t *testing.T) {
 			if err = s.advance(t.Context(), r, r.end); err != nil {
 				t.Error(err)
 			}
-			findings := s.desk.Findings()
+			findings := s.tracker.Findings()
 			p := r.outcome(findings)
 			statuses = append(statuses, p.Status)
 			for _, f := range findings {

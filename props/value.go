@@ -4,20 +4,21 @@ import (
 	"cmp"
 	"slices"
 
+	"example.com/ffcheck/internal/activation"
 	"example.com/ffcheck/internal/engine/build"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/spec"
 )
 
 func valueProperties(info spec.Info) (list []*property) {
-	for _, name := range spec.ActivationNames() {
+	for _, name := range activation.Names() {
 		forms := info.Forms
 		if !slices.Contains(info.Activations, name) {
 			forms = slices.DeleteFunc(slices.Clone(forms), func(f spec.Form) bool { return name != spec.Identity || f != spec.FormMLP })
 		}
 		list = append(list, &property{
 			name: "value/activation/" + name, cases: sweepCases, forms: forms, about: name, activation: name,
-			unless: when(len(forms) == 0, name+" is not declared"),
+			unless: when(len(forms) == 0, "the activation is not declared"),
 			build:  func(b *build.Builder, i int) (spec.Case, error) { return sweep(b, name, i) },
 		})
 	}
@@ -40,7 +41,7 @@ func valueProperties(info spec.Info) (list []*property) {
 const sweepCases = build.SweepParts / 5 * 8
 
 func sweep(b *build.Builder, name string, i int) (spec.Case, error) {
-	a, arguments := b.WithAlpha(name), b.SpecialArguments()
+	a, arguments := b.WithAlpha(name), b.SpecialArguments(name)
 	if i%8 < 5 {
 		arguments = b.DenseArguments((i/8*5 + i%8) % build.SweepParts)
 	}
@@ -51,7 +52,7 @@ func sweep(b *build.Builder, name string, i int) (spec.Case, error) {
 	if len(neuron.Rows) == 0 {
 		return spec.Case{}, build.ErrUnsuitable
 	}
-	var s script
+	var s callList
 	network := s.add(neuron.Network, b.Form)
 	for rows := range slices.Chunk(neuron.Rows, cmp.Or(b.Info.Limits.Batch, len(neuron.Rows))) {
 		s.call(network, rows)

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/internal/engine/triage"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/internal/text/describe"
-	"example.com/ffcheck/reference/interval"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -65,20 +65,20 @@ type verification struct {
 	tally
 	summary result.Verification
 
-	held     *trial.Rules // what the model is held to
-	template spec.Case    // the network, as it travels
-	rows     [][]float64
-	radii    []float64
-	failures int
+	modelRules *trial.Rules // what the model is held to
+	template   spec.Case    // the network, as it travels
+	rows       [][]float64
+	radii      []float64
+	failures   int
 }
 
 func (v *verification) judgeRows(ctx context.Context) (first *trial.Failure, err error) {
-	batch := cmp.Or(v.held.FileBatch, min(cmp.Or(v.held.Info.Limits.Batch, rowsPerCase), rowsPerCase))
+	batch := cmp.Or(v.modelRules.FileBatch, min(cmp.Or(v.modelRules.Info.Limits.Batch, rowsPerCase), rowsPerCase))
 	for rows := range slices.Chunk(v.rows, max(rowsPerCase/batch, 1)*batch) {
 		if v.Progress != nil {
 			v.Progress(v.summary.Rows, len(v.rows), verifyProperty)
 		}
-		p, err := v.held.Plan(v.caseOf(rows, batch))
+		p, err := v.modelRules.Plan(v.caseOf(rows, batch))
 		if err != nil {
 			return first, fmt.Errorf("the inputs are outside what the evaluator declares: %w", err)
 		}
@@ -105,20 +105,20 @@ func (v *verification) judgeRows(ctx context.Context) (first *trial.Failure, err
 // caseOf evaluates the rows in batches. A call that has room left goes round to the first rows again.
 func (v *verification) caseOf(rows [][]float64, batch int) spec.Case {
 	var calls []spec.Call
-	if v.held.FileBatch > 0 {
+	if v.modelRules.FileBatch > 0 {
 		rows = edit.Cycled(rows, (len(rows)+batch-1)/batch*batch)
 	}
 	for inputs := range slices.Chunk(rows, batch) {
 		calls = append(calls, spec.Call{Inputs: inputs})
 	}
-	if len(calls[len(calls)-1].Inputs) > 1 && v.held.FileBatch == 0 {
+	if len(calls[len(calls)-1].Inputs) > 1 && v.modelRules.FileBatch == 0 {
 		calls = append(calls, spec.Call{Inputs: rows[:1]}) // engines have other code for a single row
 	}
 	return edit.WithCalls(v.template, calls)
 }
 
 // wanted returns the intervals of every row of p's calls.
-func wanted(p *trial.Plan) (rows [][]interval.Interval) {
+func wanted(p *trial.Plan) (rows [][]judge.Interval) {
 	for _, call := range p.Calls {
 		rows = append(rows, call.Want...)
 	}
@@ -140,8 +140,8 @@ func (v *verification) countWrongRows(ctx context.Context, p *trial.Plan, failed
 		lenient := *p
 		lenient.Calls = slices.Clone(p.Calls)
 		for i, call := range p.Calls {
-			anything := slices.Repeat([]interval.Interval{{Radius: math.Inf(1)}}, len(call.Want[0]))
-			lenient.Calls[i].Want = slices.Repeat([][]interval.Interval{anything}, len(call.Want))
+			anything := slices.Repeat([]judge.Interval{{Radius: math.Inf(1)}}, len(call.Want[0]))
+			lenient.Calls[i].Want = slices.Repeat([][]judge.Interval{anything}, len(call.Want))
 		}
 		again, err = v.runner.Run(ctx, &lenient)
 	}
@@ -150,7 +150,7 @@ func (v *verification) countWrongRows(ctx context.Context, p *trial.Plan, failed
 		first := 0
 		for i, answer := range answers {
 			for k, got := range answer {
-				if !slices.EqualFunc(p.Calls[i].Want[k], got, interval.Interval.Contains) {
+				if !slices.EqualFunc(p.Calls[i].Want[k], got, judge.Interval.Contains) {
 					wrong[(first+k)%rows] = true
 				}
 			}
@@ -177,9 +177,9 @@ func (v *verification) explain(ctx context.Context, f *trial.Failure) error {
 		}
 		return err
 	}
-	_, filing := v.desk.File(ctx, cmp.Or(again, f))
+	_, filing := v.tracker.File(ctx, cmp.Or(again, f))
 	// Any further finding comes from what is left of a large case, and is more often the same bug than another.
-	v.results.Findings = v.desk.Findings()[:1]
+	v.results.Findings = v.tracker.Findings()[:1]
 	v.results.Findings[0].Cases = v.failures
 	return cmp.Or(err, filing)
 }
@@ -189,7 +189,7 @@ func (v *verification) reproduce(ctx context.Context, f *trial.Failure) (*trial.
 	whole, encodings := f.Plan.Case, []spec.Encoding{{}}
 	cases := []spec.Case{edit.WithCalls(whole, []spec.Call{{Inputs: whole.Inputs[f.Row:][:1]}})}
 	if v.summary.OwnFile {
-		fixed := v.held.FileBatch > 0
+		fixed := v.modelRules.FileBatch > 0
 		encodings = []spec.Encoding{{TransB: true, FixedBatch: fixed}, {MatMul: true, SpeltOut: true, FixedBatch: fixed}, {RowBias: true, Constants: true}}
 		cases = append(cases, whole)
 	}

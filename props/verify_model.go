@@ -7,9 +7,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/edit"
-	"example.com/ffcheck/internal/engine/trial"
-	"example.com/ffcheck/reference/interval"
+	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/spec"
 )
 
@@ -33,8 +33,8 @@ func (v *verification) notice(notices ...string) {
 
 // prepare settles how the model travels, and its rows.
 func (v *verification) prepare(m Model) error {
-	v.held, v.rows = v.replayRules(), edit.CloneRows(m.Inputs)
-	v.held.KeepAnswers = true
+	v.modelRules, v.rows = v.replayRules(), edit.CloneRows(m.Inputs)
+	v.modelRules.KeepAnswers = true
 	info, network := v.declared, m.Network.Clone()
 	notices, err := edit.RoundModel(info.Precision, network, v.rows)
 	if err != nil {
@@ -66,16 +66,11 @@ func (v *verification) useOwnFile(m Model, network spec.Network) error {
 	if err = cmp.Or(err, v.declared.Admits(spec.FormONNX, network)); err != nil {
 		return err
 	}
-	numbers := 1
-	for _, n := range file.Shape {
-		numbers *= n
-	}
-	d, _ := network.Dims()
-	batch := max(numbers/d, 0) // a dynamic batch is -1
+	batch := edit.FileBatch(file, network)
 	if limit := v.declared.Limits.Batch; limit > 0 && batch > limit {
 		return fmt.Errorf("it fixes a batch of %d, above the declared %d", batch, limit)
 	}
-	v.held.File, v.held.FileBatch, v.held.Arithmetic.Folds = file, batch, m.Folds
+	v.modelRules.File, v.modelRules.FileBatch, v.modelRules.Standard.Folds = file, batch, m.Folds
 	v.template, v.summary.OwnFile = spec.Case{Network: network, Form: spec.FormONNX}, true
 	return nil
 }
@@ -89,7 +84,7 @@ func (v *verification) fit(network spec.Network) error {
 	if err != nil {
 		return err
 	}
-	if v.template = p.Case; rounded && p.Case.Form == spec.FormONNX && v.declared.Precision == spec.Float64 {
+	if v.template = p.Case; rounded && p.Case.Form == spec.FormONNX && v.modelRules.Format().Bits > arithmetic.Float32.Bits {
 		v.notice("rounded an alpha to float32, in which ONNX stores it")
 	}
 	return nil
@@ -147,7 +142,7 @@ func composed(first, second spec.Layer) spec.Layer {
 
 // generateRows starts with a row of zeros. A row with few other numbers has short sums, and so the narrowest intervals.
 func (v *verification) generateRows() error {
-	judge, err := interval.New(v.template.Network, v.held.Arithmetic)
+	j, err := v.modelRules.Standard.For(v.template.Network)
 	if err != nil {
 		return err
 	}
@@ -166,7 +161,7 @@ func (v *verification) generateRows() error {
 		for _, k := range r.Perm(d)[:kind.count] {
 			row[k] = v.declared.Precision.Round(kind.draw())
 		}
-		for halvings := 0; halvings < 32 && !trial.WithinSum(judge, row, v.declared.Limits.Sum); halvings++ {
+		for halvings := 0; halvings < 32 && !judge.WithinSum(j, row, v.declared.Limits.Sum); halvings++ {
 			for k := range row {
 				row[k] /= 2
 			}

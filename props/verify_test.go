@@ -142,7 +142,7 @@ func TestVerifyCountsWrongRowsAndShrinks(t *testing.T) {
 		cut := ls.Clone().(spec.Layers)
 		for _, row := range cut[0].Weights {
 			for i, w := range row {
-				row[i] = edit.Shorten(w, 11)
+				row[i] = toBits(w, 11)
 			}
 		}
 		return reference.Layers(cut, x)
@@ -266,4 +266,10 @@ func ExampleConfig_Verify() {
 	}
 	fmt.Println(r.Properties[0].Status, r.Verification.Notices)
 	// Output: pass [rounded the network to float32]
+}
+
+// toBits rounds x to that many significant bits.
+func toBits(x float64, bits int) float64 {
+	fraction, exponent := math.Frexp(x)
+	return math.Ldexp(math.Round(math.Ldexp(fraction, bits)), exponent-bits)
 }

@@ -6,15 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/ffcheck/internal/files/results"
 	"example.com/ffcheck/internal/text/describe"
-	"example.com/ffcheck/internal/text/naming"
 	"example.com/ffcheck/reports/result"
 )
 
 // benchmarkOf returns r's benchmark; or for a comparison, those of its runs side by side; or nil.
 func benchmarkOf(r *result.Results) *result.Benchmark {
 	var benchmarks []*result.Benchmark
-	for _, run := range runsOf(r) {
+	for _, run := range results.Runs(r) {
 		if run.Benchmark != nil {
 			benchmarks = append(benchmarks, run.Benchmark)
 		}
@@ -37,7 +37,7 @@ func benchmarkOf(r *result.Results) *result.Benchmark {
 func join(all, b *result.Benchmark) {
 	names, reshaped := map[string]string{}, map[string]string{}
 	for _, c := range b.Evaluators {
-		name := naming.Free(c.Name, func(name string) bool { return contender(all, name).Name == "" })
+		name := describe.FreeName(c.Name, func(name string) bool { return contender(all, name).Name == "" })
 		names[c.Name], c.Name = name, name
 		all.Evaluators = append(all.Evaluators, c)
 	}

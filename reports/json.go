@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
+	"example.com/ffcheck/internal/files/disk"
 	"example.com/ffcheck/internal/files/jsonfile"
 	"example.com/ffcheck/internal/files/limit"
 	"example.com/ffcheck/reports/result"
@@ -42,18 +42,7 @@ func withoutNulls(r *result.Results) *result.Results {
 func list[T any](items []T) []T { return append([]T{}, items...) }
 
 // ReadFile reads a results.json, in UTF-8 or UTF-16. It ignores keys that a later release may have added.
-func ReadFile(path string) (*result.Results, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	r, err := decode(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return r, nil
-}
+func ReadFile(path string) (*result.Results, error) { return disk.Read(path, decode) }
 
 func decode(file io.Reader) (*result.Results, error) {
 	text, err := limit.ReadText(file, limit.FileBytes)
@@ -78,7 +67,10 @@ func decode(file io.Reader) (*result.Results, error) {
 			return nil, fmt.Errorf("runs[%d].%w", i, err)
 		}
 	}
-	return r, checkRun(r)
+	if err := checkRun(r); err != nil {
+		return nil, err
+	}
+	return r, nil
 }
 
 // checkRun refuses what would make a report misleading.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/ffcheck/internal/files/results"
 	"example.com/ffcheck/internal/text/escape"
 	"example.com/ffcheck/reports/result"
 )
@@ -64,7 +65,7 @@ func (s seconds) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%.3f",
 // JUnit writes r as JUnit XML: a suite for each run, and a test for each property or timing.
 // It holds a failure or an error exactly when the exit status is not 0. Only a pass is neither those nor skipped.
 func JUnit(w io.Writer, r *result.Results) error {
-	all, runs := junitSuites{Name: "ffcheck"}, runsOf(r)
+	all, runs := junitSuites{Name: "ffcheck"}, results.Runs(r)
 	for i, name := range runNames(runs) {
 		run := runs[i]
 		suite := junitSuite{Name: escape.Line(name), Timestamp: run.Started.UTC().Format("2006-01-02T15:04:05"), Cases: junitCases(run)}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/ffcheck/internal/files/results"
 	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
@@ -58,7 +59,7 @@ func readSources(paths []string) (sources []source, err error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, run := range runsOf(r) {
+		for _, run := range results.Runs(r) {
 			for i := range run.Findings {
 				run.Findings[i].Replay = ""
 			}

@@ -1,15 +1,14 @@
 package reports
 
 import (
-	"cmp"
 	"fmt"
-	"math"
-	"math/big"
 	"slices"
 
-	"example.com/ffcheck/internal/text/naming"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/engine/feature"
+	"example.com/ffcheck/internal/files/results"
+	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/reports/result"
-	"example.com/ffcheck/spec"
 )
 
 // A sighting is a finding in one shard.
@@ -39,7 +38,7 @@ func mergeFindings(shards []*result.Results) []result.Finding {
 	renamed, taken := mapped(shards, func(*result.Results) map[string]string { return map[string]string{} }), map[string]bool{}
 	merged := mapped(bugs, func(bug []sighting) result.Finding {
 		f := slices.MinFunc(bug, simpler).Finding
-		f.Name, f.Cases, f.Properties = naming.Free(f.Name, func(name string) bool { return !taken[name] }), 0, nil
+		f.Name, f.Cases, f.Properties = describe.FreeName(f.Name, func(name string) bool { return !taken[name] }), 0, nil
 		taken[f.Name] = true
 		for _, s := range bug {
 			f.Cases, f.Properties, renamed[s.shard][s.Name] = f.Cases+s.Cases, union(f.Properties, s.Properties), f.Name
@@ -47,7 +46,7 @@ func mergeFindings(shards []*result.Results) []result.Finding {
 		return f
 	})
 	for i, s := range shards {
-		naming.RenameFindings(s, renamed[i])
+		results.RenameFindings(s, renamed[i])
 	}
 	return merged
 }
@@ -55,7 +54,7 @@ func mergeFindings(shards []*result.Results) []result.Finding {
 // exactKey is the same for findings with the same symptom and needs, and for the same entry of a known-failures file.
 func exactKey(s sighting) string {
 	needs := mapped(s.Needs, func(n result.Need) string {
-		low, high := span(n)
+		low, high := feature.Ends(n)
 		return fmt.Sprintf("%q %v %v %v %v", n.Feature, low, high, n.Modulus, n.Residues)
 	})
 	slices.Sort(needs)
@@ -83,35 +82,7 @@ func oneBug(a, b []sighting) bool {
 // covered reports whether each of needs overlaps one of others.
 func covered(needs, others []result.Need) bool {
 	return !slices.ContainsFunc(needs, func(n result.Need) bool {
-		return !slices.ContainsFunc(others, func(other result.Need) bool { return overlaps(n, other) })
-	})
-}
-
-func span(n result.Need) (low, high float64) {
-	return *cmp.Or(n.From, new(math.Inf(-1))), *cmp.Or(n.To, new(math.Inf(1)))
-}
-
-func within(x float64, n result.Need) bool {
-	low, high := span(n)
-	if low > high {
-		return x >= low || x <= high
-	}
-	return low <= x && x <= high
-}
-
-func overlaps(a, b result.Need) bool {
-	aLow, aHigh := span(a)
-	bLow, bHigh := span(b)
-	// Two ranges meet if one holds an end of the other.
-	if a.Feature != b.Feature || !within(aLow, b) && !within(aHigh, b) && !within(bLow, a) && !within(bHigh, a) {
-		return false
-	}
-	if a.Modulus <= 0 || b.Modulus <= 0 {
-		return true
-	}
-	common := int(new(big.Int).GCD(nil, nil, big.NewInt(int64(a.Modulus)), big.NewInt(int64(b.Modulus))).Int64())
-	return slices.ContainsFunc(a.Residues, func(r int) bool {
-		return slices.ContainsFunc(b.Residues, func(s int) bool { return (r-s)%common == 0 })
+		return !slices.ContainsFunc(others, func(other result.Need) bool { return feature.Overlap(n, other) })
 	})
 }
 
@@ -123,14 +94,9 @@ func size(f result.Finding) []int {
 	if f.Flaky {
 		flaky = 1
 	}
-	for _, other := range append([]spec.OtherNetwork{{Network: f.Case.Network}}, f.Case.Others...) {
-		if ls, layered := other.Network.(spec.Layers); layered {
-			for _, width := range ls.Widths() {
-				vertices += width
-			}
-		} else {
-			vertices += len(other.Network.Graph().Vertices)
-		}
+	for _, other := range edit.Networks(f.Case) {
+		count, _ := edit.Size(other.Network)
+		vertices += count
 	}
 	text, _ := f.Case.MarshalJSON() // a case that was read can be written
 	return []int{flaky, vertices, len(f.Case.Network.Theta()), len(f.Case.Steps), len(f.Case.Inputs), len(text)}

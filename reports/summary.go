@@ -23,14 +23,6 @@ var statusWords = map[result.Status]string{
 	result.Pass: "passed", result.NotRun: "not run", result.NotApplicable: "not applicable",
 }
 
-// runsOf returns the runs of a comparison, or else r itself.
-func runsOf(r *result.Results) []*result.Results {
-	if len(r.Runs) > 0 {
-		return r.Runs
-	}
-	return []*result.Results{r}
-}
-
 // A verdict is the first thing that a report says.
 type verdict struct {
 	Word    string
@@ -193,9 +185,7 @@ func declaration(info spec.Info) string {
 			parts = append(parts, fmt.Sprintf(format, args...))
 		}
 	}
-	all := !slices.ContainsFunc(spec.ActivationNames(), func(name string) bool { return !slices.Contains(info.Activations, name) })
-	add(all, "all %d activations", len(spec.ActivationNames()))
-	add(!all && len(info.Activations) > 0, "%s", strings.Join(info.Activations, ", "))
+	add(len(info.Activations) > 0, "%s", activationList(info.Activations))
 	add(info.OneActivation, "one activation in a network")
 	for _, name := range slices.Sorted(maps.Keys(info.Alphas)) {
 		add(true, "%s with alpha %s", name, strings.Join(mapped(info.Alphas[name], describe.Number), " or "))
@@ -216,6 +206,17 @@ func declaration(info spec.Info) string {
 	add(len(info.Operators) > 0, "only %s", describe.Count(len(info.Operators), "operator"))
 	add(info.Concurrent, "concurrent")
 	return strings.Join(parts, "; ")
+}
+
+// activationList abbreviates all the activations, and the original ones.
+func activationList(declared []string) string {
+	for _, set := range [][]string{spec.AllActivationNames(), spec.ActivationNames()} {
+		others := filtered(declared, func(name string) bool { return !slices.Contains(set, name) })
+		if !slices.ContainsFunc(set, func(name string) bool { return !slices.Contains(declared, name) }) {
+			return strings.Join(append([]string{fmt.Sprintf("%d activations, %s to %s", len(set), set[0], set[len(set)-1])}, others...), ", ")
+		}
+	}
+	return strings.Join(declared, ", ")
 }
 
 // totals says how much was judged, and how much could not be.

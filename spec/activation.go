@@ -3,7 +3,8 @@ package spec
 import (
 	"fmt"
 	"math"
-	"slices"
+
+	"example.com/ffcheck/internal/activation"
 )
 
 // The names of the built-in activations (clause 4).
@@ -22,10 +23,11 @@ const (
 	Gaussian  = "gaussian"
 )
 
-var builtIn = []string{Identity, ReLU, LeakyReLU, Step, Sigmoid, Tanh, Softplus, ELU, GELU, SiLU, Sin, Gaussian}
+// ActivationNames returns the first twelve names, from Identity to Gaussian. They are what an [Info] without activations means.
+func ActivationNames() []string { return activation.Names()[:activation.Original] }
 
-// ActivationNames returns the names of the built-in activations.
-func ActivationNames() []string { return slices.Clone(builtIn) }
+// AllActivationNames returns the name of every built-in activation. Later releases may add more.
+func AllActivationNames() []string { return activation.Names() }
 
 // An Activation is the function that a vertex or layer applies to its sum.
 // An input has the zero Activation.
@@ -48,18 +50,16 @@ type Custom struct {
 
 // Named returns the built-in activation with that name and its default alpha.
 func Named(name string) Activation {
-	switch name {
-	case LeakyReLU:
-		return Activation{Name: name, Alpha: 0.01}
-	case ELU:
-		return Activation{Name: name, Alpha: 1}
+	if builtIn := activation.Named(name); builtIn != nil {
+		return Activation{Name: name, Alpha: builtIn.DefaultAlpha}
 	}
 	return Activation{Name: name}
 }
 
 // HasAlpha reports whether the activation depends on Alpha.
 func (a Activation) HasAlpha() bool {
-	return a.Custom == nil && (a.Name == LeakyReLU || a.Name == ELU)
+	builtIn := activation.Named(a.Name)
+	return a.Custom == nil && builtIn != nil && builtIn.HasAlpha
 }
 
 // Apply returns the activation's value at x, or NaN if the activation is unknown.
@@ -67,40 +67,8 @@ func (a Activation) Apply(x float64) float64 {
 	if a.Custom != nil {
 		return a.Custom.Func(x)
 	}
-	switch a.Name {
-	case Identity:
-		return x
-	case ReLU:
-		return max(x, 0)
-	case LeakyReLU:
-		if x > 0 {
-			return x
-		}
-		return a.Alpha * x
-	case Step:
-		if x > 0 {
-			return 1
-		}
-		return 0
-	case Sigmoid:
-		return 1 / (1 + math.Exp(-x))
-	case Tanh:
-		return math.Tanh(x)
-	case Softplus: // ln(1 + e^x), arranged so that e^x cannot overflow
-		return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x)))
-	case ELU:
-		if x > 0 {
-			return x
-		}
-		return a.Alpha * math.Expm1(x)
-	case GELU:
-		return x * (math.Erfc(-x/math.Sqrt2) / 2)
-	case SiLU:
-		return x / (1 + math.Exp(-x))
-	case Sin:
-		return math.Sin(x)
-	case Gaussian:
-		return math.Exp(-x * x)
+	if builtIn := activation.Named(a.Name); builtIn != nil {
+		return builtIn.Value(x, a.Alpha)
 	}
 	return math.NaN()
 }
@@ -117,7 +85,7 @@ func (a Activation) known() bool {
 	if a.Custom != nil {
 		return a.Custom.Func != nil
 	}
-	return slices.Contains(builtIn, a.Name)
+	return activation.Named(a.Name) != nil
 }
 
 // same ignores an Alpha that has no effect.

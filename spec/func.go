@@ -6,7 +6,7 @@ import (
 )
 
 // GraphFunc makes an evaluator of a function that computes one row of a graph's outputs.
-// If info leaves them out, it takes the graph form, float64 and every built-in activation.
+// If info leaves them out, it takes the graph form, float64 and [ActivationNames].
 func GraphFunc(info Info, eval func(g *Graph, x []float64) ([]float64, error)) Factory {
 	return funcFactory(info, FormGraph, eval)
 }

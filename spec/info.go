@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"example.com/ffcheck/internal/activation"
+	"example.com/ffcheck/internal/arithmetic"
 )
 
 // A Form is a way to hand an evaluator a network.
@@ -75,15 +78,15 @@ func (info Info) Validate() error {
 			return fmt.Errorf("forms: %q is not one of %v", f, forms)
 		}
 	}
-	if info.Precision != Float64 && info.Precision != Float32 {
-		return fmt.Errorf("precision: %q is neither float64 nor float32", info.Precision)
+	if _, err := arithmetic.Parse(info.Precision); err != nil || info.Precision == "" {
+		return fmt.Errorf("precision: %q is neither %s", info.Precision, strings.Join(arithmetic.Names(), " nor "))
 	}
 	if len(info.Activations) == 0 && !slices.Contains(info.Forms, FormMLP) {
 		return errors.New("activations: want at least one")
 	}
 	for _, name := range info.Activations {
 		if !Named(name).known() {
-			return fmt.Errorf("activations: %q is not one of %s", name, strings.Join(builtIn, ", "))
+			return fmt.Errorf("activations: %q is not one of %s", name, strings.Join(activation.Names(), ", "))
 		}
 	}
 	for name, alphas := range info.Alphas {

@@ -1,6 +1,11 @@
 package spec
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+
+	"example.com/ffcheck/internal/arithmetic"
+)
 
 // A Network is a [*Graph] or [Layers]. It must not be nil, and may be invalid until Validate says otherwise.
 type Network interface {
@@ -53,17 +58,17 @@ const (
 	Float32 Precision = "float32"
 )
 
-// Round returns the nearest number that p can represent.
-func (p Precision) Round(x float64) float64 {
-	if p == Float32 {
-		return float64(float32(x))
-	}
-	return x
+// Round returns the nearest number that p can represent. An unknown precision leaves x as it is.
+func (p Precision) Round(x float64) float64 { return p.rounder()(x) }
+
+func (p Precision) rounder() func(float64) float64 {
+	format, _ := arithmetic.Parse(p)
+	return cmp.Or(format, arithmetic.Float64).Round
 }
 
 // RoundNetwork rounds the weights, biases and alphas of n in place, and reports whether any changed.
 func (p Precision) RoundNetwork(n Network) (changed bool) {
-	round := func(x *float64) { changed = p.roundInPlace(x) || changed }
+	round := p.inPlace(&changed)
 	n.parameters(round)
 	n.activations(func(a *Activation) { round(&a.Alpha) })
 	return changed
@@ -71,16 +76,20 @@ func (p Precision) RoundNetwork(n Network) (changed bool) {
 
 // RoundRows rounds rows in place, and reports whether any number changed.
 func (p Precision) RoundRows(rows [][]float64) (changed bool) {
+	round := p.inPlace(&changed)
 	for _, row := range rows {
 		for i := range row {
-			changed = p.roundInPlace(&row[i]) || changed
+			round(&row[i])
 		}
 	}
 	return changed
 }
 
-func (p Precision) roundInPlace(x *float64) (changed bool) {
-	before := *x
-	*x = p.Round(before)
-	return *x < before || *x > before
+func (p Precision) inPlace(changed *bool) func(*float64) {
+	round := p.rounder()
+	return func(x *float64) {
+		before := *x
+		*x = round(before)
+		*changed = *changed || *x < before || *x > before
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/spec"
 )
 
@@ -17,6 +18,8 @@ const (
 	oldestOpset  = 7
 	defaultOpset = 17
 )
+
+var dataTypes = map[spec.Precision]int{spec.Float64: dataDouble, spec.Float32: dataFloat}
 
 // Export returns m.File if it is set, and otherwise m.Network as a model with the input "x", of
 // shape [batch, d], and the output "y", of shape [batch, r]. Numbers are rounded to info.Precision
@@ -36,12 +39,15 @@ func Export(m spec.Model, info spec.Info) (*spec.ONNXFile, error) {
 	if err := spellable(m.Network); err != nil {
 		return nil, err
 	}
-	e := &exporter{Encoding: m.Encoding, operators: info.Operators, dataType: dataDouble}
-	if info.Precision == spec.Float32 {
-		e.dataType = dataFloat
+	e := &exporter{Encoding: m.Encoding, operators: info.Operators, dataType: dataTypes[cmp.Or(info.Precision, spec.Float64)]}
+	if e.dataType == 0 {
+		return nil, unspellable("it has no type for the precision %q", info.Precision)
 	}
-	if err := representable(m.Network, info.Precision); err != nil {
-		return nil, err
+	format := arithmetic.Of(info.Precision)
+	for _, x := range m.Network.Theta() {
+		if math.IsInf(format.Round(x), 0) && !math.IsInf(x, 0) {
+			return nil, unspellable("the weight or bias %v is too large for %s", x, format.Name)
+		}
 	}
 	if e.chooseOpset(m.Network, info.Opsets); e.Opset < oldestOpset {
 		return nil, unspellable("opset %d is older than %d", e.Opset, oldestOpset)
@@ -64,19 +70,6 @@ func Export(m spec.Model, info spec.Info) (*spec.ONNXFile, error) {
 
 func unspellable(format string, args ...any) error {
 	return fmt.Errorf("%w: cannot write the network as ONNX: %s", errors.ErrUnsupported, fmt.Sprintf(format, args...))
-}
-
-// representable refuses a number that rounding would make infinite.
-func representable(n spec.Network, p spec.Precision) error {
-	if p != spec.Float32 {
-		return nil
-	}
-	for _, x := range n.Theta() {
-		if math.IsInf(p.Round(x), 0) && !math.IsInf(x, 0) {
-			return unspellable("the weight or bias %v is too large for float32", x)
-		}
-	}
-	return nil
 }
 
 // spellable refuses the invalid networks whose nearest model is valid, or does not exist.
@@ -117,29 +110,4 @@ func labelsAndHeadsExist(g *spec.Graph) bool {
 func misshapen(l spec.Layer) bool {
 	return len(l.Weights) == 0 || len(l.Biases) != len(l.Weights) ||
 		slices.ContainsFunc(l.Weights, func(row []float64) bool { return len(row) == 0 || len(row) != len(l.Weights[0]) })
-}
-
-func (e *exporter) chooseOpset(n spec.Network, declared []int) {
-	if len(declared) == 0 {
-		if e.Opset = cmp.Or(e.Opset, defaultOpset); !e.has("Erf") && usesActivation(n, spec.GELU) {
-			e.Opset = max(e.Opset, firstOpset["Gelu"])
-		}
-		return
-	}
-	newest := *e
-	newest.Opset = slices.Max(declared)
-	// If an old opset also spelt an activation out, one bug in that spelling would seem to be two.
-	needsNewest := func(activation, whole, part string) bool {
-		return !e.has(whole) && (!e.has(part) || !e.SpeltOut && newest.has(whole)) && usesActivation(n, activation)
-	}
-	if !slices.Contains(declared, e.Opset) || needsNewest(spec.GELU, "Gelu", "Erf") || needsNewest(spec.SiLU, "Swish", "Sigmoid") {
-		e.Opset = newest.Opset
-	}
-}
-
-func usesActivation(n spec.Network, name string) bool {
-	if ls, ok := n.(spec.Layers); ok {
-		return slices.ContainsFunc(ls, func(l spec.Layer) bool { return l.Activation.Name == name })
-	}
-	return slices.ContainsFunc(n.Graph().Vertices, func(v spec.Vertex) bool { return v.Activation.Name == name })
 }

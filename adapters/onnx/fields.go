@@ -71,6 +71,7 @@ const (
 const (
 	kindFloat  = 1
 	kindInt    = 2
+	kindString = 3
 	kindTensor = 4
 	kindInts   = 7
 )

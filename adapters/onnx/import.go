@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/files/limit"
 	"example.com/ffcheck/spec"
 )
@@ -101,9 +102,11 @@ func (im *importer) run(oneRow bool) *Imported {
 		im.spend(len(r.vertices))
 		outputs, names = append(outputs, r.vertices...), append(names, r.name)
 	}
-	m := &Imported{Network: im.network(outputs), Precision: spec.Float64}
-	if im.computesIn[dataFloat] {
-		m.Precision = spec.Float32
+	m := &Imported{Network: im.network(outputs)}
+	for _, format := range arithmetic.All { // the narrowest comes last
+		if p := spec.Precision(format.Name); im.computesIn[dataTypes[p]] {
+			m.Precision = p
+		}
 	}
 	m.Folds = im.folds || len(im.computesIn) > 1
 	if len(leftOff) > 0 {

@@ -3,22 +3,26 @@ package onnx
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"example.com/ffcheck/spec"
 )
 
-// activationOperators are activations by themselves.
-var activationOperators = map[string]string{
-	"Relu": spec.ReLU, "LeakyRelu": spec.LeakyReLU, "Sigmoid": spec.Sigmoid, "Tanh": spec.Tanh, "Softplus": spec.Softplus,
-	"Elu": spec.ELU, "Gelu": spec.GELU, "com.microsoft.Gelu": spec.GELU, "Swish": spec.SiLU, "Sin": spec.Sin,
+// isActivation reports whether the operator is an activation by itself.
+func isActivation(operator string) bool {
+	return slices.ContainsFunc(activationSpellings, func(s activationSpelling) bool { return s.isWhole(operator) })
 }
 
-// activationParts are supported only where a spelling uses them.
+func (s activationSpelling) isWhole(operator string) bool {
+	return s.operator != "" && (operator == s.operator || operator == "com.microsoft.Gelu" && s.activation == spec.GELU)
+}
+
+// activationParts are supported only where an activation's formula uses them.
 var activationParts = []string{"Erf", "Exp", "Log", "Abs", "Pow", "Sign", "Greater", "Max", "Clip", "CastLike"}
 
 func isElementwise(operator string) bool {
 	_, computed := onConstants[operator]
-	return computed || activationOperators[operator] != "" || slices.Contains(activationParts, operator)
+	return computed || isActivation(operator) || slices.Contains(activationParts, operator)
 }
 
 // elementwise evaluates a node that is arithmetic, an activation, or a step towards one that is spelt out.
@@ -35,11 +39,11 @@ func (im *importer) elementwise() *value {
 	}
 	x := v.operands[0]
 	var result *value
-	switch name := activationOperators[v.operator]; {
+	switch {
 	case v.operator == "Cast":
 		result = im.cast(x, v.dataType)
-	case name != "" && x.variable:
-		a := im.activationNamed(name)
+	case isActivation(v.operator) && x.variable:
+		a := im.wholeActivation(x.dataType)
 		result = im.activate(x, func(int) spec.Activation { return a })
 	default:
 		result = im.arithmetic(v.operator, v.dataType, v.operands...)
@@ -78,7 +82,7 @@ func (im *importer) expression() *value {
 			v.operands = append(v.operands, constant(v.dataType, nil, least...))
 		}
 	}
-	if (v.operator == "Cast" || activationOperators[v.operator] != "") && len(v.operands) > 1 {
+	if (v.operator == "Cast" || isActivation(v.operator)) && len(v.operands) > 1 {
 		im.refuse("there are %d operands, and not 1", len(v.operands))
 	}
 	if im.attribute("axis").name != "" {
@@ -93,15 +97,25 @@ func (v *value) filledFrom(result *value) *value {
 	return v
 }
 
-func (im *importer) activationNamed(name string) spec.Activation {
-	a := spec.Named(name)
-	switch approximation := im.attribute("approximate").text; {
-	case a.HasAlpha():
+// wholeActivation returns the activation that the current node computes by itself.
+func (im *importer) wholeActivation(dataType int) spec.Activation {
+	approximate := strings.TrimPrefix(im.attribute("approximate").text, "none")
+	i := slices.IndexFunc(activationSpellings, func(s activationSpelling) bool { return s.isWhole(im.node.operator) && s.approximate == approximate })
+	if i < 0 {
+		im.refuse("approximate=%.20q is a function that the definition lacks", approximate)
+	}
+	s := activationSpellings[i]
+	for _, fixed := range s.attributes {
+		if got := im.real(fixed.name, fixed.byDefault); got != float64(fixed.value) {
+			im.refuse("with %s %v in place of %v, it is another function than %s", fixed.name, float32(got), fixed.value, s.activation)
+		}
+	}
+	if s.float32Only && dataType != dataFloat {
+		im.refuse("its constants are float32, so in %s it is another function than %s", typeName(dataType), s.activation)
+	}
+	a := spec.Named(s.activation)
+	if a.HasAlpha() {
 		a.Alpha = im.real("alpha", float32(a.Alpha))
-	case approximation != "" && approximation != "none":
-		im.refuse("approximate=%.20q is another function than gelu", approximation)
-	case im.real("alpha", 1) != 1:
-		im.refuse("with an alpha other than 1, it is another function than %s", name)
 	}
 	return a
 }
@@ -126,17 +140,16 @@ func (im *importer) spelledActivation(v *value) *value {
 	if !v.variable || !isReal(v.dataType) {
 		return nil
 	}
-	for _, s := range spellings {
+	for _, s := range activationSpellings[1:] { // any value would match the identity
 		found := match{alpha: 1}
-		if !s.pattern(v, &found) || s.float32Only && v.dataType != dataFloat {
+		if s.overflowing.matches(v, &found) {
+			im.overflows = im.node
+		} else if !s.speltOut.matches(v, &found) && !s.alsoRead.matches(v, &found) && !(v.dataType == dataFloat && s.approximation.matches(v, &found)) {
 			continue
 		}
 		a := spec.Activation{Name: s.activation}
 		if a.HasAlpha() {
 			a.Alpha = found.alpha
-		}
-		if s.overflows {
-			im.overflows = im.node
 		}
 		im.computesIn[v.dataType] = true
 		return im.activate(found.x, func(int) spec.Activation { return a })

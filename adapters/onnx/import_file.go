@@ -37,8 +37,8 @@ func (im *importer) sendable(results []named, hasTail bool, precision spec.Preci
 	}
 	input, output := im.inputs[0], results[0]
 	switch {
-	case precision == spec.Float32 && (input.dataType != dataFloat || output.dataType != dataFloat):
-		return nil, nil, errors.New("it computes in float32, but its input or output is float64")
+	case input.dataType != dataTypes[precision] || output.dataType != dataTypes[precision]:
+		return nil, nil, fmt.Errorf("it computes in %s, but its input or output is wider", precision)
 	case im.overflows != nil:
 		return nil, nil, fmt.Errorf("its %v may overflow where the activation that it spells does not", im.overflows)
 	}

@@ -6,22 +6,23 @@ import (
 	"math"
 	"strconv"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/spec"
 )
 
 // A numberScanner reads nested arrays of numbers from valid JSON, and stops at anything else.
 type numberScanner struct {
-	text      []byte
-	precision spec.Precision
-	room      int // how many more numbers and arrays may come: each takes far more memory than its text
-	at        int
-	failed    bool
+	text    []byte
+	bitSize int
+	room    int // how many more numbers and arrays may come: each takes far more memory than its text
+	at      int
+	failed  bool
 }
 
 // newNumberScanner leaves room for the numbers asked for, each in a row and a batch of its own,
 // and for whatever a library makes of an invalid network.
 func newNumberScanner(text []byte, p spec.Precision, asked int) *numberScanner {
-	return &numberScanner{text: text, precision: p, room: 3*asked + 1<<20}
+	return &numberScanner{text: text, bitSize: arithmetic.Of(p).BitSize, room: 3*asked + 1<<20}
 }
 
 var nonFinite = map[string]float64{
@@ -61,11 +62,7 @@ func (s *numberScanner) number() float64 {
 	for end < len(s.text) && s.text[end] > ' ' && s.text[end] != ',' && s.text[end] != ']' {
 		end++
 	}
-	bits := 64
-	if s.precision == spec.Float32 { // rounding by way of a float64 can miss by one place
-		bits = 32
-	}
-	x, err := strconv.ParseFloat(string(s.text[s.at:end]), bits)
+	x, err := strconv.ParseFloat(string(s.text[s.at:end]), s.bitSize) // rounding by way of a float64 can miss by one place
 	if errors.Is(err, strconv.ErrSyntax) {
 		var spelt bool
 		if x, spelt = nonFinite[string(s.text[s.at:end])]; !spelt {

@@ -12,11 +12,11 @@ import (
 
 	"example.com/ffcheck/adapters/process"
 	"example.com/ffcheck/bench"
+	"example.com/ffcheck/internal/files/disk"
 	"example.com/ffcheck/internal/files/evaluators"
+	"example.com/ffcheck/internal/files/model"
 	"example.com/ffcheck/reports"
 )
-
-func init() { commands = append(commands, benchCommand) }
 
 type benchFlags struct {
 	config                        bench.Config
@@ -74,11 +74,9 @@ func (f *benchFlags) run(cmd *cobra.Command, args []string) (err error) {
 		return errors.New("give either --evaluators or a command after --, not both")
 	case f.evaluators != "":
 		chosen.words = nil
-		var reportExits func()
-		if evaluators, reportExits, err = readEvaluators(cmd, f.evaluators); err != nil {
+		if evaluators, err = readEvaluators(cmd, f.evaluators, &chosen); err != nil {
 			return err
 		}
-		defer reportExits()
 	}
 	if err := f.configure(cmd); err != nil {
 		return err
@@ -111,40 +109,31 @@ func (f *benchFlags) configure(cmd *cobra.Command) (err error) {
 	if f.network == "" {
 		return nil
 	}
-	m, err := readModel(f.network)
+	m, err := model.Read(f.network)
 	if err != nil {
 		return err
 	}
 	notify(cmd, m.Notices...)
-	f.config.Network, f.config.Folds = m.Network, m.Folds
-	if m.Precision != "" { // it came from an ONNX file
-		f.config.File = m.File
-	}
+	f.config.Network, f.config.Folds, f.config.File = m.Network, m.Folds, m.File
 	return nil
 }
 
-func readEvaluators(cmd *cobra.Command, path string) (opened []bench.Evaluator, reportExits func(), err error) {
-	entries, err := readFile(path, evaluators.Read)
+// readEvaluators has chosen watch the exits of the harnesses among them.
+func readEvaluators(cmd *cobra.Command, path string, chosen *chosenEvaluator) (opened []bench.Evaluator, err error) {
+	entries, err := disk.Read(path, evaluators.Read)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	var watches []func()
 	for i, e := range entries {
 		open := builtIns[e.Evaluator]
 		if e.Evaluator == "" {
-			var report func()
-			open, report = watchExit(cmd, "ffcheck: "+e.Name+":", process.Command{Args: e.Command})
-			watches = append(watches, report)
+			open = chosen.watchExit(cmd, "ffcheck: "+e.Name+":", process.Command{Args: e.Command})
 		} else if open == nil {
-			return nil, nil, fmt.Errorf("%s: evaluators[%d]: %q is not one of the built-in %v", path, i, e.Evaluator, slices.Sorted(maps.Keys(builtIns)))
+			return nil, fmt.Errorf("%s: evaluators[%d]: %q is not one of the built-in %v", path, i, e.Evaluator, slices.Sorted(maps.Keys(builtIns)))
 		}
 		opened = append(opened, bench.Evaluator{Name: e.Name, Open: open})
 	}
-	return opened, func() {
-		for _, report := range watches {
-			report()
-		}
-	}, nil
+	return opened, nil
 }
 
 func listWorkloads(cmd *cobra.Command) error {

@@ -1,9 +1,10 @@
 package main
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -16,13 +17,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/ffcheck/internal/files/atomicfile"
+	"example.com/ffcheck/internal/files/disk"
 	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reports/result"
 )
-
-func init() { commands = append(commands, checkCommand) }
 
 type checkFlags struct {
 	props.Config
@@ -67,6 +66,14 @@ func checkCommand() *cobra.Command {
 func addRequestLimits(cmd *cobra.Command, c *props.Config) {
 	cmd.Flags().DurationVar(&c.Timeout, "timeout", 10*time.Second, "wait this long for each reply")
 	cmd.Flags().DurationVar(&c.LoadTimeout, "load-timeout", time.Minute, "wait this long for each load")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { // a Config would take a zero for its default
+		for _, name := range []string{"cases", "duration", "jobs", "max-width", "max-depth", "timeout", "load-timeout"} {
+			if f := cmd.Flag(name); f != nil && f.Changed && (f.Value.String()[0] == '-' || strings.TrimSuffix(f.Value.String(), "s") == "0") {
+				return fmt.Errorf("--%s %s: want more than 0", name, f.Value)
+			}
+		}
+		return nil
+	}
 }
 
 func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
@@ -123,23 +130,8 @@ func chooseOnly(cmd *cobra.Command, flags *evaluatorFlags, args []string) (chose
 	return e, err
 }
 
-// requirePositive refuses a zero, which a Config would take for its default.
-func requirePositive(cmd *cobra.Command, names ...string) error {
-	for _, name := range names {
-		if value := cmd.Flag(name).Value.String(); cmd.Flags().Changed(name) && (value == "0" || value == "0s" || value[0] == '-') {
-			return fmt.Errorf("--%s %s: want more than 0", name, value)
-		}
-	}
-	return nil
-}
-
 func (f *checkFlags) parse(cmd *cobra.Command) (err error) {
-	if err := requirePositive(cmd, "cases", "duration", "jobs", "max-width", "max-depth", "timeout", "load-timeout"); err != nil {
-		return err
-	}
-	if f.ShrinkTime == 0 {
-		f.ShrinkTime = time.Nanosecond
-	}
+	f.ShrinkTime = cmp.Or(f.ShrinkTime, time.Nanosecond) // a Config would take 0 for its default
 	if cmd.Flags().Changed("shard") {
 		index, count, _ := strings.Cut(f.shard, "/")
 		f.Shard.Index, _ = strconv.Atoi(index)
@@ -157,7 +149,7 @@ func (f *checkFlags) parse(cmd *cobra.Command) (err error) {
 		}
 		return nil
 	}
-	if f.Known, err = readFile(f.knownFile, result.ReadKnown); errors.Is(err, fs.ErrNotExist) {
+	if f.Known, err = disk.Read(f.knownFile, result.ReadKnown); errors.Is(err, fs.ErrNotExist) {
 		if !f.update {
 			return fmt.Errorf("%w\nAdd --update to start the file", err)
 		}
@@ -167,12 +159,8 @@ func (f *checkFlags) parse(cmd *cobra.Command) (err error) {
 }
 
 func (f *checkFlags) updateKnown(cmd *cobra.Command, r *result.Results) error {
-	var text bytes.Buffer
 	entries := r.Updated(f.Known)
-	if err := result.WriteKnown(&text, entries); err != nil {
-		return err
-	}
-	if err := atomicfile.Write(f.knownFile, text.Bytes()); err != nil {
+	if err := disk.WriteWith(f.knownFile, func(w io.Writer) error { return result.WriteKnown(w, entries) }); err != nil {
 		return err
 	}
 	notify(cmd, fmt.Sprintf("%s now lists %s: %d added, %d dropped", f.knownFile, describe.Count(len(entries), "known failure"), len(entries)-len(f.Known)+len(r.Stale), len(r.Stale)))

@@ -10,14 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/files/model"
 	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/reference"
 	"example.com/ffcheck/reference/interval"
 	"example.com/ffcheck/spec"
 )
-
-func init() { commands = append(commands, evalCommand) }
 
 // evaluation is the layout of eval --json. An end is null where the row may overflow.
 type evaluation struct {
@@ -42,19 +40,18 @@ NETWORK is a network file or an ONNX file.`,
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		p := spec.Precision(*precision)
-		m, err := readModel(args[0])
+		m, err := model.Read(args[0])
 		if err != nil {
 			return err
 		}
-		rows, err := readInputs(*inputs, m.Network)
+		rows, err := m.ReadInputs(*inputs)
 		if err != nil {
 			return err
 		}
-		rounded, err := edit.RoundModel(p, m.Network, rows)
-		if err != nil {
+		if err := m.Round(p, rows); err != nil {
 			return err
 		}
-		notify(cmd, append(m.Notices, rounded...)...)
+		notify(cmd, m.Notices...)
 		e, err := evaluate(cmd, m.Network, rows, interval.Arithmetic{Precision: p, Folds: m.Folds})
 		if err != nil {
 			return err
@@ -62,8 +59,8 @@ NETWORK is a network file or an ONNX file.`,
 		if *asJSON {
 			return json.NewEncoder(cmd.OutOrStdout()).Encode(e)
 		}
-		if m.Precision == spec.Float32 && !cmd.Flags().Changed("precision") {
-			notify(cmd, "the model computes in float32: add --precision float32 for the intervals of an engine that runs it")
+		if m.Precision != "" && m.Precision != p && !cmd.Flags().Changed("precision") {
+			notify(cmd, fmt.Sprintf("the model computes in %s: add --precision %[1]s for the intervals of an engine that runs it", m.Precision))
 		}
 		return e.writeTable(cmd.OutOrStdout())
 	}

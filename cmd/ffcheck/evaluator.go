@@ -35,8 +35,15 @@ type chosenEvaluator struct {
 	// words select it on a command line: "--evaluator" and its name, or "--" and its command.
 	words   []string
 	builtIn bool
-	// close finishes the trace, and says if the harness did not exit cleanly.
-	close func() error
+	closers []func() error
+}
+
+// close says if a harness did not exit cleanly, and finishes the trace.
+func (e *chosenEvaluator) close() (err error) {
+	for _, close := range e.closers {
+		err = errors.Join(err, close())
+	}
+	return err
 }
 
 func addEvaluatorFlags(cmd *cobra.Command) *evaluatorFlags {
@@ -74,42 +81,39 @@ func (f *evaluatorFlags) chooseBuiltIn(cmd *cobra.Command) (chosenEvaluator, err
 	if f.trace != "" {
 		fmt.Fprintf(cmd.ErrOrStderr(), "ffcheck: --trace records nothing: %s is built in, and has no harness\n", f.name)
 	}
-	return chosenEvaluator{open: open, words: []string{"--evaluator", f.name}, builtIn: true, close: func() error { return nil }}, nil
+	return chosenEvaluator{open: open, words: []string{"--evaluator", f.name}, builtIn: true}, nil
 }
 
-func (f *evaluatorFlags) chooseHarness(cmd *cobra.Command, args []string) (chosenEvaluator, error) {
-	harness, finish := process.Command{Args: args}, func() error { return nil }
+func (f *evaluatorFlags) chooseHarness(cmd *cobra.Command, args []string) (e chosenEvaluator, err error) {
+	harness := process.Command{Args: args}
 	if f.trace != "" {
-		file, err := os.Create(f.trace)
-		if err != nil {
-			return chosenEvaluator{}, fmt.Errorf("--trace: %w", err)
+		trace := new(traceFile)
+		if trace.file, err = os.Create(f.trace); err != nil {
+			return e, fmt.Errorf("--trace: %w", err)
 		}
-		trace := &traceFile{file: file}
-		harness.Trace, finish = trace, trace.close
+		harness.Trace, e.closers = trace, []func() error{trace.close}
 	}
-	open, reportExit := watchExit(cmd, "ffcheck:", harness)
-	return chosenEvaluator{open: open, words: append([]string{"--"}, args...), close: func() error {
-		reportExit()
-		return finish()
-	}}, nil
+	e.open, e.words = e.watchExit(cmd, "ffcheck:", harness), append([]string{"--"}, args...)
+	return e, nil
 }
 
-// watchExit also returns a function that says, after the prefix, if the last harness opened did not exit cleanly.
-func watchExit(cmd *cobra.Command, prefix string, harness process.Command) (open spec.Factory, report func()) {
+// watchExit makes close say, after the prefix, if the last harness opened did not exit cleanly.
+func (e *chosenEvaluator) watchExit(cmd *cobra.Command, prefix string, harness process.Command) spec.Factory {
 	var latest atomic.Value
-	open = func(ctx context.Context) (spec.Evaluator, error) {
-		opened, err := harness.Open(ctx)
-		if err == nil {
-			latest.Store(opened)
-		}
-		return opened, err
-	}
-	return open, func() {
+	e.closers = slices.Insert(e.closers, 0, func() error {
 		if last, ok := latest.Load().(io.Closer); ok {
 			if err := last.Close(); err != nil { // a leak checker reports only now
 				cmd.PrintErrln(escape.Line(prefix), escape.Lines(err.Error()))
 			}
 		}
+		return nil
+	})
+	return func(ctx context.Context) (spec.Evaluator, error) {
+		opened, err := harness.Open(ctx)
+		if err == nil {
+			latest.Store(opened)
+		}
+		return opened, err
 	}
 }
 

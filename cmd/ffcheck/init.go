@@ -11,8 +11,6 @@ import (
 	"example.com/ffcheck/internal/text/escape"
 )
 
-func init() { commands = append(commands, initCommand) }
-
 func initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "init go|python|node|c [DIR]",

@@ -16,8 +16,6 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-func init() { commands = append(commands, listCommand) }
-
 func listCommand() *cobra.Command {
 	var config props.Config
 	cmd := &cobra.Command{

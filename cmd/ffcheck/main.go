@@ -18,9 +18,6 @@ import (
 // version is set by the linker in a release archive.
 var version string
 
-// commands holds a constructor from each command's file.
-var commands []func() *cobra.Command
-
 // exitStatus ends a command that has already said what it has to say.
 type exitStatus int
 
@@ -43,9 +40,8 @@ func run(ctx context.Context) int {
 
 		PersistentPreRunE: refuseEmptyFlags,
 	}
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
+	root.AddCommand(benchCommand(), checkCommand(), convertCommand(), evalCommand(), initCommand(),
+		listCommand(), replayCommand(), reportCommand(), validateCommand(), verifyCommand())
 	addHelpAndCompletion(root)
 	var status exitStatus
 	switch err := root.ExecuteContext(ctx); {

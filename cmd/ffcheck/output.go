@@ -16,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"example.com/ffcheck/internal/files/outdir"
+	"example.com/ffcheck/internal/files/results"
 	"example.com/ffcheck/internal/text/escape"
 	"example.com/ffcheck/reports"
 	"example.com/ffcheck/reports/result"
@@ -47,7 +48,7 @@ func (o *output) abort(cmd *cobra.Command, evaluatorWords []string, err error) e
 	if cmd.Context().Err() == nil {
 		return err
 	}
-	r := &result.Results{Command: o.command, Started: time.Now().UTC(), Incomplete: "the run was interrupted before its first case"}
+	r := &result.Results{Command: o.command, Started: time.Now().UTC(), Incomplete: results.ErrUnstarted.Error()}
 	return o.finish(cmd, evaluatorWords, r)
 }
 
@@ -117,4 +118,11 @@ func programName() string {
 func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// notify tells the user of what the command did on its own account.
+func notify(cmd *cobra.Command, notices ...string) {
+	for _, notice := range notices {
+		fmt.Fprintln(cmd.ErrOrStderr(), "ffcheck:", escape.Line(notice))
+	}
 }

@@ -9,12 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/ffcheck/internal/files/disk"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
-
-func init() { commands = append(commands, replayCommand) }
 
 func replayCommand() *cobra.Command {
 	var config props.Config
@@ -26,9 +25,6 @@ func replayCommand() *cobra.Command {
 	addRequestLimits(cmd, &config)
 	evaluator, output := addEvaluatorFlags(cmd), addOutputFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := requirePositive(cmd, "timeout", "load-timeout"); err != nil {
-			return err
-		}
 		e, paths, err := evaluator.choose(cmd, args)
 		if err != nil {
 			return err
@@ -38,7 +34,7 @@ func replayCommand() *cobra.Command {
 		}
 		cases := make([]spec.Case, len(paths))
 		for i, path := range paths {
-			if cases[i], err = readFile(path, spec.ReadCase); err != nil {
+			if cases[i], err = disk.Read(path, spec.ReadCase); err != nil {
 				return err
 			}
 		}

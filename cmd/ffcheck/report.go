@@ -9,8 +9,6 @@ import (
 	"example.com/ffcheck/reports"
 )
 
-func init() { commands = append(commands, reportCommand) }
-
 func reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report RESULTS... --out DIR",

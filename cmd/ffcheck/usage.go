@@ -1,14 +1,19 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"example.com/ffcheck/internal/arithmetic"
+	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reference"
+	"example.com/ffcheck/spec"
 )
 
 // refuseEmptyFlags keeps a shell variable that was never set from passing for a flag that was never given.
@@ -59,3 +64,35 @@ func completeEntries(cmd *cobra.Command, entries func(*props.Listing) []props.En
 		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, complete))
 	}
 }
+
+// exactly takes one argument for each of the names.
+func exactly(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != len(names) {
+			return fmt.Errorf("want %s, but got %s\nusage: %s", strings.Join(names, " and "), describe.Count(len(args), "argument"), cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+// precisionFlag is the value of --precision.
+type precisionFlag spec.Precision
+
+func addPrecisionFlag(cmd *cobra.Command, initial spec.Precision, usage string) *precisionFlag {
+	p := precisionFlag(initial)
+	cmd.Flags().Var(&p, "precision", usage)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("precision", cobra.FixedCompletions(arithmetic.Names(), cobra.ShellCompDirectiveNoFileComp)))
+	return &p
+}
+
+func (p *precisionFlag) Set(text string) error {
+	if text = strings.ToLower(text); !slices.Contains(arithmetic.Names(), text) {
+		return errors.New("want " + strings.Join(arithmetic.Names(), " or "))
+	}
+	*p = precisionFlag(text)
+	return nil
+}
+
+func (p *precisionFlag) String() string { return string(*p) }
+
+func (*precisionFlag) Type() string { return "precision" }

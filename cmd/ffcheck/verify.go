@@ -1,17 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"example.com/ffcheck/internal/files/model"
 	"example.com/ffcheck/internal/text/escape"
 	"example.com/ffcheck/props"
 )
-
-func init() { commands = append(commands, verifyCommand) }
 
 func verifyCommand() *cobra.Command {
 	var config props.Config
@@ -31,26 +31,31 @@ NETWORK is a network file or an ONNX file.`,
 	addRequestLimits(cmd, &config)
 	evaluator, output := addEvaluatorFlags(cmd), addOutputFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := requirePositive(cmd, "timeout", "load-timeout"); err != nil {
-			return err
-		}
-		if config.ShrinkTime == 0 { // which a Config would take for its default
-			config.ShrinkTime = time.Nanosecond
-		}
+		config.ShrinkTime = cmp.Or(config.ShrinkTime, time.Nanosecond) // a Config would take 0 for its default
 		e, files, err := evaluator.choose(cmd, args)
 		if err != nil {
 			return err
 		}
-		m, err := readUsersModel(cmd, files, *inputs)
+		if err := exactly("NETWORK")(cmd, files); err != nil {
+			return err
+		}
+		m, err := model.Read(files[0])
 		if err != nil {
 			return err
+		}
+		notify(cmd, m.Notices...)
+		own := props.Model{Name: files[0], Network: m.Network, File: m.File, Folds: m.Folds}
+		if *inputs != "" {
+			if own.Inputs, err = m.ReadInputs(*inputs); err != nil {
+				return err
+			}
 		}
 		if err := output.prepare(); err != nil {
 			return err
 		}
 		var stop func()
 		config.Progress, stop = newProgress(cmd)
-		r, err := config.Verify(cmd.Context(), e.open, m.Model)
+		r, err := config.Verify(cmd.Context(), e.open, own)
 		stop()
 		if traceErr := e.close(); traceErr != nil {
 			notify(cmd, traceErr.Error())
@@ -59,35 +64,11 @@ NETWORK is a network file or an ONNX file.`,
 			return output.abort(cmd, e.words, err)
 		}
 		notify(cmd, r.Verification.Notices...)
-		r.Verification.Notices = slices.Concat(m.notices, r.Verification.Notices)
+		r.Verification.Notices = slices.Concat(m.Notices, r.Verification.Notices)
 		if r.Verification.OnlyOwnFile {
 			r.Findings[0].Replay = escape.Command(slices.Concat([]string{programName()}, os.Args[1:]))
 		}
 		return output.finish(cmd, e.words, r)
 	}
 	return cmd
-}
-
-type usersModel struct {
-	props.Model
-	notices []string
-}
-
-func readUsersModel(cmd *cobra.Command, files []string, inputs string) (m usersModel, err error) {
-	if err := exactly("NETWORK")(cmd, files); err != nil {
-		return m, err
-	}
-	imported, err := readModel(files[0])
-	if err != nil {
-		return m, err
-	}
-	notify(cmd, imported.Notices...)
-	m = usersModel{props.Model{Name: files[0], Network: imported.Network, Folds: imported.Folds}, imported.Notices}
-	if imported.Precision != "" { // it came from ONNX
-		m.File = imported.File
-	}
-	if cmd.Flags().Changed("inputs") {
-		m.Inputs, err = readInputs(inputs, m.Network)
-	}
-	return m, err
 }

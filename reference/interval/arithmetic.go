@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/spec"
 )
 
@@ -35,26 +36,20 @@ const (
 
 // format holds the constants of a floating-point format.
 type format struct {
-	bits     int
-	roundoff float64
-	minExp   int     // of the smallest normal number
-	tiny     float64 // the smallest normal number
-	big      float64 // an eighth of the largest
-	// underflow bounds what one operation loses to underflow. In float64 it is
-	// far above tiny, which keeps our own arithmetic clear of slow subnormals.
-	underflow float64
+	bits      int
+	roundoff  float64
+	minExp    int     // of the smallest normal number
+	tiny      float64 // the smallest normal number
+	big       float64 // an eighth of the largest
+	underflow float64 // bounds what one operation loses to underflow
 }
 
-func (a Arithmetic) format() format {
-	f := format{bits: 53, minExp: -1022, tiny: 0x1p-1022, big: math.MaxFloat64 / 8, underflow: 0x1p-500}
-	if a.Precision == spec.Float32 {
-		f = format{bits: 24, minExp: -126, tiny: 0x1p-126, big: math.MaxFloat32 / 8, underflow: 0x1p-126}
+// newFormat keeps only that many of the format's bits, if bits is set.
+func newFormat(f *arithmetic.Format, bits int) format {
+	if bits <= 0 || bits > f.Bits {
+		bits = f.Bits
 	}
-	if a.Bits > 0 {
-		f.bits = min(f.bits, a.Bits)
-	}
-	f.roundoff = math.Ldexp(1, -f.bits)
-	return f
+	return format{bits, math.Ldexp(1, -bits), f.MinExponent, math.Ldexp(1, f.MinExponent), f.Largest() / 8, f.Underflow}
 }
 
 // gamma bounds the relative error of n roundings.

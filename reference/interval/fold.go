@@ -36,7 +36,7 @@ func (j *Judge) fold(v int) (rounding float64) {
 	}
 	// Each term is rounded so many more times, and the partial sums may be larger by growth.
 	t, roundings, growth := follow(u)
-	if j.trails[v] = (trail{}); u.activation.Custom == nil && u.activation.Name == spec.Identity {
+	if j.trails[v] = (trail{}); u.activation.custom == nil && u.activation.Name == spec.Identity {
 		j.trails[v] = t
 	}
 	switch {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/spec"
 )
 
@@ -11,7 +12,6 @@ import (
 // The network and the inputs must be representable in the precision, and each row must have the network's d numbers.
 type Judge struct {
 	format
-	declaredError   map[string]float64
 	units           []unit // one for each vertex, in order
 	inputs, outputs []int32
 	sums, values    []Interval // of the last row
@@ -19,27 +19,28 @@ type Judge struct {
 	sweeper         *sweeper   // made by the first call of Tight
 }
 
-// A unit is a vertex. An input has no activation.
+// A unit is a vertex.
 type unit struct {
 	sources    []int32
 	weights    []float64
 	bias       float64
-	activation *spec.Activation
+	activation function
 }
 
 // New returns the judge of n, or the error from validating n. The judge shares n's memory.
 func New(n spec.Network, a Arithmetic) (*Judge, error) {
-	if p := a.Precision; p != "" && p != spec.Float64 && p != spec.Float32 {
-		return nil, fmt.Errorf("the precision %q is neither float64 nor float32", p)
+	precision, err := arithmetic.Parse(a.Precision)
+	if err != nil {
+		return nil, fmt.Errorf("the precision %w", err)
 	}
 	if err := n.Validate(); err != nil {
 		return nil, err
 	}
-	j := &Judge{format: a.format(), declaredError: a.ActivationError}
+	j := &Judge{format: newFormat(precision, a.Bits)}
 	if ls, ok := n.(spec.Layers); ok {
-		j.addLayers(ls)
+		j.addLayers(ls, a)
 	} else {
-		j.addGraph(n.Graph())
+		j.addGraph(n.Graph(), a)
 	}
 	both := make([]Interval, 2*len(j.units))
 	j.sums, j.values = both[:len(j.units)], both[len(j.units):]
@@ -49,7 +50,7 @@ func New(n spec.Network, a Arithmetic) (*Judge, error) {
 	return j, nil
 }
 
-func (j *Judge) addLayers(ls spec.Layers) {
+func (j *Judge) addLayers(ls spec.Layers, a Arithmetic) {
 	d, _ := ls.Dims()
 	count := d
 	for _, l := range ls {
@@ -61,20 +62,21 @@ func (j *Judge) addLayers(ls spec.Layers) {
 	}
 	j.units = make([]unit, d, count)
 	j.inputs, j.outputs = all[:d], all[:d]
-	for i, l := range ls {
+	for _, l := range ls {
+		f := a.function(l.Activation)
 		for k, row := range l.Weights {
-			j.units = append(j.units, unit{j.outputs, row, l.Biases[k], &ls[i].Activation})
+			j.units = append(j.units, unit{j.outputs, row, l.Biases[k], f})
 		}
 		j.outputs = all[len(j.units)-len(l.Weights) : len(j.units)]
 	}
 }
 
-func (j *Judge) addGraph(g *spec.Graph) {
+func (j *Judge) addGraph(g *spec.Graph, a Arithmetic) {
 	position := make(map[string]int32, len(g.Vertices))
 	j.units = make([]unit, len(g.Vertices))
 	for i, v := range g.Vertices {
 		position[v.ID] = int32(i)
-		j.units[i] = unit{bias: v.Bias, activation: &g.Vertices[i].Activation}
+		j.units[i] = unit{bias: v.Bias, activation: a.function(v.Activation)}
 	}
 	// All the lists are cut from two blocks, since most graphs are tiny and judged only once.
 	block, weights := make([]int32, 2*len(g.Edges)+len(g.Vertices)+len(g.Inputs)+len(g.Outputs)), make([]float64, len(g.Edges))
@@ -97,7 +99,6 @@ func (j *Judge) addGraph(g *spec.Graph) {
 	j.inputs, j.outputs = take(len(g.Inputs)), take(len(g.Outputs))
 	for i, id := range g.Inputs {
 		j.inputs[i] = position[id]
-		j.units[j.inputs[i]].activation = nil
 	}
 	for i, id := range g.Outputs {
 		j.outputs[i] = position[id]
@@ -129,11 +130,11 @@ func (j *Judge) forward(x []float64) (exact bool) {
 	}
 	for v := range j.units {
 		u := &j.units[v]
-		if u.activation == nil {
+		if u.activation.isInput() {
 			continue
 		}
 		sum, _ := j.sum(v, false)
-		value, exactValue := j.activate(u.activation, sum)
+		value, exactValue := j.activate(&u.activation, sum)
 		if !(value.size() < j.big) {
 			j.overflowFrom(v)
 			return false

@@ -2,8 +2,6 @@ package interval
 
 import (
 	"math"
-
-	"example.com/ffcheck/spec"
 )
 
 // A line stands in for an activation over an interval of sums. If an evaluator's sum is off
@@ -14,64 +12,42 @@ type line struct {
 	rounding  float64
 }
 
-// linearise returns the line of a over sum, where a's interval is value.
-func (j *Judge) linearise(a *spec.Activation, sum, value Interval) line {
+// linearise returns the line of f over sum, where f's interval is value.
+func (j *Judge) linearise(f *function, sum, value Interval) line {
 	flat := line{remainder: value.Radius} // always true
-	if sum.Radius == 0 || value.Radius == 0 || a.Custom != nil {
+	if sum.Radius == 0 || value.Radius == 0 || f.custom != nil {
 		return flat
 	}
-	var l line
-	switch a.Name {
-	case spec.Step:
-		return flat
-	case spec.Identity:
-		l.slope = 1
-	case spec.ReLU:
-		l = j.hingeLine(0, sum, value.Mid)
-	case spec.LeakyReLU:
-		l = j.hingeLine(a.Alpha, sum, value.Mid)
-	default:
-		l = j.smoothLine(a, sum, value)
+	lineOf := j.curveLine
+	if f.Exact() {
+		lineOf = j.pieceLine
 	}
-	l.rounding += j.declaredError[a.Name] + j.tiny
-	if !(l.remainder+l.rounding < value.Radius) {
+	l := lineOf(f, sum, value)
+	if l.rounding += f.declaredError + j.tiny; !(l.remainder+l.rounding < value.Radius) {
 		return flat
 	}
 	return l
 }
 
-// hingeLine follows the side of a leaky_relu that the sum's midpoint is on. The value's midpoint is m.
-func (j *Judge) hingeLine(alpha float64, sum Interval, m float64) line {
-	s, p := sum.Mid, sum.Radius
-	if s >= p {
-		return line{slope: 1}
+// pieceLine follows the straight piece that the sum's midpoint is on. Its gap from the others is greatest at an end or a kink.
+func (j *Judge) pieceLine(f *function, sum, value Interval) line {
+	s := sum.Mid
+	l := line{slope: f.Slope(s, f.Value(s, f.alpha), f.alpha), rounding: j.alphaRounding(f, sum)}
+	if f.KinksWithin(s, sum.Radius) > 0 {
+		f.eachCorner(sum, func(x, y float64) { l.remainder = max(l.remainder, math.Abs(y-value.Mid-l.slope*(x-s))) })
+		l.rounding += 16 * ownRoundoff * max(sum.size(), value.size(), math.Abs(l.slope)*sum.size())
 	}
-	l := line{slope: alpha, rounding: j.leakyRounding(alpha, sum)}
-	if s <= -p {
-		return l
-	}
-	if s > 0 {
-		l.slope = 1
-	}
-	// Between straight pieces, the gap is greatest at an end or at the kink.
-	l.remainder = max(math.Abs(alpha*(s-p)-m+l.slope*p), math.Abs(l.slope*s-m), math.Abs(s+p-m-l.slope*p))
-	l.rounding += 16 * ownRoundoff * max(1, math.Abs(alpha)) * sum.size()
 	return l
 }
 
-func (j *Judge) smoothLine(a *spec.Activation, sum, value Interval) line {
-	s, p := sum.Mid, sum.Radius
-	slope, curvature := limits(a)
-	if a.Name == spec.ELU && s > p {
-		curvature = 0
+func (j *Judge) curveLine(f *function, sum, value Interval) line {
+	s, p, c := sum.Mid, sum.Radius, f.Curve(f.alpha)
+	if c.EndsStraight && s-p > f.Kinks[len(f.Kinks)-1] {
+		c.Curvature = 0
 	}
-	l := line{
-		slope:     derivative(a, s, value.Mid),
-		remainder: 0x1p-40*slope*p + curvature*p*p/2,
-		rounding:  j.smoothRounding(a, sum, value.size()),
+	return line{
+		slope:     f.Slope(s, value.Mid, f.alpha),
+		remainder: 0x1p-40*c.Slope*p + c.Curvature*p*p/2 + float64(f.KinksWithin(s, p))*c.Jump*p,
+		rounding:  j.curveRounding(c, sum, value.size()),
 	}
-	if kinked(a, sum) {
-		l.remainder += math.Abs(1-a.Alpha) * p
-	}
-	return l
 }

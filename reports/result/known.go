@@ -8,6 +8,7 @@ import (
 
 	"example.com/ffcheck/internal/files/jsonfile"
 	"example.com/ffcheck/internal/files/limit"
+	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/spec"
 )
 
@@ -85,10 +86,9 @@ func (r *Results) Updated(entries []Known) (updated []Known) {
 		}
 	}
 	for _, f := range r.Findings {
-		name := f.Name
-		for n := 2; slices.ContainsFunc(updated, func(k Known) bool { return k.Name == name }); n++ {
-			name = fmt.Sprintf("%s-%d", f.Name, n)
-		}
+		name := describe.FreeName(f.Name, func(name string) bool {
+			return !slices.ContainsFunc(updated, func(k Known) bool { return k.Name == name })
+		})
 		if !f.Known {
 			updated = append(updated, Known{Name: name, Symptom: f.Symptom, Needs: f.Needs, Flaky: f.Flaky, Case: f.Case})
 		}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ffcheck/internal/activation"
 	"example.com/ffcheck/internal/engine/choice"
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
@@ -40,29 +41,34 @@ func (b *Builder) UseExact() bool {
 		b.Use(identity)
 		return b.Form == spec.FormMLP && b.Info.Limits.MinDepth <= 1
 	}
-	if len(names) > 1 && b.Chance(0.75) { // a step hides most of what feeds it
-		names = slices.DeleteFunc(names, func(name string) bool { return name == spec.Step })
+	if open := slices.DeleteFunc(slices.Clone(names), saturatesEarly); len(open) > 0 && len(names) > 1 && b.Chance(0.75) {
+		names = open
 	}
 	b.drawPalette(names)
 	for i, a := range b.palette {
-		if a.Name == spec.LeakyReLU {
-			b.palette[i].Alpha = choice.Pick(b.Source, shortAlphas(b.Info)...)
+		if a.HasAlpha() {
+			b.palette[i].Alpha = choice.Pick(b.Source, shortAlphas(b.Info, a.Name)...)
 		}
 	}
 	return true
 }
 
+// saturatesEarly reports whether an activation is flat at most small whole sums, and so hides what feeds it.
+func saturatesEarly(name string) bool { return activation.Named(name).Most < 3 }
+
+func canBeExact(a spec.Activation) bool { return activation.Named(a.Name).Exact() }
+
 // ExactActivations returns those declared that can be exact.
 func ExactActivations(info spec.Info) []string {
 	return slices.DeleteFunc(slices.Clone(info.Activations), func(name string) bool {
-		linear := name == spec.Identity || name == spec.ReLU || name == spec.Step
-		return info.ActivationError[name] > 0 || !linear && (name != spec.LeakyReLU || len(shortAlphas(info)) == 0)
+		a := activation.Named(name)
+		return info.ActivationError[name] > 0 || !a.Exact() || a.HasAlpha && len(shortAlphas(info, name)) == 0
 	})
 }
 
 // shortAlphas are the slopes that keep a multiple of 4 whole.
-func shortAlphas(info spec.Info) []float64 {
-	declared := info.Alphas[spec.LeakyReLU]
+func shortAlphas(info spec.Info, name string) []float64 {
+	declared := info.Alphas[name]
 	if len(declared) == 0 {
 		return []float64{0.25, 0.5, 2, -1, 0, 0.75}
 	}

@@ -10,8 +10,9 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/choice"
-	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/engine/spelling"
 	"example.com/ffcheck/spec"
 )
 
@@ -22,6 +23,7 @@ type Builder struct {
 	// Form is how the networks travel.
 	Form spec.Form
 
+	format                  *arithmetic.Format
 	attempt                 int
 	palette                 []spec.Activation
 	weights, biases, inputs style
@@ -34,10 +36,10 @@ var ErrUnsuitable = errors.New("no such case was found within the declaration")
 
 const attempts = 16
 
-// Until calls build with fresh builders, ever more modest, until it succeeds. It returns the last error if none does.
+// Until calls build with fresh builders, which draw ever smaller networks, until it succeeds. It returns the last error if none does.
 func Until(s *choice.Source, info spec.Info, forms []spec.Form, build func(*Builder) error) (err error) {
 	for attempt := range attempts {
-		b := &Builder{Source: s, Info: info, Form: choice.Pick(s, forms...), attempt: attempt}
+		b := &Builder{Source: s, Info: info, Form: choice.Pick(s, forms...), attempt: attempt, format: arithmetic.Of(info.Precision)}
 		b.drawPalette(info.Activations)
 		b.drawStyles()
 		if err = build(b); err == nil {
@@ -100,13 +102,8 @@ func (b *Builder) Encoding() (e spec.Encoding) {
 		return e
 	}
 	share := choice.Pick(b.Source, 0.15, 0.4, 0.5)
-	for _, on := range edit.Flags(&e) {
-		*on = b.Chance(share)
-	}
-	if len(b.Info.Opsets) > 1 && b.Chance(0.5) {
-		e.Opset = choice.Pick(b.Source, b.Info.Opsets...)
-	} else if len(b.Info.Opsets) == 0 && b.Chance(0.5) {
-		e.Opset = b.Int(13, 21)
+	for _, s := range spelling.All {
+		s.Draw(&e, b.Source, b.Info, share)
 	}
 	return e
 }

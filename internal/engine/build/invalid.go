@@ -33,10 +33,10 @@ func (b *Builder) Invalid(reason spec.Reason) (Sample, error) {
 	f := frame()
 	n := &edit.Net{Rows: b.Fill(f, b.SmallBatch()), Form: b.Form}
 	if layered {
-		n.Network = b.spoilLayers(f.Network(b.Form).(spec.Layers), reason)
+		n.Network = b.invalidateLayers(f.Network(b.Form).(spec.Layers), reason)
 	} else {
 		n.Network = f.Graph()
-		b.spoilGraph(n, reason)
+		b.invalidateGraph(n, reason)
 		b.restoreMultiples(n.Graph())
 	}
 	invalid, ok := errors.AsType[*spec.InvalidError](n.Validate())
@@ -55,7 +55,7 @@ func (b *Builder) unknownActivation() spec.Activation {
 	return spec.Activation{Name: choice.Pick(b.Source, "unknown", "relu7", "tan", "sigmoid_fast")}
 }
 
-func (b *Builder) spoilLayers(ls spec.Layers, reason spec.Reason) spec.Layers {
+func (b *Builder) invalidateLayers(ls spec.Layers, reason spec.Reason) spec.Layers {
 	l := &ls[b.Int(0, len(ls)-1)]
 	j, unit := b.Int(0, len(l.Weights)-1), b.Width(1)
 	switch reason {
@@ -92,7 +92,7 @@ func (b *Builder) spoilLayers(ls spec.Layers, reason spec.Reason) spec.Layers {
 	return ls
 }
 
-func (b *Builder) spoilGraph(n *edit.Net, reason spec.Reason) {
+func (b *Builder) invalidateGraph(n *edit.Net, reason spec.Reason) {
 	g := n.Graph()
 	x := edit.NewIndex(g)
 	in, out := choice.Pick(b.Source, g.Inputs...), choice.Pick(b.Source, g.Outputs...)
@@ -152,7 +152,7 @@ func (b *Builder) spoilGraph(n *edit.Net, reason spec.Reason) {
 	}
 }
 
-// restoreMultiples brings a spoilt graph back to a declared width multiple. It may cut the fault out again.
+// restoreMultiples brings an invalidated graph back to a declared width multiple. It may cut the fault out again.
 func (b *Builder) restoreMultiples(g *spec.Graph) {
 	multiple := b.Info.Limits.WidthMultiple
 	if multiple <= 1 {
@@ -163,7 +163,7 @@ func (b *Builder) restoreMultiples(g *spec.Graph) {
 	for i, e := range g.Edges {
 		into[e.To] = append(into[e.To], i)
 	}
-	for _, v := range g.Vertices { // a spoiling adds at most one edge to a full vertex
+	for _, v := range g.Vertices { // invalidating adds at most one edge to a full vertex
 		if edges := into[v.ID]; len(edges) > multiple && len(edges)%multiple == 1 {
 			g.Edges[choice.Pick(b.Source, edges...)] = spec.Edge{}
 		}
@@ -231,8 +231,8 @@ func (b *Builder) addCycle(g *spec.Graph) {
 	g.Vertices = slices.Insert(g.Vertices, x.Position[out], ring...)
 }
 
-// Misfit returns the rows with the wrong length in one of them, or in all. Now and then two are wrong, and their total right.
-func (b *Builder) Misfit(rows [][]float64) [][]float64 {
+// WrongLength returns the rows with the wrong length in one of them, or in all. Now and then two are wrong, and their total right.
+func (b *Builder) WrongLength(rows [][]float64) [][]float64 {
 	d, rows := len(rows[0]), slices.Clone(rows)
 	length := choice.Pick(b.Source, d-1, d-1, d+1, d+1, 0, 1, 2*d, d/2, b.Int(0, d+8))
 	if length == d {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
 )
 
@@ -27,15 +28,7 @@ const (
 
 var specials = []float64{0, 1, -1, 1, -1, 2, 0.5, -0.5, -2, 3, 0.1, 10, 6, 127, 128, -128, 255, 256, 1e-3, 1e-7, math.Copysign(0, -1)}
 
-func (b *Builder) round(x float64) float64 { return b.Info.Precision.Round(x) }
-
-// exponents returns the range of the normal numbers.
-func (b *Builder) exponents() (lo, hi int) {
-	if b.Info.Precision == spec.Float32 {
-		return -126, 127
-	}
-	return -1022, 1023
-}
+func (b *Builder) round(x float64) float64 { return b.format.Round(x) }
 
 func (b *Builder) drawStyles() {
 	b.weights, b.biases, b.inputs = b.drawStyle(), b.drawStyle(), b.drawStyle()
@@ -46,7 +39,7 @@ func (b *Builder) drawStyles() {
 	case b.Chance(0.06): // plain sums, as in a residual block, which an optimiser may rewrite
 		b.weights, b.biases = style{scale: 1, repeats: 1, previous: 1}, style{scale: 1, zeros: choice.Pick(b.Source, 1, 0.7)}
 	case b.Chance(0.12):
-		_, hi := b.exponents()
+		hi := b.format.MaxExponent
 		b.rescaling = min(choice.Pick(b.Source, 20, 40, 100, hi), hi-30)
 	case b.Chance(0.08): // everything small or everything large
 		scale := math.Ldexp(1, b.Int(-60, 30))
@@ -120,7 +113,7 @@ func (b *Builder) number(s *style) float64 {
 
 // Rows draws a batch of inputs in the profile's style. Now and then a row repeats, or is all zeros.
 func (b *Builder) Rows(count, d int) [][]float64 {
-	rows := newRows(count, d)
+	rows := edit.NewRows(count, d, 0)
 	for i, row := range rows {
 		switch b.Int(0, 24) {
 		case 0:
@@ -137,13 +130,12 @@ func (b *Builder) Rows(count, d int) [][]float64 {
 
 // OverflowingRow draws a row whose numbers are near the largest there is.
 func (b *Builder) OverflowingRow(d int) []float64 {
-	_, hi := b.exponents()
 	row, sign := make([]float64, d), b.Sign()
 	for i := range row {
 		if b.Chance(0.3) {
 			sign = -sign
 		}
-		row[i] = b.round(sign * math.Ldexp(b.Real(1.5, 1.99), hi))
+		row[i] = b.round(sign * math.Ldexp(b.Real(1.5, 1.99), b.format.MaxExponent))
 	}
 	return row
 }
@@ -157,12 +149,4 @@ func (b *Builder) Theta(n spec.Network) []float64 {
 		theta[i] = b.number(&s)
 	}
 	return theta
-}
-
-func newRows(count, width int) [][]float64 {
-	block, rows := make([]float64, count*width), make([][]float64, count)
-	for i := range rows {
-		rows[i] = block[i*width : (i+1)*width : (i+1)*width]
-	}
-	return rows
 }

@@ -5,7 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ffcheck/internal/activation"
 	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
 )
 
@@ -76,7 +78,7 @@ func (b *Builder) wholeOrZero(largest int, zeros float64) float64 {
 }
 
 func (b *Builder) wholeRows(count, d int) [][]float64 {
-	rows, zeros := newRows(count, d), b.zeroShare()
+	rows, zeros := edit.NewRows(count, d, 0), b.zeroShare()
 	for _, row := range rows {
 		for i := range row {
 			row[i] = b.wholeOrZero(3, zeros*min(float64(count*d-1), 1))
@@ -87,10 +89,7 @@ func (b *Builder) wholeRows(count, d int) [][]float64 {
 
 // bitsLeft returns the largest weight that keeps a sum of that many small whole terms exact.
 func (b *Builder) bitsLeft(terms int) int {
-	room := float64(1 << 23)
-	if b.Info.Precision == spec.Float64 {
-		room = 1 << 52
-	}
+	room := math.Ldexp(1, b.format.Bits-1)
 	if limit := b.Info.Limits.Sum; limit > 0 && b.attempt > 0 {
 		room = min(room, limit)
 	}
@@ -133,11 +132,11 @@ func (b *Builder) Steer(f *Frame, batch int) [][]float64 {
 				u.weights[i] = b.nonzero(limit)
 			}
 		}
-		target := b.target(u.activation, v > 0 && len(u.sources) > 0 && slices.Equal(u.sources[:1], f.units[v-1].sources[:min(len(f.units[v-1].sources), 1)]))
-		target = cmp.Or(long[v], target)
+		hasSibling := v > 0 && len(u.sources) > 0 && len(f.units[v-1].sources) > 0 && u.sources[0] == f.units[v-1].sources[0]
+		target := cmp.Or(long[v], b.target(u.activation, hasSibling))
 		u.bias = b.round(target - u.sum(z))
 		z[v] = u.activation.Apply(target)
-		rounds[v] = rounds[v] || !piecewiseLinear(u.activation) || z[v] != math.Trunc(z[v]) || b.Info.ActivationError[u.activation.Name] > 0
+		rounds[v] = rounds[v] || !canBeExact(u.activation) || z[v] != math.Trunc(z[v]) || b.Info.ActivationError[u.activation.Name] > 0
 	}
 	if b.Chance(0.3) { // powers of two cost no bits, and the numbers are then not all whole
 		b.rescaling = max(b.rescaling, 4)
@@ -148,38 +147,35 @@ func (b *Builder) Steer(f *Frame, batch int) [][]float64 {
 
 // longValues sometimes gives a few vertices of a large exact frame a value of many bits.
 // Intervals there are too wide to show that values lose digits, and small whole numbers have none to lose.
-func (b *Builder) longValues(f *Frame) map[int]float64 {
-	rounds := func(u unit) bool { return !u.isInput() && !piecewiseLinear(u.activation) }
+func (b *Builder) longValues(f *Frame) (long []float64) {
+	long = make([]float64, len(f.units))
+	rounds := func(u unit) bool { return !u.isInput() && !canBeExact(u.activation) }
 	if len(f.units) <= 256 || slices.ContainsFunc(f.units, rounds) || !b.Chance(0.4) {
-		return nil
+		return long
 	}
-	long, largest := map[int]float64{}, b.bitsLeft(1)
+	largest := b.bitsLeft(1)
 	for range 8 {
-		if v := b.Int(0, len(f.units)-1); f.units[v].activation.Name != spec.Step {
+		if v := b.Int(0, len(f.units)-1); f.units[v].isInput() || math.IsInf(activation.Named(f.units[v].activation.Name).Most, 1) {
 			long[v] = float64(b.Int(largest/2, largest) | 1)
 		}
 	}
 	return long
 }
 
-func piecewiseLinear(a spec.Activation) bool {
-	return a.Name == spec.Identity || a.Name == spec.ReLU || a.Name == spec.LeakyReLU || a.Name == spec.Step
-}
-
 // target draws a sum at which the activation's value is small, and depends on what feeds it.
-// A vertex may be dead only where it has neighbours to carry a fault on.
+// The value may be a flat 0 only if mayDie, which is for a vertex whose siblings can still pass a wrong value on.
 func (b *Builder) target(a spec.Activation, mayDie bool) float64 {
-	switch {
-	case a.Name == spec.Step:
-		return float64(b.Int(0, 1))
-	case a.Name == spec.LeakyReLU && (a.Alpha != 0 || mayDie) && 4*a.Alpha == math.Trunc(4*a.Alpha) && b.Chance(0.25):
+	switch of := activation.Named(a.Name); {
+	case !of.Exact():
+		return choice.Pick(b.Source, 1.0, 1, -1, 2)
+	case saturatesEarly(a.Name):
+		return float64(b.Int(int(of.Least), int(of.Most)))
+	case of.HasAlpha && (a.Alpha != 0 || mayDie) && 4*a.Alpha == math.Trunc(4*a.Alpha) && b.Chance(0.25):
 		if math.Abs(a.Alpha) >= 1 && a.Alpha == math.Trunc(a.Alpha) {
 			return -1
 		}
 		return -4
-	case !piecewiseLinear(a):
-		return choice.Pick(b.Source, 1.0, 1, -1, 2)
-	case (a.Name == spec.Identity || mayDie) && b.Chance(0.25):
+	case (of.Kinks == nil || mayDie) && b.Chance(0.25):
 		return -float64(b.Int(1, 3))
 	}
 	return float64(b.Int(1, 3))

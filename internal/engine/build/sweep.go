@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ffcheck/internal/activation"
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/choice"
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
@@ -19,7 +21,7 @@ const (
 
 // Neuron returns the least network within the declaration that applies a to its input, and rows that give it those arguments.
 func Neuron(info spec.Info, form spec.Form, a spec.Activation, arguments []float64) Sample {
-	b := &Builder{Info: info, Form: form}
+	b := &Builder{Info: info, Form: form, format: arithmetic.Of(info.Precision)}
 	width := b.Width(1)
 	ls := spec.Layers{edit.PassThrough(width, a)}
 	for len(ls) < info.Limits.MinDepth || form == spec.FormMLP && !ls.IsMLP() {
@@ -51,9 +53,9 @@ func (b *Builder) DenseArguments(part int) []float64 {
 // landmarks are where formulas change branch, saturate or overflow.
 var landmarks = []float64{0, 1, 0.5, 2, 3, 4, 5, 6, 8, 9, 10, 15, 16, 20, 30, 40, 50, 88, 89, 100, 104, 128, 256, 500, 709, 710, 746, 1000}
 
-// SpecialArguments draws kinks, tiny numbers, and points from 20 to far beyond.
-func (b *Builder) SpecialArguments() []float64 {
-	lo, hi := b.exponents()
+// SpecialArguments draws the named activation's kinks and their neighbours, tiny numbers, and points from 20 to far beyond.
+func (b *Builder) SpecialArguments(name string) []float64 {
+	lo, hi := b.format.MinExponent, b.format.MaxExponent
 	var sizes []float64
 	for range 14 {
 		sizes = append(sizes, choice.Pick(b.Source, landmarks...), b.Real(0, 4), b.Real(20, 110), b.Scale(4, 10), b.Scale(-30, 0))
@@ -65,6 +67,11 @@ func (b *Builder) SpecialArguments() []float64 {
 	arguments := make([]float64, 0, 2*len(sizes))
 	for _, size := range sizes {
 		arguments = append(arguments, size, -size)
+	}
+	for _, kink := range activation.Named(name).Kinks {
+		if ulp := math.Ldexp(kink, 1-b.format.Bits); kink != 0 {
+			arguments = append(arguments, kink, kink-ulp, kink+ulp)
+		}
 	}
 	return arguments
 }

@@ -21,7 +21,7 @@ func Seeded(seed uint64, property string, index int) *Source {
 	name := fnv.New64a()
 	name.Write([]byte(property))
 	s := &Source{}
-	s.stream.Seed(mix(mix(seed)+name.Sum64()), mix(uint64(index)))
+	s.stream.Seed(Mix(Mix(seed)+name.Sum64()), Mix(uint64(index)))
 	return s
 }
 
@@ -45,7 +45,8 @@ func Steered(seed uint64, size func(lo, hi int) int) *Source {
 	return s
 }
 
-func mix(x uint64) uint64 {
+// Mix is one step of Steele, Lea and Flood's SplitMix64.
+func Mix(x uint64) uint64 {
 	x += 0x9e3779b97f4a7c15
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
 	x = (x ^ x>>27) * 0x94d049bb133111eb

@@ -106,11 +106,6 @@ func Nets(c spec.Case, selected func(network int) bool, change func(*Net)) spec.
 	return Assemble(c, networks, calls)
 }
 
-// Graphs returns c after change has seen each of its graphs.
-func Graphs(c spec.Case, change func(*Net, *spec.Graph)) spec.Case {
-	return Nets(c, Every, OnGraph(change))
-}
-
 // OnGraph makes change leave layers alone.
 func OnGraph(change func(*Net, *spec.Graph)) func(*Net) {
 	return func(n *Net) {
@@ -120,33 +115,33 @@ func OnGraph(change func(*Net, *spec.Graph)) func(*Net) {
 	}
 }
 
-// CloneRows copies rows into one block of memory.
-func CloneRows(rows [][]float64) [][]float64 {
-	block, clone := slices.Concat(rows...), make([][]float64, len(rows))
-	for i, row := range rows {
-		clone[i], block = block[:len(row):len(row)], block[len(row):]
+// FixedBatch returns the size of all the calls to a network, if the encoding fixes it and they agree.
+func FixedBatch(c spec.Case, network int) (size int) {
+	rows := 0
+	for _, call := range Calls(c) {
+		if !call.Chained {
+			rows = len(call.Inputs)
+		}
+		if call.Network != network || rows == 0 {
+			continue
+		}
+		if !c.Encoding.FixedBatch || size != 0 && size != rows {
+			return 0
+		}
+		size = rows
 	}
-	return clone
+	return size
 }
 
-// Cut returns a copy of items without those from lo up to hi, as far as there are any.
-func Cut[T any](items []T, lo, hi int) []T {
-	return slices.Concat(items[:min(lo, len(items))], items[min(hi, len(items)):])
-}
-
-// Cycled returns the first n of items, starting again as often as it takes.
-func Cycled[T any](items []T, n int) []T {
-	if len(items) == 0 {
-		return nil
+// FileBatch returns the only number of rows that a user's file of n takes, or 0 if it takes any or there is no file.
+func FileBatch(file *spec.ONNXFile, n spec.Network) int {
+	if file == nil {
+		return 0
 	}
-	cycled := make([]T, n)
-	for i := range cycled {
-		cycled[i] = items[i%len(items)]
+	numbers := 1
+	for _, size := range file.Shape {
+		numbers *= size
 	}
-	return cycled
-}
-
-// Flags returns the choices of an encoding that are on or off.
-func Flags(e *spec.Encoding) []*bool {
-	return []*bool{&e.MatMul, &e.TransB, &e.RowBias, &e.ScalarBias, &e.FixedBatch, &e.Constants, &e.SpeltOut, &e.Elementwise}
+	d, _ := n.Dims()
+	return max(numbers/d, 0) // a dynamic batch is -1
 }

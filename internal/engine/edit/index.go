@@ -61,6 +61,9 @@ func (x *Index) find(ids []string) (positions []int, marks []bool) {
 	return positions, marks
 }
 
+// IsSink reports whether v is an output that feeds nothing.
+func (x *Index) IsSink(v int) bool { return x.IsOutput[v] && len(x.Heads[v]) == 0 }
+
 // Levels returns the longest path into each vertex, along edges that follow the order.
 func (x *Index) Levels() []int {
 	levels := make([]int, len(x.Sources))
@@ -132,13 +135,4 @@ func Reordered(g *spec.Graph, order []int) *spec.Graph {
 // InOrder returns an acyclic graph with its vertices in an allowed order.
 func InOrder(g *spec.Graph) *spec.Graph {
 	return Reordered(g, NewIndex(g).Sorted(func([]int) int { return 0 }))
-}
-
-// Permuted returns the items at those places.
-func Permuted[T any](items []T, places []int) []T {
-	permuted := make([]T, len(places))
-	for i, place := range places {
-		permuted[i] = items[place]
-	}
-	return permuted
 }

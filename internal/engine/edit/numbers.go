@@ -1,10 +1,12 @@
 package edit
 
 import (
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 
-	"example.com/ffcheck/reference/interval"
+	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/spec"
 )
 
@@ -78,41 +80,35 @@ func (n *Net) Round(p spec.Precision) {
 	}
 }
 
-// Vary gives the numbers small values that differ from their neighbours', and from those of another salt.
+// Vary gives the numbers small values that differ from their neighbours', and from those of another variant.
 // It makes a fault show again where an edit has hidden it.
-func (n *Net) Vary(roles Role, salt int) {
-	state := uint32(salt)
+func (n *Net) Vary(roles Role, variant int) {
+	state := uint32(variant)
 	n.Numbers(roles, func(x *float64) {
 		state = state*1664525 + 1013904223
 		*x = float64(1 + state>>24%5)
-		if salt%2 == 1 && state>>20%2 == 1 {
+		if variant%2 == 1 && state>>20%2 == 1 {
 			*x = -*x
 		}
-		if salt%4 >= 2 {
+		if variant%4 >= 2 {
 			*x /= 4
 		}
 	})
 }
 
-// Shorten rounds x to that many significant bits.
-func Shorten(x float64, bits int) float64 {
-	fraction, exponent := math.Frexp(x)
-	return math.Ldexp(math.Round(math.Ldexp(fraction, bits)), exponent-bits)
-}
-
 // A trace is every vertex's sum and value at one row, in the order of [spec.Network.Graph].
-type trace struct{ sums, values []interval.Interval }
+type trace struct{ sums, values []judge.Interval }
 
 // traces returns one for each row, or nil unless the network is valid and the rows fit it.
 func (n *Net) traces(rows [][]float64) []trace {
 	d, _ := n.Dims()
-	judge, err := interval.New(n.Network, interval.Arithmetic{Precision: spec.Float64})
+	j, err := judge.Standard{}.For(n.Network)
 	if err != nil || slices.ContainsFunc(rows, func(row []float64) bool { return len(row) != d }) {
 		return nil
 	}
 	var traces []trace
 	for _, row := range rows {
-		sums, values := judge.Vertices(row)
+		sums, values := j.Vertices(row)
 		traces = append(traces, trace{sums, values})
 	}
 	return traces
@@ -148,11 +144,46 @@ func (n *Net) dropColumns(d int, dropped func(column int) bool) {
 	}
 }
 
-// Usual returns the named activation with its default alpha, or else the first that info declares.
-func Usual(name string, info spec.Info) spec.Activation {
-	a := spec.Named(name)
-	if alphas := info.Alphas[name]; len(alphas) > 0 && !slices.Contains(alphas, a.Alpha) {
-		a.Alpha = alphas[0]
+// Varied returns c after [Net.Vary], with another variant for each network.
+func Varied(c spec.Case, roles Role, variant int) spec.Case {
+	return Nets(c, Every, func(n *Net) { n.Vary(roles, variant); variant += 4 })
+}
+
+// RoundModel rounds a user's network n and the rows in place. It returns a notice if any number changed, and an error if one is too large.
+func RoundModel(p spec.Precision, n spec.Network, rows [][]float64) (notices []string, err error) {
+	for i, row := range rows {
+		for k, x := range row {
+			if !(math.Abs(p.Round(x)) <= math.MaxFloat64) {
+				return nil, fmt.Errorf("input %d of row %d is %v, which %s cannot hold", k+1, i+1, x, p)
+			}
+		}
 	}
-	return a
+	var changed []string
+	wasValid := p != spec.Float64 && n.Validate() == nil
+	if p.RoundNetwork(n) {
+		changed = append(changed, "the network")
+		if err := n.Validate(); wasValid && err != nil {
+			return nil, fmt.Errorf("the network has a number that is too large for %s: %v", p, err)
+		}
+	}
+	if p.RoundRows(rows) {
+		changed = append(changed, "the inputs")
+	}
+	if len(changed) > 0 {
+		notices = []string{fmt.Sprintf("rounded %s to %s", strings.Join(changed, " and "), p)}
+	}
+	return notices, nil
+}
+
+// RoundAlphas is like RoundModel for the alphas alone, which ONNX stores as float32 at either precision.
+func RoundAlphas(n spec.Network) (notices []string, err error) {
+	(&Net{Network: n}).Activations(func(a *spec.Activation) {
+		rounded := spec.Float32.Round(a.Alpha)
+		if math.IsInf(rounded, 0) {
+			err = fmt.Errorf("the alpha of %v is too large for float32, in which ONNX stores it", a)
+		} else if rounded != a.Alpha {
+			a.Alpha, notices = rounded, []string{"rounded an alpha to float32, in which ONNX stores it"}
+		}
+	})
+	return notices, err
 }

@@ -122,10 +122,7 @@ func InputsFirst(_ *Net, g *spec.Graph) {
 }
 
 // OutputsLast moves the outputs that feed nothing to the back of the order.
-func OutputsLast(_ *Net, g *spec.Graph) {
-	x := NewIndex(g)
-	moveBack(g, func(v int) bool { return x.IsOutput[v] && len(x.Heads[v]) == 0 })
-}
+func OutputsLast(_ *Net, g *spec.Graph) { moveBack(g, NewIndex(g).IsSink) }
 
 func moveBack(g *spec.Graph, moved func(v int) bool) {
 	var front, back []spec.Vertex

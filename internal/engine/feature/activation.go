@@ -1,47 +1,66 @@
 package feature
 
 import (
+	"fmt"
+	"math"
 	"slices"
-	"strconv"
 
+	"example.com/ffcheck/internal/activation"
 	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/internal/engine/trial"
-	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
 
-func activationClause(i int) string { return "4." + strconv.Itoa(i+1) }
+var (
+	smooth = &Feature{name: "smooth", text: "a smooth activation", weight: Distinctive, test: anyActivation(isSmooth),
+		remove: func(p *trial.Plan, _ Need) spec.Case { return replacedByFirst(p, isSmooth, spec.LeakyReLU, spec.ReLU) }}
+	mixed = &Feature{name: "mixed-activations", text: "two different activations", weight: Common, test: func(s *Survey) bool { return s.mixed }, remove: unmix}
+)
 
-// IsActivation reports whether the need is for one activation, by name.
-func IsActivation(need result.Need) bool { return slices.Contains(activationNames, need.Feature) }
-
-func isSmooth(a spec.Activation) bool {
-	return a.Name != spec.Identity && a.Name != spec.ReLU && a.Name != spec.LeakyReLU && a.Name != spec.Step
-}
-
-func unusualAlpha(a spec.Activation) bool {
-	usual := spec.Named(a.Name).Alpha
-	return a.Alpha != usual && a.Alpha != spec.Float32.Round(usual)
-}
-
-func alphaWithin(need result.Need, a spec.Activation) bool {
-	return a.Name+"-alpha" == need.Feature && unusualAlpha(a) && Within(need, a.Alpha)
-}
-
-// Activations returns the distinct activations of a plan.
-func Activations(p *trial.Plan) (distinct []spec.Activation) {
-	for _, n := range p.Networks {
-		(&edit.Net{Network: n.Network}).Activations(func(a *spec.Activation) {
-			if !slices.Contains(distinct, *a) {
-				distinct = append(distinct, *a)
-			}
-		})
+// eachActivation returns the features that of makes, which may be nil.
+func eachActivation(of func(*activation.Activation) *Feature) (features []*Feature) {
+	for _, a := range slices.Concat(activation.All[1:], activation.All[:1]) { // the identity is the least specific
+		features = append(features, of(a))
 	}
-	return distinct
+	return slices.DeleteFunc(features, func(f *Feature) bool { return f == nil })
 }
 
-// Arguments visits what the named activation is applied to, at each row of a call.
-func Arguments(p *trial.Plan, call trial.Call, name string, visit func(row int, a spec.Activation, mid, radius float64)) {
+func anyActivation(test func(spec.Activation) bool) func(*Survey) bool {
+	return func(s *Survey) bool { return slices.ContainsFunc(s.activations, test) }
+}
+
+func isSmooth(a spec.Activation) bool { return a.Custom != nil || !activation.Named(a.Name).Exact() }
+
+func isNamed(name string) func(spec.Activation) bool {
+	return func(a spec.Activation) bool { return a.Name == name && a.Custom == nil }
+}
+
+// named is the feature of one activation, whose measure is its argument.
+func named(a *activation.Activation) *Feature {
+	f := &Feature{
+		name: a.Name, text: a.Name, Clause: a.Clause(), weight: Distinctive, Topic: Activation,
+		test: anyActivation(isNamed(a.Name)), remove: avoidArguments, spurious: mostOthersFail, narrow: narrowArgument, apart: gapBetween,
+		words: func(need Need) string { return a.Name + " at an argument " + rangeText(need, 5) },
+		within: func(s *Survey, need Need) bool {
+			return slices.ContainsFunc(s.activations, isNamed(a.Name)) &&
+				anyOf(s.calls, func(c *callFacts) bool { return slices.Contains(rowsWithin(s.plan, *c.Call, need), true) })
+		},
+		hint: func(_ spec.Info, got float64, want judge.Interval) string {
+			if !(math.Abs(got-want.Mid) < 0.05 && want.Radius > 0) {
+				return ""
+			}
+			return fmt.Sprintf("If %s is approximated on purpose, declare its largest error under activation_error.", a.Name)
+		},
+	}
+	if a.Name == spec.Identity { // nearly every smallest case has it
+		f.weight = Incidental
+	}
+	return f
+}
+
+// eachArgument visits what the named activation is applied to, at each row of a call.
+func eachArgument(p *trial.Plan, call trial.Call, name string, visit func(row int, a spec.Activation, sum judge.Interval)) {
 	n := p.Networks[call.Network]
 	if call.Want == nil || n.Kind != trial.Valid {
 		return
@@ -61,76 +80,71 @@ func Arguments(p *trial.Plan, call trial.Call, name string, visit func(row int, 
 		sums, _ := n.Judge.Vertices(row)
 		for v, sum := range sums {
 			if activations[v].Name == name && sum.Bounded() {
-				visit(i, activations[v], sum.Mid, sum.Radius)
+				visit(i, activations[v], sum)
 			}
 		}
 	}
 }
 
 // rowsWithin marks the rows at which an activation's argument may be one that the need covers.
-func rowsWithin(p *trial.Plan, call trial.Call, need result.Need) []bool {
+func rowsWithin(p *trial.Plan, call trial.Call, need Need) []bool {
 	within := make([]bool, len(call.Inputs))
-	Arguments(p, call, need.Feature, func(row int, _ spec.Activation, mid, radius float64) {
-		within[row] = within[row] || overlaps(need, mid-radius, mid+radius)
+	eachArgument(p, call, need.Feature, func(row int, _ spec.Activation, sum judge.Interval) {
+		within[row] = within[row] || overlaps(need, sum.Mid-sum.Radius, sum.Mid+sum.Radius)
 	})
 	return within
-}
-
-// Replaced returns p's case with to in place of each activation that passes the test.
-func Replaced(p *trial.Plan, test func(spec.Activation) bool, to spec.Activation) spec.Case {
-	return edit.Nets(p.Case, edit.Every, func(n *edit.Net) {
-		n.Activations(func(a *spec.Activation) {
-			if test(*a) {
-				*a = to
-			}
-		})
-	})
 }
 
 // replacedByFirst uses the first declared activation of those named, or else of all, that does not itself pass the test.
 func replacedByFirst(p *trial.Plan, test func(spec.Activation) bool, preferred ...string) spec.Case {
 	info := p.Rules.Info
-	for _, name := range append(preferred, activationNames...) {
+	for _, name := range append(preferred, activation.Names()...) {
 		if to := edit.Usual(name, info); slices.Contains(info.Activations, name) && !test(to) {
-			return Replaced(p, test, to)
+			return edit.Replaced(p.Case, test, to)
 		}
 	}
 	return p.Case
 }
 
-// replaceActivation keeps the activation where it can: rows that stay clear of the need's range stand in for the others.
-func replaceActivation(name string) func(*trial.Plan, result.Need) spec.Case {
-	return func(p *trial.Plan, need result.Need) spec.Case {
-		cleared := ranged(need)
-		c := edit.EachCall(p.Case, func(i int, call *spec.Call) {
-			within := rowsWithin(p, p.Calls[i], need)
-			clear := slices.Index(within, false)
-			if cleared = cleared && (clear >= 0 || len(within) == 0); !cleared {
-				return
-			}
-			call.Inputs = slices.Clone(call.Inputs)
-			for row := range within {
-				if within[row] {
-					call.Inputs[row] = call.Inputs[clear]
-				}
-			}
-		})
-		if cleared {
-			return c
+// avoidArguments keeps the activation where it can: rows that stay clear of the need's range stand in for the others.
+func avoidArguments(p *trial.Plan, need Need) spec.Case {
+	cleared := ranged(need)
+	c := edit.EachCall(p.Case, func(i int, call *spec.Call) {
+		within := rowsWithin(p, p.Calls[i], need)
+		clear := slices.Index(within, false)
+		if cleared = cleared && (clear >= 0 || len(within) == 0); !cleared {
+			return
 		}
-		return replacedByFirst(p, func(a spec.Activation) bool { return a.Name == name }, spec.Identity, spec.LeakyReLU)
+		call.Inputs = slices.Clone(call.Inputs)
+		for row := range within {
+			if within[row] {
+				call.Inputs[row] = call.Inputs[clear]
+			}
+		}
+	})
+	if cleared {
+		return c
 	}
+	return replacedByFirst(p, isNamed(need.Feature), spec.Identity, spec.LeakyReLU)
 }
 
-func straighten(p *trial.Plan, _ result.Need) spec.Case {
-	return replacedByFirst(p, isSmooth, spec.LeakyReLU, spec.ReLU)
+// mostOthersFail reports whether most other activations would do in place of the one that seems needed.
+func mostOthersFail(x *Probe, need Need, _ *trial.Plan) bool {
+	info, tried, failed := x.Plan.Rules.Info, 0, 0
+	for _, name := range info.Activations {
+		if name == need.Feature || name == spec.Identity || x.Late() {
+			continue
+		}
+		if p := x.Plan.Edited(edit.Replaced(x.Plan.Case, isNamed(need.Feature), edit.Usual(name, info))); p != nil {
+			if tried++; x.Fails(p) {
+				failed++
+			}
+		}
+	}
+	return failed >= 2 && 2*failed >= tried
 }
 
-func linearise(p *trial.Plan, _ result.Need) spec.Case {
-	return replacedByFirst(p, func(a spec.Activation) bool { return a.Name != spec.Identity })
-}
-
-func unmix(p *trial.Plan, _ result.Need) spec.Case {
+func unmix(p *trial.Plan, _ Need) spec.Case {
 	return edit.Nets(p.Case, edit.Every, func(n *edit.Net) {
 		kept := spec.Named(spec.Identity)
 		n.Activations(func(a *spec.Activation) {
@@ -142,8 +156,84 @@ func unmix(p *trial.Plan, _ result.Need) spec.Case {
 	})
 }
 
-func usualAlpha(name string) func(*trial.Plan, result.Need) spec.Case {
-	return func(p *trial.Plan, need result.Need) spec.Case {
-		return Replaced(p, func(a spec.Activation) bool { return alphaWithin(need, a) }, spec.Named(name))
+// otherThan is the feature of any activation but one. Nearly every case has it, so only the identity's is looked for.
+func otherThan(a *activation.Activation) *Feature {
+	isOther := func(other spec.Activation) bool { return other.Name != a.Name }
+	f := &Feature{
+		name: "not-" + a.Name, text: "an activation other than " + a.Name, weight: Distinctive, unlisted: true,
+		within: func(s *Survey, _ Need) bool { return slices.ContainsFunc(s.activations, isOther) },
+		remove: func(p *trial.Plan, _ Need) spec.Case {
+			return edit.Replaced(p.Case, isOther, edit.Usual(a.Name, p.Rules.Info))
+		},
 	}
+	f.hint = func(spec.Info, float64, judge.Interval) string {
+		return fmt.Sprintf("If the library only has %s, declare that under activations.", a.Name)
+	}
+	f.soleCause = func(x *Probe) (Need, bool) {
+		return f.whole(), onlyRight(x, a.Name) && x.Passes(Remove(x.Plan, f.whole())) && !x.Late()
+	}
+	if a.Name == spec.Identity {
+		f.name, f.text, f.weight, f.unlisted, f.test = "nonlinear", "an activation other than the identity", Common, false, anyActivation(isOther)
+	}
+	return f
+}
+
+// onlyRight reports whether a neuron on its own is right with the named activation, and wrong with every other.
+func onlyRight(x *Probe, right string) bool {
+	info := x.Plan.Rules.Info
+	if len(info.Activations) < 3 || !slices.Contains(info.Activations, right) || trial.Fatal(x.Symptom) || x.Plan.Kinds != trial.Valid || len(x.Plan.Calls) > 1 {
+		return false
+	}
+	return !slices.ContainsFunc(info.Activations, func(name string) bool {
+		fails := func(argument float64) bool { return !x.Late() && x.Fails(x.neuron(edit.Usual(name, info), argument)) }
+		return (fails(-2) || fails(0.5)) == (name == right)
+	})
+}
+
+// alphaOf is the feature of an alpha other than the activation's default, if it has one.
+func alphaOf(of *activation.Activation) *Feature {
+	if !of.HasAlpha {
+		return nil
+	}
+	covered := func(need Need) func(spec.Activation) bool {
+		return func(a spec.Activation) bool {
+			return a.Name == of.Name && edit.UnusualAlpha(a) && inRange(need, a.Alpha)
+		}
+	}
+	return &Feature{
+		name: of.Name + "-alpha", text: fmt.Sprint(of.Name, " with an alpha other than ", of.DefaultAlpha), Clause: of.Clause(), weight: Distinctive,
+		test:   anyActivation(covered(Need{})),
+		within: func(s *Survey, need Need) bool { return slices.ContainsFunc(s.activations, covered(need)) },
+		words:  func(need Need) string { return of.Name + " with an alpha " + rangeText(need, 5) },
+		remove: func(p *trial.Plan, need Need) spec.Case {
+			return edit.Replaced(p.Case, covered(need), spec.Named(of.Name))
+		},
+		narrow: func(x *Probe, need Need) (Need, bool) {
+			own := slices.DeleteFunc(SurveyOf(x.Plan).activations, func(a spec.Activation) bool { return !covered(need)(a) })
+			if len(own) == 1 {
+				need.To, need.From = x.alphaBound(own[0], -1), x.alphaBound(own[0], 1)
+			}
+			return need, false
+		},
+	}
+}
+
+// alphaBound returns the end of the failing alphas: the upper if inwards is -1, and the lower if it is 1.
+// Around the default, an evaluator that ignores alpha passes too. So a pass only counts if none fails beyond it.
+func (x *Probe) alphaBound(own spec.Activation, inwards float64) (nearest *float64) {
+	alphas := []float64{-4, -1, -0.25, 0, 0.0625, 0.25, 0.5, 1, 1.5, 4}
+	if inwards > 0 {
+		slices.Reverse(alphas)
+	}
+	for _, alpha := range alphas {
+		p := x.Plan.Edited(edit.Replaced(x.Plan.Case, func(a spec.Activation) bool { return a == own }, spec.Activation{Name: own.Name, Alpha: alpha}))
+		switch {
+		case p == nil || x.Late() || (alpha-own.Alpha)*inwards >= 0:
+		case x.Fails(p):
+			nearest = nil
+		case nearest == nil:
+			nearest = new(math.Nextafter(alpha, math.Inf(int(inwards))))
+		}
+	}
+	return nearest
 }

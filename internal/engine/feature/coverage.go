@@ -1,7 +1,6 @@
 package feature
 
 import (
-	"maps"
 	"slices"
 
 	"example.com/ffcheck/internal/engine/trial"
@@ -11,49 +10,52 @@ import (
 // Coverage tallies the features of many cases. It is not safe for concurrent use.
 type Coverage struct {
 	survey Survey
-	cases  [count]int
-	seen   [count][]bool
+	// By place in the table: the cases that had the feature, and which of its sizes occurred.
+	cases []int
+	seen  [][]bool
 }
 
-// Counted reports whether a Coverage counts the cases that have a feature. A large sum takes an evaluation to find.
-func Counted(need result.Need) bool { return need.Feature != LargeSum }
+// Counted reports whether a Coverage counts the cases that have a feature.
+func Counted(need Need) bool { return Of(need).test != nil }
 
 // Add counts a case.
 func (c *Coverage) Add(p *trial.Plan) {
-	c.survey.take(p)
-	for f, has := range c.survey.has {
-		if has {
-			c.cases[f]++
+	if c.survey.retake(p); c.cases == nil {
+		c.cases, c.seen = make([]int, len(table)), make([][]bool, len(table))
+	}
+	var i, largest int
+	record := func(n int) {
+		if largest = max(largest, n); n > 0 && !table[i].size.many {
+			c.seen[i] = append(c.seen[i], make([]bool, max(n+1-len(c.seen[i]), 0))...)
+			c.seen[i][n] = true
 		}
 	}
-	for _, s := range c.survey.sizes {
-		if s.feature == weights || s.feature == vertices {
-			continue // a list of these would be long, and say little
+	for i = range table {
+		if f := table[i]; f.size != nil {
+			largest = 0
+			if f.size.measure(&c.survey, record); largest >= f.size.least {
+				c.cases[i]++
+			}
+		} else if f.test != nil && f.test(&c.survey) {
+			c.cases[i]++
 		}
-		if missing := s.value + 1 - len(c.seen[s.feature]); missing > 0 {
-			c.seen[s.feature] = append(c.seen[s.feature], make([]bool, missing)...)
-		}
-		c.seen[s.feature][s.value] = true
 	}
 }
 
 // Total adds up the tallies of several workers.
 func Total(parts ...*Coverage) result.Coverage {
 	total := result.Coverage{Features: map[string]int{}, Sizes: map[string][]int{}}
-	for f, feature := range table {
-		sizes := map[int]bool{}
-		for _, part := range parts {
-			if part.cases[f] > 0 {
-				total.Features[feature.name] += part.cases[f]
+	for _, part := range parts {
+		for i, cases := range part.cases {
+			name := table[i].name
+			if cases > 0 {
+				total.Features[name] += cases
 			}
-			for n, seen := range part.seen[f] {
-				if seen {
-					sizes[n] = true
+			for n, seen := range part.seen[i] {
+				if at, listed := slices.BinarySearch(total.Sizes[name], n); seen && !listed {
+					total.Sizes[name] = slices.Insert(total.Sizes[name], at, n)
 				}
 			}
-		}
-		if len(sizes) > 0 {
-			total.Sizes[feature.name] = slices.Sorted(maps.Keys(sizes))
 		}
 	}
 	return total

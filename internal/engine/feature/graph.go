@@ -5,9 +5,46 @@ import (
 
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/trial"
-	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
+
+var (
+	sourceless = oddity("sourceless-vertex", "a sourceless vertex", "1.4", Distinctive, feedSourceless,
+		anyVertex(func(g *graphFacts, v int) bool { return !g.IsInput[v] && len(g.Sources[v]) == 0 }))
+	outputFeeds = oddity("output-feeds", "an output that feeds another vertex", "1.6", Distinctive, copyOutputs,
+		anyVertex(func(g *graphFacts, v int) bool { return g.IsOutput[v] && len(g.Heads[v]) > 0 }))
+	dead = oddity("dead-vertex", "a hidden vertex that reaches no output", "1.6", Distinctive, exposeDead,
+		anyVertex(func(g *graphFacts, v int) bool { return !g.IsInput[v] && !g.live[v] }))
+	unreached = oddity("unreached-vertex", "a vertex with sources that no input reaches", "", Common, feedUnreached,
+		anyVertex(func(g *graphFacts, v int) bool { return len(g.Sources[v]) > 0 && !g.fed[v] }))
+	unusedInput = &Feature{
+		name: "unused-input", text: "an input that feeds nothing", Clause: "1.6", weight: Distinctive, remove: onGraphs(dropUnusedInputs),
+		removeKeepingSizes: connectUnusedInputs, test: anyVertex(func(g *graphFacts, v int) bool { return g.IsInput[v] && len(g.Heads[v]) == 0 }),
+	}
+	lateInput = oddity("late-input", "an input that is not first in the order", "1.6", Distinctive, edit.InputsFirst,
+		anyVertex(func(g *graphFacts, v int) bool { return v > 0 && g.IsInput[v] && !g.IsInput[v-1] }))
+	earlyOutput = oddity("early-output", "an output that is not last in the order", "1.6", Distinctive, edit.OutputsLast,
+		anyVertex(func(g *graphFacts, v int) bool { return v > 0 && g.IsSink(v-1) && !g.IsSink(v) }))
+	inputLabels = oddity("input-labels", "inputs labelled against their order", "1.3", Distinctive, edit.TidyInputLabels,
+		anyGraph(func(g *graphFacts) bool { return !slices.IsSorted(g.Index.Inputs) }))
+	outputLabels = oddity("output-labels", "outputs labelled against their order", "1.3", Distinctive, edit.TidyOutputLabels,
+		anyGraph(func(g *graphFacts) bool { return !slices.IsSorted(g.Index.Outputs) }))
+	edgeOrder = oddity("edge-order", "edges listed out of order", "1.5", Distinctive, edit.TidyEdges,
+		anyGraph(func(g *graphFacts) bool { return !g.EdgesSorted }))
+	names = oddity("names", "names other than x1, h1 and y1", "1.3", Distinctive, edit.TidyNames,
+		anyGraph(func(g *graphFacts) bool { return g.OddNames(g.Graph) > 0 }))
+	skipEdge = oddity("skip-edge", "an edge that skips a level", "1.6", Common, dropSkips, anyVertex(func(g *graphFacts, v int) bool {
+		return slices.ContainsFunc(g.Sources[v], func(u int) bool { return u < v && g.levels[v]-g.levels[u] > 1 })
+	}))
+)
+
+func oddity(name, text, clause string, weight Weight, remove func(*edit.Net, *spec.Graph), test func(*Survey) bool) *Feature {
+	return &Feature{name: name, text: text, Clause: clause, weight: weight, test: test, remove: onGraphs(remove)}
+}
+
+func onGraphs(change func(*edit.Net, *spec.Graph)) func(*trial.Plan, Need) spec.Case {
+	return func(p *trial.Plan, _ Need) spec.Case { return edit.Nets(p.Case, edit.Every, edit.OnGraph(change)) }
+}
 
 // These rewrites add to a graph rather than cut it, where they can, so that its other features stay.
 
@@ -17,24 +54,10 @@ func dropEdges(g *spec.Graph, x *edit.Index, test func(tail, head int) bool) {
 	})
 }
 
-func dropBackEdges(p *trial.Plan, _ result.Need) spec.Case {
-	return edit.Graphs(p.Case, func(_ *edit.Net, g *spec.Graph) {
-		dropEdges(g, edit.NewIndex(g), func(tail, head int) bool { return tail >= head })
-		info := p.Rules.Info
-		edit.PadFanIns(g, info.Limits.WidthMultiple, edit.Usual(info.Activations[0], info))
-	})
-}
-
 func dropSkips(_ *edit.Net, g *spec.Graph) {
 	x := edit.NewIndex(g)
 	levels := x.Levels()
 	dropEdges(g, x, func(tail, head int) bool { return tail < head && levels[head]-levels[tail] > 1 })
-}
-
-func sortVertices(_ *edit.Net, g *spec.Graph) {
-	if sorted := edit.InOrder(g); len(sorted.Vertices) == len(g.Vertices) {
-		*g = *sorted
-	}
 }
 
 func feedSourceless(_ *edit.Net, g *spec.Graph) { edit.Feed(g, edit.Sourceless(g)) }
@@ -90,8 +113,8 @@ func exposeDead(_ *edit.Net, g *spec.Graph) {
 	}
 }
 
-// useInputs drops the inputs that feed nothing. If that is all of them, the first stays and feeds an output.
-func useInputs(n *edit.Net, g *spec.Graph) {
+// dropUnusedInputs drops the inputs that feed nothing. If that is all of them, the first stays and feeds an output.
+func dropUnusedInputs(n *edit.Net, g *spec.Graph) {
 	x := edit.NewIndex(g)
 	unused := edit.Select(g, func(v int) bool { return x.IsInput[v] && len(x.Heads[v]) == 0 })
 	if len(unused) == len(g.Inputs) && len(g.Inputs) > 0 && len(g.Outputs) > 0 {
@@ -101,38 +124,13 @@ func useInputs(n *edit.Net, g *spec.Graph) {
 	n.Drop(unused)
 }
 
-// Wired takes the unused inputs out of a plan in another way, which keeps their number: each feeds the first output.
-func Wired(p *trial.Plan) spec.Case {
+// connectUnusedInputs has each feed the first output.
+func connectUnusedInputs(p *trial.Plan) spec.Case {
 	return onBoth(p, nil, func(_ *edit.Net, g *spec.Graph, x *edit.Index) {
 		for v, vertex := range g.Vertices {
 			if x.IsInput[v] && len(x.Heads[v]) == 0 {
 				g.Edges = append(g.Edges, spec.Edge{From: vertex.ID, To: g.Outputs[0], Weight: 1})
 			}
-		}
-	})
-}
-
-func asLayers(p *trial.Plan, _ result.Need) spec.Case {
-	return converted(p, spec.FormLayers, spec.FormMLP, spec.FormONNX)
-}
-
-func asGraphs(p *trial.Plan, _ result.Need) spec.Case {
-	return converted(p, spec.FormGraph, spec.FormONNX)
-}
-
-// converted puts the networks in the first of the forms that is declared. ONNX takes the shape of the first named.
-func converted(p *trial.Plan, forms ...spec.Form) spec.Case {
-	i := slices.IndexFunc(forms, func(f spec.Form) bool { return slices.Contains(p.Rules.Info.Forms, f) })
-	if i < 0 {
-		return p.Case
-	}
-	shape := forms[i]
-	if shape == spec.FormONNX {
-		shape = forms[0]
-	}
-	return edit.Nets(p.Case, edit.Every, func(n *edit.Net) {
-		if network, ok := edit.InForm(n.Network, shape); ok {
-			n.Network, n.Form = network, forms[i]
 		}
 	})
 }

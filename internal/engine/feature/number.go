@@ -6,9 +6,35 @@ import (
 
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/trial"
-	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
+
+var numberValues = []*Feature{
+	valueOf("zero-weight", "a weight of 0", Distinctive, edit.Weight, isZero, one),
+	valueOf("unit-weight", "a weight of 1", Incidental, edit.Weight, isOne, another),
+	valueOf("zero-input", "an input of 0", Incidental, edit.Input, isZero, one),
+	valueOf("zero-bias", "a bias of 0", Incidental, edit.Bias, isZero, one),
+	valueOf("negative-weight", "a negative weight", Incidental, edit.Weight, isNegative, negate),
+	valueOf("negative-input", "a negative input", Incidental, edit.Input, isNegative, negate),
+	valueOf("negative-bias", "a negative bias", Incidental, edit.Bias, isNegative, negate),
+	{name: "repeated-weight", text: "two equal weights side by side", weight: Incidental, Topic: Numbers, test: hasRepeatedWeight, remove: distinctWeights},
+	{name: "repeated-row", text: "two equal rows one after the other", weight: Incidental, Topic: Numbers, test: anyCall(hasRepeatedRow), remove: distinctRows},
+	valueOf("bias", "a bias other than 0", Incidental, edit.Bias, func(x float64) bool { return x != 0 }, zero),
+	valueOf("weight", "a weight other than 1", Incidental, edit.Weight, func(x float64) bool { return x != 1 }, one),
+}
+
+// valueOf is the feature of a number that passes the test, and that to replaces.
+func valueOf(name, text string, weight Weight, roles edit.Role, test func(float64) bool, to func(float64) float64) *Feature {
+	return &Feature{name: name, text: text, weight: weight, Topic: Numbers, test: anyNumber(roles, test), remove: onNumbers(roles, test, to)}
+}
+
+func anyNumber(roles edit.Role, test func(float64) bool) func(*Survey) bool {
+	inRow := func(row []float64) bool { return slices.ContainsFunc(row, test) }
+	return func(s *Survey) bool {
+		return roles&edit.Input != 0 && slices.ContainsFunc(s.inputs, inRow) ||
+			roles&edit.Bias != 0 && slices.ContainsFunc(s.biases, inRow) || roles&edit.Weight != 0 && slices.ContainsFunc(s.weights, inRow)
+	}
+}
 
 func isLarge(x float64) bool    { return math.Abs(x) > 5 }
 func isTiny(x float64) bool     { return x != 0 && math.Abs(x) < 1.0/32 }
@@ -16,57 +42,23 @@ func isLong(x float64) bool     { return math.Float64bits(x)<<(12+6) != 0 } // m
 func isZero(x float64) bool     { return x == 0 }
 func isOne(x float64) bool      { return x == 1 }
 func isNegative(x float64) bool { return x < 0 }
-func isAny(float64) bool        { return true }
 
 func zero(float64) float64     { return 0 }
 func one(float64) float64      { return 1 }
 func negate(x float64) float64 { return -x }
 
-// moderate keeps a number's sign and digits.
+// moderate scales a number by a power of two, to a size from 1 up to 2.
 func moderate(x float64) float64 {
 	fraction, _ := math.Frexp(x)
 	return 2 * fraction
-}
-
-func moderateSizes(test func(float64) bool) func(*trial.Plan, result.Need) spec.Case {
-	return func(p *trial.Plan, need result.Need) spec.Case {
-		return onNumbers(edit.AnyRole, func(x float64) bool { return test(x) && Within(need, math.Abs(x)) }, moderate)(p, need)
-	}
-}
-
-// Extremes returns the sizes of a plan's smallest number that is not 0, and of its largest.
-func Extremes(p *trial.Plan) (smallest, largest float64) {
-	smallest = math.Inf(1)
-	visit := func(x *float64) {
-		if size := math.Abs(*x); size > 0 {
-			smallest, largest = min(smallest, size), max(largest, size)
-		}
-	}
-	for _, n := range p.Networks {
-		(&edit.Net{Network: n.Network}).Numbers(edit.Weight|edit.Bias, visit)
-	}
-	for _, call := range p.Calls {
-		(&edit.Net{Rows: call.Inputs}).Numbers(edit.Input, visit)
-	}
-	return smallest, largest
-}
-
-// Clamped returns p's case with each number that is not 0 scaled by a power of two, if need be, to a size near lo to hi.
-func Clamped(p *trial.Plan, lo, hi float64) spec.Case {
-	return onNumbers(edit.AnyRole, func(x float64) bool { return x != 0 && (math.Abs(x) < lo || math.Abs(x) > hi) }, func(x float64) float64 {
-		if math.Abs(x) < lo {
-			return moderate(x) * lo
-		}
-		return moderate(x) * hi / 2
-	})(p, result.Need{})
 }
 
 func shorten(x float64) float64 {
 	return math.Float64frombits(math.Float64bits(x) &^ (1<<(52-3) - 1))
 }
 
-func onNumbers(roles edit.Role, test func(float64) bool, to func(float64) float64) func(*trial.Plan, result.Need) spec.Case {
-	return func(p *trial.Plan, _ result.Need) spec.Case {
+func onNumbers(roles edit.Role, test func(float64) bool, to func(float64) float64) func(*trial.Plan, Need) spec.Case {
+	return func(p *trial.Plan, _ Need) spec.Case {
 		return edit.Nets(p.Case, edit.Every, func(n *edit.Net) {
 			n.Numbers(roles, func(x *float64) {
 				if test(*x) {
@@ -85,7 +77,7 @@ func another(x float64) float64 {
 	return 2 * x
 }
 
-func distinctWeights(p *trial.Plan, _ result.Need) spec.Case {
+func distinctWeights(p *trial.Plan, _ Need) spec.Case {
 	return edit.Nets(p.Case, edit.Every, func(n *edit.Net) {
 		before := math.NaN()
 		n.Numbers(edit.Weight, func(w *float64) {
@@ -97,12 +89,34 @@ func distinctWeights(p *trial.Plan, _ result.Need) spec.Case {
 	})
 }
 
-func distinctRows(p *trial.Plan, _ result.Need) spec.Case {
+func distinctRows(p *trial.Plan, _ Need) spec.Case {
 	return edit.Nets(p.Case, edit.Every, func(n *edit.Net) {
 		for i, row := range n.Rows {
 			if i > 0 && len(row) > 0 && slices.Equal(row, n.Rows[i-1]) {
 				row[0] = another(row[0])
 			}
 		}
+	})
+}
+
+func hasRepeatedWeight(s *Survey) bool {
+	return slices.ContainsFunc(s.weights, func(row []float64) bool {
+		for i := 1; i < len(row); i++ {
+			if row[i] == row[i-1] {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+func hasRepeatedRow(c *callFacts) bool {
+	var previous []float64
+	if len(c.earlier) > 0 {
+		previous = c.earlier[len(c.earlier)-1]
+	}
+	return slices.ContainsFunc(c.Inputs, func(row []float64) (repeats bool) {
+		repeats, previous = len(row) > 0 && slices.Equal(row, previous), row
+		return repeats
 	})
 }

@@ -1,235 +1,233 @@
 package feature
 
 import (
+	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/trial"
-	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
 
-// onBoth changes each network that is not malformed, by the function for its type, if there is one.
-func onBoth(p *trial.Plan, layers func(*edit.Net, spec.Layers), graph func(*edit.Net, *spec.Graph, *edit.Index)) spec.Case {
-	return edit.Nets(p.Case, func(k int) bool { return p.Networks[k].Kind&trial.Malformed == 0 }, func(n *edit.Net) {
-		ls, layered := n.Network.(spec.Layers)
-		switch {
-		case layered && layers != nil:
-			layers(n, ls)
-		case !layered && graph != nil:
-			graph(n, n.Graph(), edit.NewIndex(n.Graph()))
-		}
-	})
+// A size is the part of a feature that counts something.
+type size struct {
+	// least is the smallest value that counts as having the feature.
+	least int
+	// measure visits every value that a case has.
+	measure measure
+	// resize gives each such value n the value to(n). It can only raise one if grows is set.
+	resize func(p *trial.Plan, to func(n int) int) spec.Case
+	grows  bool
+	// isWidth says that the values keep to a declared multiple, and many that they are too many to list in a report.
+	isWidth, many bool
 }
 
-// resizeBoundaries leaves out that many boundaries at the start and at the end.
-func resizeBoundaries(start, end int, to func(int) int) func(*edit.Net, spec.Layers) {
-	return func(n *edit.Net, ls spec.Layers) {
-		widths := ls.Widths()
-		for boundary := start; boundary < len(widths)-end; boundary++ {
-			if width := to(widths[boundary]); width != widths[boundary] {
-				n.Resize(boundary, width)
+type measure func(s *Survey, visit func(n int))
+
+func both(first, second measure) measure {
+	return func(s *Survey, visit func(int)) { first(s, visit); second(s, visit) }
+}
+
+// per measures each item of a list in the survey.
+func per[T any](items func(*Survey) []T, of func(*T) int) measure {
+	return func(s *Survey, visit func(int)) {
+		for i, list := 0, items(s); i < len(list); i++ {
+			visit(of(&list[i]))
+		}
+	}
+}
+
+func perCall(of func(*callFacts) int) measure {
+	return per(func(s *Survey) []callFacts { return s.calls }, of)
+}
+func perGraph(of func(*graphFacts) int) measure {
+	return per(func(s *Survey) []graphFacts { return s.graphs }, of)
+}
+func perLayers(of func(*spec.Layers) int) measure {
+	return per(func(s *Survey) []spec.Layers { return s.layers }, of)
+}
+func perLayer(of func(*spec.Layer) int) measure {
+	return per(func(s *Survey) []spec.Layer { return s.dense }, of)
+}
+
+func perVertex(of func(g *graphFacts, v int) int) measure {
+	return func(s *Survey, visit func(int)) {
+		for i := range s.graphs {
+			for v := range s.graphs[i].Vertices {
+				visit(of(&s.graphs[i], v))
 			}
 		}
 	}
 }
 
-func unsquare(p *trial.Plan, _ result.Need) spec.Case {
-	limits := p.Rules.Info.Limits
-	return onBoth(p, func(n *edit.Net, ls spec.Layers) {
-		widths, unit := ls.Widths(), max(limits.WidthMultiple, 1)
-		for i := 1; i < len(widths); i++ {
-			if widths[i] != widths[i-1] || widths[i] == 1 {
-				continue
-			}
-			if widths[i] += unit; limits.Width > 0 && widths[i] > limits.Width {
-				widths[i] = max(widths[i]-2*unit, unit)
-			}
-			n.Resize(i, widths[i])
-		}
-	}, nil)
-}
-
-func resizeWidth(p *trial.Plan, to func(int) int) spec.Case {
-	return onBoth(p, resizeBoundaries(1, 0, to), nil)
-}
-
-// keepEdges keeps to(n) of the n edges that share an end.
-func keepEdges(g *spec.Graph, end func(spec.Edge) string, to func(int) int) {
-	total, kept := map[string]int{}, map[string]int{}
-	for _, e := range g.Edges {
-		total[end(e)]++
+// sized completes a feature, whose text has %s for its values.
+func sized(f Feature, z size) *Feature {
+	f.size, f.Topic, f.spurious = &z, Size, onlyHidTheInput
+	f.test = func(s *Survey) bool { return z.largest(s) >= z.least }
+	f.within = func(s *Survey, need Need) (found bool) {
+		z.measure(s, func(n int) { found = found || n > 0 && inRange(need, float64(n)) })
+		return found
 	}
-	g.Edges = slices.DeleteFunc(g.Edges, func(e spec.Edge) bool {
-		kept[end(e)]++
-		return kept[end(e)] > to(total[end(e)])
-	})
+	f.remove = func(p *trial.Plan, need Need) spec.Case {
+		return z.resize(p, func(n int) int { return nearestOutside(need, n, z.step(p)) })
+	}
+	f.words = func(need Need) string { return fmt.Sprintf(f.text, sizeText(need)) }
+	f.apart = func(old, need Need) bool {
+		return *need.From > *old.From+2 && *need.From > 3 && (need.To == nil && need.Modulus == 0 || old.To == nil && old.Modulus == 0)
+	}
+	if z.grows {
+		f.narrow = func(x *Probe, need Need) (Need, bool) { return x.narrowSize(need), false }
+	}
+	return &f
 }
 
-func resizeFanIn(p *trial.Plan, to func(int) int) spec.Case {
-	return onBoth(p, resizeBoundaries(0, 1, to), func(n *edit.Net, g *spec.Graph, x *edit.Index) {
-		var spare []string // new inputs, which all the vertices that grow share
-		for v, vertex := range slices.Clone(g.Vertices) {
-			if len(x.Sources[v]) == 0 {
-				continue
-			}
-			missing := to(len(x.Sources[v])) - len(x.Sources[v])
-			if missing > len(spare) {
-				spare = append(spare, n.AddInputs(missing-len(spare))...)
-			}
-			for i := range missing {
-				g.Edges = append(g.Edges, spec.Edge{From: spare[i], To: vertex.ID, Weight: 1})
-			}
-		}
-		if len(spare) == 0 {
-			keepEdges(g, func(e spec.Edge) string { return e.To }, to)
-		}
-	})
+func (z *size) largest(s *Survey) (largest int) {
+	z.measure(s, func(n int) { largest = max(largest, n) })
+	return largest
 }
 
-// resizeFanOut gives the heads that it leaves sourceless an input each.
-func resizeFanOut(p *trial.Plan, to func(int) int) spec.Case {
-	return onBoth(p, nil, func(n *edit.Net, g *spec.Graph, _ *edit.Index) {
-		before := edit.Sourceless(g)
-		keepEdges(g, func(e spec.Edge) string { return e.From }, to)
-		after := edit.Sourceless(g)
-		heads := slices.DeleteFunc(slices.Clone(g.Vertices), func(v spec.Vertex) bool { return !after[v.ID] || before[v.ID] })
-		for i, id := range n.AddInputs(len(heads)) {
-			g.Edges = append(g.Edges, spec.Edge{From: id, To: heads[i].ID, Weight: 1})
-		}
-	})
+// step returns the least difference between two values that the declaration allows.
+func (z *size) step(p *trial.Plan) int {
+	if z.isWidth {
+		return max(p.Rules.Info.Limits.WidthMultiple, 1)
+	}
+	return 1
 }
 
-func resizeDepth(p *trial.Plan, to func(int) int) spec.Case {
-	return onBoth(p, func(n *edit.Net, ls spec.Layers) {
-		n.DropLayers(to(len(ls)), len(ls), false)
-	}, func(n *edit.Net, g *spec.Graph, x *edit.Index) {
-		levels := x.Levels()
-		deepest := to(slices.Max(levels))
-		tooDeep := edit.Select(g, func(v int) bool { return levels[v] > deepest })
-		if deepest < slices.Max(levels)-1 || deepest < 2 || p.Rules.Info.Limits.Width > 0 {
-			n.DropExposing(tooDeep)
-			return
-		}
-		// One level too many can stay, on other sources, so that the other sizes do.
-		dropEdges(g, x, func(tail, head int) bool { return tail < head && levels[tail] == deepest })
-		exposeDead(n, g)
-	})
-}
-
-// resizeInputs leaves hidden vertices in place of the inputs that it drops, if depth is not limited, so that the other sizes stay.
-func resizeInputs(p *trial.Plan, to func(int) int) spec.Case {
-	return onBoth(p, nil, func(n *edit.Net, g *spec.Graph, x *edit.Index) {
-		d, gone := to(len(g.Inputs)), edit.Set{}
-		for _, id := range n.AddInputs(max(d-len(g.Inputs), 0)) {
-			g.Edges = append(g.Edges, spec.Edge{From: id, To: g.Outputs[0], Weight: 1})
-		}
-		for _, id := range g.Inputs[d:] {
-			gone[id] = true
-		}
-		vertices, edges := slices.Clone(g.Vertices), slices.Clone(g.Edges)
-		edit.KeepingFed(g, func() {
-			if n.Drop(gone); len(gone) == 0 || p.Rules.Info.Limits.Depth > 0 {
-				return
+// nearestOutside returns a size that the need does not cover: smaller if there is one.
+func nearestOutside(need Need, n, unit int) int {
+	if need.From != nil && need.To == nil && need.Modulus == 0 && n >= int(*need.From) {
+		return max((int(*need.From)-1)/unit*unit, unit)
+	}
+	for _, step := range []int{-unit, unit} {
+		for m := n; m > 0 && m <= n+256*unit; m += step {
+			if !inRange(need, float64(m)) {
+				return m
 			}
-			a := vertices[x.Outputs[0]].Activation
-			for v, vertex := range vertices {
-				if gone[vertex.ID] {
-					vertices[v].Activation = a
+		}
+	}
+	return n
+}
+
+func sizeText(need Need) string {
+	text := fmt.Sprint(*need.From, " or more")
+	switch {
+	case need.To != nil && *need.To == *need.From:
+		text = fmt.Sprint("exactly ", *need.From)
+	case need.To != nil:
+		text = fmt.Sprint(*need.From, " to ", *need.To)
+	}
+	switch {
+	case need.Modulus == 0:
+		return text
+	case len(need.Residues) == need.Modulus-1 && !slices.Contains(need.Residues, 0):
+		return fmt.Sprintf("%s (not a multiple of %d)", text, need.Modulus)
+	}
+	return fmt.Sprintf("%s (%s modulo %d)", text, strings.ReplaceAll(strings.Trim(fmt.Sprint(need.Residues), "[]"), " ", ", "), need.Modulus)
+}
+
+// onlyHidTheInput reports whether cutting a size merely took away the one input that showed the bug.
+func onlyHidTheInput(x *Probe, need Need, without *trial.Plan) bool {
+	return WeightOf(need) == Distinctive && x.Fails(without.Edited(edit.Varied(without.Case, edit.Input, 0)))
+}
+
+// failsAt grows a size of the case, and reports whether it then fails, if that can be told.
+// It tries other numbers too: growing changes the sums, and so may hide the bug.
+func (x *Probe) failsAt(need Need, to, tries int) (fails, told bool) {
+	if x.Late() {
+		return false, false
+	}
+	p := x.Plan.Edited(Of(need).size.resize(x.Plan, func(n int) int {
+		if n == int(*need.From) {
+			return to
+		}
+		return n
+	}))
+	if p == nil || !SurveyOf(p).Has(Need{Feature: need.Feature, From: new(float64(to)), To: new(float64(to))}) {
+		return false, false
+	}
+	for try := 0; try < tries && p != nil; try++ {
+		if f := x.Run(p).Failure; f != nil {
+			return true, x.Unexplained(f)
+		}
+		p = p.Edited(edit.Varied(p.Case, edit.AnyRole, max(2*try-1, 0)))
+	}
+	return false, true
+}
+
+// narrowSize tries larger sizes, to tell a threshold from a range, or from a remainder.
+func (x *Probe) narrowSize(need Need) Need {
+	n, unit := int(*need.From), Of(need).size.step(x.Plan)
+	seen := map[int]bool{n: true}
+	probe := func(sizes ...int) {
+		for _, size := range sizes {
+			if _, done := seen[size]; !done {
+				if fails, told := x.failsAt(need, size, 3); told {
+					seen[size] = fails
 				}
 			}
-			g.Vertices, g.Edges = vertices, edges
-		})
-	})
+		}
+	}
+	allFail := func() bool { return !slices.Contains(slices.Collect(maps.Values(seen)), false) }
+	probe(n+unit, n+2*unit, n+3*unit, (n/8+1)*8, (n/48+1)*48, (n/64+1)*64, 2*n+unit)
+	if allFail() {
+		return need
+	}
+	for step := 4; step <= 66; step++ {
+		probe(n + step*unit)
+	}
+	probe(n+128, n+256, 2*n, 3*n)
+	sizes := slices.Sorted(maps.Keys(seen))
+	firstPass := slices.IndexFunc(sizes, func(size int) bool { return !seen[size] })
+	if !slices.ContainsFunc(sizes[firstPass:], func(size int) bool { return seen[size] }) {
+		need.To = new(float64(sizes[firstPass] - 1))
+		return need
+	}
+	for modulus := 2; modulus <= 256; modulus++ {
+		if residues, ok := periodic(seen, modulus); ok && (modulus <= 33 || modulus&(modulus-1) == 0) {
+			need.Modulus, need.Residues = modulus, residues
+			break
+		}
+	}
+	return need
 }
 
-func resizeOutputs(p *trial.Plan, to func(int) int) spec.Case {
-	return onBoth(p, nil, func(n *edit.Net, g *spec.Graph, x *edit.Index) {
-		r, gone := to(len(g.Outputs)), edit.Set{}
-		for i, id := range edit.FreshNames(g, r-len(g.Outputs)) {
-			copyVertex(g, g.Vertices[slices.IndexFunc(g.Vertices, func(v spec.Vertex) bool { return v.ID == g.Outputs[i] })], id)
-			g.Outputs = append(g.Outputs, id)
+// periodic returns the residues that are not seen to pass, if no residue both passes and fails.
+func periodic(seen map[int]bool, modulus int) (residues []int, ok bool) {
+	verdicts := map[int]bool{}
+	for size, fails := range seen {
+		if earlier, known := verdicts[size%modulus]; known && earlier != fails {
+			return nil, false
 		}
-		for _, id := range g.Outputs[r:] {
-			gone[id] = len(x.Heads[x.Position[id]]) == 0
+		verdicts[size%modulus] = fails
+	}
+	for residue := range modulus {
+		if fails, known := verdicts[residue]; fails || !known && modulus <= 64 {
+			residues = append(residues, residue)
 		}
-		g.Outputs = g.Outputs[:r]
-		n.Drop(gone)
-	})
+	}
+	return residues, true
 }
 
-// resizeSpan moves the tails of long edges up, or drops them where there is such an edge already.
-func resizeSpan(p *trial.Plan, to func(int) int) spec.Case {
-	return onBoth(p, nil, func(_ *edit.Net, g *spec.Graph, x *edit.Index) {
-		var edges []spec.Edge
-		for _, e := range g.Edges {
-			tail, head := x.Position[e.From], x.Position[e.To]
-			if tail < head && to(head-tail) < head-tail {
-				if tail = head - to(head-tail); slices.Contains(x.Sources[head], tail) {
-					continue
-				}
-				e.From, x.Sources[head] = g.Vertices[tail].ID, append(x.Sources[head], tail)
-			}
-			edges = append(edges, e)
+// withSmallSize finds a bug that needs a size to be small, or uneven, which a smallest case has without showing it.
+func (x *Probe) withSmallSize(needs []Need) []Need {
+	survey := SurveyOf(x.Plan)
+	for _, f := range table {
+		if f.size == nil || !f.size.grows || slices.ContainsFunc(needs, func(need Need) bool { return need.Feature == f.name }) {
+			continue
 		}
-		g.Edges = edges
-	})
-}
-
-// resizeVertices drops the last neurons but one, and then the last inputs.
-func resizeVertices(p *trial.Plan, to func(int) int) spec.Case {
-	return onBoth(p, nil, func(n *edit.Net, g *spec.Graph, x *edit.Index) {
-		gone, excess := edit.Set{}, len(g.Vertices)-to(len(g.Vertices))
-		spare := min(excess, len(g.Vertices)-len(g.Inputs)-1)
-		for v, vertex := range slices.Backward(g.Vertices) {
-			if !x.IsInput[v] && len(gone) < spare {
-				gone[vertex.ID] = true
-			}
+		n := f.size.largest(survey)
+		passes := func(to int) bool {
+			fails, told := x.failsAt(atLeast(f.name, n), to, 16)
+			return told && !fails
 		}
-		for _, id := range g.Inputs[max(len(g.Inputs)-(excess-spare), 1):] {
-			gone[id] = true
-		}
-		edit.KeepingFed(g, func() { n.DropExposing(gone) })
-	})
-}
-
-func resizeWeights(p *trial.Plan, to func(int) int) spec.Case {
-	unit := max(p.Rules.Info.Limits.WidthMultiple, 1)
-	return onBoth(p, func(n *edit.Net, ls spec.Layers) {
-		_, count := edit.Size(ls)
-		for most := to(count); count > most && n.Depth() > 0; _, count = edit.Size(n.Network) {
-			widths := n.Network.(spec.Layers).Widths()
-			if widest := slices.Max(widths); widest > unit && len(widths) < 64 {
-				n.Resize(slices.Index(widths, widest), max(min(widest*most/count, widest-1)/unit*unit, unit))
-			} else {
-				n.DropLayers(min(n.Depth()*most/count, n.Depth()-1), n.Depth(), false)
+		if n > 0 && n <= 8 && slices.ContainsFunc([]int{16 * n, 48 * n, 2 * n}, passes) {
+			if need := x.narrowSize(atLeast(f.name, n)); need.To != nil || need.Modulus > 0 {
+				return slices.SortedFunc(slices.Values(append(needs, Worded(need))), Compare)
 			}
 		}
-	}, func(n *edit.Net, g *spec.Graph, _ *edit.Index) {
-		if len(g.Edges) > 0 {
-			g.Edges = g.Edges[:min(to(len(g.Edges)), len(g.Edges))]
-		}
-		if gone := edit.Sourceless(g); len(gone) < len(g.Vertices)-len(g.Inputs) {
-			n.DropExposing(gone)
-		}
-	})
-}
-
-// resizeCycle lengthens a cycle by putting vertices on one of its edges.
-func resizeCycle(p *trial.Plan, to func(int) int) spec.Case {
-	return onBoth(p, nil, func(_ *edit.Net, g *spec.Graph, x *edit.Index) {
-		path := cyclePath(g)
-		if len(path) == 0 {
-			return
-		}
-		tail := slices.MaxFunc(path, x.CompareVertices)
-		head := path[(slices.Index(path, tail)+1)%len(path)]
-		closing := slices.IndexFunc(g.Edges, func(e spec.Edge) bool { return e.From == tail && e.To == head })
-		for i, id := range edit.FreshNames(g, to(len(path))-len(path)) {
-			added := spec.Vertex{ID: id, Activation: g.Vertices[x.Position[tail]].Activation}
-			g.Vertices = slices.Insert(g.Vertices, x.Position[tail]+1+i, added)
-			g.Edges = append(g.Edges, spec.Edge{From: g.Edges[closing].From, To: added.ID, Weight: 1})
-			g.Edges[closing].From = added.ID
-		}
-	})
+	}
+	return needs
 }

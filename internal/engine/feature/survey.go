@@ -1,7 +1,6 @@
 package feature
 
 import (
-	"errors"
 	"slices"
 
 	"example.com/ffcheck/internal/engine/edit"
@@ -9,233 +8,134 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-// A Survey lists the features of one plan.
+// A Survey holds the facts about one plan that the features' tests share. Malformed networks are left out of them.
 type Survey struct {
-	plan  *trial.Plan
-	has   [count]bool
-	sizes []size
+	plan   *trial.Plan
+	calls  []callFacts
+	graphs []graphFacts
+	layers []spec.Layers
+	dense  []spec.Layer // all of layers, joined
+	// activations are the distinct ones, and mixed says that one network has several.
+	activations             []spec.Activation
+	mixed, onnx             bool
+	weights, biases, inputs [][]float64
 }
 
-type size struct {
-	feature id
-	value   int
+type callFacts struct {
+	*trial.Call
+	network spec.Network
+	// loads counts those so far, live the networks now loaded, and number this network's calls with rows since its load.
+	loads, live, number int
+	// earlier is the rows of the last such call.
+	earlier [][]float64
 }
 
-// Of surveys a plan.
-func Of(p *trial.Plan) *Survey {
-	s := new(Survey)
-	s.take(p)
+type graphFacts struct {
+	*spec.Graph
+	*edit.Index
+	cyclic    bool
+	levels    []int
+	live, fed []bool
+}
+
+// SurveyOf surveys a plan.
+func SurveyOf(p *trial.Plan) *Survey { return new(Survey).retake(p) }
+
+// retake reuses the survey's memory.
+func (s *Survey) retake(p *trial.Plan) *Survey {
+	*s = Survey{p, s.calls[:0], s.graphs[:0], s.layers[:0], s.dense[:0], s.activations[:0], false, false, s.weights[:0], s.biases[:0], s.inputs[:0]}
+	latest, loads, live := make([]callFacts, len(p.Networks)), 0, 0
+	for i, call := range p.Calls {
+		c := &latest[call.Network]
+		if c.Call == nil {
+			loads, live = loads+1, live+1
+		} else if len(c.Inputs) > 0 {
+			c.earlier = c.Inputs
+		}
+		c.Call, c.network, c.loads, c.live, c.number = &p.Calls[i], p.Networks[call.Network].Network, loads, live, c.number+min(len(call.Inputs), 1)
+		if s.calls, s.inputs = append(s.calls, *c), append(s.inputs, call.Inputs...); call.Close {
+			*c, live = callFacts{}, live-1
+		}
+	}
+	for _, n := range p.Networks {
+		if n.Kind&trial.Malformed == 0 {
+			s.addNetwork(n)
+		}
+	}
 	return s
 }
 
-func (s *Survey) take(p *trial.Plan) {
-	s.plan, s.has, s.sizes = p, [count]bool{}, s.sizes[:0]
-	s.surveyCalls()
-	for _, n := range p.Networks {
-		if n.Kind&trial.Malformed != 0 {
-			for i, reason := range malformedReasons {
-				s.mark(firstMalformed+id(i), n.Kind&trial.KindOf(reason) != 0)
-			}
-			continue
+func (s *Survey) addNetwork(n trial.Network) {
+	var previous spec.Activation
+	(&edit.Net{Network: n.Network, Form: n.Form}).Activations(func(a *spec.Activation) {
+		if *a != previous && !slices.Contains(s.activations, *a) {
+			s.activations = append(s.activations, *a)
 		}
-		if ls, ok := n.Network.(spec.Layers); ok {
-			s.surveyLayers(ls, n.Form)
-		} else {
-			s.surveyGraph(n)
+		s.mixed, previous = s.mixed || previous.Name != "" && *a != previous, *a
+	})
+	s.onnx = s.onnx || n.Form == spec.FormONNX
+	if ls, ok := n.Network.(spec.Layers); ok {
+		s.layers, s.dense = append(s.layers, ls), append(s.dense, ls...)
+		for _, l := range ls {
+			s.weights, s.biases = append(s.weights, l.Weights...), append(s.biases, l.Biases)
 		}
-		if n.Form == spec.FormONNX {
-			e := p.Case.Encoding
-			for i, on := range edit.Flags(&e) {
-				s.mark(firstEncoding+id(i), *on)
-			}
-			s.mark(opset, e.Opset != 0)
-			s.mark(dynamicBatch, !e.FixedBatch)
-			s.mark(gemm, !e.MatMul)
-		}
-	}
-}
-
-func (s *Survey) mark(f id, present bool) { s.has[f] = s.has[f] || present }
-
-// measure records a size. It only counts as a feature above the least that any case has.
-func (s *Survey) measure(f id, value int) {
-	if last := len(s.sizes) - 1; value > 0 && (last < 0 || s.sizes[last] != size{f, value}) {
-		s.sizes = append(s.sizes, size{f, value})
-		s.mark(f, value >= least(f))
-	}
-}
-
-func least(f id) int {
-	switch f {
-	case cycle:
-		return 1
-	case vertices:
-		return 3
-	}
-	return 2
-}
-
-func (s *Survey) surveyCalls() {
-	p := s.plan
-	s.mark(callers, p.Case.Callers > 1)
-	s.mark(keptArguments, p.Case.OverwriteArguments)
-	s.mark(overflow, p.Kinds&trial.Overflow != 0)
-	s.mark(wrongOrder, p.Kinds&trial.WrongOrder != 0)
-	type program struct {
-		calls, rows int
-		loaded      bool
-		lastRow     []float64
-	}
-	programs, loadCount, liveCount := make([]program, len(p.Networks)), 0, 0
-	for i, call := range p.Calls {
-		s.mark(rejection, i < len(p.Calls)-1 && call.Kind&trial.Invalid != 0)
-		network, pr := p.Networks[call.Network].Network, &programs[call.Network]
-		if !pr.loaded {
-			loadCount, liveCount, pr.loaded = loadCount+1, liveCount+1, true
-			s.measure(live, liveCount)
-		}
-		if rows := len(call.Inputs); rows > 0 {
-			s.mark(batchChange, pr.rows > 0 && pr.rows != rows)
-			pr.calls, pr.rows = pr.calls+1, rows
-			s.measure(calls, pr.calls)
-			s.measure(batch, rows)
-		}
-		d, _ := network.Dims()
-		for _, row := range call.Inputs {
-			s.mark(shortRow, len(row) < d)
-			s.mark(longRow, len(row) > d)
-			s.mark(wrongLength, len(row) != d)
-			s.mark(repeatedRow, len(row) > 0 && slices.Equal(row, pr.lastRow))
-			s.surveyNumbers(row, zeroInput, negativeInput)
-			pr.lastRow = row
-		}
-		if ls, ok := network.(spec.Layers); ok && len(call.Inputs) > 1 {
-			s.mark(batchIsWidth, slices.Contains(ls.Widths(), len(call.Inputs)))
-		}
-		if call.Close {
-			*pr, liveCount = program{}, liveCount-1
-		}
-	}
-	s.measure(loads, loadCount)
-}
-
-func (s *Survey) surveyNumbers(numbers []float64, zero, negative id) {
-	for _, x := range numbers {
-		s.mark(zero, x == 0)
-		s.mark(negative, x < 0)
-		s.mark(large, isLarge(x))
-		s.mark(tiny, isTiny(x))
-		s.mark(digits, isLong(x))
-	}
-}
-
-func (s *Survey) surveyWeights(row []float64) {
-	s.surveyNumbers(row, zeroWeight, negativeWeight)
-	for i, w := range row {
-		s.mark(weight, w != 1)
-		s.mark(unitWeight, w == 1)
-		s.mark(repeatedWeight, i > 0 && w == row[i-1])
-	}
-}
-
-func (s *Survey) surveyBiases(biases ...float64) {
-	s.surveyNumbers(biases, zeroBias, negativeBias)
-	s.mark(bias, slices.ContainsFunc(biases, func(b float64) bool { return b != 0 }))
-}
-
-// surveyActivation takes the one before it in the same network, if any.
-func (s *Survey) surveyActivation(a, before spec.Activation) {
-	if a == before {
 		return
 	}
-	if i := slices.Index(activationNames, a.Name); i >= 0 && a.Custom == nil {
-		s.mark(firstActivation+id(i), true)
-	}
-	s.mark(mixed, before.Name != "")
-	s.mark(nonlinear, a.Name != spec.Identity)
-	s.mark(smooth, isSmooth(a))
-	s.mark(leakyAlpha, a.Name == spec.LeakyReLU && unusualAlpha(a))
-	s.mark(eluAlpha, a.Name == spec.ELU && unusualAlpha(a))
-}
-
-func (s *Survey) surveyLayers(ls spec.Layers, form spec.Form) {
-	s.mark(layersForm, true)
-	s.measure(depth, len(ls))
-	var before spec.Activation
-	total := 0
-	for i, l := range ls {
-		rows, columns := len(l.Weights), len(l.Weights[0])
-		s.measure(fanIn, columns)
-		s.measure(width, rows)
-		s.mark(square, rows == columns && rows > 1)
-		for _, row := range l.Weights {
-			s.surveyWeights(row)
-		}
-		s.surveyBiases(l.Biases...)
-		if total += rows * columns; form != spec.FormMLP || i < len(ls)-1 {
-			s.surveyActivation(l.Activation, before)
-			before = l.Activation
-		}
-	}
-	s.measure(weights, total)
-}
-
-func (s *Survey) surveyGraph(n trial.Network) {
 	g := n.Network.Graph()
-	x := edit.NewIndex(g)
-	s.mark(graphForm, true)
-	s.measure(inputs, len(g.Inputs))
-	s.measure(outputs, len(g.Outputs))
-	s.measure(vertices, len(g.Vertices))
-	s.measure(weights, len(g.Edges))
-	s.mark(inputLabels, !slices.IsSorted(x.Inputs))
-	s.mark(outputLabels, !slices.IsSorted(x.Outputs))
-	s.mark(edgeOrder, !x.EdgesSorted)
-	edgeWeights := make([]float64, len(g.Edges))
-	for i, e := range g.Edges {
-		edgeWeights[i] = e.Weight
-	}
-	s.surveyWeights(edgeWeights)
-	if n.Kind&trial.Cycle != 0 {
-		s.measure(cycle, len(cyclePath(g)))
-	}
-	s.surveyVertices(g, x)
+	x, theta := edit.NewIndex(g), make([]float64, 0, len(g.Edges)+len(g.Vertices))
+	(&edit.Net{Network: g}).Numbers(edit.Weight|edit.Bias, func(x *float64) { theta = append(theta, *x) })
+	s.weights, s.biases = append(s.weights, theta[:len(g.Edges)]), append(s.biases, theta[len(g.Edges):])
+	s.graphs = append(s.graphs, graphFacts{g, x, n.Kind&trial.Cycle != 0, x.Levels(), x.Live(), x.Fed()})
 }
 
-func (s *Survey) surveyVertices(g *spec.Graph, x *edit.Index) {
-	levels, isLive, isFed := x.Levels(), x.Live(), x.Fed()
-	s.mark(names, x.OddNames(g) > 0)
-	s.measure(depth, slices.Max(levels))
-	var before spec.Activation
-	sinkSeen := false
-	for v, vertex := range g.Vertices {
-		s.measure(fanOut, len(x.Heads[v]))
-		sink := x.IsOutput[v] && len(x.Heads[v]) == 0
-		s.mark(earlyOutput, sinkSeen && !sink)
-		if sinkSeen = sinkSeen || sink; x.IsInput[v] {
-			s.mark(unusedInput, len(x.Heads[v]) == 0)
-			s.mark(lateInput, before.Name != "")
-			continue
+// Has reports whether the plan has all the needs.
+func (s *Survey) Has(needs ...Need) bool {
+	return !slices.ContainsFunc(needs, func(need Need) bool {
+		f := Of(need)
+		if f.test == nil || ranged(need) && f.within != nil {
+			return !f.within(s, need)
 		}
-		s.measure(fanIn, len(x.Sources[v]))
-		s.mark(sourceless, len(x.Sources[v]) == 0)
-		s.mark(unreached, len(x.Sources[v]) > 0 && !isFed[v])
-		s.mark(outputFeeds, x.IsOutput[v] && !sink)
-		s.mark(dead, !isLive[v])
-		if len(x.Sources[v]) > 0 {
-			s.measure(span, v-slices.Min(x.Sources[v]))
-			s.mark(skipEdge, slices.ContainsFunc(x.Sources[v], func(u int) bool { return u < v && levels[v]-levels[u] > 1 }))
-		}
-		s.surveyBiases(vertex.Bias)
-		s.surveyActivation(vertex.Activation, before)
-		before = vertex.Activation
-	}
+		return !f.test(s)
+	})
 }
 
-// cyclePath returns the vertices of one of g's cycles.
-func cyclePath(g *spec.Graph) []string {
-	if invalid, ok := errors.AsType[*spec.InvalidError](g.Validate()); ok && invalid.Has(spec.Cycle) {
-		return invalid.Problems[0].Vertices[1:]
+// Present returns a need for each feature that the plan has, with each size at its largest.
+func (s *Survey) Present() (needs []Need) {
+	for _, f := range table {
+		switch {
+		case f.test == nil || !f.test(s):
+		case f.size != nil:
+			needs = append(needs, atLeast(f.name, f.size.largest(s)))
+		default:
+			needs = append(needs, f.whole())
+		}
 	}
-	return nil
+	return needs
+}
+
+func anyCall(test func(*callFacts) bool) func(*Survey) bool {
+	return func(s *Survey) bool { return anyOf(s.calls, test) }
+}
+
+func anyGraph(test func(*graphFacts) bool) func(*Survey) bool {
+	return func(s *Survey) bool { return anyOf(s.graphs, test) }
+}
+
+func anyVertex(test func(g *graphFacts, v int) bool) func(*Survey) bool {
+	return anyGraph(func(g *graphFacts) (found bool) {
+		for v := 0; v < len(g.Vertices) && !found; v++ {
+			found = test(g, v)
+		}
+		return found
+	})
+}
+
+// anyOf is [slices.ContainsFunc] without a copy of each item.
+func anyOf[T any](items []T, test func(*T) bool) bool {
+	for i := range items {
+		if test(&items[i]) {
+			return true
+		}
+	}
+	return false
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/engine/spelling"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/spec"
 )
@@ -87,16 +88,13 @@ func (s *shrinker) batches(chosen func(call int) bool, lead int) {
 	s.truncate(size, remove)
 }
 
-// spelling takes out choices that do not change the function.
-func (s *shrinker) spelling() {
-	for i := range edit.Flags(new(spec.Encoding)) {
+// presentation takes out choices that do not change the function.
+func (s *shrinker) presentation() {
+	for _, choice := range spelling.All {
 		c := s.current()
-		*edit.Flags(&c.Encoding)[i] = false
+		choice.Simplify(&c.Encoding)
 		s.try(c)
 	}
-	c := s.current()
-	c.Encoding.Opset = 0
-	s.try(c)
 	s.edit(func(n *edit.Net) {
 		if n.Form == spec.FormMLP {
 			n.Form = spec.FormLayers

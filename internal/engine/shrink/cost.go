@@ -6,7 +6,10 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/ffcheck/internal/activation"
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/engine/spelling"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/spec"
 )
@@ -22,7 +25,7 @@ const (
 	oddities
 	edges
 	activations
-	spelling
+	presentation
 	numbers
 	parts
 )
@@ -35,8 +38,8 @@ func (c cost) lessInShape(other cost) bool { return slices.Compare(c[:numbers], 
 func Smaller(a, b *trial.Plan) bool { return costOf(a).less(costOf(b)) }
 
 func costOf(p *trial.Plan) (c cost) {
-	precision := p.Rules.Info.Precision
-	addNumber := func(x *float64) { c[numbers] += numberCost(*x, precision) }
+	format := p.Rules.Format()
+	addNumber := func(x *float64) { c[numbers] += numberCost(*x, format) }
 	c[calls] = float64(p.Case.Callers) + count(p.Case.OverwriteArguments)
 	for _, call := range p.Calls {
 		c[calls] += 2 + count(call.Close)/2
@@ -52,45 +55,43 @@ func costOf(p *trial.Plan) (c cost) {
 		c[largestNetwork] = max(c[largestNetwork], float64(vertices))
 		c[allVertices] += float64(vertices)
 		c[edges] += float64(edgeCount)
-		c[spelling] += count(network.Form == spec.FormMLP)
+		c[presentation] += count(network.Form == spec.FormMLP)
 		n := &edit.Net{Network: network.Network, Form: network.Form}
-		n.Numbers(edit.Weight, func(w *float64) { c[numbers] += numberCost(*w, precision) + 2*count(*w == 0) })
+		n.Numbers(edit.Weight, func(w *float64) { c[numbers] += numberCost(*w, format) + 2*count(*w == 0) })
 		n.Numbers(edit.Bias, addNumber)
 		n.Activations(func(a *spec.Activation) {
-			c[activations] += float64(slices.Index(simplestFirst, a.Name))
-			if a.HasAlpha() && a.Alpha != precision.Round(spec.Named(a.Name).Alpha) && a.Alpha != spec.Float32.Round(spec.Named(a.Name).Alpha) {
-				c[numbers] += 10 + numberCost(a.Alpha, spec.Float32)
+			if builtIn := activation.Named(a.Name); builtIn != nil {
+				c[activations] += float64(builtIn.Index)
+			}
+			if edit.UnusualAlpha(*a) {
+				c[numbers] += 10 + numberCost(a.Alpha, arithmetic.Float32)
 			}
 		})
 		if g, ok := network.Network.(*spec.Graph); ok {
 			c.addGraph(g)
 		}
 	}
-	e := p.Case.Encoding
-	c[spelling] += count(e.Opset != 0)
-	for _, on := range edit.Flags(&e) {
-		c[spelling] += count(*on)
+	for _, s := range spelling.All {
+		c[presentation] += count(s.In(p.Case.Encoding))
 	}
 	return c
 }
 
-var simplestFirst = spec.ActivationNames()
-
 func (c *cost) addGraph(g *spec.Graph) {
 	x := edit.NewIndex(g)
-	c[spelling] += float64(x.OddNames(g))
+	c[presentation] += float64(x.OddNames(g))
 	live, neuronSeen, outputSeen := x.Live(), false, false
 	c[oddities] += float64(len(g.Outputs)) / 4
 	for v := range g.Vertices {
 		c[oddities] += count(!live[v]) + count(!x.IsInput[v] && len(x.Sources[v]) == 0)
-		c[spelling] += count(x.IsInput[v] && neuronSeen) + count(!x.IsOutput[v] && outputSeen)
+		c[presentation] += count(x.IsInput[v] && neuronSeen) + count(!x.IsOutput[v] && outputSeen)
 		neuronSeen, outputSeen = neuronSeen || !x.IsInput[v], outputSeen || x.IsOutput[v]
 	}
 	// These outweigh the names, which are put right afterwards.
 	weight := float64(2 * len(g.Vertices))
-	c[spelling] += count(!x.EdgesSorted)
-	c[spelling] += weight * count(!slices.IsSorted(x.Inputs))
-	c[spelling] += weight * count(!slices.IsSorted(x.Outputs))
+	c[presentation] += count(!x.EdgesSorted)
+	c[presentation] += weight * count(!slices.IsSorted(x.Inputs))
+	c[presentation] += weight * count(!slices.IsSorted(x.Outputs))
 }
 
 func count(b bool) float64 {
@@ -101,7 +102,7 @@ func count(b bool) float64 {
 }
 
 // numberCost prefers few digits, then a size near 1, then no sign.
-func numberCost(x float64, p spec.Precision) float64 {
+func numberCost(x float64, format *arithmetic.Format) float64 {
 	size := math.Abs(x)
 	switch {
 	case size == 0:
@@ -111,10 +112,6 @@ func numberCost(x float64, p spec.Precision) float64 {
 	case size < 10 && size == math.Trunc(size):
 		return 1 + (size-1)/8 + count(x < 0)/2
 	}
-	bits := 64
-	if p == spec.Float32 {
-		bits = 32
-	}
-	digits := strings.IndexByte(strconv.FormatFloat(size, 'e', -1, bits), 'e')
+	digits := strings.IndexByte(strconv.FormatFloat(size, 'e', -1, format.BitSize), 'e')
 	return float64(2+digits) + math.Log1p(math.Abs(math.Log10(size))) + count(x < 0)/2
 }

@@ -44,7 +44,7 @@ func (s *shrinker) graph() {
 		n.Prune()
 	})
 	s.graphEdit(func(n *edit.Net, _ *spec.Graph) { n.Prune() })
-	s.graphEdit(func(n *edit.Net, g *spec.Graph) { n.KeepingSums(func() { n.DropExposing(offSpine(g)) }) })
+	s.graphEdit(func(n *edit.Net, g *spec.Graph) { n.KeepingSums(func() { n.DropExposing(offLongestPath(g)) }) })
 	drop := (*edit.Net).Drop
 	keepingSums := func(move func(*edit.Net, edit.Set)) func(*edit.Net, edit.Set) {
 		return func(n *edit.Net, gone edit.Set) { n.KeepingSums(func() { move(n, gone) }) }
@@ -76,8 +76,8 @@ func (s *shrinker) graph() {
 	}
 }
 
-// offSpine returns the neurons that are not on one longest path, for a fault of depth. They lie too scattered for reduce.
-func offSpine(g *spec.Graph) edit.Set {
+// offLongestPath returns the neurons that are not on one longest path, for a fault of depth. They lie too scattered for reduce.
+func offLongestPath(g *spec.Graph) edit.Set {
 	x := edit.NewIndex(g)
 	levels, off := x.Levels(), edit.Select(g, func(v int) bool { return !x.IsInput[v] })
 	for v := slices.Index(levels, slices.Max(append(levels, 0))); v >= 0; {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"example.com/ffcheck/internal/activation"
 	"example.com/ffcheck/internal/engine/build"
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/reports/result"
@@ -50,7 +51,7 @@ func (s *shrinker) flatten() {
 
 // simplest returns the declared activations, the plainest first.
 func (s *shrinker) simplest() (activations []spec.Activation) {
-	for _, name := range simplestFirst {
+	for _, name := range activation.Names() {
 		if slices.Contains(s.info().Activations, name) {
 			activations = append(activations, edit.Usual(name, s.info()))
 		}
@@ -77,21 +78,11 @@ func (s *shrinker) activations() {
 			})
 		})
 	}
-	var withAlpha []spec.Activation
-	(&edit.Net{Network: s.network()}).Activations(func(a *spec.Activation) {
-		if a.HasAlpha() && !slices.Contains(withAlpha, *a) && len(withAlpha) < 8 {
-			withAlpha = append(withAlpha, *a)
-		}
-	})
-	for _, old := range withAlpha {
+	withAlpha := slices.DeleteFunc((&edit.Net{Network: s.network()}).AppendActivations(nil), func(a spec.Activation) bool { return !a.HasAlpha() })
+	for _, old := range window(withAlpha, 0, 8) {
 		for _, alpha := range append([]float64{spec.Named(old.Name).Alpha}, rounder(old.Alpha)...) {
-			if s.edit(func(n *edit.Net) {
-				n.Activations(func(a *spec.Activation) {
-					if *a == old {
-						a.Alpha = alpha
-					}
-				})
-			}) {
+			isOld := func(a spec.Activation) bool { return a == old }
+			if s.edit(func(n *edit.Net) { n.Replace(isOld, spec.Activation{Name: old.Name, Alpha: alpha}) }) {
 				break
 			}
 		}

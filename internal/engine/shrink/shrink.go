@@ -53,7 +53,7 @@ func (s *shrinker) round() {
 			s.graph()
 		}
 	})
-	s.spelling()
+	s.presentation()
 	s.eachNetwork(s.activations)
 	s.eachNetwork(s.numbers)
 }
@@ -85,11 +85,11 @@ func (s *shrinker) try(c spec.Case) bool {
 	}
 	old := s.best.Plan
 	p, err := old.With(c)
-	if err != nil || slipped(old, p, s.best.Symptom) || !costOf(p).less(s.cost) {
+	if err != nil || newlyInvalid(old, p, s.best.Symptom) || !costOf(p).less(s.cost) {
 		return false
 	}
 	f := s.test(p)
-	if f == nil || slipped(old, f.Plan, f.Symptom) {
+	if f == nil || newlyInvalid(old, f.Plan, f.Symptom) {
 		return false
 	}
 	after := costOf(f.Plan)
@@ -121,19 +121,19 @@ func (s *shrinker) reshape(change func(*edit.Net)) bool {
 }
 
 func (s *shrinker) refill(c spec.Case) bool {
-	salts := 6
+	variants := 6
 	if vertices, _ := edit.Size(c.Network); vertices > 24 {
-		salts = 1
+		variants = 1
 	}
 	if p, err := s.best.Plan.With(c); err != nil || !costOf(p).lessInShape(s.cost) {
 		return false
 	}
-	for salt := range salts {
+	for variant := range variants {
 		network, roles := 0, edit.AnyRole
-		if salt >= 4 {
+		if variant >= 4 {
 			roles = edit.Weight | edit.Bias
 		}
-		if s.try(s.edited(c, func(n *edit.Net) { n.Vary(roles, salt+4*network); network++ })) {
+		if s.try(s.edited(c, func(n *edit.Net) { n.Vary(roles, variant+4*network); network++ })) {
 			return true
 		}
 	}
@@ -183,7 +183,7 @@ func window[T any](items []T, lo, hi int) []T {
 	return slices.Clone(items[min(lo, len(items)):min(hi, len(items))])
 }
 
-// slipped reports whether p is invalid in a way that old is not, or fails in a call that is.
-func slipped(old, p *trial.Plan, symptom result.Symptom) bool {
+// newlyInvalid reports whether p is invalid in a way that old is not, or fails in a call that is.
+func newlyInvalid(old, p *trial.Plan, symptom result.Symptom) bool {
 	return p.Kinds&^old.Kinds != 0 || p.Final().Kind&trial.Invalid&^old.Final().Kind != 0 && !trial.Fatal(symptom)
 }

@@ -1,6 +1,7 @@
 package triage
 
 import (
+	"slices"
 	"time"
 
 	"example.com/ffcheck/internal/engine/edit"
@@ -12,11 +13,8 @@ import (
 
 // A diagnosis finds what a smallest case needs in order to fail.
 type diagnosis struct {
-	*Desk
-	plan     *trial.Plan
-	symptom  result.Symptom
-	deadline time.Time
-	needs    []result.Need
+	*feature.Probe
+	needs []result.Need
 	// without has the case with each need taken out.
 	without map[string]*trial.Plan
 }
@@ -24,72 +22,135 @@ type diagnosis struct {
 // leastDiagnosis holds even if there is no time to shrink: without its needs, a finding would absorb other bugs.
 const leastDiagnosis = 15 * time.Second
 
-func (d *Desk) diagnose(f *Finding) {
-	deadline := time.Now().Add(max(d.ShrinkTime/2, leastDiagnosis))
-	if f.failure.Plan.Case.Callers > 1 { // a race would make every other feature look needed
-		callers, _ := feature.Parse(feature.Callers)
-		f.needs = []result.Need{callers}
+// diagnose sets the finding's needs. A flaky case cannot be probed, so it only gets a need that takes no probe.
+func (x tester) diagnose(f *Finding) {
+	deadline := time.Now().Add(max(x.ShrinkTime/2, leastDiagnosis))
+	d := diagnosis{without: map[string]*trial.Plan{}, Probe: &feature.Probe{
+		Plan: f.failure.Plan, Symptom: f.symptom, Run: x.outcome,
+		Unexplained: func(again *trial.Failure) bool { return x.unexplained(again, f.symptom) != nil },
+		Late:        func() bool { return f.flaky || x.err != nil || time.Now().After(deadline) },
+	}}
+	for _, old := range x.findings {
+		d.Earlier = append(d.Earlier, result.Known{Symptom: old.symptom, Needs: old.needs})
+	}
+	if need, found := d.SoleCause(); found {
+		f.needs = []result.Need{need}
+		return
+	} else if f.flaky {
 		return
 	}
-	if f.flaky {
-		return
-	}
-	x := &diagnosis{Desk: d, plan: f.failure.Plan, symptom: f.symptom, deadline: deadline, without: map[string]*trial.Plan{}}
-	for _, probe := range []func() (result.Need, bool){x.saturation, x.oneActivation} {
-		if need, found := probe(); found {
-			f.needs = []result.Need{need}
-			return
-		}
-	}
-	for _, need := range feature.Of(x.plan).Present() {
-		if x.late() {
+	for _, need := range feature.SurveyOf(d.Plan).Present() {
+		if d.Late() {
 			break
 		}
-		if p, ok := feature.Remove(x.plan, need); ok && !x.fails(p) && !x.anyActivationFails(need) && !x.onlyHidden(need, p) {
-			x.needs, x.without[need.Feature] = append(x.needs, need), p
+		if p := feature.Remove(d.Plan, need); d.Passes(p) && !d.Spurious(need, p) {
+			d.needs, d.without[need.Feature] = append(d.needs, need), p
 		}
 	}
-	x.dropCoincidences()
-	x.dropImplied()
-	x.dropReplaceable()
-	x.narrow()
-	if x.late() {
+	d.dropCoincidences()
+	d.dropImplied()
+	d.dropReplaceable()
+	if d.needs = d.Narrowed(d.needs); d.Late() {
 		f.hints = append(f.hints, "There was no time to try every feature, so the needs may be too broad.")
 	}
-	if d.err == nil {
-		f.needs = x.needs
+	if x.err == nil {
+		f.needs = d.needs
 	}
 }
 
-func (x *diagnosis) late() bool { return x.err != nil || time.Now().After(x.deadline) }
-
-func (x *diagnosis) fails(p *trial.Plan) bool { return x.unexplained(p, x.symptom) != nil }
-
-// anyActivationFails reports whether most other activations would do in place of the one that seems needed.
-func (x *diagnosis) anyActivationFails(need result.Need) bool {
-	if !feature.IsActivation(need) {
-		return false
+// dropCoincidences drops the needs of a tiny case that are only due to its plain numbers. Two outputs may be swapped,
+// and nearly any rewrite then makes them equal. With other numbers, the bug shows again, until a real need is out too.
+func (d *diagnosis) dropCoincidences() {
+	const tiny, variants = 6, 8
+	if vertices, _ := edit.Size(d.Plan.Case.Network); vertices > tiny || len(d.needs) < 2 || trial.Fatal(d.Symptom) {
+		return
 	}
-	info, tried, failed := x.plan.Rules.Info, 0, 0
-	for _, name := range info.Activations {
-		if name == need.Feature || name == spec.Identity || x.late() {
-			continue
+	var real []result.Need
+	failing := map[string][]*trial.Plan{}
+	for _, need := range d.needs {
+		without := feature.RemoveKeepingSizes(d.Plan, need)
+		for variant := 0; variant < variants && !d.Late(); variant++ {
+			if p := d.lacking(edit.Varied(without, edit.AnyRole, variant), need); d.Fails(p) {
+				failing[need.Feature] = append(failing[need.Feature], p)
+			}
 		}
-		c := feature.Replaced(x.plan, func(a spec.Activation) bool { return a.Name == need.Feature }, edit.Usual(name, info))
-		if p, err := feature.Edited(x.plan, c); err == nil {
-			if tried++; x.fails(p) {
-				failed++
+		if failing[need.Feature] == nil {
+			real = append(real, need)
+		}
+	}
+	if len(real) == 0 || d.Late() {
+		return
+	}
+	d.needs = slices.DeleteFunc(d.needs, func(need result.Need) bool {
+		cases := failing[need.Feature]
+		return len(cases) >= variants/2 && !slices.ContainsFunc(cases, func(p *trial.Plan) bool { return !d.curedWithout(p, real[0]) })
+	})
+}
+
+// dropImplied drops a need whose rewrite also took out another: a fan-in of 17 needs 18 vertices, but they are not the cause.
+func (d *diagnosis) dropImplied() {
+	left := map[string]*feature.Survey{}
+	for _, need := range d.needs {
+		left[need.Feature] = feature.SurveyOf(d.without[need.Feature])
+	}
+	for i, need := range slices.Backward(slices.Clone(d.needs)) {
+		for j, other := range d.needs {
+			if isNumber(other) && !isNumber(need) {
+				continue // whatever is cut has numbers in it
+			}
+			if j != i && !left[need.Feature].Has(other) && (j < i || left[other.Feature].Has(need)) {
+				d.needs = slices.Delete(d.needs, i, i+1)
+				break
 			}
 		}
 	}
-	return failed >= 2 && 2*failed >= tried
 }
 
-// onlyHidden reports whether cutting a size merely took away the one input that showed the bug.
-func (x *diagnosis) onlyHidden(need result.Need, without *trial.Plan) bool {
-	if size, _ := feature.IsSize(need); !size || feature.WeightOf(need) != feature.Telling {
-		return false
+// dropReplaceable drops a need that only makes the bug visible: the case also fails without it, once other numbers or activations do that.
+func (d *diagnosis) dropReplaceable() {
+	for i, need := range slices.Backward(slices.Clone(d.needs)) {
+		others := edit.Cut(d.needs, i, i+1)
+		if len(others) == 0 || d.Late() || feature.WeightOf(need) == feature.Distinctive && !isNumber(need) && !isActivation(need) {
+			continue
+		}
+		for _, c := range d.variants() {
+			if d.Late() {
+				return
+			}
+			if p := d.lacking(c, need); d.Fails(p) && d.curedWithout(p, others[0]) {
+				d.needs = others
+				break
+			}
+		}
 	}
-	p, err := feature.Edited(without, x.varied(without.Case, edit.Input, 0))
-	return err == nil && x.fails(p)
 }
+
+// lacking prepares an edit of the case, with the need taken out, or returns nil.
+func (d *diagnosis) lacking(c spec.Case, need result.Need) *trial.Plan {
+	p := d.Plan.Edited(c)
+	if p != nil && feature.SurveyOf(p).Has(need) {
+		return feature.Remove(p, need)
+	}
+	return p
+}
+
+// curedWithout reports whether p has the need, and passes once it is out.
+func (d *diagnosis) curedWithout(p *trial.Plan, need result.Need) bool {
+	return feature.SurveyOf(p).Has(need) && d.Passes(feature.Remove(p, need))
+}
+
+// variants returns the case with other numbers, and with each declared activation throughout.
+func (d *diagnosis) variants() (cases []spec.Case) {
+	for variant := range 8 {
+		roles := []edit.Role{edit.AnyRole, edit.Weight | edit.Bias, edit.Input}[variant%3]
+		cases = append(cases, edit.Varied(d.Plan.Case, roles, variant))
+	}
+	info := d.Plan.Rules.Info
+	for _, name := range info.Activations {
+		cases = append(cases, edit.Replaced(d.Plan.Case, func(spec.Activation) bool { return true }, edit.Usual(name, info)))
+	}
+	return cases
+}
+
+func isNumber(need result.Need) bool     { return feature.Of(need).Topic == feature.Numbers }
+func isActivation(need result.Need) bool { return feature.Of(need).Topic == feature.Activation }

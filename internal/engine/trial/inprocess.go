@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 
 	"example.com/ffcheck/internal/engine/edit"
-	"example.com/ffcheck/reference/interval"
+	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -26,18 +26,18 @@ func overwriteNetwork(lent, original spec.Network) *Failure {
 	return nil
 }
 
-func (s *script) overwriteRows(x, y, inputs [][]float64) *Failure {
+func (e *execution) overwriteRows(x, y, inputs [][]float64) *Failure {
 	if !slices.EqualFunc(x, inputs, slices.Equal) {
 		return &Failure{Symptom: result.ChangedArguments, Message: "eval changed the inputs that it was given"}
 	}
-	for _, rows := range s.lent {
+	for _, rows := range e.lent {
 		for _, row := range rows {
 			if slices.ContainsFunc(row, func(x float64) bool { return x != overwritten }) {
 				return &Failure{Symptom: result.ChangedArguments, Message: "eval wrote to an argument of an earlier call"}
 			}
 		}
 	}
-	s.lent = append(s.lent, x, y)
+	e.lent = append(e.lent, x, y)
 	for _, row := range slices.Concat(x, y) {
 		for i := range row {
 			row[i] = overwritten
@@ -50,11 +50,11 @@ func (s *script) overwriteRows(x, y, inputs [][]float64) *Failure {
 const RoundsPerCaller = 40
 
 // callAtOnce repeats the valid calls to the case's network from several goroutines, each starting at another.
-func (s *script) callAtOnce() *Failure {
-	calls := slices.DeleteFunc(slices.Clone(s.made), func(c Call) bool {
+func (e *execution) callAtOnce() *Failure {
+	calls := slices.DeleteFunc(slices.Clone(e.made), func(c Call) bool {
 		return c.Network != 0 || c.Kind != Valid || c.Want == nil
 	})
-	if len(calls) == 0 || s.programs[0] == nil {
+	if len(calls) == 0 || e.programs[0] == nil {
 		return nil
 	}
 	var (
@@ -62,14 +62,14 @@ func (s *script) callAtOnce() *Failure {
 		waiting atomic.Int64
 		first   atomic.Pointer[Failure]
 	)
-	waiting.Store(int64(s.Case.Callers))
-	for caller := range s.Case.Callers {
+	waiting.Store(int64(e.Case.Callers))
+	for caller := range e.Case.Callers {
 		callers.Go(func() {
 			for waiting.Add(-1); waiting.Load() > 0; { // spinning keeps every core awake for the start
 				runtime.Gosched()
 			}
 			for round := 0; round < RoundsPerCaller && first.Load() == nil; round++ {
-				if f := s.repeat(calls, (caller+round)%len(calls)); f != nil {
+				if f := e.repeat(calls, (caller+round)%len(calls)); f != nil {
 					first.CompareAndSwap(nil, f)
 				}
 			}
@@ -79,21 +79,21 @@ func (s *script) callAtOnce() *Failure {
 	return first.Load()
 }
 
-func (s *script) repeat(calls []Call, i int) (f *Failure) {
-	x, y := s.arguments(calls[i])
-	err := s.guard(s.ctx, "eval", s.Rules.Timeout, func(ctx context.Context) error { return s.programs[0].Eval(ctx, x, y) })
+func (e *execution) repeat(calls []Call, i int) (f *Failure) {
+	x, y := e.arguments(calls[i])
+	err := e.guard(e.ctx, "eval", e.Rules.Timeout, func(ctx context.Context) error { return e.programs[0].Eval(ctx, x, y) })
 	if err != nil {
 		f = errorFailure("eval", Valid, err)
-	} else if f = new(Outcome).judgeValues(calls[i], y, s.Rules.Info.Precision); f == nil {
+	} else if f = new(Outcome).judgeValues(calls[i], y, e.Rules.Format()); f == nil {
 		return nil
 	}
 	var failingLast []spec.Call
 	for _, call := range append(edit.Cut(calls, i, i+1), calls[i]) {
 		failingLast = append(failingLast, call.Call)
 	}
-	f.Trace = new(edit.WithCalls(s.Case, failingLast))
-	f.Message = fmt.Sprintf("with %d callers at once, %s", s.Case.Callers, f.Message)
+	f.Trace = new(edit.WithCalls(e.Case, failingLast))
+	f.Message = fmt.Sprintf("with %d callers at once, %s", e.Case.Callers, f.Message)
 	return f
 }
 
-func bounded(row []interval.Interval) bool { return row[0].Bounded() }
+func bounded(row []judge.Interval) bool { return row[0].Bounded() }

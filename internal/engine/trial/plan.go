@@ -9,18 +9,17 @@ import (
 	"slices"
 	"time"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/edit"
-	"example.com/ffcheck/reference/interval"
+	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/spec"
 )
 
 // Rules are what the cases of a run are held to.
 type Rules struct {
 	Info                 spec.Info
-	Arithmetic           interval.Arithmetic
+	Standard             judge.Standard
 	Timeout, LoadTimeout time.Duration
-	// Tight judges by back-substitution, which real models need.
-	Tight bool
 	// File, if set, is loaded in place of an export of the case's network.
 	File *spec.ONNXFile
 	// FileBatch is the batch size that File fixes, if any.
@@ -28,6 +27,9 @@ type Rules struct {
 	// KeepAnswers fills [Outcome.Answers].
 	KeepAnswers bool
 }
+
+// Format returns the number format that the evaluator declares.
+func (r *Rules) Format() *arithmetic.Format { return arithmetic.Of(r.Info.Precision) }
 
 // A Plan is a case that lies within a declaration, with what each call should give.
 type Plan struct {
@@ -44,7 +46,7 @@ type Network struct {
 	spec.OtherNetwork
 	Kind Kind
 	// Judge is nil if the network has no right answer.
-	Judge *interval.Judge
+	Judge judge.Judge
 }
 
 // A Call is one of a plan's calls.
@@ -52,7 +54,7 @@ type Call struct {
 	spec.Call
 	Kind Kind
 	// Want is nil if the call has no right answer, or is chained and so not yet known.
-	Want [][]interval.Interval
+	Want [][]judge.Interval
 }
 
 // MostLive is how many networks the protocol lets be loaded at once.
@@ -76,8 +78,8 @@ func (r *Rules) Plan(c spec.Case) (*Plan, error) {
 			return nil, err
 		}
 	}
-	if limit := min(cmp.Or(r.Info.Limits.Live, MostLive), MostLive); len(c.Others) > 0 && p.Live() > limit {
-		return nil, fmt.Errorf("%d networks at once are above the limit of %d", p.Live(), limit)
+	if limit := min(cmp.Or(r.Info.Limits.Live, MostLive), MostLive); len(c.Others) > 0 && p.mostLive() > limit {
+		return nil, fmt.Errorf("%d networks at once are above the limit of %d", p.mostLive(), limit)
 	}
 	return p, nil
 }
@@ -90,6 +92,27 @@ func (p *Plan) With(c spec.Case) (*Plan, error) {
 	rules := *p.Rules
 	rules.File = nil
 	return rules.Plan(c)
+}
+
+// Edited prepares an edit of p's case, with its numbers rounded. It returns nil if that is outside the declaration, or invalid in a new way.
+func (p *Plan) Edited(c spec.Case) *Plan {
+	edited, err := p.With(edit.Nets(c, edit.Every, func(n *edit.Net) { n.Round(p.Rules.Info.Precision) }))
+	if err != nil || edited.Kinds&^p.Kinds&Invalid != 0 {
+		return nil
+	}
+	return edited
+}
+
+// WithBits returns p judged as if its numbers had only that many bits, or nil. Zero means those that are declared.
+func (p *Plan) WithBits(bits int) *Plan {
+	rules := *p.Rules
+	if rules.Standard.Bits, rules.Standard.Precision = bits, rules.Info.Precision; bits > 0 { // what has few bits has no more range either
+		rules.Standard.Precision = spec.Precision(arithmetic.Narrowest(min(bits, rules.Format().Bits)).Name)
+	}
+	if coarse, err := rules.Plan(p.Case); err == nil {
+		return coarse
+	}
+	return nil
 }
 
 // WithTimeouts returns p with other time limits.
@@ -113,8 +136,8 @@ func (p *Plan) Exact() bool {
 	return p.Final().Want != nil && !slices.ContainsFunc(p.Case.Inputs, func(row []float64) bool { return !p.Networks[0].Judge.Exact(row) })
 }
 
-// Live returns the most networks that are loaded at once.
-func (p *Plan) Live() (most int) {
+// mostLive returns the most networks that are loaded at once.
+func (p *Plan) mostLive() (most int) {
 	live := map[int]bool{}
 	for _, call := range p.Calls {
 		live[call.Network] = true
@@ -132,14 +155,14 @@ func (r *Rules) planNetwork(other spec.OtherNetwork) (Network, error) {
 	if err := r.Info.Admits(other.Form, other.Network); err != nil {
 		return Network{}, err
 	}
-	judge, err := interval.New(other.Network, r.Arithmetic)
-	n := Network{other, kindOfError(err), judge}
+	j, err := r.Standard.For(other.Network)
+	n := Network{other, kindOfError(err), j}
 	// A cycle has no depth, but a kernel's buffers still only hold the declared one.
 	if limit := r.Info.Limits.Depth; limit > 0 && n.Kind&Cycle != 0 && slices.Max(edit.NewIndex(other.Network.Graph()).Levels()) > limit {
 		return Network{}, fmt.Errorf("a path is longer than the declared depth of %d", limit)
 	}
 	if n.Kind == WrongOrder {
-		n.Judge, _ = interval.New(edit.InOrder(other.Network.Graph()), r.Arithmetic)
+		n.Judge, _ = r.Standard.For(edit.InOrder(other.Network.Graph()))
 	}
 	return n, nil
 }
@@ -183,30 +206,14 @@ func (p *Plan) planCall(call spec.Call) (Call, error) {
 	if n.Judge == nil || planned.Kind&WrongLength != 0 || len(call.Inputs) == 0 {
 		return planned, nil
 	}
-	planned.Want = make([][]interval.Interval, len(call.Inputs))
+	planned.Want = make([][]judge.Interval, len(call.Inputs))
 	for i, row := range call.Inputs {
-		if planned.Want[i] = p.Rules.intervals(n.Judge, row); !planned.Want[i][0].Bounded() {
+		if planned.Want[i] = n.Judge.Outputs(row); !planned.Want[i][0].Bounded() {
 			planned.Kind |= Overflow
 		}
-		if !WithinSum(n.Judge, row, limits.Sum) {
+		if !judge.WithinSum(n.Judge, row, limits.Sum) {
 			return planned, fmt.Errorf("a sum is above the declared %v", limits.Sum)
 		}
 	}
 	return planned, nil
-}
-
-func (r *Rules) intervals(judge *interval.Judge, row []float64) []interval.Interval {
-	if r.Tight {
-		return judge.Tight(row)
-	}
-	return judge.Forward(row)
-}
-
-// WithinSum reports whether no sum at that row can pass the limit. Zero is no limit.
-func WithinSum(judge *interval.Judge, row []float64, limit float64) bool {
-	if limit == 0 {
-		return true
-	}
-	sums, _ := judge.Vertices(row)
-	return !slices.ContainsFunc(sums, func(s interval.Interval) bool { return math.Abs(s.Mid)+s.Radius > limit })
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
 )
 
@@ -18,17 +19,17 @@ type Runner struct {
 	// Timeout is for opening.
 	Timeout time.Duration
 
-	subject Subject
-	history []spec.Case
-	weight  int
+	executor Executor
+	history  []spec.Case
+	memory   int
 	// startup is the longest that a fresh evaluator took over a first case that passed, and usual a running mean of the others.
 	startup, usual time.Duration
 	passed         atomic.Bool
 }
 
-// Hurried returns p with time limits that are that many times shorter, but still
+// WithShortTimeouts returns p with time limits that are that many times shorter, but still
 // far above what passing cases have taken. A hang under them is only a suspicion.
-func (r *Runner) Hurried(p *Plan, factor time.Duration) *Plan {
+func (r *Runner) WithShortTimeouts(p *Plan, factor time.Duration) *Plan {
 	short := max(p.Rules.Timeout/factor, 250*time.Millisecond, 3*r.startup, 10*r.usual)
 	return p.WithTimeouts(min(short, p.Rules.Timeout), min(short, p.Rules.LoadTimeout))
 }
@@ -38,30 +39,30 @@ func (r *Runner) HasPassed() bool { return r.passed.Load() }
 
 // The history is kept for failures that depend on earlier cases, as far as memory allows.
 const (
-	longestHistory  = 4096
-	heaviestHistory = 1 << 22
+	historyCases = 4096
+	historyWords = 1 << 22
 )
 
 // Info opens the evaluator if need be, and returns its declaration.
 func (r *Runner) Info(ctx context.Context) (spec.Info, error) {
-	if r.subject == nil {
+	if r.executor == nil {
 		// A short limit that suits small requests would not let an interpreter start.
 		limit := max(r.Timeout, 5*time.Second)
-		subject, err := Open(ctx, r.Open, limit)
+		executor, err := Open(ctx, r.Open, limit)
 		if errors.Is(err, context.DeadlineExceeded) {
 			return spec.Info{}, fmt.Errorf("%w\nIf it takes longer than %v to start, raise --timeout", err, limit)
 		} else if err != nil {
 			return spec.Info{}, err
 		}
-		r.subject = subject
+		r.executor = executor
 	}
-	return r.subject.Info(), nil
+	return r.executor.Info(), nil
 }
 
 // Run returns the verdict on p. It fails if ctx ends, or the evaluator cannot be opened.
 func (r *Runner) Run(ctx context.Context, p *Plan) (Outcome, error) {
-	if r.subject == nil && ctx.Err() == nil {
-		r.history, r.weight = nil, 0
+	if r.executor == nil && ctx.Err() == nil {
+		r.history, r.memory = nil, 0
 		if _, err := r.Info(ctx); err != nil && ctx.Err() == nil {
 			return Outcome{}, fmt.Errorf("the evaluator did not start again: %w", err)
 		}
@@ -70,7 +71,7 @@ func (r *Runner) Run(ctx context.Context, p *Plan) (Outcome, error) {
 		return Outcome{}, ctx.Err()
 	}
 	started := time.Now()
-	outcome := r.subject.Run(ctx, p)
+	outcome := r.executor.Run(ctx, p)
 	if elapsed := time.Since(started) / time.Duration(len(p.Networks)); outcome.Failure == nil {
 		if r.usual += (elapsed - r.usual) / 8; len(r.history) == 0 {
 			r.startup = max(r.startup, elapsed)
@@ -96,32 +97,26 @@ func (r *Runner) Run(ctx context.Context, p *Plan) (Outcome, error) {
 }
 
 func (r *Runner) remember(c spec.Case) {
-	r.history, r.weight = append(r.history, c), r.weight+weight(c)
-	for len(r.history) > longestHistory || r.weight > heaviestHistory && len(r.history) > 2 {
-		r.weight -= weight(r.history[0])
+	r.history, r.memory = append(r.history, c), r.memory+memory(c)
+	for len(r.history) > historyCases || r.memory > historyWords && len(r.history) > 2 {
+		r.memory -= memory(r.history[0])
 		r.history = r.history[1:]
 	}
 }
 
-// weight is roughly the words of memory that c holds.
-func weight(c spec.Case) (words int) {
-	switch n := c.Network.(type) {
-	case *spec.Graph:
-		words = 8*len(n.Vertices) + 5*len(n.Edges)
-	case spec.Layers:
-		for _, l := range n {
-			if len(l.Weights) > 0 {
-				words += len(l.Weights) * (len(l.Weights[0]) + 4)
-			}
-		}
+// memory is roughly the words that c holds.
+func memory(c spec.Case) int {
+	vertices, words := edit.Size(c.Network)
+	if _, layered := c.Network.(spec.Layers); !layered {
+		words *= 5 // an edge also names its ends
 	}
-	return words*(1+len(c.Others)) + (len(c.Inputs[0])+3)*len(c.Inputs)*(1+len(c.Steps))
+	return (8*vertices+words)*(1+len(c.Others)) + (len(c.Inputs[0])+3)*len(c.Inputs)*(1+len(c.Steps))
 }
 
 // Close ends the evaluator. The next run opens a fresh one.
 func (r *Runner) Close() {
-	if r.subject != nil {
-		r.subject.Close()
-		r.subject = nil
+	if r.executor != nil {
+		r.executor.Close()
+		r.executor = nil
 	}
 }

@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/ffcheck/reference/interval"
+	"example.com/ffcheck/internal/arithmetic"
+	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -35,8 +36,8 @@ type Failure struct {
 	Row, Output  int
 	// Trace, if set, is the calls up to the failing one, with the inputs that they really had.
 	Trace *spec.Case
-	// Hurried marks a hang that was seen under shorter time limits than its Plan has.
-	Hurried bool
+	// Unconfirmed marks a hang that was seen under shorter time limits than its Plan has.
+	Unconfirmed bool
 	// A [Runner] sets Plan, which ends in the failing call, and the latest Earlier cases that the evaluator saw.
 	Plan    *Plan
 	Earlier []spec.Case
@@ -84,15 +85,11 @@ func (o *Outcome) judgeError(op string, k Kind, err error) *Failure {
 }
 
 func errorFailure(op string, k Kind, err error) *Failure {
-	f := &Failure{Symptom: SymptomOf(err), Message: fmt.Sprintf("%s of %v: %.500s", op, k, err.Error())}
-	if panicked, ok := errors.AsType[*panicError](err); ok {
-		f.Log = panicked.stack
-	}
-	return f
+	return &Failure{Symptom: SymptomOf(err), Message: fmt.Sprintf("%s of %v: %.500s", op, k, err.Error()), Log: LogOf(err, nil)}
 }
 
 // judgeValues applies the verdict table to an answer.
-func (o *Outcome) judgeValues(call Call, got [][]float64, p spec.Precision) *Failure {
+func (o *Outcome) judgeValues(call Call, got [][]float64, format *arithmetic.Format) *Failure {
 	switch {
 	case call.Kind&Malformed != 0:
 		o.Handled++
@@ -110,8 +107,8 @@ func (o *Outcome) judgeValues(call Call, got [][]float64, p spec.Precision) *Fai
 			return &Failure{Symptom: result.Malformed, Message: message, Row: i}
 		}
 		for j, v := range want {
-			if got[i][j] = p.Round(got[i][j]); !o.count(v, got[i][j]) && first == nil {
-				message := fmt.Sprintf("output %d of row %d is %v, want %v", j+1, i+1, shown(got[i][j], p), shown(v.Mid, p))
+			if got[i][j] = format.Round(got[i][j]); !o.count(v, got[i][j]) && first == nil {
+				message := fmt.Sprintf("output %d of row %d is %v, want %v", j+1, i+1, format.Text(got[i][j]), format.Text(v.Mid))
 				first = &Failure{Symptom: result.WrongValue, Message: message, Got: got, Row: i, Output: j}
 			}
 		}
@@ -119,16 +116,8 @@ func (o *Outcome) judgeValues(call Call, got [][]float64, p spec.Precision) *Fai
 	return first
 }
 
-// shown has no more digits than the precision.
-func shown(x float64, p spec.Precision) any {
-	if p == spec.Float32 {
-		return float32(x)
-	}
-	return x
-}
-
 // count tallies one output, and reports whether it is acceptable.
-func (o *Outcome) count(want interval.Interval, got float64) bool {
+func (o *Outcome) count(want judge.Interval, got float64) bool {
 	inside := want.Contains(got)
 	switch {
 	case !want.Bounded():
@@ -148,4 +137,52 @@ func (o *Outcome) note(text string) {
 	if !slices.Contains(o.Notes, text) {
 		o.Notes = append(o.Notes, text)
 	}
+}
+
+// A Kind is the set of ways in which a call is not a plain, valid one. It chooses the row of the verdict table.
+type Kind uint32
+
+// The kinds. From Cycle on there is a bit for each of [spec.Reasons].
+const (
+	Valid       Kind = 0
+	Overflow    Kind = 1 << 0
+	WrongLength Kind = 1 << 1
+	Cycle       Kind = 1 << 2
+	WrongOrder  Kind = 1 << 3
+	Malformed        = ^(Overflow | WrongLength | Cycle | WrongOrder)
+	Invalid          = ^Overflow
+)
+
+var reasons = spec.Reasons()
+
+// KindOf returns the bit of a reason.
+func KindOf(r spec.Reason) Kind { return Cycle << slices.Index(reasons, r) }
+
+func kindOfError(err error) (k Kind) {
+	if invalid, ok := errors.AsType[*spec.InvalidError](err); ok {
+		for _, p := range invalid.Problems {
+			k |= KindOf(p.Reason)
+		}
+	}
+	return k
+}
+
+// String says what was sent.
+func (k Kind) String() string {
+	for _, r := range reasons[2:] {
+		if k&KindOf(r) != 0 {
+			return "an invalid network (" + string(r) + ")"
+		}
+	}
+	switch {
+	case k&Cycle != 0:
+		return "a graph with a cycle"
+	case k&WrongLength != 0:
+		return "a row of the wrong length"
+	case k&WrongOrder != 0:
+		return "a graph in a wrong order"
+	case k&Overflow != 0:
+		return "a call with a row that may overflow"
+	}
+	return "a valid network"
 }

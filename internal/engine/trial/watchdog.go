@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -14,11 +15,11 @@ import (
 )
 
 const (
-	// patience is how often the watchdog looks, and how long past its deadline
+	// pollInterval is how often the watchdog looks, and how long past its deadline
 	// a call may take to notice, so that a harness is ended by its own adapter.
-	patience = 50 * time.Millisecond
-	// remotePatience leaves an adapter time to end a process and say what it saw.
-	remotePatience = 5 * time.Second
+	pollInterval = 50 * time.Millisecond
+	// remoteGrace leaves an adapter time to end a process and say what it saw.
+	remoteGrace = 5 * time.Second
 )
 
 var errNoProgram = fmt.Errorf("%w: neither a program nor an error", spec.ErrFailed)
@@ -39,8 +40,8 @@ type operation struct {
 	cancel func()
 }
 
-// over is the context of a call that has returned.
-var over = func() context.Context {
+// finished is the context of a call that has returned.
+var finished = func() context.Context {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
 	return ctx
@@ -52,7 +53,7 @@ func (op *operation) start() context.Context {
 }
 
 func (op *operation) end() {
-	if op.once.Do(func() { op.timed = over }); op.cancel != nil {
+	if op.once.Do(func() { op.timed = finished }); op.cancel != nil {
 		op.cancel()
 	}
 }
@@ -128,3 +129,38 @@ func (w *watchdog) supervise(ctx context.Context, ticks <-chan time.Time, grace 
 }
 
 var errExited = errors.Join(spec.ErrCrashed, errors.New("the goroutine exited, as t.Fatal makes it"))
+
+// Guarded makes one call to an evaluator, and turns a panic, or a hang of more than grace past the limit, into an error.
+// After a hang the call may still be running, so nothing that it writes to may be used again.
+func Guarded[T any](ctx context.Context, limit, grace time.Duration, call func(context.Context) (T, error)) (none T, _ error) {
+	var w watchdog
+	var value T
+	var failed error
+	if err := w.supervise(ctx, time.Tick(pollInterval), grace, func() {
+		failed = w.guard(ctx, "", limit, func(ctx context.Context) (err error) {
+			value, err = call(ctx)
+			return err
+		})
+	}); err != nil {
+		return none, err
+	}
+	return value, failed
+}
+
+// Close closes a program or an evaluator, within ctx if it has a way to.
+func Close(ctx context.Context, closer io.Closer) error {
+	if c, ok := closer.(interface{ CloseContext(context.Context) error }); ok {
+		return c.CloseContext(ctx)
+	}
+	return closer.Close()
+}
+
+// LogOf returns the stack if err is a panic, and otherwise the last of what the evaluator printed. Either may be nil.
+func LogOf(err error, evaluator spec.Evaluator) string {
+	if panicked, ok := errors.AsType[*panicError](err); ok {
+		return panicked.stack
+	} else if logger, ok := evaluator.(interface{ Log() string }); ok {
+		return logger.Log()
+	}
+	return ""
+}

@@ -9,9 +9,11 @@ import (
 	"strings"
 
 	"example.com/ffcheck/adapters/onnx"
-	"example.com/ffcheck/internal/files/atomicfile"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/files/disk"
 	"example.com/ffcheck/internal/files/jsonfile"
-	"example.com/ffcheck/internal/text/naming"
+	"example.com/ffcheck/internal/files/results"
+	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/reports"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
@@ -22,7 +24,7 @@ import (
 func (f Folder) WriteCases(r *result.Results) error {
 	stale, taken := f.earlierCases(), map[string]bool{}
 	problems := []error{f.spareKept(stale)}
-	for _, run := range runsOf(r) {
+	for _, run := range results.Runs(r) {
 		renamed := map[string]string{}
 		for i := range run.Findings {
 			finding := &run.Findings[i]
@@ -35,7 +37,7 @@ func (f Folder) WriteCases(r *result.Results) error {
 				finding.Replay = f.Replay(run, filepath.Join(f.failures(), name+".json"))
 			}
 		}
-		naming.RenameFindings(run, renamed)
+		results.RenameFindings(run, renamed)
 	}
 	for path := range stale {
 		problems = append(problems, os.Remove(path))
@@ -52,7 +54,7 @@ func (f Folder) writeCase(finding *result.Finding, info spec.Info, stale, taken 
 	if err != nil {
 		return "", err
 	}
-	name := naming.Free(fileName(finding.Name), func(name string) bool {
+	name := describe.FreeName(fileName(finding.Name), func(name string) bool {
 		for extension, data := range files {
 			path := filepath.Join(f.failures(), name+extension)
 			if _, err := os.Lstat(path); err == nil && !stale[path] && !holds(path, data) {
@@ -65,7 +67,7 @@ func (f Folder) writeCase(finding *result.Finding, info spec.Info, stale, taken 
 	for extension, data := range files {
 		path := filepath.Join(f.failures(), name+extension)
 		if delete(stale, path); !holds(path, data) {
-			err = errors.Join(err, atomicfile.Write(path, data))
+			err = errors.Join(err, disk.Write(path, data))
 		}
 	}
 	return name, err
@@ -84,29 +86,12 @@ func caseFiles(c spec.Case, info spec.Info) (map[string][]byte, error) {
 	}
 	files := map[string][]byte{".json": text}
 	if c.Form == spec.FormONNX {
-		model := spec.Model{Form: c.Form, Network: c.Network, Encoding: c.Encoding, Batch: fixedBatch(c)}
+		model := spec.Model{Form: c.Form, Network: c.Network, Encoding: c.Encoding, Batch: edit.FixedBatch(c, 0)}
 		if file, err := onnx.Export(model, info); err == nil { // some invalid networks have no model
 			files[".onnx"] = file.Bytes
 		}
 	}
 	return files, nil
-}
-
-// fixedBatch returns the rows in every call to the case's network, or 0 if they may vary.
-func fixedBatch(c spec.Case) int {
-	rows := 0
-	for _, step := range c.Steps {
-		if !step.Chained {
-			rows = len(step.Inputs)
-		}
-		if step.Network == 0 && rows > 0 && rows != len(c.Inputs) {
-			return 0
-		}
-	}
-	if !c.Encoding.FixedBatch {
-		return 0
-	}
-	return len(c.Inputs)
 }
 
 // earlierCases returns the files of the findings in the folder's results and those that it spared, unless they were changed since.
@@ -116,7 +101,7 @@ func (f Folder) earlierCases() map[string]bool {
 	if err != nil {
 		return ours
 	}
-	for _, run := range runsOf(earlier) {
+	for _, run := range results.Runs(earlier) {
 		for _, finding := range run.Findings {
 			files, _ := caseFiles(finding.Case, run.Evaluator) // a case that was read can be written
 			stem := filepath.Join(f.failures(), fileName(finding.Name))
@@ -138,12 +123,4 @@ func fileName(name string) string {
 		return "finding"
 	}
 	return name[:min(len(name), 200)]
-}
-
-// runsOf returns the runs of a comparison, or else r itself.
-func runsOf(r *result.Results) []*result.Results {
-	if len(r.Runs) == 0 {
-		return []*result.Results{r}
-	}
-	return r.Runs
 }

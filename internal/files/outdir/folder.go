@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"example.com/ffcheck/internal/files/atomicfile"
+	"example.com/ffcheck/internal/files/disk"
 	"example.com/ffcheck/reports"
 	"example.com/ffcheck/reports/result"
 )
@@ -118,7 +118,7 @@ func (f Folder) writeFile(format format, r *result.Results) error {
 	case err != nil:
 		return err
 	}
-	return atomicfile.Write(path, b.Bytes())
+	return disk.Write(path, b.Bytes())
 }
 
 func (f Folder) failures() string { return filepath.Join(f.Path, "failures") }

@@ -26,7 +26,7 @@ func must(t *testing.T, err error) {
 
 func benchmark(t *testing.T) *result.Results {
 	t.Helper()
-	r, err := reports.ReadFile(filepath.Join("..", "..", "reports", "testdata", "v1", "bench.json"))
+	r, err := reports.ReadFile(filepath.Join("..", "..", "..", "reports", "testdata", "v1", "bench.json"))
 	must(t, err)
 	return r
 }

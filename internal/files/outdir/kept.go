@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/ffcheck/internal/files/atomicfile"
+	"example.com/ffcheck/internal/files/disk"
 )
 
 // keptFile lists the case files that a run spared, each after its checksum. That run's results do not name them.
@@ -22,14 +22,14 @@ func (f Folder) spareKept(stale map[string]bool) error {
 	var list []byte
 	for _, path := range slices.Sorted(maps.Keys(stale)) {
 		caseFile := strings.TrimSuffix(path, filepath.Ext(path)) + ".json"
-		if slices.ContainsFunc(f.Keep, func(kept string) bool { return sameFile(path, kept) || sameFile(caseFile, kept) }) {
+		if slices.ContainsFunc(f.Keep, func(kept string) bool { return disk.Same(path, kept) || disk.Same(caseFile, kept) }) {
 			delete(stale, path)
 			list = fmt.Appendln(list, checksum(path), filepath.Base(path))
 		}
 	}
 	path := filepath.Join(f.failures(), keptFile)
 	if list != nil {
-		return atomicfile.Write(path, list)
+		return disk.Write(path, list)
 	}
 	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
 		return err

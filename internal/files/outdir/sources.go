@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"example.com/ffcheck/internal/files/disk"
 	"example.com/ffcheck/reports"
 )
 
@@ -19,13 +20,13 @@ func (f Folder) Sources(paths ...string) (files []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if others := slices.DeleteFunc(slices.Clone(found), func(file string) bool { return sameFile(file, own) }); len(others) > 0 && !isShard(own) {
+		if others := slices.DeleteFunc(slices.Clone(found), func(file string) bool { return disk.Same(file, own) }); len(others) > 0 && !isShard(own) {
 			found = others
 		}
 		files = append(files, found...)
 	}
 	for _, file := range files {
-		if sameFile(file, own) && (len(files) > 1 || isShard(own)) {
+		if disk.Same(file, own) && (len(files) > 1 || isShard(own)) {
 			return nil, fmt.Errorf("%s is an input, and would be overwritten: choose another folder for the report", file)
 		}
 	}
@@ -52,10 +53,4 @@ func resultsUnder(path string) (files []string, err error) {
 		err = fmt.Errorf("%s holds no %s", path, resultsFile)
 	}
 	return files, err
-}
-
-func sameFile(a, b string) bool {
-	aStat, aErr := os.Stat(a)
-	bStat, bErr := os.Stat(b)
-	return aErr == nil && bErr == nil && os.SameFile(aStat, bStat)
 }

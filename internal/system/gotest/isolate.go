@@ -93,13 +93,13 @@ func serve(open spec.Factory) {
 	os.Stdout = os.Stderr
 	debug.SetMaxStack(MaxStack)
 	ctx := context.Background()
-	subject, err := trial.Open(ctx, open, time.Hour) // the other side keeps the time
+	executor, err := trial.Open(ctx, open, time.Hour) // the other side keeps the time
 	if err != nil {
 		_ = w.send(reply{Error: err.Error()}) // there is no one else to tell
 		return
 	}
-	defer subject.Close()
-	for answer := (reply{Info: subject.Info()}); w.send(answer) == nil; {
+	defer executor.Close()
+	for answer := (reply{Info: executor.Info()}); w.send(answer) == nil; {
 		var r request
 		if w.receive(&r) != nil {
 			return
@@ -107,7 +107,7 @@ func serve(open spec.Factory) {
 		if p, err := r.Rules.Plan(r.Case); err != nil {
 			answer = reply{Error: err.Error()}
 		} else {
-			answer = replyOf(subject.Run(ctx, p))
+			answer = reply{Outcome: executor.Run(ctx, p)}
 		}
 	}
 }
@@ -160,8 +160,8 @@ func (r *remote) exchange(ctx context.Context, message *request) (answer reply, 
 
 func (r *remote) Info() spec.Info { return r.info }
 
-// Subject has the engine send whole plans, so that it never calls Load.
-func (r *remote) Subject() trial.Subject { return r }
+// Executor has the engine send whole plans, so that it never calls Load.
+func (r *remote) Executor() trial.Executor { return r }
 
 func (r *remote) Load(context.Context, spec.Model) (spec.Program, error) {
 	return nil, errors.ErrUnsupported
@@ -177,12 +177,12 @@ func (r *remote) Run(ctx context.Context, p *trial.Plan) trial.Outcome {
 		err = fmt.Errorf("%w: %s", spec.ErrMalformed, answer.Error)
 	}
 	if err != nil {
-		answer.Failure = &failure{Symptom: trial.SymptomOf(err), Message: fmt.Sprintf("%v: %v", p.Final().Kind, err)}
+		answer.Failure = &trial.Failure{Symptom: trial.SymptomOf(err), Message: fmt.Sprintf("%v: %v", p.Final().Kind, err)}
 	}
 	if f := answer.Failure; f != nil {
 		f.Log, r.broken = cmp.Or(f.Log, r.process.Said()), f.Symptom == result.Hung
 	}
-	return answer.outcome()
+	return answer.Outcome
 }
 
 func (r *remote) Close() {

@@ -1,9 +1,10 @@
 package gotest
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/ffcheck/internal/files/atomicfile"
+	"example.com/ffcheck/internal/files/disk"
 	"example.com/ffcheck/internal/files/jsonfile"
 	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/internal/text/escape"
@@ -75,7 +76,7 @@ func (r *Reporter) save(f result.Finding) (path string, err error) {
 	if path, err = filepath.Abs(filepath.Join(r.Dir, f.Name+".json")); err != nil {
 		return "", err
 	}
-	return path, atomicfile.Write(path, text)
+	return path, disk.Write(path, text)
 }
 
 func (r *Reporter) replayCommand(path string) string {
@@ -93,13 +94,9 @@ func Replaying(t testing.TB, replay func(spec.Case) (*result.Results, error)) bo
 	if path == "" {
 		return false
 	}
-	stored, err := os.ReadFile(path)
+	c, err := disk.Read(path, spec.ReadCase)
 	if err != nil {
 		t.Fatal(err)
-	}
-	c, err := spec.ReadCase(bytes.NewReader(stored))
-	if err != nil {
-		t.Fatalf("%s: %v", path, err)
 	}
 	switch r, err := replay(c); {
 	case err != nil:
@@ -130,11 +127,8 @@ func KnownFile(t testing.TB, path string) string {
 // WriteKnown rewrites a known-failures file.
 func WriteKnown(t testing.TB, path string, entries []result.Known) {
 	t.Helper()
-	var text bytes.Buffer
-	if err := errors.Join(result.WriteKnown(&text, entries), os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
-		t.Fatal(err)
-	}
-	if err := atomicfile.Write(path, text.Bytes()); err != nil {
+	write := func(w io.Writer) error { return result.WriteKnown(w, entries) }
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), disk.WriteWith(path, write)); err != nil {
 		t.Fatal(err)
 	}
 	t.Logf("%s now lists %s", path, describe.Count(len(entries), "known failure"))

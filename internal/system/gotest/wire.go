@@ -8,7 +8,6 @@ import (
 	"io"
 
 	"example.com/ffcheck/internal/engine/trial"
-	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
 
@@ -24,35 +23,9 @@ type request struct {
 }
 
 type reply struct {
-	Info    spec.Info
-	Error   string
-	Tally   trial.Tally
-	Failure *failure
-}
-
-// A failure is the part of a [trial.Failure] that can travel.
-type failure struct {
-	Symptom      result.Symptom
-	Message, Log string
-	Got          [][]float64
-	Row, Output  int
-	Trace        *spec.Case
-}
-
-func replyOf(o trial.Outcome) reply {
-	r := reply{Tally: o.Tally}
-	if f := o.Failure; f != nil {
-		r.Failure = &failure{f.Symptom, f.Message, f.Log, f.Got, f.Row, f.Output, f.Trace}
-	}
-	return r
-}
-
-func (r reply) outcome() trial.Outcome {
-	o := trial.Outcome{Tally: r.Tally}
-	if f := r.Failure; f != nil {
-		o.Failure = &trial.Failure{Symptom: f.Symptom, Message: f.Message, Log: f.Log, Got: f.Got, Row: f.Row, Output: f.Output, Trace: f.Trace}
-	}
-	return o
+	Info  spec.Info
+	Error string
+	trial.Outcome
 }
 
 // marker starts each message's line. The test and the evaluator may print other lines.

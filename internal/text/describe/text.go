@@ -3,6 +3,7 @@ package describe
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"regexp"
 	"strconv"
@@ -120,4 +121,13 @@ func breakPoint(s string, columns int) int {
 		}
 	}
 	return len(s)
+}
+
+// FreeName returns name, or else the first of name-2, name-3, ... that is free.
+func FreeName(name string, free func(string) bool) string {
+	candidate := name
+	for i := 2; !free(candidate); i++ {
+		candidate = fmt.Sprint(name, "-", i)
+	}
+	return candidate
 }

@@ -18,7 +18,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"example.com/ffcheck/internal/files/atomicfile"
+	"example.com/ffcheck/internal/files/disk"
 	"example.com/ffcheck/internal/testbed/faults"
 	"example.com/ffcheck/props"
 )
@@ -76,7 +76,7 @@ func main() {
 	command := strings.Join(append([]string{"go run ./internal/testbed/cmd/power"}, os.Args[1:]...), " ")
 	if page := markdown(rows, command, *whole); *tablePath == "" {
 		fmt.Print(page)
-	} else if err := atomicfile.Write(*tablePath, []byte(page)); err != nil {
+	} else if err := disk.Write(*tablePath, []byte(page)); err != nil {
 		log.Fatal(err)
 	}
 	if missed := missedTargets(rows); missed != nil {

@@ -15,7 +15,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"example.com/ffcheck/internal/files/atomicfile"
+	"example.com/ffcheck/internal/files/disk"
 	"example.com/ffcheck/internal/testbed/thirdparty"
 	"example.com/ffcheck/internal/text/escape"
 )
@@ -54,7 +54,7 @@ func run(ctx context.Context, targets []string) error {
 	if text := page(entries, time.Now()); len(targets) > 0 {
 		_, err = os.Stdout.WriteString(text)
 	} else {
-		err = atomicfile.Write(filepath.Join("reports", "scoreboard.md"), []byte(text))
+		err = disk.Write(filepath.Join("reports", "scoreboard.md"), []byte(text))
 	}
 	return errors.Join(append(problems, err)...)
 }

@@ -1,21 +1,15 @@
-// Package naming keeps the names of findings and evaluators apart.
-package naming
+// Package results has what both the reports and their folder do with a run's results.
+package results
 
 import (
-	"fmt"
+	"errors"
 	"slices"
 
 	"example.com/ffcheck/reports/result"
 )
 
-// Free returns name, or else the first of name-2, name-3, ... that is free.
-func Free(name string, free func(string) bool) string {
-	candidate := name
-	for i := 2; !free(candidate); i++ {
-		candidate = fmt.Sprint(name, "-", i)
-	}
-	return candidate
-}
+// ErrUnstarted is why a run is incomplete that ended before the evaluator answered.
+var ErrUnstarted = errors.New("the run was interrupted before its first case")
 
 // RenameFindings updates what refers to findings by name.
 func RenameFindings(r *result.Results, renamed map[string]string) {
@@ -31,4 +25,12 @@ func RenameFindings(r *result.Results, renamed map[string]string) {
 		}
 		r.Properties[i].Findings = names
 	}
+}
+
+// Runs returns the runs of a comparison, or else r itself.
+func Runs(r *result.Results) []*result.Results {
+	if len(r.Runs) > 0 {
+		return r.Runs
+	}
+	return []*result.Results{r}
 }

@@ -1,9 +1,12 @@
-// Package atomicfile writes a file whole or not at all.
-package atomicfile
+// Package disk reads a file with its name in every error, and writes one whole or not at all.
+package disk
 
 import (
+	"bytes"
 	"crypto/rand"
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -52,4 +55,33 @@ func write(path string, data []byte) error {
 		return err
 	}
 	return os.Rename(temporary, path)
+}
+
+// Read opens the file at path, and returns what read makes of it.
+func Read[T any](path string, read func(io.Reader) (T, error)) (content T, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return content, err
+	}
+	defer file.Close()
+	if content, err = read(file); err != nil {
+		err = fmt.Errorf("%s: %w", path, err)
+	}
+	return content, err
+}
+
+// Same reports whether two paths name one file that exists.
+func Same(a, b string) bool {
+	first, _ := os.Stat(a)
+	second, _ := os.Stat(b)
+	return os.SameFile(first, second)
+}
+
+// WriteWith is like Write, for contents that write makes.
+func WriteWith(path string, write func(io.Writer) error) error {
+	var contents bytes.Buffer
+	if err := write(&contents); err != nil {
+		return err
+	}
+	return Write(path, contents.Bytes())
 }

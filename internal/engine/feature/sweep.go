@@ -1,4 +1,4 @@
-package triage
+package feature
 
 import (
 	"cmp"
@@ -6,51 +6,43 @@ import (
 	"slices"
 
 	"example.com/ffcheck/internal/engine/build"
-	"example.com/ffcheck/internal/engine/feature"
+	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
 
 // narrowArgument finds where a needed activation is wrong, if it is wrong in a neuron on its own.
-func (x *diagnosis) narrowArgument() {
-	i := slices.IndexFunc(x.needs, feature.IsActivation)
-	if i < 0 || x.symptom != result.WrongValue || len(x.plan.Calls) > 1 {
-		return
+func narrowArgument(x *Probe, need Need) (narrowed Need, alone bool) {
+	if x.Symptom != result.WrongValue || len(x.Plan.Calls) > 1 {
+		return need, false
 	}
-	var culprit *spec.Activation
-	var at float64
-	feature.Arguments(x.plan, x.plan.Final(), x.needs[i].Feature, func(_ int, a spec.Activation, mid, _ float64) {
-		if culprit == nil && !x.late() {
-			if p, ok := x.neuron(a, []float64{mid}); ok && x.fails(p) {
-				culprit, at = &a, mid
-			}
+	eachArgument(x.Plan, x.Plan.Final(), need.Feature, func(_ int, a spec.Activation, sum judge.Interval) {
+		if alone || x.Late() || !x.Fails(x.neuron(a, sum.Mid)) {
+			return
+		}
+		alone = true
+		if arguments, wrong := x.sweep(a, sum.Mid); !x.Late() && slices.Contains(wrong, true) {
+			need.From, need.To = boundsOf(arguments, ownCluster(arguments, wrong, sum.Mid))
 		}
 	})
-	if culprit == nil {
-		return
-	}
-	if arguments, wrong := x.sweep(*culprit, at); !x.late() && slices.Contains(wrong, true) {
-		x.needs[i].From, x.needs[i].To = stretch(arguments, ownCluster(arguments, wrong, at))
-	}
-	// The argument says all that the numbers did.
-	x.needs = slices.DeleteFunc(x.needs, feature.IsNumber)
+	return need, alone
 }
 
-func (x *diagnosis) neuron(a spec.Activation, arguments []float64) (*trial.Plan, bool) {
-	c, neuron := x.plan.Case, build.Neuron(x.plan.Rules.Info, x.plan.Case.Form, a, arguments)
+// neuron returns a plan that applies a to each argument, or nil.
+func (x *Probe) neuron(a spec.Activation, arguments ...float64) *trial.Plan {
+	c, neuron := x.Plan.Case, build.Neuron(x.Plan.Rules.Info, x.Plan.Case.Form, a, arguments)
 	c.Network, c.Inputs = neuron.Network, neuron.Rows
-	if len(c.Inputs) == 0 {
-		return nil, false
-	}
-	rules := *x.plan.Rules
+	rules := *x.Plan.Rules
 	rules.KeepAnswers, rules.File = true, nil
-	p, err := rules.Plan(c)
-	return p, err == nil
+	if p, err := rules.Plan(c); err == nil && len(c.Inputs) > 0 {
+		return p
+	}
+	return nil
 }
 
 // sweep returns ascending arguments, and which of them give a wrong value that no other finding covers.
-func (x *diagnosis) sweep(a spec.Activation, at float64) (arguments []float64, wrong []bool) {
+func (x *Probe) sweep(a spec.Activation, at float64) (arguments []float64, wrong []bool) {
 	grid := []float64{at, 0}
 	for k := 1; k <= 5400; k++ {
 		size := max(float64(k)*build.SweepStep, 20+float64(k-5000)/4)
@@ -59,24 +51,21 @@ func (x *diagnosis) sweep(a spec.Activation, at float64) (arguments []float64, w
 	for power := -1000.0; power < 1020; power += max(math.Abs(power)/16, 0.125) {
 		grid = append(grid, math.Exp2(power), -math.Exp2(power))
 	}
-	x.plan.Rules.Info.Precision.RoundRows([][]float64{grid})
+	x.Plan.Rules.Info.Precision.RoundRows([][]float64{grid})
 	slices.Sort(grid)
 	grid = slices.DeleteFunc(slices.Compact(grid), func(argument float64) bool { return math.IsInf(argument, 0) })
-	batch := min(cmp.Or(x.plan.Rules.Info.Limits.Batch, 256), 256)
-	if slices.ContainsFunc(x.findings, func(f *Finding) bool { return needs(f.needs, feature.Batch) }) {
+	batch := min(cmp.Or(x.Plan.Rules.Info.Limits.Batch, 256), 256)
+	if slices.ContainsFunc(x.Earlier, func(f result.Known) bool {
+		return slices.ContainsFunc(f.Needs, func(need Need) bool { return need.Feature == batchName })
+	}) {
 		batch = 1
 	}
 	for chunk := range slices.Chunk(grid, batch) {
-		p, ok := x.neuron(a, chunk)
-		if !ok || x.late() {
+		p := x.neuron(a, chunk...)
+		if p == nil || x.Late() {
 			continue
 		}
-		var outcome trial.Outcome
-		if outcome, x.err = x.Runner.Run(x.ctx, p); len(outcome.Answers) == 0 {
-			continue
-		}
-		x.effort += 4
-		for row, got := range outcome.Answers[0] {
+		for row, got := range slices.Concat(x.Run(p).Answers...) {
 			argument, want := p.Case.Inputs[row][0], p.Final().Want[row][0]
 			if isWrong := len(got) == 0 || !want.Contains(got[0]); isWrong || want.Conclusive() {
 				arguments, wrong = append(arguments, argument), append(wrong, isWrong && (argument == at || !x.covered(a.Name, argument)))
@@ -87,17 +76,14 @@ func (x *diagnosis) sweep(a spec.Activation, at float64) (arguments []float64, w
 }
 
 // covered reports whether an earlier finding accounts for an activation at that argument.
-func (x *diagnosis) covered(name string, argument float64) bool {
-	return slices.ContainsFunc(x.findings, func(f *Finding) bool {
-		if f.symptom != result.WrongValue || len(f.needs) == 0 {
-			return false
-		}
-		return f.needs[0].Feature == name && len(f.needs) == 1 && feature.Within(f.needs[0], argument)
+func (x *Probe) covered(name string, argument float64) bool {
+	return slices.ContainsFunc(x.Earlier, func(f result.Known) bool {
+		return f.Symptom == result.WrongValue && len(f.Needs) == 1 && f.Needs[0].Feature == name && inRange(f.Needs[0], argument)
 	})
 }
 
-// ownCluster keeps only the wrong arguments round at, if they stand apart from one or two other stretches:
-// those are other bugs. Stretches that mirror each other, or are many, are one.
+// ownCluster keeps only the wrong arguments around at, if they stand apart from one or two other clusters:
+// those are other bugs. Clusters that mirror each other, or are many, are one.
 func ownCluster(arguments []float64, wrong []bool, at float64) []bool {
 	var clusters [][2]float64
 	for i, x := range arguments {
@@ -122,9 +108,9 @@ func ownCluster(arguments []float64, wrong []bool, at float64) []bool {
 	return kept
 }
 
-// stretch returns bounds round the wrong arguments, with a margin for ragged edges.
+// boundsOf returns bounds around the wrong arguments, with a margin since wrong and right ones often alternate there.
 // If they lie at both ends, from is above to: the bounds are those of the widest gap.
-func stretch(arguments []float64, wrong []bool) (from, to *float64) {
+func boundsOf(arguments []float64, wrong []bool) (from, to *float64) {
 	var places []int
 	for i := range wrong {
 		if wrong[i] {

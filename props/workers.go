@@ -20,10 +20,10 @@ import (
 func (s *search) advance(ctx context.Context, r *run, end int) error {
 	defer func(started time.Time) { r.elapsed += time.Since(started) }(time.Now())
 	if r.rejects && r.next == 0 && r.end > 0 {
-		r.vacuous = s.refusesAll(ctx, r)
+		r.refusesValid = s.refusesAll(ctx, r)
 	}
 	for r.next < min(end, r.end) && !s.expired() {
-		failed, err := s.wave(ctx, r, end)
+		failed, err := s.runUntilFailure(ctx, r, end)
 		for _, f := range failed {
 			err = cmp.Or(err, s.file(ctx, r, f))
 			if errors.Is(err, errFailFast) {
@@ -42,8 +42,8 @@ type failedCase struct {
 	*trial.Failure
 }
 
-// wave has the workers take cases in order, until one fails.
-func (s *search) wave(ctx context.Context, r *run, end int) (failed []failedCase, err error) {
+// runUntilFailure has the workers take cases in order, until one fails.
+func (s *search) runUntilFailure(ctx context.Context, r *run, end int) (failed []failedCase, err error) {
 	var (
 		next    atomic.Int64
 		halt    atomic.Bool
@@ -99,13 +99,13 @@ func (s *search) try(ctx context.Context, w *worker, r *run, source *choice.Sour
 	}
 	p := stripped(whole, s.without)
 	if p != nil && (r.crashes >= crashesBeforeAvoiding || r.hangs >= hangsBeforeAvoiding) {
-		p = s.desk.Avoid(p)
+		p = s.tracker.Avoid(p)
 	}
 	if p == nil || r.rejects && p.Kinds&trial.Invalid == 0 {
 		t.leftOut++
 		return trial.Outcome{}, ctx.Err()
 	}
-	outcome, err := s.desk.Run(ctx, w.runner, p)
+	outcome, err := s.tracker.Run(ctx, w.runner, p)
 	if err != nil {
 		return outcome, err
 	}
@@ -116,7 +116,7 @@ func (s *search) try(ctx context.Context, w *worker, r *run, source *choice.Sour
 
 func (s *search) file(ctx context.Context, r *run, f failedCase) error {
 	s.tellProgress(r, -1)
-	finding, err := s.desk.File(ctx, f.Failure)
+	finding, err := s.tracker.File(ctx, f.Failure)
 	if finding == nil {
 		return err
 	}
@@ -131,7 +131,7 @@ func (s *search) file(ctx context.Context, r *run, f failedCase) error {
 		r.end, r.ended = 0, "it ended early, since the evaluator keeps hanging"
 	case r.crashes >= mostCrashes:
 		r.end, r.ended = 0, "it ended early, since the evaluator keeps having to be restarted"
-	case s.desk.Full():
+	case s.tracker.Full():
 		r.end, r.ended = 0, fmt.Sprintf("it ended early, since there are %d findings already", triage.MostFindings)
 	}
 	if err == nil && s.FailFast && !finding.Known() {

@@ -1,0 +1,200 @@
+// Package feature defines each thing that a case can have as one value: how to detect it, take it out, word it and narrow it.
+// A finding needs those features without which its case passes.
+package feature
+
+import (
+	"slices"
+
+	"example.com/ffcheck/internal/engine/judge"
+	"example.com/ffcheck/internal/engine/trial"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+// A Need is a feature, perhaps limited to some values of its measure.
+type Need = result.Need
+
+// A Weight says how much a need tells about a bug.
+type Weight int
+
+// The weights.
+const (
+	// Incidental is what may only make a bug visible, such as a bias that is not 0.
+	Incidental Weight = iota + 1
+	// Common is what most networks have.
+	Common
+	// Distinctive is what sets a bug apart.
+	Distinctive
+)
+
+// A Topic is a family of features that triage treats alike.
+type Topic int
+
+// The topics.
+const (
+	Structure Topic = iota
+	// Size is a count, with a least value.
+	Size
+	// Activation is one activation, by name.
+	Activation
+	// Numbers is the values of weights, biases and inputs.
+	Numbers
+)
+
+// A Feature is something that a case can have. The fields up to remove are required, and the tests check them.
+type Feature struct {
+	name, text string
+	weight     Weight
+	// test reports whether a case has it. Only a feature that is too costly to look for in every case has none, but has within.
+	test func(*Survey) bool
+	// remove rewrites a case so that it lacks the need.
+	remove func(*trial.Plan, Need) spec.Case
+
+	Topic Topic
+	// Clause is the clause of the definition that a wrong value with this need breaks.
+	Clause string
+	// Confined says that a bug which needs it cannot strike a later case, although several networks take part.
+	Confined bool
+	// unlisted keeps it out of [All].
+	unlisted bool
+	size     *size
+
+	// within and words take the place of test and text for a need with a range.
+	within func(*Survey, Need) bool
+	words  func(Need) string
+	// rejudge takes the place of remove for a need with a range.
+	rejudge func(*trial.Plan, Need) *trial.Plan
+	// removeKeepingSizes is another way to take it out, where remove makes the network smaller.
+	removeKeepingSizes func(*trial.Plan) spec.Case
+
+	// soleCause reports whether the feature explains a bug all by itself.
+	soleCause func(*Probe) (Need, bool)
+	// spurious reports whether the case passed without the need for another reason.
+	spurious func(probe *Probe, need Need, without *trial.Plan) bool
+	// narrow limits a need to the values at which the bug shows. If alone, no number is needed beside it.
+	narrow func(*Probe, Need) (narrowed Need, alone bool)
+	// apart reports whether two needs lie far enough apart to be two bugs, and merge joins two of one bug.
+	apart func(old, need Need) bool
+	merge func(a, b Need) Need
+	// covers takes the place of within when a known failure's need is compared with a finding's own.
+	covers func(s *Survey, known, own Need) bool
+	// hint suggests a cause for a wrong value that needs it first.
+	hint func(info spec.Info, got float64, want judge.Interval) string
+}
+
+// Of returns the feature of a need that has passed [Check].
+func Of(need Need) *Feature { return table[positions[need.Feature]] }
+
+// Compare orders needs, the most specific first.
+func Compare(a, b Need) int { return positions[a.Feature] - positions[b.Feature] }
+
+// All returns a need for every listed feature, the most specific first.
+func All() (needs []Need) {
+	for _, f := range table {
+		if !f.unlisted {
+			needs = append(needs, f.whole())
+		}
+	}
+	return needs
+}
+
+// whole returns the need for the feature at any value.
+func (f *Feature) whole() Need {
+	if f.size != nil {
+		return atLeast(f.name, f.size.least)
+	}
+	return Worded(Need{Feature: f.name})
+}
+
+// Worded returns the need with its text.
+func Worded(need Need) Need {
+	if need.Text = Of(need).text; ranged(need) && Of(need).words != nil {
+		need.Text = Of(need).words(need)
+	}
+	return need
+}
+
+// WeightOf says how much the need tells. A range always sets a bug apart, except for the least sizes.
+func WeightOf(need Need) Weight {
+	if f := Of(need); need.To == nil && need.Modulus == 0 && (need.From == nil || f.size != nil && *need.From <= 3) {
+		return f.weight
+	}
+	return Distinctive
+}
+
+// Remove returns p without the need, or nil if there is no way within the declaration.
+func Remove(p *trial.Plan, need Need) *trial.Plan {
+	if f := Of(need); f.rejudge != nil && ranged(need) {
+		p = f.rejudge(p, need)
+	} else {
+		p = p.Edited(f.remove(p, need))
+	}
+	if p == nil || SurveyOf(p).Has(need) {
+		return nil
+	}
+	return p
+}
+
+// RemoveKeepingSizes returns p's case without the need, and where it can with all its vertices.
+func RemoveKeepingSizes(p *trial.Plan, need Need) spec.Case {
+	if remove := Of(need).removeKeepingSizes; remove != nil {
+		return remove(p)
+	}
+	return Of(need).remove(p, need)
+}
+
+// Apart reports whether two needs for one feature lie far enough apart to be two bugs.
+func Apart(old, need Need) bool { return Of(need).apart != nil && Of(need).apart(old, need) }
+
+// Merged returns a need that holds both of two for one feature.
+func Merged(a, b Need) Need {
+	if merge := Of(a).merge; merge != nil {
+		return Worded(merge(a, b))
+	}
+	return Worded(hull(a, b))
+}
+
+// Covers reports whether a known failure's need accounts for a finding's own, whose case was surveyed.
+func (s *Survey) Covers(known, own Need) bool {
+	if covers := Of(known).covers; covers != nil {
+		return !Apart(known, own) && covers(s, known, own)
+	}
+	return !Apart(known, own) && s.Has(known)
+}
+
+// Hint suggests a cause for a wrong value whose first need this is, or returns "".
+func Hint(need Need, info spec.Info, got float64, want judge.Interval) string {
+	if hint := Of(need).hint; hint != nil {
+		return hint(info, got, want)
+	}
+	return ""
+}
+
+var (
+	// table lists the features, the most specific first. Where two cannot be told apart, the earlier is the need.
+	table     []*Feature
+	positions = map[string]int{}
+)
+
+func init() {
+	table = slices.Concat(
+		[]*Feature{cycle, wrongOrder, shortRow, longRow, wrongLength},
+		malformedNetworks(),
+		[]*Feature{callers, reusedArguments, overflow, earlierRejection, batchChange, live, loads, calls},
+		eachActivation(alphaOf),
+		[]*Feature{sourceless, outputFeeds},
+		eachActivation(named),
+		[]*Feature{
+			smooth, dead, unreached, unusedInput, lateInput, earlyOutput, inputLabels, outputLabels, edgeOrder, names,
+			batchIsWidth, square, batch, fanIn, width, fanOut, depth, skipEdge, inputs, outputs, span, vertices, weights,
+			largeSum, large, tiny, digits,
+		},
+		spellings(),
+		eachActivation(otherThan),
+		[]*Feature{mixed, graphForm, layersForm},
+		numberValues,
+	)
+	for i, f := range table {
+		positions[f.name] = i
+	}
+}

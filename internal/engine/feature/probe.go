@@ -1,0 +1,69 @@
+package feature
+
+import (
+	"slices"
+
+	"example.com/ffcheck/internal/engine/trial"
+	"example.com/ffcheck/reports/result"
+)
+
+// A Probe runs variations of a finding's smallest case, to learn what the bug needs.
+type Probe struct {
+	Plan    *trial.Plan
+	Symptom result.Symptom
+	// Earlier has the symptom and needs of each finding so far.
+	Earlier []result.Known
+	// Run returns the verdict on a plan, and Unexplained whether a failure is this bug and no earlier one.
+	Run         func(*trial.Plan) trial.Outcome
+	Unexplained func(*trial.Failure) bool
+	// Late reports whether the time for probing is up.
+	Late func() bool
+}
+
+// Fails reports whether p, which may be nil, shows the bug.
+func (x *Probe) Fails(p *trial.Plan) bool {
+	if p == nil {
+		return false
+	}
+	f := x.Run(p).Failure
+	return f != nil && x.Unexplained(f)
+}
+
+// Passes reports whether p, which may be nil, runs without showing the bug.
+func (x *Probe) Passes(p *trial.Plan) bool { return p != nil && !x.Fails(p) }
+
+// SoleCause returns the one need of a bug that a single feature explains.
+func (x *Probe) SoleCause() (Need, bool) {
+	for _, f := range table {
+		if f.soleCause != nil {
+			if need, found := f.soleCause(x); found {
+				return Worded(need), true
+			}
+		}
+	}
+	return Need{}, false
+}
+
+// Spurious reports whether the case passed without the need for another reason than its absence.
+func (x *Probe) Spurious(need Need, without *trial.Plan) bool {
+	return Of(need).spurious != nil && Of(need).spurious(x, need, without)
+}
+
+// Narrowed limits each need to the values at which the bug shows, so that it does not absorb its neighbours.
+func (x *Probe) Narrowed(needs []Need) (narrowed []Need) {
+	numbersImplied := false
+	for _, need := range needs {
+		if narrow, alone := Of(need).narrow, false; numbersImplied && Of(need).Topic == Numbers {
+			continue
+		} else if narrow != nil && !x.Late() {
+			need, alone = narrow(x, need)
+			numbersImplied = numbersImplied || alone
+		}
+		narrowed = append(narrowed, Worded(need))
+	}
+	narrowed = slices.CompactFunc(narrowed, func(a, b Need) bool { return a.Feature == b.Feature })
+	if !slices.ContainsFunc(narrowed, func(need Need) bool { return WeightOf(need) == Distinctive }) {
+		return x.withSmallSize(narrowed)
+	}
+	return narrowed
+}

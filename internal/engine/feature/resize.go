@@ -1,0 +1,245 @@
+package feature
+
+import (
+	"slices"
+
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/engine/trial"
+	"example.com/ffcheck/spec"
+)
+
+var (
+	fanIn = sized(Feature{name: "fan-in", text: "a fan-in of %s", weight: Common}, size{least: 2, resize: resizeFanIn, grows: true, isWidth: true,
+		measure: both(perLayer(func(l *spec.Layer) int { return len(l.Weights[0]) }), perVertex(func(g *graphFacts, v int) int { return len(g.Sources[v]) }))})
+	width = sized(Feature{name: "width", text: "a layer whose width is %s", weight: Common}, size{least: 2, resize: resizeWidth, grows: true, isWidth: true,
+		measure: perLayer(func(l *spec.Layer) int { return len(l.Weights) })})
+	fanOut = sized(Feature{name: "fan-out", text: "a fan-out of %s", weight: Common}, size{least: 2, resize: resizeFanOut,
+		measure: perVertex(func(g *graphFacts, v int) int { return len(g.Heads[v]) })})
+	depth = sized(Feature{name: "depth", text: "a depth of %s", weight: Common}, size{least: 2, resize: resizeDepth,
+		measure: both(perLayers((*spec.Layers).Depth), perGraph(func(g *graphFacts) int { return slices.Max(g.levels) }))})
+	inputs = sized(Feature{name: "inputs", text: "%s inputs", weight: Common}, size{least: 2, resize: resizeInputs, grows: true, isWidth: true,
+		measure: perGraph(func(g *graphFacts) int { return len(g.Graph.Inputs) })})
+	outputs = sized(Feature{name: "outputs", text: "%s outputs", weight: Common}, size{least: 2, resize: resizeOutputs, grows: true, isWidth: true,
+		measure: perGraph(func(g *graphFacts) int { return len(g.Graph.Outputs) })})
+	span = sized(Feature{name: "span", text: "an edge that spans %s places of the order", Clause: "1.6", weight: Common}, size{least: 2, resize: resizeSpan,
+		measure: perVertex(func(g *graphFacts, v int) int {
+			if len(g.Sources[v]) == 0 {
+				return 0
+			}
+			return v - slices.Min(g.Sources[v])
+		})})
+	vertices = sized(Feature{name: "vertices", text: "%s vertices", weight: Common}, size{least: 3, resize: resizeVertices, many: true,
+		measure: perGraph(func(g *graphFacts) int { return len(g.Vertices) })})
+	weights = sized(Feature{name: "weights", text: "%s weights", weight: Common}, size{least: 2, resize: resizeWeights, many: true,
+		measure: both(perLayers(func(ls *spec.Layers) int { _, edges := edit.Size(*ls); return edges }), perGraph(func(g *graphFacts) int { return len(g.Edges) }))})
+
+	square = &Feature{name: "square-layer", text: "a square layer", weight: Distinctive, remove: unsquare, test: func(s *Survey) bool {
+		return anyOf(s.dense, func(l *spec.Layer) bool { return len(l.Weights) > 1 && len(l.Weights) == len(l.Weights[0]) })
+	}}
+)
+
+// onBoth changes each network that is not malformed, by the function for its type, if there is one.
+func onBoth(p *trial.Plan, layers func(*edit.Net, spec.Layers), graph func(*edit.Net, *spec.Graph, *edit.Index)) spec.Case {
+	return edit.Nets(p.Case, func(k int) bool { return p.Networks[k].Kind&trial.Malformed == 0 }, func(n *edit.Net) {
+		ls, layered := n.Network.(spec.Layers)
+		switch {
+		case layered && layers != nil:
+			layers(n, ls)
+		case !layered && graph != nil:
+			graph(n, n.Graph(), edit.NewIndex(n.Graph()))
+		}
+	})
+}
+
+// resizeBoundaries leaves out that many boundaries at the start and at the end.
+func resizeBoundaries(start, end int, to func(int) int) func(*edit.Net, spec.Layers) {
+	return func(n *edit.Net, ls spec.Layers) {
+		widths := ls.Widths()
+		for boundary := start; boundary < len(widths)-end; boundary++ {
+			if width := to(widths[boundary]); width != widths[boundary] {
+				n.Resize(boundary, width)
+			}
+		}
+	}
+}
+
+func unsquare(p *trial.Plan, _ Need) spec.Case {
+	limits := p.Rules.Info.Limits
+	return onBoth(p, func(n *edit.Net, ls spec.Layers) {
+		widths, unit := ls.Widths(), max(limits.WidthMultiple, 1)
+		for i := 1; i < len(widths); i++ {
+			if widths[i] != widths[i-1] || widths[i] == 1 {
+				continue
+			}
+			if widths[i] += unit; limits.Width > 0 && widths[i] > limits.Width {
+				widths[i] = max(widths[i]-2*unit, unit)
+			}
+			n.Resize(i, widths[i])
+		}
+	}, nil)
+}
+
+func resizeWidth(p *trial.Plan, to func(int) int) spec.Case {
+	return onBoth(p, resizeBoundaries(1, 0, to), nil)
+}
+
+// keepEdges keeps to(n) of the n edges that share an end.
+func keepEdges(g *spec.Graph, end func(spec.Edge) string, to func(int) int) {
+	total, kept := map[string]int{}, map[string]int{}
+	for _, e := range g.Edges {
+		total[end(e)]++
+	}
+	g.Edges = slices.DeleteFunc(g.Edges, func(e spec.Edge) bool {
+		kept[end(e)]++
+		return kept[end(e)] > to(total[end(e)])
+	})
+}
+
+func resizeFanIn(p *trial.Plan, to func(int) int) spec.Case {
+	return onBoth(p, resizeBoundaries(0, 1, to), func(n *edit.Net, g *spec.Graph, x *edit.Index) {
+		var spare []string // new inputs, which all the vertices that grow share
+		for v, vertex := range slices.Clone(g.Vertices) {
+			if len(x.Sources[v]) == 0 {
+				continue
+			}
+			missing := to(len(x.Sources[v])) - len(x.Sources[v])
+			if missing > len(spare) {
+				spare = append(spare, n.AddInputs(missing-len(spare))...)
+			}
+			for i := range missing {
+				g.Edges = append(g.Edges, spec.Edge{From: spare[i], To: vertex.ID, Weight: 1})
+			}
+		}
+		if len(spare) == 0 {
+			keepEdges(g, func(e spec.Edge) string { return e.To }, to)
+		}
+	})
+}
+
+// resizeFanOut gives the heads that it leaves sourceless an input each.
+func resizeFanOut(p *trial.Plan, to func(int) int) spec.Case {
+	return onBoth(p, nil, func(n *edit.Net, g *spec.Graph, _ *edit.Index) {
+		before := edit.Sourceless(g)
+		keepEdges(g, func(e spec.Edge) string { return e.From }, to)
+		after := edit.Sourceless(g)
+		heads := slices.DeleteFunc(slices.Clone(g.Vertices), func(v spec.Vertex) bool { return !after[v.ID] || before[v.ID] })
+		for i, id := range n.AddInputs(len(heads)) {
+			g.Edges = append(g.Edges, spec.Edge{From: id, To: heads[i].ID, Weight: 1})
+		}
+	})
+}
+
+func resizeDepth(p *trial.Plan, to func(int) int) spec.Case {
+	return onBoth(p, func(n *edit.Net, ls spec.Layers) {
+		n.DropLayers(to(len(ls)), len(ls), false)
+	}, func(n *edit.Net, g *spec.Graph, x *edit.Index) {
+		levels := x.Levels()
+		deepest := to(slices.Max(levels))
+		tooDeep := edit.Select(g, func(v int) bool { return levels[v] > deepest })
+		if deepest < slices.Max(levels)-1 || deepest < 2 || p.Rules.Info.Limits.Width > 0 {
+			n.DropExposing(tooDeep)
+			return
+		}
+		// One level too many can stay, on other sources, so that the other sizes do.
+		dropEdges(g, x, func(tail, head int) bool { return tail < head && levels[tail] == deepest })
+		exposeDead(n, g)
+	})
+}
+
+// resizeInputs leaves hidden vertices in place of the inputs that it drops, if depth is not limited, so that the other sizes stay.
+func resizeInputs(p *trial.Plan, to func(int) int) spec.Case {
+	return onBoth(p, nil, func(n *edit.Net, g *spec.Graph, x *edit.Index) {
+		d, gone := to(len(g.Inputs)), edit.Set{}
+		for _, id := range n.AddInputs(max(d-len(g.Inputs), 0)) {
+			g.Edges = append(g.Edges, spec.Edge{From: id, To: g.Outputs[0], Weight: 1})
+		}
+		for _, id := range g.Inputs[d:] {
+			gone[id] = true
+		}
+		vertices, edges := slices.Clone(g.Vertices), slices.Clone(g.Edges)
+		edit.KeepingFed(g, func() {
+			if n.Drop(gone); len(gone) == 0 || p.Rules.Info.Limits.Depth > 0 {
+				return
+			}
+			a := vertices[x.Outputs[0]].Activation
+			for v, vertex := range vertices {
+				if gone[vertex.ID] {
+					vertices[v].Activation = a
+				}
+			}
+			g.Vertices, g.Edges = vertices, edges
+		})
+	})
+}
+
+func resizeOutputs(p *trial.Plan, to func(int) int) spec.Case {
+	return onBoth(p, nil, func(n *edit.Net, g *spec.Graph, x *edit.Index) {
+		r, gone := to(len(g.Outputs)), edit.Set{}
+		for i, id := range edit.FreshNames(g, r-len(g.Outputs)) {
+			copyVertex(g, g.Vertices[slices.IndexFunc(g.Vertices, func(v spec.Vertex) bool { return v.ID == g.Outputs[i] })], id)
+			g.Outputs = append(g.Outputs, id)
+		}
+		for _, id := range g.Outputs[r:] {
+			gone[id] = len(x.Heads[x.Position[id]]) == 0
+		}
+		g.Outputs = g.Outputs[:r]
+		n.Drop(gone)
+	})
+}
+
+// resizeSpan moves the tails of long edges up, or drops them where there is such an edge already.
+func resizeSpan(p *trial.Plan, to func(int) int) spec.Case {
+	return onBoth(p, nil, func(_ *edit.Net, g *spec.Graph, x *edit.Index) {
+		var edges []spec.Edge
+		for _, e := range g.Edges {
+			tail, head := x.Position[e.From], x.Position[e.To]
+			if tail < head && to(head-tail) < head-tail {
+				if tail = head - to(head-tail); slices.Contains(x.Sources[head], tail) {
+					continue
+				}
+				e.From, x.Sources[head] = g.Vertices[tail].ID, append(x.Sources[head], tail)
+			}
+			edges = append(edges, e)
+		}
+		g.Edges = edges
+	})
+}
+
+// resizeVertices drops the last neurons but one, and then the last inputs.
+func resizeVertices(p *trial.Plan, to func(int) int) spec.Case {
+	return onBoth(p, nil, func(n *edit.Net, g *spec.Graph, x *edit.Index) {
+		gone, excess := edit.Set{}, len(g.Vertices)-to(len(g.Vertices))
+		spare := min(excess, len(g.Vertices)-len(g.Inputs)-1)
+		for v, vertex := range slices.Backward(g.Vertices) {
+			if !x.IsInput[v] && len(gone) < spare {
+				gone[vertex.ID] = true
+			}
+		}
+		for _, id := range g.Inputs[max(len(g.Inputs)-(excess-spare), 1):] {
+			gone[id] = true
+		}
+		edit.KeepingFed(g, func() { n.DropExposing(gone) })
+	})
+}
+
+func resizeWeights(p *trial.Plan, to func(int) int) spec.Case {
+	unit := max(p.Rules.Info.Limits.WidthMultiple, 1)
+	return onBoth(p, func(n *edit.Net, ls spec.Layers) {
+		_, count := edit.Size(ls)
+		for most := to(count); count > most && n.Depth() > 0; _, count = edit.Size(n.Network) {
+			widths := n.Network.(spec.Layers).Widths()
+			if widest := slices.Max(widths); widest > unit && len(widths) < 64 {
+				n.Resize(slices.Index(widths, widest), max(min(widest*most/count, widest-1)/unit*unit, unit))
+			} else {
+				n.DropLayers(min(n.Depth()*most/count, n.Depth()-1), n.Depth(), false)
+			}
+		}
+	}, func(n *edit.Net, g *spec.Graph, _ *edit.Index) {
+		if len(g.Edges) > 0 {
+			g.Edges = g.Edges[:min(to(len(g.Edges)), len(g.Edges))]
+		}
+		if gone := edit.Sourceless(g); len(gone) < len(g.Vertices)-len(g.Inputs) {
+			n.DropExposing(gone)
+		}
+	})
+}

@@ -1,0 +1,131 @@
+package triage
+
+import (
+	"slices"
+
+	"example.com/ffcheck/internal/engine/feature"
+	"example.com/ffcheck/internal/engine/shrink"
+	"example.com/ffcheck/reports/result"
+)
+
+// record adds a finding, or returns the earlier one that is the same bug.
+func (x tester) record(f *Finding) (recorded *Finding, isNew bool) {
+	if f.repeats != nil {
+		return f.repeats, false
+	}
+	for _, old := range x.findings {
+		// An investigation that was cut off cannot tell.
+		if old.symptom == f.symptom && (x.err != nil && !old.Known() || old.Known() && (covers(old, f) || sameCase(old, f))) {
+			return old, false
+		}
+	}
+	var first *Finding
+	x.findings = slices.DeleteFunc(x.findings, func(old *Finding) bool {
+		if old.symptom != f.symptom || old.Known() || !same(old, f) {
+			return false
+		}
+		if first == nil {
+			first = old
+			first.absorb(f)
+			return false
+		}
+		first.absorb(old)
+		return true
+	})
+	if first != nil {
+		return first, false
+	}
+	x.findings = append(slices.DeleteFunc(x.findings, func(old *Finding) bool { return x.subsume(f, old) }), f)
+	return f, true
+}
+
+// subsume lets a new finding take over an older one whose own case it explains: that was the same bug, seen too narrowly.
+func (x tester) subsume(f, old *Finding) bool {
+	p := old.failure.Plan
+	if old.symptom != f.symptom || old.Known() || old.flaky || len(keyOf(f.needs)) == 0 || !feature.SurveyOf(p).Has(f.needs...) {
+		return false
+	}
+	if cured, _ := x.takeOut(p, f.needs); !cured || x.err != nil {
+		return false
+	}
+	old.needs = f.needs
+	f.absorb(old)
+	return true
+}
+
+func namesOf(list []result.Need, keep func(feature.Weight) bool) (names []string) {
+	for _, need := range list {
+		if keep(feature.WeightOf(need)) {
+			names = append(names, need.Feature)
+		}
+	}
+	return names
+}
+
+func distinctive(w feature.Weight) bool { return w == feature.Distinctive }
+func structural(w feature.Weight) bool  { return w != feature.Incidental }
+
+func find(list []result.Need, name string) (result.Need, bool) {
+	if i := slices.IndexFunc(list, func(n result.Need) bool { return n.Feature == name }); i >= 0 {
+		return list[i], true
+	}
+	return result.Need{}, false
+}
+
+// same reports whether a new finding is an old one again, reached by another way.
+func same(old, f *Finding) bool {
+	if len(old.needs) == 0 || len(f.needs) == 0 {
+		return len(old.needs) == len(f.needs) && old.flaky == f.flaky
+	}
+	oldKey, key := keyOf(old.needs), keyOf(f.needs)
+	var shared []result.Need
+	for _, need := range f.needs {
+		if oldNeed, ok := find(old.needs, need.Feature); ok {
+			// With two sizes at play, one may make up for the other.
+			if feature.Apart(oldNeed, need) && (len(namesOf(f.needs, distinctive)) <= 1 || isActivation(need)) {
+				return false
+			}
+			shared = append(shared, need)
+		}
+	}
+	// A bug whose cause is no feature has needs that differ a little from case to case.
+	if len(shared) >= 2 && 3*len(shared) >= len(f.needs)+len(old.needs) && len(namesOf(shared, structural)) >= 2 {
+		return true
+	}
+	if len(key) > 0 || len(oldKey) > 0 {
+		return slices.Equal(key, oldKey) || len(oldKey) > 0 && !slices.ContainsFunc(oldKey, func(name string) bool {
+			oldNeed, _ := find(old.needs, name)
+			need, _ := find(f.needs, name)
+			return need.Text != oldNeed.Text // else it is the old bug with more besides
+		})
+	}
+	if len(namesOf(f.needs, distinctive)) > 0 || len(namesOf(old.needs, distinctive)) > 0 {
+		return len(namesOf(shared, distinctive)) > 0
+	}
+	// Between common needs, it takes a part of the other's shape, and something in common.
+	shape := len(namesOf(shared, structural))
+	within := shape == len(namesOf(f.needs, structural)) || shape == len(namesOf(old.needs, structural))
+	return len(shared) > 0 && within && (shape > 0 || len(namesOf(slices.Concat(f.needs, old.needs), structural)) == 0)
+}
+
+// keyOf returns the distinctive needs that are not about numbers.
+func keyOf(list []result.Need) []string {
+	return namesOf(slices.DeleteFunc(slices.Clone(list), isNumber), distinctive)
+}
+
+// absorb makes f account for another finding too: it keeps the needs that they share, and the smaller case.
+func (f *Finding) absorb(other *Finding) {
+	var shared []result.Need
+	for _, need := range f.needs {
+		if otherNeed, ok := find(other.needs, need.Feature); ok {
+			shared = append(shared, feature.Merged(need, otherNeed))
+		}
+	}
+	f.needs, f.wasted = shared, f.wasted+other.wasted
+	if !other.flaky && f.flaky || other.flaky == f.flaky && shrink.Smaller(other.failure.Plan, f.failure.Plan) {
+		f.failure, f.flaky, f.hints = other.failure, other.flaky, other.hints
+	}
+	for _, property := range other.properties {
+		f.count(property, other.counts[property])
+	}
+}

@@ -1,0 +1,75 @@
+package triage
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"slices"
+
+	"example.com/ffcheck/internal/engine/feature"
+	"example.com/ffcheck/internal/engine/trial"
+	"example.com/ffcheck/reports/result"
+)
+
+// Admit replays a known failure, and lets it account for later cases unless its own now passes.
+// One that the evaluator's declaration leaves out cannot be replayed, and so is not stale.
+func (t *Tracker) Admit(ctx context.Context, rules *trial.Rules, known result.Known) (stale bool, err error) {
+	p, _, err := rules.Fit(known.Case)
+	if err != nil {
+		t.unreplayed = append(t.unreplayed, result.Finding{
+			Name: cmp.Or(slug(known.Name), "known"), Symptom: cmp.Or(known.Symptom, result.WrongValue), Case: known.Case, Known: true, Comment: known.Comment,
+			Message: "this known failure was not replayed: " + err.Error(),
+		})
+		return false, nil
+	}
+	x := t.newTester(ctx)
+	// Only what follows other loads, or a pass, is worth an evaluator of its own.
+	f := x.run(p)
+	if f == nil || len(p.Networks) > 1 {
+		x.fresh = true
+		if known.Flaky || p.Case.Callers > 1 {
+			x.retries = Retries
+		}
+		f = x.run(p)
+	}
+	finding := &Finding{failure: f, symptom: known.Symptom, needs: known.Needs, flaky: known.Flaky, known: &known}
+	switch {
+	case x.err != nil || f == nil && !known.Flaky:
+		return x.err == nil, x.err
+	case f == nil:
+		finding.failure = &trial.Failure{Symptom: known.Symptom, Message: "the case is flaky, and did not fail this time", Plan: p}
+	case known.Symptom == "" || len(known.Needs) == 0:
+		finding.symptom = f.Symptom
+		tester{inquiry: x.inquiry, fresh: len(p.Networks) > 1, shortTimeouts: f.Symptom == result.Hung}.diagnose(finding)
+	}
+	t.findings = append(t.findings, finding)
+	return false, x.err
+}
+
+// covers reports whether a known failure accounts for a new finding. It never widens: a new neighbour must show.
+func covers(known, f *Finding) bool {
+	if len(known.needs) == 0 {
+		return len(f.needs) == 0 && known.flaky == f.flaky
+	}
+	survey, required := feature.SurveyOf(f.failure.Plan), 0
+	for _, need := range known.needs {
+		own, ok := find(f.needs, need.Feature)
+		switch {
+		case feature.WeightOf(need) == feature.Incidental && len(namesOf(known.needs, structural)) > 0:
+			continue
+		case !ok || !survey.Covers(need, own):
+			return false
+		}
+		required++
+	}
+	return required > 0 && slices.Equal(namesOf(f.needs, distinctive), namesOf(known.needs, distinctive))
+}
+
+// sameCase reports whether two findings differ in no more than the property that they came from.
+func sameCase(a, b *Finding) bool {
+	x, y := a.failure.Plan.Case, b.failure.Plan.Case
+	x.Property = y.Property
+	xText, xErr := x.MarshalJSON()
+	yText, yErr := y.MarshalJSON()
+	return xErr == nil && yErr == nil && bytes.Equal(xText, yText)
+}

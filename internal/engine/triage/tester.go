@@ -1,0 +1,139 @@
+package triage
+
+import (
+	"context"
+	"slices"
+
+	"example.com/ffcheck/internal/engine/feature"
+	"example.com/ffcheck/internal/engine/trial"
+	"example.com/ffcheck/reports/result"
+)
+
+// An inquiry is one call of File or Admit. After its first error, every plan passes without being run.
+type inquiry struct {
+	*Tracker
+	ctx context.Context
+	err error
+	// effort counts calls to the evaluator, with restarts and hangs at what they cost.
+	effort int
+}
+
+const restartEffort, hangEffort = 150, 4000
+
+// A tester runs an inquiry's plans in the way that one bug needs in order to show. It is a value, and is never changed in place.
+type tester struct {
+	*inquiry
+	// fresh opens a new evaluator for every run, where what ran before could matter.
+	fresh bool
+	// retries are further runs of a plan that passed.
+	retries int
+	// shortTimeouts makes a hang quick enough to shrink.
+	shortTimeouts bool
+}
+
+// Retries is how often a case that is known to be flaky runs before it counts as passing.
+const Retries = 50
+
+func (t *Tracker) newTester(ctx context.Context) tester {
+	return tester{inquiry: &inquiry{Tracker: t, ctx: ctx}}
+}
+
+// outcome returns the verdict on p: its first failure, or else its last pass.
+func (x tester) outcome(p *trial.Plan) (outcome trial.Outcome) {
+	if x.fresh && x.err == nil {
+		x.Runner.Close()
+		x.effort += restartEffort
+	}
+	sent := p
+	if x.shortTimeouts {
+		sent = x.Runner.WithShortTimeouts(p, 20)
+	}
+	for try := 0; try <= x.retries && x.err == nil && outcome.Failure == nil; try++ {
+		outcome, x.err = x.Runner.Run(x.ctx, sent)
+		x.effort += len(p.Calls)
+	}
+	if f := outcome.Failure; f != nil {
+		f.Plan = f.Plan.WithTimeouts(p.Rules.Timeout, p.Rules.LoadTimeout)
+		if f.Symptom == result.Hung {
+			x.effort += hangEffort
+		} else if trial.Fatal(f.Symptom) {
+			x.effort += restartEffort
+		}
+	}
+	return outcome
+}
+
+// run returns the failure of p, or nil if it passes.
+func (x tester) run(p *trial.Plan) *trial.Failure { return x.outcome(p).Failure }
+
+// explain returns the finding that accounts for a failure, or else what still fails once the findings' needs are out.
+func (x tester) explain(f *trial.Failure) (*Finding, *trial.Failure) {
+	var tried []*Finding
+	needsSteps := false
+	for range 3*len(x.findings) + 1 {
+		survey := feature.SurveyOf(f.Plan)
+		i := slices.IndexFunc(x.findings, func(old *Finding) bool {
+			return old.symptom == f.Symptom && len(old.needs) > 0 && !slices.Contains(tried, old) && survey.Has(old.needs...)
+		})
+		if i < 0 {
+			break
+		}
+		// A bug of one call cannot be why a call fails that passes on its own.
+		if len(f.Plan.Calls) > 1 && stateless(x.findings[i].failure.Plan) && !trial.Fatal(f.Symptom) {
+			if !needsSteps {
+				if alone := x.runLastCall(f.Plan); alone != nil {
+					f, tried = alone, nil
+					continue
+				}
+			}
+			needsSteps, tried = true, append(tried, x.findings[i])
+			continue
+		}
+		switch cured, rest := x.takeOut(f.Plan, x.findings[i].needs); {
+		case rest != nil:
+			f, tried, needsSteps = rest, nil, false
+		case cured:
+			return x.findings[i], nil
+		default:
+			tried = append(tried, x.findings[i])
+		}
+	}
+	return nil, f
+}
+
+// unexplained returns what is left of a failure that no finding accounts for, if it has that symptom. The failure may be nil.
+func (x tester) unexplained(f *trial.Failure, symptom result.Symptom) *trial.Failure {
+	if f != nil {
+		_, f = x.explain(f)
+	}
+	if f == nil || f.Symptom != symptom {
+		return nil
+	}
+	return f
+}
+
+// stateless reports whether p fails with no help from what came before. An overflow can affect later rows and calls alike.
+func stateless(p *trial.Plan) bool { return len(p.Calls) == 1 && p.Kinds&trial.Overflow == 0 }
+
+func (x tester) runLastCall(p *trial.Plan) *trial.Failure {
+	c := p.Case
+	c.Steps, c.Others = nil, nil
+	alone, err := p.With(c)
+	if err != nil {
+		return nil
+	}
+	return x.run(alone)
+}
+
+// takeOut removes each need in turn. One rewrite can hide another bug by chance, but several are unlikely to.
+func (x tester) takeOut(p *trial.Plan, needs []result.Need) (cured bool, rest *trial.Failure) {
+	for _, need := range needs[:min(len(needs), 3)] {
+		if without := feature.Remove(p, need); without != nil {
+			if rest = x.run(without); rest != nil {
+				return false, rest
+			}
+			cured = true
+		}
+	}
+	return cured, nil
+}

@@ -1,0 +1,160 @@
+// Package triage turns failing cases into findings: one for each bug.
+//
+// A failing case first has the needs of the findings so far taken out. If it then passes, it counts
+// under one of them. If it still fails, what is left is shrunk, clear of those findings, into a new one.
+package triage
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"example.com/ffcheck/internal/engine/feature"
+	"example.com/ffcheck/internal/engine/trial"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+// A Tracker keeps the findings of one run. Only Avoid and Run may be called concurrently.
+type Tracker struct {
+	Runner     *trial.Runner
+	ShrinkTime time.Duration
+	// Without lists features that no smaller case may have.
+	Without []result.Need
+
+	findings []*Finding
+	// unreplayed are known failures outside the declaration.
+	unreplayed []result.Finding
+}
+
+// A Finding is a bug under investigation.
+type Finding struct {
+	failure *trial.Failure
+	symptom result.Symptom
+	needs   []result.Need
+	flaky   bool
+	hints   []string
+	known   *result.Known
+	// counts are the failing cases of each property, in the order of properties.
+	counts     map[string]int
+	properties []string
+	// repeats is set if an investigation led back to that finding.
+	repeats *Finding
+	// wasted is the effort spent on cases that turned out to be this bug again.
+	wasted int
+}
+
+// Known reports whether a known-failures file lists the finding.
+func (f *Finding) Known() bool { return f.known != nil }
+
+func (f *Finding) count(property string, cases int) {
+	if f.counts == nil {
+		f.counts = map[string]int{}
+	}
+	if f.counts[property] == 0 {
+		f.properties = append(f.properties, property)
+	}
+	f.counts[property] += cases
+}
+
+const (
+	// mostWasted is the effort spent on a finding's repeats before cases that look like it are taken to be it.
+	mostWasted = 12000
+	// MostFindings is where one more finding would no longer help its reader.
+	MostFindings = 40
+)
+
+// Full reports whether there are too many new findings to look for more.
+func (t *Tracker) Full() bool {
+	return len(slices.DeleteFunc(slices.Clone(t.findings), (*Finding).Known)) >= MostFindings
+}
+
+// File counts a failing case under a finding, which it makes if it must. It does so
+// even if ctx ends, or the evaluator does not start again, and then also returns that error.
+// It returns nil if an unconfirmed hang turns out to have been only slow.
+func (t *Tracker) File(ctx context.Context, f *trial.Failure) (*Finding, error) {
+	x, property := t.newTester(ctx), f.Plan.Case.Property
+	f = x.oneAtATime(f)
+	var filed *Finding
+	// Shrinking can move from one bug to another, so the case is looked at again after each new finding.
+	for range 4 {
+		old, rest := x.explain(f)
+		if rest != nil {
+			old = t.assumedRepeat(rest)
+		}
+		if old != nil {
+			filed = cmp.Or(filed, old)
+			break
+		}
+		if rest.Unconfirmed {
+			if f = x.run(rest.Plan); f == nil {
+				return nil, x.err
+			}
+			continue
+		}
+		before := x.effort
+		finding, isNew := x.record(x.investigate(rest))
+		if filed == nil || filed.Known() || !slices.Contains(t.findings, filed) {
+			filed = finding
+		} else if finding != filed && isNew {
+			finding.count(property, 1)
+		}
+		if !isNew {
+			finding.wasted += x.effort - before
+		}
+		if f = rest; !isNew || len(finding.needs) == 0 || finding.strikesAnyCase() || f.Symptom == result.Hung || x.err != nil {
+			break
+		}
+	}
+	filed.count(property, 1)
+	return filed, x.err
+}
+
+// strikesAnyCase reports whether the finding's bug can fail a case that has none of its needs.
+func (f *Finding) strikesAnyCase() bool {
+	c := f.failure.Plan.Case
+	reloads := slices.ContainsFunc(c.Steps, func(step spec.Call) bool { return step.Close })
+	confined := slices.ContainsFunc(f.needs, func(need result.Need) bool { return feature.Of(need).Confined })
+	return f.flaky && c.Callers <= 1 || (len(c.Others) > 0 || reloads) && !confined
+}
+
+// assumedRepeat returns a finding that has cost enough already, and that the failure resembles.
+func (t *Tracker) assumedRepeat(f *trial.Failure) *Finding {
+	survey := feature.SurveyOf(f.Plan)
+	for _, old := range t.findings {
+		// If an investigation met no case that passes, another would end where it did.
+		futile := !t.Runner.HasPassed() && (!old.Known() || old.wasted > 0)
+		spent := old.wasted > mostWasted || len(old.needs) == 0 && (old.symptom == result.Hung || futile) || t.Full()
+		if spent && old.symptom == f.Symptom && (old.strikesAnyCase() || survey.Has(old.needs[:min(len(old.needs), 1)]...)) {
+			return old
+		}
+	}
+	return nil
+}
+
+// Avoid takes the needs of crashes and hangs out of p, since each costs a restart.
+// It returns nil if they cannot be taken out, and p itself if it has none.
+func (t *Tracker) Avoid(p *trial.Plan) *trial.Plan {
+	for _, f := range t.findings {
+		if p != nil && trial.Fatal(f.symptom) && len(f.needs) > 0 && feature.SurveyOf(p).Has(f.needs...) {
+			p = feature.Remove(p, f.needs[0])
+		}
+	}
+	return p
+}
+
+// Run runs a new case, under shorter time limits if it has the needs of a hang already found.
+// A hang without needs stands for every case only while none has passed.
+func (t *Tracker) Run(ctx context.Context, runner *trial.Runner, p *trial.Plan) (trial.Outcome, error) {
+	if !slices.ContainsFunc(t.findings, func(f *Finding) bool {
+		return f.symptom == result.Hung && (len(f.needs) > 0 || !t.Runner.HasPassed()) && feature.SurveyOf(p).Has(f.needs...)
+	}) {
+		return runner.Run(ctx, p)
+	}
+	outcome, err := runner.Run(ctx, runner.WithShortTimeouts(p, 5))
+	if f := outcome.Failure; f != nil {
+		f.Plan, f.Unconfirmed = f.Plan.WithTimeouts(p.Rules.Timeout, p.Rules.LoadTimeout), f.Symptom == result.Hung
+	}
+	return outcome, err
+}

@@ -1,0 +1,171 @@
+package trial
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+// An execution is one plan being run on an evaluator.
+type execution struct {
+	*Plan
+	Outcome
+	watchdog
+	ctx       context.Context
+	evaluator spec.Evaluator
+	programs  []spec.Program
+	previous  [][]float64   // the outputs of the call before
+	lent      [][][]float64 // arguments that were overwritten, and should stay so
+
+	mutex sync.Mutex // guards made, which is also read after a hang
+	made  []Call
+}
+
+func (e *execution) run() {
+	for i := 0; i < len(e.Calls) && e.Failure == nil; i++ {
+		e.Failure = e.perform(e.start(e.Calls[i]))
+	}
+	if e.Failure == nil && e.Case.Callers > 1 {
+		e.Failure = e.callAtOnce()
+	}
+	for k := range e.programs {
+		if e.Failure != nil && Fatal(e.Failure.Symptom) {
+			break
+		}
+		if f := e.close(k); f != nil && e.Failure == nil {
+			e.Failure = f
+		}
+	}
+	if e.Failure != nil && e.Failure.Trace == nil {
+		e.Failure.Trace = e.trace()
+	}
+}
+
+// start records a call. A chained one gets its inputs, or only loads if they cannot be sent.
+func (e *execution) start(call Call) Call {
+	if call.Chained {
+		call.Chained = false
+		if chained, err := e.planCall(spec.Call{Network: call.Network, Inputs: e.previous, Close: call.Close}); err == nil && chained.Kind&WrongLength == 0 {
+			call = chained
+		}
+	}
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	e.made = append(e.made, call)
+	return call
+}
+
+// trace returns the calls made so far, or nil if they are the whole case as planned.
+func (e *execution) trace() *spec.Case {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if len(e.made) == 0 || len(e.made) == len(e.Calls) && !slices.ContainsFunc(e.Calls, func(c Call) bool { return c.Chained }) {
+		return nil
+	}
+	calls := make([]spec.Call, len(e.made))
+	for i, call := range e.made {
+		calls[i] = call.Call
+	}
+	c := edit.WithCalls(e.Case, calls)
+	return &c
+}
+
+func (e *execution) perform(call Call) (f *Failure) {
+	e.previous = nil
+	if e.programs[call.Network] == nil {
+		f = e.load(call)
+	}
+	if f == nil && e.programs[call.Network] != nil && len(call.Inputs) > 0 {
+		f = e.eval(call)
+	}
+	if e.Rules.KeepAnswers {
+		e.Answers = append(e.Answers, e.previous)
+	}
+	if f == nil && call.Close {
+		f = e.close(call.Network)
+	}
+	return f
+}
+
+func (e *execution) load(call Call) *Failure {
+	n := e.Networks[call.Network]
+	m := spec.Model{Form: n.Form, Network: n.Network}
+	if n.Form == spec.FormONNX {
+		m.Encoding, m.Batch = e.Case.Encoding, edit.FixedBatch(e.Case, call.Network)
+		if e.Rules.File != nil {
+			m.File, m.Batch = e.Rules.File, e.Rules.FileBatch
+		}
+	}
+	if !e.Rules.Info.Remote {
+		m.Network = n.Network.Clone()
+	}
+	var program spec.Program
+	err := e.guard(e.ctx, "load", e.Rules.LoadTimeout, func(ctx context.Context) (err error) {
+		program, err = e.evaluator.Load(ctx, m)
+		return err
+	})
+	if err == nil && program == nil {
+		err = errNoProgram
+	}
+	if err != nil {
+		kind := n.Kind
+		if call.Kind&Overflow != 0 && !slices.ContainsFunc(call.Want, bounded) {
+			kind |= Overflow // a library that folds constants meets the overflow while it loads
+		}
+		return e.judgeError("load", kind, err)
+	}
+	e.programs[call.Network] = program
+	if e.Case.OverwriteArguments {
+		return overwriteNetwork(m.Network, n.Network)
+	}
+	return nil
+}
+
+func (e *execution) eval(call Call) *Failure {
+	x, y := e.arguments(call)
+	err := e.guard(e.ctx, "eval", e.Rules.Timeout, func(ctx context.Context) error {
+		return e.programs[call.Network].Eval(ctx, x, y)
+	})
+	if e.Case.OverwriteArguments {
+		got := edit.CloneRows(y)
+		if f := e.overwriteRows(x, y, call.Inputs); f != nil {
+			return f
+		}
+		y = got
+	}
+	if err != nil {
+		return e.judgeError("eval", call.Kind, err)
+	}
+	e.previous = y
+	return e.judgeValues(call, y, e.Rules.Format())
+}
+
+func (e *execution) arguments(call Call) (x, y [][]float64) {
+	if x = call.Inputs; !e.Rules.Info.Remote {
+		x = edit.CloneRows(x)
+	}
+	_, r := e.Networks[call.Network].Network.Dims()
+	return x, edit.NewRows(len(x), r, math.NaN())
+}
+
+func (e *execution) close(network int) *Failure {
+	program, kind := e.programs[network], e.Networks[network].Kind
+	if program == nil {
+		return nil
+	}
+	e.programs[network] = nil
+	err := e.guard(e.ctx, "close", e.Rules.Timeout, func(ctx context.Context) error { return Close(ctx, program) })
+	if err == nil {
+		return nil
+	}
+	if symptom := SymptomOf(err); Fatal(symptom) || symptom == result.Failed && kind == Valid {
+		return errorFailure("close", kind, err)
+	}
+	e.note("answers close with an error")
+	return nil
+}

@@ -1,0 +1,135 @@
+// Package model reads and writes a user's own network, whatever format its file has.
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"example.com/ffcheck/adapters/onnx"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/files/disk"
+	"example.com/ffcheck/internal/files/jsonfile"
+	"example.com/ffcheck/internal/text/describe"
+	"example.com/ffcheck/internal/text/draw"
+	"example.com/ffcheck/spec"
+)
+
+// A Model is a network from a user's file.
+type Model struct {
+	Network spec.Network
+	// Notices say what reading or writing it changed.
+	Notices []string
+	// These are those of [onnx.Imported], and are only set for an ONNX file.
+	Precision spec.Precision
+	Folds     bool
+	File      func(spec.Info) (*spec.ONNXFile, error)
+}
+
+// Read reads a network file or an ONNX file. An invalid network comes back with its error.
+func Read(path string) (*Model, error) {
+	return disk.Read(path, func(r io.Reader) (*Model, error) {
+		m, err := decode(path, r)
+		if err != nil {
+			return nil, err
+		}
+		if err := m.Network.Validate(); err != nil {
+			return m, fmt.Errorf("the network is invalid:\n%w", err)
+		}
+		return m, nil
+	})
+}
+
+func decode(path string, r io.Reader) (*Model, error) {
+	if !isONNX(path, r) {
+		n, err := spec.ReadNetwork(r)
+		return &Model{Network: n}, err
+	}
+	imported, err := onnx.Import(r, os.DirFS(filepath.Dir(path)))
+	if err != nil {
+		return nil, err
+	}
+	return &Model{imported.Network, imported.Notices, imported.Precision, imported.Folds, imported.File}, nil
+}
+
+// isONNX goes by the name, or else by the first byte, which in a model is the tag of its version.
+func isONNX(path string, r io.Reader) bool {
+	var first [1]byte
+	if file, ok := r.(io.ReaderAt); ok {
+		_, _ = file.ReadAt(first[:], 0) // a pipe cannot be read twice, so it goes by its name
+	}
+	return strings.EqualFold(filepath.Ext(path), ".onnx") || first[0] == 0x08
+}
+
+// ReadInputs reads rows for the model.
+func (m *Model) ReadInputs(path string) ([][]float64, error) {
+	rows, err := disk.Read(path, spec.ReadInputs)
+	d, _ := m.Network.Dims()
+	if err != nil || len(rows[0]) == d {
+		return rows, err
+	}
+	hint := ""
+	if len(rows[0]) > d {
+		hint = "\nRemove any column of indices or labels. If 1,5 is one number, add the first line sep=;"
+	}
+	return nil, fmt.Errorf("%s: a row has %s, but the network has %s%s", path, describe.Count(len(rows[0]), "number"), describe.Count(d, "input"), hint)
+}
+
+// Round brings the network and the rows to a precision, with a notice if that changes them.
+func (m *Model) Round(p spec.Precision, rows [][]float64) error {
+	notices, err := edit.RoundModel(p, m.Network, rows)
+	m.Notices = append(m.Notices, notices...)
+	return err
+}
+
+// Convert writes the model at in to out, in the format that out's name ends in, and rounded to p if that is set.
+// An invalid network can only be drawn.
+func Convert(in, out string, p spec.Precision) (notices []string, err error) {
+	format := strings.ToLower(filepath.Ext(out))
+	picture := map[string]func(io.Writer, spec.Network) error{
+		".dot": draw.DOT, ".svg": func(w io.Writer, n spec.Network) error { return draw.SVG(w, n) },
+	}[format]
+	if picture == nil && format != ".json" && format != ".onnx" {
+		return nil, fmt.Errorf("%s: the name must end in .json, .onnx, .dot or .svg", out)
+	} else if disk.Same(in, out) {
+		return nil, fmt.Errorf("%s: IN and OUT are the same file", out)
+	}
+	m, err := Read(in)
+	if err != nil && (m == nil || picture == nil) {
+		return nil, err
+	}
+	if format == ".onnx" {
+		p = cmp.Or(p, m.Precision)
+	}
+	if err := m.Round(p, nil); err != nil {
+		return m.Notices, err
+	}
+	if picture != nil {
+		return m.Notices, disk.WriteWith(out, func(w io.Writer) error { return picture(w, m.Network) })
+	}
+	var data []byte
+	if format == ".json" {
+		data, err = jsonfile.Marshal(m.Network)
+	} else {
+		data, err = m.export(p)
+	}
+	if err != nil {
+		return m.Notices, err
+	}
+	return m.Notices, disk.Write(out, data)
+}
+
+func (m *Model) export(p spec.Precision) ([]byte, error) {
+	notices, err := edit.RoundAlphas(m.Network)
+	if m.Notices = append(m.Notices, notices...); err != nil {
+		return nil, err
+	}
+	file, err := onnx.Export(spec.Model{Network: m.Network}, spec.Info{Precision: p})
+	if err != nil {
+		return nil, err
+	}
+	return file.Bytes, nil
+}
