@@ -170,15 +170,12 @@ func (b *Builder) target(a spec.Activation, mayDie bool) float64 {
 		return choice.Pick(b.Source, 1.0, 1, -1, 2)
 	case saturatesEarly(a.Name):
 		return float64(b.Int(int(of.Least), int(of.Most)))
-	case of.HasAlpha && (a.Alpha != 0 || mayDie) && 4*a.Alpha == math.Trunc(4*a.Alpha) && b.Chance(0.25):
-		if math.Abs(a.Alpha) >= 1 && a.Alpha == math.Trunc(a.Alpha) {
-			return -1
-		}
+	case of.Kinks != nil && a.Alpha == 0 && !mayDie || !b.Chance(0.25):
+		return float64(b.Int(1, 3))
+	case a.Alpha != math.Trunc(a.Alpha): // the value stays whole if alpha is a multiple of a quarter
 		return -4
-	case (of.Kinks == nil || mayDie) && b.Chance(0.25):
-		return -float64(b.Int(1, 3))
 	}
-	return float64(b.Int(1, 3))
+	return -float64(b.Int(1, 3))
 }
 
 // Twins fills dense layers so that every row is exact. Neurons come in shuffled pairs of equal value, whose

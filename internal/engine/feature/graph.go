@@ -43,7 +43,7 @@ func oddity(name, text, clause string, weight Weight, remove func(*edit.Net, *sp
 }
 
 func onGraphs(change func(*edit.Net, *spec.Graph)) func(*trial.Plan, Need) spec.Case {
-	return func(p *trial.Plan, _ Need) spec.Case { return edit.Nets(p.Case, edit.Every, edit.OnGraph(change)) }
+	return func(p *trial.Plan, _ Need) spec.Case { return edit.Nets(p.Case, wellFormed(p), edit.OnGraph(change)) }
 }
 
 // These rewrites add to a graph rather than cut it, where they can, so that its other features stay.

@@ -38,9 +38,14 @@ var (
 	}}
 )
 
+// wellFormed selects the networks that a survey looks at.
+func wellFormed(p *trial.Plan) func(int) bool {
+	return func(k int) bool { return p.Networks[k].Kind&trial.Malformed == 0 }
+}
+
 // onBoth changes each network that is not malformed, by the function for its type, if there is one.
 func onBoth(p *trial.Plan, layers func(*edit.Net, spec.Layers), graph func(*edit.Net, *spec.Graph, *edit.Index)) spec.Case {
-	return edit.Nets(p.Case, func(k int) bool { return p.Networks[k].Kind&trial.Malformed == 0 }, func(n *edit.Net) {
+	return edit.Nets(p.Case, wellFormed(p), func(n *edit.Net) {
 		ls, layered := n.Network.(spec.Layers)
 		switch {
 		case layered && layers != nil:
