@@ -85,7 +85,7 @@ func TestAdaptation(t *testing.T) {
 		return spec.Info{Forms: []spec.Form{form}, Precision: spec.Float64, Activations: activations}
 	}
 	limited := func(l spec.Limits) spec.Info {
-		info := declaring(spec.FormLayers, spec.ActivationNames()...)
+		info := declaring(spec.FormLayers, spec.AllActivationNames()...)
 		info.Limits = l
 		return info
 	}

@@ -68,7 +68,7 @@ func TestEveryWorkloadIsConclusiveAndTellsRowsApart(t *testing.T) {
 }
 
 func TestStandInsKeepTheSignalAlive(t *testing.T) {
-	for _, name := range slices.DeleteFunc(spec.ActivationNames(), func(name string) bool { return name == spec.Step }) {
+	for _, name := range slices.DeleteFunc(spec.AllActivationNames(), func(name string) bool { return name == spec.Step }) {
 		info := spec.Info{Forms: []spec.Form{spec.FormGraph}, Precision: spec.Float32, Activations: []string{name}}
 		for _, r := range []*recipe{layered("acas", spec.ReLU, stack(5, 50, 6, 5)...), evolved("sparse", 1000)} {
 			m, _, err := r.fit(info)

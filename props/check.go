@@ -91,10 +91,7 @@ func (s *search) close() {
 }
 
 func (s *search) addRuns() {
-	for _, p := range properties(s.rules.Info) {
-		if !s.selects(p.name) {
-			continue
-		}
+	for _, p := range s.reported(properties(s.rules.Info)) {
 		rules := *s.rules
 		rules.KeepAnswers = p.activation != ""
 		r := &run{property: p, rules: &rules, end: cmp.Or(s.Cases, p.cases), notApplicable: p.whyNot(s.rules, s.without)}

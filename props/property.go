@@ -25,6 +25,8 @@ type property struct {
 	forms []spec.Form
 	// unless, if set, says why the property is not applicable.
 	unless string
+	// optIn says that it came after the first release, so a report only mentions it if it applies or was asked for.
+	optIn bool
 	// about names a feature that all its cases have.
 	about string
 	// rejects says that its verdict rests on invalid calls, and not on values.
@@ -53,6 +55,16 @@ func when(condition bool, reason string) string {
 func (c Config) selects(name string) bool {
 	matching := func(text string) bool { return pattern.Matches(text, name) }
 	return (len(c.Run) == 0 || slices.ContainsFunc(c.Run, matching)) && !slices.ContainsFunc(c.Skip, matching)
+}
+
+// reported returns the selected properties, but for the opt-in ones that are not declared, unless a pattern selects only such.
+func (c Config) reported(all []*property) []*property {
+	unasked := func(p *property) bool { return p.optIn && p.unless != "" }
+	return slices.DeleteFunc(slices.Clone(all), func(p *property) bool {
+		return !c.selects(p.name) || unasked(p) && !slices.ContainsFunc(c.Run, func(text string) bool {
+			return pattern.Matches(text, p.name) && !slices.ContainsFunc(all, func(p *property) bool { return !unasked(p) && pattern.Matches(text, p.name) })
+		})
+	})
 }
 
 func (c Config) checkPatterns() error {

@@ -11,13 +11,13 @@ import (
 )
 
 func valueProperties(info spec.Info) (list []*property) {
-	for _, name := range activation.Names() {
+	for i, name := range activation.Names() {
 		forms := info.Forms
 		if !slices.Contains(info.Activations, name) {
 			forms = slices.DeleteFunc(slices.Clone(forms), func(f spec.Form) bool { return name != spec.Identity || f != spec.FormMLP })
 		}
 		list = append(list, &property{
-			name: "value/activation/" + name, cases: sweepCases, forms: forms, about: name, activation: name,
+			name: "value/activation/" + name, cases: sweepCases, forms: forms, about: name, activation: name, optIn: i >= activation.Original,
 			unless: when(len(forms) == 0, "the activation is not declared"),
 			build:  func(b *build.Builder, i int) (spec.Case, error) { return sweep(b, name, i) },
 		})

@@ -173,7 +173,7 @@ type onnxEngine struct {
 func (e onnxEngine) open(context.Context) (spec.Evaluator, error) { return e, nil }
 
 func (e onnxEngine) Info() spec.Info {
-	return spec.Info{Forms: []spec.Form{spec.FormONNX}, Precision: e.precision, Activations: spec.ActivationNames()}
+	return spec.Info{Forms: []spec.Form{spec.FormONNX}, Precision: e.precision, Activations: spec.AllActivationNames()}
 }
 
 func (e onnxEngine) Load(_ context.Context, m spec.Model) (spec.Program, error) {

@@ -24,7 +24,7 @@ func (evaluator) Info() spec.Info {
 		Name:        "reference",
 		Forms:       []spec.Form{spec.FormGraph, spec.FormLayers},
 		Precision:   spec.Float64,
-		Activations: spec.ActivationNames(),
+		Activations: spec.AllActivationNames(),
 		Threads:     1,
 		Concurrent:  true,
 	}

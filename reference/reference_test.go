@@ -90,7 +90,7 @@ func TestGraphAndLayersAgree(t *testing.T) {
 		widths := rapid.SliceOfN(rapid.IntRange(1, 5), 2, 6).Draw(t, "widths")
 		var ls spec.Layers
 		for i, width := range widths[1:] {
-			l := spec.Layer{Biases: row(width), Activation: spec.Named(rapid.SampledFrom(spec.ActivationNames()).Draw(t, "activation"))}
+			l := spec.Layer{Biases: row(width), Activation: spec.Named(rapid.SampledFrom(spec.AllActivationNames()).Draw(t, "activation"))}
 			for range width {
 				l.Weights = append(l.Weights, row(widths[i]))
 			}

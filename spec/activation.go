@@ -21,6 +21,14 @@ const (
 	SiLU      = "silu"
 	Sin       = "sin"
 	Gaussian  = "gaussian"
+
+	GELUTanh    = "gelu_tanh"
+	ReLU6       = "relu6"
+	HardTanh    = "hard_tanh"
+	HardSigmoid = "hard_sigmoid"
+	HardSwish   = "hard_swish"
+	SELU        = "selu"
+	Mish        = "mish"
 )
 
 // ActivationNames returns the first twelve names, from Identity to Gaussian. They are what an [Info] without activations means.

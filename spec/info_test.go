@@ -15,7 +15,7 @@ func declare(t *testing.T, fields string) spec.Info {
 	info := spec.Info{
 		Forms:       []spec.Form{spec.FormGraph, spec.FormLayers, spec.FormMLP, spec.FormONNX},
 		Precision:   spec.Float64,
-		Activations: spec.ActivationNames(),
+		Activations: spec.AllActivationNames(),
 	}
 	if err := json.Unmarshal([]byte("{"+fields+"}"), &info); err != nil {
 		t.Fatal(err)

@@ -15,6 +15,7 @@ import (
 	"gonum.org/v1/gonum/graph/topo"
 	"pgregory.net/rapid"
 
+	"example.com/ffcheck/internal/activation"
 	"example.com/ffcheck/spec"
 )
 
@@ -110,8 +111,8 @@ func TestReasonsCiteTheirClauses(t *testing.T) {
 	for _, r := range spec.Reasons() {
 		rows = append(rows, fmt.Sprintf("| **%s** | `%s` |", r.Clause(), r))
 	}
-	for i, name := range spec.ActivationNames() {
-		rows = append(rows, fmt.Sprintf("| **4.%d** | `%s` |", i+1, name))
+	for _, a := range activation.All {
+		rows = append(rows, fmt.Sprintf("| **%s** | `%s` | %s |", a.Clause(), a.Name, a.Formula))
 	}
 	for _, row := range rows {
 		if !strings.Contains(string(definition), row) {

@@ -16,7 +16,7 @@ type activation struct {
 type kind uint8
 
 const (
-	identity kind = iota
+	identity kind = iota + 1 // so that an activation which the table lacks is not taken for it
 	relu
 	leakyReLU
 	elu
@@ -24,18 +24,27 @@ const (
 )
 
 var activations = map[string]activation{
-	spec.Identity:  {kind: identity},
-	spec.ReLU:      {kind: relu},
-	spec.LeakyReLU: {kind: leakyReLU},
-	spec.ELU:       {kind: elu},
-	spec.Step:      {kind: function, f: step},
-	spec.Sigmoid:   {kind: function, f: sigmoid},
-	spec.Tanh:      {kind: function, f: math.Tanh},
-	spec.Softplus:  {kind: function, f: softplus},
-	spec.GELU:      {kind: function, f: func(x float64) float64 { return x / 2 * (1 + math.Erf(x*(math.Sqrt2/2))) }},
-	spec.SiLU:      {kind: function, f: func(x float64) float64 { return x * sigmoid(x) }},
-	spec.Sin:       {kind: function, f: math.Sin},
-	spec.Gaussian:  {kind: function, f: func(x float64) float64 { return math.Exp(-(x * x)) }},
+	spec.Identity:    {kind: identity},
+	spec.ReLU:        {kind: relu},
+	spec.LeakyReLU:   {kind: leakyReLU},
+	spec.ELU:         {kind: elu},
+	spec.Step:        {kind: function, f: step},
+	spec.Sigmoid:     {kind: function, f: sigmoid},
+	spec.Tanh:        {kind: function, f: math.Tanh},
+	spec.Softplus:    {kind: function, f: softplus},
+	spec.GELU:        {kind: function, f: func(x float64) float64 { return x / 2 * (1 + math.Erf(x*(math.Sqrt2/2))) }},
+	spec.SiLU:        {kind: function, f: func(x float64) float64 { return x * sigmoid(x) }},
+	spec.Sin:         {kind: function, f: math.Sin},
+	spec.Gaussian:    {kind: function, f: func(x float64) float64 { return math.Exp(-(x * x)) }},
+	spec.GELUTanh:    {kind: function, f: func(x float64) float64 { return x / 2 * (1 + math.Tanh(math.Sqrt2/math.SqrtPi*x*(1+0.044715*x*x))) }},
+	spec.ReLU6:       {kind: function, f: func(x float64) float64 { return max(0, min(x, 6)) }},
+	spec.HardTanh:    {kind: function, f: func(x float64) float64 { return max(-1, min(x, 1)) }},
+	spec.HardSigmoid: {kind: function, f: hardSigmoid},
+	spec.HardSwish:   {kind: function, f: func(x float64) float64 { return x * hardSigmoid(x) }},
+	spec.SELU: {kind: function, f: func(x float64) float64 {
+		return 1.0507009873554805 * (max(x, 0) + 1.6732632423543772*math.Expm1(min(x, 0)))
+	}},
+	spec.Mish: {kind: function, f: func(x float64) float64 { return x * math.Tanh(softplus(x)) }},
 }
 
 func compileActivation(a spec.Activation) activation {
@@ -50,6 +59,7 @@ func compileActivation(a spec.Activation) activation {
 // activate replaces each sum by its value. Smooth functions are computed in float64 and rounded once.
 func activate[T float](a *activation, sums []T) {
 	switch a.kind {
+	case identity:
 	case relu:
 		for i, s := range sums {
 			sums[i] = max(s, 0)
@@ -64,7 +74,7 @@ func activate[T float](a *activation, sums []T) {
 				sums[i] = T(a.alpha * math.Expm1(float64(s)))
 			}
 		}
-	case function:
+	default:
 		for i, s := range sums {
 			sums[i] = T(a.f(float64(s)))
 		}
@@ -85,6 +95,8 @@ func sigmoid(x float64) float64 {
 	}
 	return 1 / (1 + math.Exp(-x))
 }
+
+func hardSigmoid(x float64) float64 { return max(0, min(x/6+0.5, 1)) }
 
 func softplus(x float64) float64 {
 	if x > 0 {

@@ -48,7 +48,7 @@ func (e *evaluator[T]) Info() spec.Info {
 		Version:     "v0.17.0",
 		Forms:       []spec.Form{spec.FormGraph, spec.FormLayers},
 		Precision:   e.precision,
-		Activations: spec.ActivationNames(),
+		Activations: spec.AllActivationNames(),
 		Threads:     e.threads,
 		Concurrent:  true,
 	}

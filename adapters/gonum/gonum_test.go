@@ -87,7 +87,7 @@ func judge(t *testing.T, e spec.Evaluator, n spec.Network, p spec.Program, x [][
 
 func TestActivations(t *testing.T) {
 	all := []spec.Activation{{Name: "cos", Custom: &spec.Custom{Func: math.Cos, Slope: 1}}}
-	for _, name := range spec.ActivationNames() {
+	for _, name := range spec.AllActivationNames() {
 		all = append(all, spec.Activation{Name: name, Alpha: -1.5})
 	}
 	x := slices.Concat(matrix(40, 1, 1e-3), matrix(200, 1, 8), matrix(100, 1, 1000), [][]float64{{0}})

@@ -3,6 +3,7 @@ package onnx
 import (
 	"math"
 
+	"example.com/ffcheck/internal/activation"
 	"example.com/ffcheck/spec"
 )
 
@@ -47,6 +48,13 @@ var activationSpellings = func() []activationSpelling {
 		sigmoid  = either(op("Div", one, onePlusExp(minus(x))), op("Reciprocal", onePlusExp(minus(x))))
 		relu     = either(op("Max", x, zero), op("Clip", x, zero), op("Where", positive, x, zero))
 		softplus = op("Add", either(op("Relu", x), relu), op("Log", onePlusExp(minus(op("Abs", x)))))
+		cubic    = op("Add", x, op("Mul", either(op("Mul", x, square), op("Pow", x, number(3))), number(0.044715)))
+		tanh     = op("Tanh", op("Mul", cubic, number(math.Sqrt2/math.SqrtPi)))
+		clip     = func(f formula, lo, hi float64) formula {
+			return either(op("Clip", f, number(lo), number(hi)), op("Min", op("Max", f, number(lo)), number(hi)), op("Max", op("Min", f, number(hi)), number(lo)))
+		}
+		relu6       = func(f formula) formula { return either(clip(f, 0, 6), op("Min", op("Relu", f), number(6))) }
+		hardSigmoid = either(clip(op("Add", over(x, 6), half), 0, 1), over(relu6(op("Add", x, number(3))), 6))
 	)
 	return []activationSpelling{
 		{activation: spec.Identity, speltOut: x},
@@ -64,5 +72,17 @@ var activationSpellings = func() []activationSpelling {
 		{activation: spec.Sin, operator: "Sin"},
 		// A square that overflows gives e^-Inf, which is the right 0.
 		{activation: spec.Gaussian, speltOut: op("Exp", either(minus(square), op("Mul", minus(x), x)))},
+		{activation: spec.GELUTanh, operator: "Gelu", approximate: "tanh", float32Only: true, speltOut: gated(tanh, op("Add", tanh, one))},
+		{activation: spec.ReLU6, speltOut: relu6(x)},
+		{activation: spec.HardTanh, speltOut: clip(x, -1, 1)},
+		{activation: spec.HardSigmoid, operator: "HardSigmoid", float32Only: true, speltOut: hardSigmoid,
+			attributes: []fixedAttribute{{"alpha", 1.0 / 6, 0.2}, {"beta", 0.5, 0.5}}},
+		{activation: spec.HardSwish, operator: "HardSwish", float32Only: true, speltOut: op("Mul", x, hardSigmoid),
+			alsoRead: either(op("Mul", x, op("HardSigmoid", x)), over(op("Mul", x, relu6(op("Add", x, number(3)))), 6))},
+		{activation: spec.SELU, operator: "Selu", float32Only: true,
+			attributes: []fixedAttribute{{"alpha", activation.SELUAlpha, activation.SELUAlpha}, {"gamma", activation.SELUScale, activation.SELUScale}},
+			speltOut: op("Add", op("Mul", op("Relu", x), number(activation.SELUScale)),
+				op("Mul", expm1(op("Min", x, zero)), number(activation.SELUScale*activation.SELUAlpha)))},
+		{activation: spec.Mish, operator: "Mish", speltOut: op("Mul", x, op("Tanh", either(op("Softplus", x), softplus)))},
 	}
 }()

@@ -25,8 +25,8 @@ type exportedNode struct {
 	attributes      []protoMessage
 }
 
-// firstOpset says when an operator, as it is written here, arrived after oldestOpset.
-var firstOpset = map[string]int{"Erf": 9, "Sign": 9, "Slice": 10, "Gelu": 20, "Swish": 24}
+// firstOpset says when an operator, as it is written here, arrived after oldestOpset. Engines lack the float64 Clip of opset 11.
+var firstOpset = map[string]int{"Max": 8, "Min": 8, "Erf": 9, "Sign": 9, "Where": 9, "Slice": 10, "Clip": 12, "HardSwish": 14, "Mish": 18, "Gelu": 20, "Swish": 24}
 
 func (e *exporter) has(operator string) bool {
 	return e.Opset >= firstOpset[operator] && (len(e.operators) == 0 || slices.Contains(e.operators, operator))

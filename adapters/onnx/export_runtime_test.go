@@ -95,9 +95,12 @@ func judgeExports(t *testing.T, jobs []exportJob) {
 
 // exportOperatorSets leave out, in turn, each operator that has a stand-in.
 func exportOperatorSets() [][]string {
-	all := strings.Fields("Add Cast Concat Constant Div Elu Erf Exp Gelu Gemm Greater Identity LeakyRelu MatMul Mul Neg Relu Sigmoid Sign Sin Slice Softplus Split Swish Tanh")
+	all := strings.Fields("Abs Add Cast Clip Concat Constant Div Erf Exp Gemm Greater Identity MatMul Max Min Mul Neg Sign Slice Split Sub")
+	for _, s := range activationSpellings {
+		all = append(all, s.operator)
+	}
 	sets := [][]string{nil}
-	for _, missing := range []string{"Gemm", "MatMul", "Concat Identity Constant", "Split Div Neg Gelu Swish", "Split Slice Greater Erf"} {
+	for _, missing := range []string{"Gemm", "MatMul", "Concat Identity Constant", "Split Div Neg Gelu Swish HardSigmoid HardSwish Selu Mish", "Split Slice Greater Erf Clip"} {
 		sets = append(sets, slices.DeleteFunc(slices.Clone(all), func(op string) bool { return slices.Contains(strings.Fields(missing), op) }))
 	}
 	return sets
@@ -105,8 +108,8 @@ func exportOperatorSets() [][]string {
 
 // runtimeActivations returns those that onnxruntime has at a precision.
 func runtimeActivations(p spec.Precision) []string {
-	return slices.DeleteFunc(spec.ActivationNames(), func(name string) bool {
-		return p == spec.Float64 && slices.Contains([]string{spec.LeakyReLU, spec.Softplus, spec.ELU, spec.GELU}, name)
+	return slices.DeleteFunc(spec.AllActivationNames(), func(name string) bool {
+		return p == spec.Float64 && slices.Contains([]string{spec.LeakyReLU, spec.Softplus, spec.ELU, spec.GELU, spec.Mish}, name)
 	})
 }
 
@@ -180,7 +183,7 @@ func TestExportsAreValidAndRight(t *testing.T) {
 	var jobs []exportJob
 	sets := exportOperatorSets()
 	for seed := range uint64(600) {
-		s := exportSource{rand.New(rand.NewPCG(seed, 0)), spec.ActivationNames()}
+		s := exportSource{rand.New(rand.NewPCG(seed, 0)), spec.AllActivationNames()}
 		info := spec.Info{Precision: []spec.Precision{spec.Float32, spec.Float64}[s.IntN(2)], Operators: sets[s.IntN(len(sets))]}
 		rows := s.IntN(4) // none is for the checker alone, which has every activation at both precisions
 		if rows > 0 {

@@ -18,7 +18,7 @@ func (s activationSpelling) isWhole(operator string) bool {
 }
 
 // activationParts are supported only where an activation's formula uses them.
-var activationParts = []string{"Erf", "Exp", "Log", "Abs", "Pow", "Sign", "Greater", "Max", "Clip", "CastLike"}
+var activationParts = []string{"Erf", "Exp", "Log", "Abs", "Pow", "Sign", "Greater", "Max", "Min", "Clip", "CastLike"}
 
 func isElementwise(operator string) bool {
 	_, computed := onConstants[operator]
@@ -78,8 +78,11 @@ func (im *importer) expression() *value {
 	case "CastLike":
 		v.operator, v.operands = "Cast", v.operands[:1]
 	case "Clip": // its bounds were attributes before opset 11
-		if least := im.attribute("min").numbers; len(least) == 1 && im.real("max", math.MaxFloat32) >= math.MaxFloat32 {
+		if least := im.attribute("min").numbers; len(least) == 1 {
 			v.operands = append(v.operands, constant(v.dataType, nil, least...))
+			if most := im.real("max", math.MaxFloat32); most < math.MaxFloat32 {
+				v.operands = append(v.operands, constant(v.dataType, nil, most))
+			}
 		}
 	}
 	if (v.operator == "Cast" || isActivation(v.operator)) && len(v.operands) > 1 {

@@ -84,7 +84,7 @@ func TestImportOfTrainedModels(t *testing.T) { checkFolder(t, "testdata/trained"
 func TestImportUndoesEveryEncoding(t *testing.T) {
 	sets := exportOperatorSets()
 	for seed := range 2000 {
-		s := exportSource{rand.New(rand.NewPCG(uint64(seed), 5)), spec.ActivationNames()}
+		s := exportSource{rand.New(rand.NewPCG(uint64(seed), 5)), spec.AllActivationNames()}
 		var n spec.Network = s.graph()
 		if seed%2 == 0 {
 			n = s.layers()
@@ -109,7 +109,7 @@ func TestImportUndoesEveryEncoding(t *testing.T) {
 }
 
 func TestImportGivesLayersBackBitForBit(t *testing.T) {
-	for _, name := range spec.ActivationNames() {
+	for _, name := range spec.AllActivationNames() {
 		want := spec.Layers{
 			{Weights: [][]float64{{0.1, 0}, {1, -1}, {1e-310, 1.0 / 3}}, Biases: []float64{0, 0, 0}, Activation: spec.Named(name)},
 			{Weights: [][]float64{{1, 1, 1}}, Biases: []float64{0.7}, Activation: spec.Activation{Name: spec.ELU, Alpha: 0.25}},
@@ -250,7 +250,7 @@ func TestImportOfOtherFiles(t *testing.T) {
 // FuzzImport wants no panic, a network that breaks no rule but by its numbers or size, and a file that imports again.
 func FuzzImport(f *testing.F) {
 	for seed := range 8 {
-		s := exportSource{rand.New(rand.NewPCG(uint64(seed), 6)), spec.ActivationNames()}
+		s := exportSource{rand.New(rand.NewPCG(uint64(seed), 6)), spec.AllActivationNames()}
 		f.Add(mustExport(f, spec.Model{Network: s.graph(), Encoding: s.encoding()}, spec.Info{}).Bytes)
 	}
 	paths, _ := filepath.Glob("testdata/trained/*.onnx")

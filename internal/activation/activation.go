@@ -20,7 +20,7 @@ type Activation struct {
 	Slope func(x, y, alpha float64) float64
 	// Kinks are the arguments at which the slope or the value jumps, in ascending order. Sweeps visit them.
 	Kinks []float64
-	// Least and Most bound the value, whatever alpha is.
+	// Least and Most are the limits that the value tends to, where it never passes them, and otherwise infinite.
 	Least, Most float64
 	// Curve is nil if each piece between kinks is a constant, x or alpha x. Such an activation can be exact.
 	Curve func(alpha float64) Curve

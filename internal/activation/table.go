@@ -81,7 +81,63 @@ var All = []*Activation{
 		Slope: func(x, y, _ float64) float64 { return -2 * (x * y) },
 		Curve: always(Curve{Slope: 0.86, Curvature: 2}),
 	},
+	{
+		Name: "gelu_tanh", Formula: "x (1 + tanh(sqrt(2/pi) (x + 0.044715 x^3))) / 2", Least: -inf, Most: inf, Gain: 1.625, Centre: 0.25,
+		Value: func(x, _ float64) float64 { return x * geluGate(x) },
+		Slope: func(x, y, _ float64) float64 {
+			gate, square := geluGate(x), min(x*x, 900) // the gate is 0 or 1 long before
+			return gate + y*(1-gate)*geluScale*(1+3*geluCubic*square)
+		},
+		Curve: always(Curve{Slope: 1.13, Curvature: 0.8, ByArgument: true}),
+	},
+	{
+		Name: "relu6", Formula: "x clipped to [0, 6]", Kinks: []float64{0, 6}, Most: 6, Gain: 1.5, Centre: 0.25,
+		Value: func(x, _ float64) float64 { return min(max(x, 0), 6) },
+		Slope: func(x, _, _ float64) float64 { return ifPositive(min(x, 6-x), 1, 0) },
+	},
+	{
+		Name: "hard_tanh", Formula: "x clipped to [-1, 1]", Kinks: []float64{-1, 1}, Least: -1, Most: 1, Gain: 1,
+		Value: func(x, _ float64) float64 { return min(max(x, -1), 1) },
+		Slope: func(x, _, _ float64) float64 { return ifPositive(1-math.Abs(x), 1, 0) },
+	},
+	{
+		Name: "hard_sigmoid", Formula: "x / 6 + 1/2, clipped to [0, 1]", Kinks: []float64{-3, 3}, Most: 1, Gain: 6, Centre: 0.5,
+		Value: func(x, _ float64) float64 { return hardSigmoid(x) },
+		Slope: func(x, _, _ float64) float64 { return ifPositive(3-math.Abs(x), 1.0/6, 0) },
+		Curve: always(Curve{Slope: 0.167, Jump: 0.167, EndsStraight: true}),
+	},
+	{
+		Name: "hard_swish", Formula: "x hard_sigmoid(x)", Kinks: []float64{-3, 3}, Least: -inf, Most: inf, Gain: 1.75, Centre: 0.125,
+		Value: func(x, _ float64) float64 { return x * hardSigmoid(x) },
+		Slope: func(x, _, _ float64) float64 { return ifPositive(3-math.Abs(x), x/3+0.5, ifPositive(x, 1, 0)) },
+		Curve: always(Curve{Slope: 1.5, Curvature: 0.334, Jump: 0.5, EndsStraight: true, ByArgument: true}),
+	},
+	{
+		Name: "selu", Formula: "1.0507009873554805 elu(x), at alpha 1.6732632423543772", Kinks: []float64{0}, Least: -inf, Most: inf, Gain: 0.875,
+		Value: func(x, _ float64) float64 { return SELUScale * elu(x, SELUAlpha) },
+		Slope: func(x, _, _ float64) float64 { return SELUScale * ifPositive(x, 1, SELUAlpha*math.Exp(x)) },
+		Curve: always(Curve{Slope: 1.76, Curvature: 1.76, Jump: 0.71, EndsStraight: true, LeastScale: 1.76}),
+	},
+	{
+		Name: "mish", Formula: "x tanh(softplus(x))", Least: -inf, Most: inf, Gain: 1.5, Centre: 0.25,
+		Value: func(x, _ float64) float64 { return x * math.Tanh(softplus(x)) },
+		Slope: func(x, _, _ float64) float64 {
+			gate := math.Tanh(softplus(x))
+			return gate + x*sigmoid(x)*(1-gate*gate)
+		},
+		Curve: always(Curve{Slope: 1.09, Curvature: 0.65, ByArgument: true}),
+	},
 }
+
+// SELUScale and SELUAlpha are the constants of selu.
+const SELUScale, SELUAlpha = 1.0507009873554805, 1.6732632423543772
+
+// (1 + tanh(u)) / 2 is sigmoid(2 u), which does not cancel in the lower tail.
+const geluScale, geluCubic = 2 * math.Sqrt2 / math.SqrtPi, 0.044715
+
+func geluGate(x float64) float64 { return sigmoid(geluScale * (x + geluCubic*x*x*x)) }
+
+func hardSigmoid(x float64) float64 { return min(max(x+3, 0), 6) / 6 }
 
 func always(c Curve) func(float64) Curve { return func(float64) Curve { return c } }
 

@@ -50,7 +50,7 @@ func spell(g *spec.Graph) []byte {
 func eachBoundedCase(t *testing.T, p spec.Precision, visit func(g *spec.Graph, x []float64, judge *interval.Judge)) {
 	bounded := 0
 	for seed := range *hostileCases {
-		g, x := newHostile(p, seed).graph([][]string{spec.ActivationNames(), piecewiseLinear}[seed%2])
+		g, x := newHostile(p, seed).graph([][]string{spec.AllActivationNames(), piecewiseLinear}[seed%2])
 		if judge := mustJudge(t, g, interval.Arithmetic{Precision: p}); judge.Forward(x)[0].Bounded() {
 			bounded++
 			visit(g, x, judge)
@@ -113,7 +113,7 @@ func TestIntervalsHoldEveryCorrectAnswer(t *testing.T) {
 func TestActivationsHoldOverTheirWholeRange(t *testing.T) {
 	atBothPrecisions(t, func(t *testing.T, p spec.Precision) {
 		evaluators := slices.DeleteFunc(correct.Varied(), func(e *correct.Evaluator) bool { return e.Info.Precision != p })
-		for _, name := range spec.ActivationNames() {
+		for _, name := range spec.AllActivationNames() {
 			g := oneNeuron(spec.Activation{Name: name}, 0, 1).Graph()
 			if a := &g.Vertices[1].Activation; a.HasAlpha() {
 				a.Alpha = 1000 // e^x - 1 may cancel, and this magnifies it
@@ -139,7 +139,7 @@ func TestActivationsHoldOverTheirWholeRange(t *testing.T) {
 func TestAValueHoldsTheActivationOfEverySum(t *testing.T) {
 	activations := []spec.Activation{{Name: spec.LeakyReLU, Alpha: -3}, {Name: spec.ELU, Alpha: -3}, {Name: spec.ELU, Alpha: 0.25},
 		{Name: "atan", Custom: &spec.Custom{Func: math.Atan, Slope: 1, Curvature: 0.65}}}
-	for _, name := range spec.ActivationNames() {
+	for _, name := range spec.AllActivationNames() {
 		activations = append(activations, spec.Named(name))
 	}
 	for _, a := range activations {
@@ -176,7 +176,7 @@ func TestTheWorstSumUsesNearlyAllItsRadius(t *testing.T) {
 
 func TestLesserArithmeticIsCaught(t *testing.T) {
 	const cases = 200
-	for _, name := range spec.ActivationNames() {
+	for _, name := range spec.AllActivationNames() {
 		if name == spec.Step {
 			continue // it rounds nothing
 		}

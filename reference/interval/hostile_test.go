@@ -9,7 +9,7 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-var piecewiseLinear = []string{spec.Identity, spec.ReLU, spec.LeakyReLU, spec.Step}
+var piecewiseLinear = []string{spec.Identity, spec.ReLU, spec.LeakyReLU, spec.Step, spec.ReLU6, spec.HardTanh}
 
 // A hostile draws small graphs whose numbers are awkward in one way or several.
 type hostile struct {

@@ -36,7 +36,7 @@ func initialised(r *rand.Rand, a spec.Activation, widths ...int) (ls spec.Layers
 
 func TestTightJudgesDeepNetworks(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
-	for _, name := range spec.ActivationNames() {
+	for _, name := range spec.AllActivationNames() {
 		ls := initialised(r, spec.Named(name), append(slices.Repeat([]int{64}, 12), 4)...)
 		g, x := ls.Graph(), normalRow(r, 64, 1)
 		judge := mustJudge(t, ls, interval.Arithmetic{Precision: spec.Float32})
@@ -108,7 +108,7 @@ func (o opponent) worst(x []float64, direction float64) float64 {
 }
 
 func TestTightHoldsAgainstAnOpponent(t *testing.T) {
-	names, narrowed, mostUsed := spec.ActivationNames(), 0, 0.0
+	names, narrowed, mostUsed := spec.AllActivationNames(), 0, 0.0
 	for seed := range 1200 {
 		r := rand.New(rand.NewPCG(uint64(seed), 2))
 		a := spec.Named(names[seed%len(names)])

@@ -105,8 +105,29 @@ func bigActivation(a spec.Activation, x *big.Float) *big.Float {
 		return bigMul(x, bigSigmoid(x))
 	case spec.Sin:
 		return bigSin(x)
+	case spec.Gaussian:
+		return bigExp(bigNeg(bigMul(x, x)))
+	case spec.GELUTanh:
+		cubic := bigAdd(x, bigMul(bigDiv(bigOf(44715), bigOf(1e6)), bigMul(x, bigMul(x, x))))
+		return bigMul(x, bigSigmoid(bigMul(bigOf(0).Sqrt(bigDiv(bigOf(8), bigPi)), cubic)))
+	case spec.ReLU6:
+		return bigClip(x, 0, 6)
+	case spec.HardTanh:
+		return bigClip(x, -1, 1)
+	case spec.HardSigmoid:
+		return bigClip(bigAdd(bigDiv(x, bigOf(6)), bigOf(0.5)), 0, 1)
+	case spec.HardSwish:
+		return bigMul(x, bigActivation(spec.Named(spec.HardSigmoid), x))
+	case spec.SELU:
+		return bigMul(bigOf(1.0507009873554805), bigActivation(spec.Activation{Name: spec.ELU, Alpha: 1.6732632423543772}, x))
+	case spec.Mish:
+		return bigMul(x, bigActivation(spec.Named(spec.Tanh), bigActivation(spec.Named(spec.Softplus), x)))
 	}
-	return bigExp(bigNeg(bigMul(x, x)))
+	panic("no true value of " + a.Name)
+}
+
+func bigClip(x *big.Float, lo, hi float64) *big.Float {
+	return slices.MinFunc([]*big.Float{slices.MaxFunc([]*big.Float{x, bigOf(lo)}, (*big.Float).Cmp), bigOf(hi)}, (*big.Float).Cmp)
 }
 
 // truth returns the real outputs of g at x, and whether that is an exact case at the precision.

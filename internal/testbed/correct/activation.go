@@ -39,6 +39,10 @@ func (a *arithmetic[F]) activate(f *spec.Activation, x F) F {
 		return x
 	case f.Name == spec.Step:
 		return above0(x)
+	case f.Name == spec.ReLU6:
+		return min(max(x, 0), 6)
+	case f.Name == spec.HardTanh:
+		return min(max(x, -1), 1)
 	}
 	return a.flushed(results, a.smooth(f.Name, a.flushed(operands, alpha), x))
 }
@@ -88,8 +92,20 @@ func withBranches[F float](name string, alpha, x F) F {
 		return x * withBranches(spec.Sigmoid, 0, x)
 	case spec.Sin:
 		return in(math.Sin, x)
+	case spec.Gaussian:
+		return in(math.Exp, -(x * x))
+	case spec.GELUTanh:
+		return x * withBranches(spec.Sigmoid, 0, 2*math.Sqrt2/math.SqrtPi*(x+0.044715*x*x*x))
+	case spec.HardSigmoid:
+		return min(max(x+3, 0), 6) / 6
+	case spec.HardSwish:
+		return x * min(max(x+3, 0), 6) / 6
+	case spec.SELU:
+		return 1.0507009873554805 * withBranches(spec.ELU, 1.6732632423543772, x)
+	case spec.Mish:
+		return x * withBranches(spec.Tanh, 0, withBranches(spec.Softplus, 0, x))
 	}
-	return in(math.Exp, -(x * x))
+	panic("no formula for " + name)
 }
 
 func byIdentities[F float](name string, alpha, x F) F {
@@ -108,8 +124,21 @@ func byIdentities[F float](name string, alpha, x F) F {
 		return x/2*in(math.Tanh, x/2) + x/2
 	case spec.Sin:
 		return in(math.Cos, x-math.Pi/2)
+	case spec.Gaussian:
+		return in(math.Exp2, max(-x*x*math.Log2E, -2000))
+	case spec.GELUTanh:
+		return x / 2 * (1 + in(math.Tanh, x*(math.Sqrt2/math.SqrtPi+math.Sqrt2/math.SqrtPi*0.044715*x*x)))
+	case spec.HardSigmoid:
+		return min(max(x*(1.0/6)+0.5, 0), 1)
+	case spec.HardSwish:
+		return x * byIdentities(spec.HardSigmoid, 0, x)
+	case spec.SELU:
+		return 1.0507009873554805*max(x, 0) + byIdentities(spec.ELU, 1.0507009873554805*1.6732632423543772, min(x, 0))
+	case spec.Mish: // tanh(ln(1 + e)) is 1 - 2 / ((1 + e)^2 + 1)
+		e := 1 + in(math.Exp, x)
+		return x * (1 - 2/(e*e+1))
 	}
-	return in(math.Exp2, max(-x*x*math.Log2E, -2000))
+	panic("no formula for " + name)
 }
 
 // coarsen rounds y to a grid, as a table would, unless rounding to F then takes it further than leeway.

@@ -136,7 +136,7 @@ func newEvaluator(name string, s style, info spec.Info) *Evaluator {
 		info.Precision = spec.Float64
 	}
 	if info.Activations == nil {
-		info.Activations = spec.ActivationNames()
+		info.Activations = spec.AllActivationNames()
 	}
 	return &Evaluator{Name: name, Info: info, style: s}
 }

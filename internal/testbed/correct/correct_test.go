@@ -107,7 +107,7 @@ func TestEachRefusesWhatItDidNotDeclare(t *testing.T) {
 
 func TestNoTwoComputeAlike(t *testing.T) {
 	var requests []request
-	for i, name := range spec.ActivationNames() {
+	for i, name := range spec.AllActivationNames() {
 		ls := ones(name, 40, 8)
 		theta := ls.Theta()
 		for k := range theta {

@@ -146,7 +146,7 @@ func (s survey) checkSizes(info spec.Info) error {
 // checkActivations leaves unknown names and non-finite alphas to validation: they are what makes a network invalid.
 func (s survey) checkActivations(info spec.Info) error {
 	var first spec.Activation
-	names := spec.ActivationNames()
+	names := spec.AllActivationNames()
 	for _, a := range s.activations {
 		if !slices.Contains(names, a.Name) || math.IsNaN(a.Alpha) || math.IsInf(a.Alpha, 0) {
 			continue

@@ -26,7 +26,7 @@ func sometimes[T any](r *rand.Rand, choices ...T) T {
 
 // randomInfo combines limits as no listed evaluator does. The result may contradict itself.
 func randomInfo(r *rand.Rand) spec.Info {
-	names := spec.ActivationNames()
+	names := spec.AllActivationNames()
 	r.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
 	forms := []spec.Form{spec.FormGraph, spec.FormLayers, spec.FormMLP}
 	r.Shuffle(len(forms), func(i, j int) { forms[i], forms[j] = forms[j], forms[i] })

@@ -2,6 +2,7 @@ package faults_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -68,6 +69,9 @@ func TestEveryPropertyCanFail(t *testing.T) {
 	}
 	all := faults.All()
 	for _, p := range listing.Properties {
+		if strings.HasPrefix(p.Name, "value/activation/") && p.NotApplicable != "" {
+			continue // package props plants a fault in every activation
+		}
 		t.Run(p.Name, func(t *testing.T) {
 			k := slices.IndexFunc(all, func(f faults.Fault) bool { return f.Property == p.Name })
 			if k < 0 {
