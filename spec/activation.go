@@ -29,6 +29,7 @@ const (
 	HardSwish   = "hard_swish"
 	SELU        = "selu"
 	Mish        = "mish"
+	Softsign    = "softsign"
 )
 
 // ActivationNames returns the first twelve names, from Identity to Gaussian. They are what an [Info] without activations means.

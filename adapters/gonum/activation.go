@@ -44,7 +44,8 @@ var activations = map[string]activation{
 	spec.SELU: {kind: function, f: func(x float64) float64 {
 		return 1.0507009873554805 * (max(x, 0) + 1.6732632423543772*math.Expm1(min(x, 0)))
 	}},
-	spec.Mish: {kind: function, f: func(x float64) float64 { return x * math.Tanh(softplus(x)) }},
+	spec.Mish:     {kind: function, f: func(x float64) float64 { return x * math.Tanh(softplus(x)) }},
+	spec.Softsign: {kind: function, f: func(x float64) float64 { return x / (math.Abs(x) + 1) }},
 }
 
 func compileActivation(a spec.Activation) activation {

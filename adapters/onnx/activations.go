@@ -84,5 +84,6 @@ var activationSpellings = func() []activationSpelling {
 			speltOut: op("Add", op("Mul", op("Relu", x), number(activation.SELUScale)),
 				op("Mul", expm1(op("Min", x, zero)), number(activation.SELUScale*activation.SELUAlpha)))},
 		{activation: spec.Mish, operator: "Mish", speltOut: op("Mul", x, op("Tanh", either(op("Softplus", x), softplus)))},
+		{activation: spec.Softsign, operator: "Softsign", speltOut: op("Div", x, op("Add", op("Abs", x), one))},
 	}
 }()

@@ -109,7 +109,7 @@ func exportOperatorSets() [][]string {
 // runtimeActivations returns those that onnxruntime has at a precision.
 func runtimeActivations(p spec.Precision) []string {
 	return slices.DeleteFunc(spec.AllActivationNames(), func(name string) bool {
-		return p == spec.Float64 && slices.Contains([]string{spec.LeakyReLU, spec.Softplus, spec.ELU, spec.GELU, spec.Mish}, name)
+		return p == spec.Float64 && slices.Contains([]string{spec.LeakyReLU, spec.Softplus, spec.ELU, spec.GELU, spec.Mish, spec.Softsign}, name)
 	})
 }
 

@@ -127,6 +127,12 @@ var All = []*Activation{
 		},
 		Curve: always(Curve{Slope: 1.09, Curvature: 0.65, ByArgument: true}),
 	},
+	{
+		Name: "softsign", Formula: "x / (1 + abs(x))", Least: -1, Most: 1, Gain: 1.5,
+		Value: func(x, _ float64) float64 { return x / (1 + math.Abs(x)) },
+		Slope: func(x, _, _ float64) float64 { return 1 / ((1 + math.Abs(x)) * (1 + math.Abs(x))) },
+		Curve: always(Curve{Slope: 1, Curvature: 2}),
+	},
 }
 
 // SELUScale and SELUAlpha are the constants of selu.

@@ -122,6 +122,8 @@ func bigActivation(a spec.Activation, x *big.Float) *big.Float {
 		return bigMul(bigOf(1.0507009873554805), bigActivation(spec.Activation{Name: spec.ELU, Alpha: 1.6732632423543772}, x))
 	case spec.Mish:
 		return bigMul(x, bigActivation(spec.Named(spec.Tanh), bigActivation(spec.Named(spec.Softplus), x)))
+	case spec.Softsign:
+		return bigDiv(x, bigAdd(one, bigAbs(x)))
 	}
 	panic("no true value of " + a.Name)
 }

@@ -104,6 +104,8 @@ func withBranches[F float](name string, alpha, x F) F {
 		return 1.0507009873554805 * withBranches(spec.ELU, 1.6732632423543772, x)
 	case spec.Mish:
 		return x * withBranches(spec.Tanh, 0, withBranches(spec.Softplus, 0, x))
+	case spec.Softsign:
+		return x / (1 + abs(x))
 	}
 	panic("no formula for " + name)
 }
@@ -137,6 +139,8 @@ func byIdentities[F float](name string, alpha, x F) F {
 	case spec.Mish: // tanh(ln(1 + e)) is 1 - 2 / ((1 + e)^2 + 1)
 		e := 1 + in(math.Exp, x)
 		return x * (1 - 2/(e*e+1))
+	case spec.Softsign:
+		return F(math.Copysign(float64(1-1/(1+abs(x))), float64(x)))
 	}
 	panic("no formula for " + name)
 }
