@@ -108,7 +108,8 @@ type curve map[int]result.Point
 func bucketOf(x float64) int {
 	size := math.Abs(x)
 	bucket := 1 + int(2*min(size, 20))
-	if octave := math.Log2(size); size >= 20 {
+	if size >= 20 {
+		octave := math.Log2(size)
 		bucket += int(min(octave, 10) + 2*math.Log2(max(octave/10, 1)))
 	}
 	return int(math.Copysign(float64(bucket), x))

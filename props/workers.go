@@ -14,6 +14,7 @@ import (
 	"example.com/ffcheck/internal/engine/triage"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
 )
 
 // advance runs a property's cases up to end, and files their failures in order.
@@ -93,9 +94,14 @@ const (
 
 // try runs case i, unless it cannot be made.
 func (s *search) try(ctx context.Context, w *worker, r *run, source *choice.Source, i int, t *tally) (trial.Outcome, error) {
+	start := *source
 	whole, err := r.plan(r.rules, source, i)
 	if err != nil {
 		return trial.Outcome{}, ctx.Err()
+	}
+	whole.Rebuild = func() spec.Case {
+		again, _ := r.plan(r.rules, new(start), i) // the same choices cannot fail
+		return again.Case
 	}
 	p := stripped(whole, s.without)
 	if p != nil && (r.crashes >= crashesBeforeAvoiding || r.hangs >= hangsBeforeAvoiding) {

@@ -20,7 +20,11 @@ func (g *Graph) link() *links {
 		l.position[v.ID] = i
 	}
 	for i, e := range g.Edges {
-		l.tails[i], l.heads[i] = l.find(e.From), l.find(e.To)
+		if l.tails[i] = l.find(e.From); i > 0 && e.To == g.Edges[i-1].To { // edges are mostly listed head by head
+			l.heads[i] = l.heads[i-1]
+		} else {
+			l.heads[i] = l.find(e.To)
+		}
 		if l.joined(i) {
 			l.start[l.tails[i]+1]++
 		}

@@ -46,16 +46,23 @@ type Curve struct {
 // Original is how many activations the first release had. A declaration that names none means those.
 const Original = 12
 
-var byName = func() map[string]*Activation {
-	index := map[string]*Activation{}
+// byLength finds a name faster than a map does, which matters since that is done for every vertex.
+var byLength = func() (index [16][]*Activation) {
 	for i, a := range All {
-		a.Index, index[a.Name] = i, a
+		a.Index, index[len(a.Name)%16] = i, append(index[len(a.Name)%16], a)
 	}
 	return index
 }()
 
 // Named returns the activation with that name, or nil.
-func Named(name string) *Activation { return byName[name] }
+func Named(name string) *Activation {
+	for _, a := range byLength[len(name)%16] {
+		if a.Name[0] == name[0] && a.Name == name {
+			return a
+		}
+	}
+	return nil
+}
 
 // Names returns the names of [All].
 func Names() (names []string) {

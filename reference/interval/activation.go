@@ -10,22 +10,20 @@ import (
 // allowance is a curved activation's error, in roundoffs of its scale.
 const allowance = 16
 
-// A function is a vertex's activation, looked up once: built in, custom, or for an input neither.
+// A function is an activation, built in or custom, looked up once for all the vertices that have it.
 type function struct {
 	*activation.Activation
 	custom               *spec.Custom
 	alpha, declaredError float64
 }
 
-func (a Arithmetic) function(of spec.Activation) function {
-	f := function{custom: of.Custom, declaredError: a.ActivationError[of.Name]}
+func (a Arithmetic) function(of spec.Activation) *function {
+	f := &function{custom: of.Custom, declaredError: a.ActivationError[of.Name]}
 	if of.Custom == nil {
 		f.Activation, f.alpha = activation.Named(of.Name), of.Alpha
 	}
 	return f
 }
-
-func (f *function) isInput() bool { return f.Activation == nil && f.custom == nil }
 
 // activate returns the interval of f's value over sum, and whether the vertex passes the exactness test.
 func (j *Judge) activate(f *function, sum Interval) (value Interval, exact bool) {

@@ -19,12 +19,12 @@ type Judge struct {
 	sweeper         *sweeper   // made by the first call of Tight
 }
 
-// A unit is a vertex.
+// A unit is a vertex. An input has no activation.
 type unit struct {
 	sources    []int32
 	weights    []float64
 	bias       float64
-	activation function
+	activation *function
 }
 
 // New returns the judge of n, or the error from validating n. The judge shares n's memory.
@@ -75,8 +75,11 @@ func (j *Judge) addGraph(g *spec.Graph, a Arithmetic) {
 	position := make(map[string]int32, len(g.Vertices))
 	j.units = make([]unit, len(g.Vertices))
 	for i, v := range g.Vertices {
-		position[v.ID] = int32(i)
-		j.units[i] = unit{bias: v.Bias, activation: a.function(v.Activation)}
+		if position[v.ID], j.units[i].bias = int32(i), v.Bias; i > 0 && v.Activation == g.Vertices[i-1].Activation {
+			j.units[i].activation = j.units[i-1].activation
+		} else if v.Activation != (spec.Activation{}) {
+			j.units[i].activation = a.function(v.Activation)
+		}
 	}
 	// All the lists are cut from two blocks, since most graphs are tiny and judged only once.
 	block, weights := make([]int32, 2*len(g.Edges)+len(g.Vertices)+len(g.Inputs)+len(g.Outputs)), make([]float64, len(g.Edges))
@@ -130,11 +133,11 @@ func (j *Judge) forward(x []float64) (exact bool) {
 	}
 	for v := range j.units {
 		u := &j.units[v]
-		if u.activation.isInput() {
+		if u.activation == nil {
 			continue
 		}
 		sum, _ := j.sum(v, false)
-		value, exactValue := j.activate(&u.activation, sum)
+		value, exactValue := j.activate(u.activation, sum)
 		if !(value.size() < j.big) {
 			j.overflowFrom(v)
 			return false

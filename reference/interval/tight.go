@@ -75,7 +75,7 @@ func (s *sweeper) run() {
 	s.widest = 0
 	for v := range s.units {
 		u, n := &s.units[v], &s.nodes[v]
-		if u.activation.isInput() {
+		if u.activation == nil {
 			n.own = s.values[v].Radius
 			s.widest = max(s.widest, n.own)
 			continue
@@ -85,8 +85,8 @@ func (s *sweeper) run() {
 		if inherits { // a sweep's own rounding is as if each weight were slightly off
 			rounding += gamma(len(s.units)+2, ownRoundoff)*sum.Radius + n.flush
 		}
-		value, _ := s.activate(&u.activation, sum)
-		l := s.linearise(&u.activation, sum, value)
+		value, _ := s.activate(u.activation, sum)
+		l := s.linearise(u.activation, sum, value)
 
 		work := &hiddenWork
 		if n.isOutput {
@@ -98,8 +98,8 @@ func (s *sweeper) run() {
 			inherited, cost := s.sweep(v)
 			if radius := (rounding + inherited) * inflate; radius < sum.Radius { // never true of a NaN
 				sum.Radius = radius
-				value, _ = s.activate(&u.activation, sum)
-				l = s.linearise(&u.activation, sum, value)
+				value, _ = s.activate(u.activation, sum)
+				l = s.linearise(u.activation, sum, value)
 			}
 			*work -= cost
 		}

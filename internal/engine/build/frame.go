@@ -27,6 +27,7 @@ type unit struct {
 func (u *unit) isInput() bool { return u.activation.Name == "" }
 
 func (f *Frame) addInputs(count int) []int {
+	f.inputs, f.units = slices.Grow(f.inputs, count), slices.Grow(f.units, count+1)
 	for range count {
 		f.inputs, f.units = append(f.inputs, len(f.units)), append(f.units, unit{})
 	}
@@ -34,6 +35,9 @@ func (f *Frame) addInputs(count int) []int {
 }
 
 func (f *Frame) add(a spec.Activation, sources ...int) int {
+	if len(f.units) == cap(f.units) { // append grows a long list too slowly
+		f.units = slices.Grow(f.units, len(f.units))
+	}
 	f.units = append(f.units, unit{sources: sources, activation: a})
 	return len(f.units) - 1
 }

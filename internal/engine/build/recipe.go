@@ -89,7 +89,7 @@ func (b *Builder) wholeRows(count, d int) [][]float64 {
 
 // bitsLeft returns the largest weight that keeps a sum of that many small whole terms exact.
 func (b *Builder) bitsLeft(terms int) int {
-	room := math.Ldexp(1, b.format.Bits-1)
+	room := float64(uint64(1) << (b.format.Bits - 1))
 	if limit := b.Info.Limits.Sum; limit > 0 && b.attempt > 0 {
 		room = min(room, limit)
 	}
@@ -119,7 +119,8 @@ func (b *Builder) Steer(f *Frame, batch int) [][]float64 {
 		for _, source := range u.sources {
 			rounds[v] = rounds[v] || rounds[source]
 		}
-		limit, damping := min(largest, b.bitsLeft(len(u.sources))), math.Pow(float64(len(u.sources)), -0.75)
+		limit, root := min(largest, b.bitsLeft(len(u.sources))), math.Sqrt(float64(len(u.sources)))
+		damping := math.Sqrt(root) / float64(len(u.sources))
 		for i := range u.weights {
 			switch {
 			case rounds[v]:

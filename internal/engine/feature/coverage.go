@@ -25,7 +25,7 @@ func (c *Coverage) Add(p *trial.Plan) {
 	}
 	var i, largest int
 	record := func(n int) {
-		if largest = max(largest, n); n > 0 && !table[i].size.many {
+		if largest = max(largest, n); n > 0 && (n >= len(c.seen[i]) || !c.seen[i][n]) && !table[i].size.many {
 			c.seen[i] = append(c.seen[i], make([]bool, max(n+1-len(c.seen[i]), 0))...)
 			c.seen[i][n] = true
 		}

@@ -78,9 +78,12 @@ func (x tester) reproduce(finding *Finding, deadline time.Time) (tester, bool) {
 	if slices.ContainsFunc(x.findings, func(old *Finding) bool { return old.symptom == f.Symptom && old.flaky && old.strikesAnyCase() }) {
 		return x, false
 	}
-	for length := 1; f.Plan.Case.Callers <= 1 && length < 4*len(f.Earlier) && time.Now().Before(deadline); length *= 4 {
-		cases := append(slices.Clone(f.Earlier[max(len(f.Earlier)-length, 0):]), f.Plan.Case)
-		joined, err := f.Plan.With(edit.Join(cases...))
+	for length := 1; f.Plan.Case.Callers <= 1 && time.Now().Before(deadline); length *= 4 {
+		earlier := f.Earlier(length)
+		if len(earlier) <= length/4 { // there are no more
+			break
+		}
+		joined, err := f.Plan.With(edit.Join(append(earlier, f.Plan.Case)...))
 		// Twice, since a long history gives a flaky fault many chances.
 		if err == nil && found(joined, 0) && found(finding.failure.Plan, 0) && len(finding.failure.Plan.Calls) > 1 {
 			x.fresh = true

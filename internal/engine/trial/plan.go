@@ -39,6 +39,8 @@ type Plan struct {
 	Calls    []Call
 	// Kinds is the union of the calls' kinds.
 	Kinds Kind
+	// Rebuild, if set, makes Case again, so that a runner's history need not keep it in memory.
+	Rebuild func() spec.Case
 }
 
 // A Network is one of a plan's networks.

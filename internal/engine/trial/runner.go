@@ -20,7 +20,7 @@ type Runner struct {
 	Timeout time.Duration
 
 	executor Executor
-	history  []spec.Case
+	history  pastCases
 	memory   int
 	// startup is the longest that a fresh evaluator took over a first case that passed, and usual a running mean of the others.
 	startup, usual time.Duration
@@ -37,7 +37,7 @@ func (r *Runner) WithShortTimeouts(p *Plan, factor time.Duration) *Plan {
 // HasPassed reports whether any case has passed. Any goroutine may call it.
 func (r *Runner) HasPassed() bool { return r.passed.Load() }
 
-// The history is kept for failures that depend on earlier cases, as far as memory allows.
+// The history is kept for failures that depend on earlier cases, as far as one case could hold it.
 const (
 	historyCases = 4096
 	historyWords = 1 << 22
@@ -81,9 +81,9 @@ func (r *Runner) Run(ctx context.Context, p *Plan) (Outcome, error) {
 	if ctx.Err() != nil {
 		return Outcome{}, ctx.Err()
 	}
-	defer r.remember(p.Case)
+	defer r.remember(p)
 	if f := outcome.Failure; f != nil {
-		f.Earlier = slices.Clip(r.history)
+		f.Earlier = slices.Clip(r.history).last
 		if f.Plan = p; f.Trace != nil {
 			if traced, err := p.Rules.Plan(*f.Trace); err == nil {
 				f.Plan = traced
@@ -96,11 +96,28 @@ func (r *Runner) Run(ctx context.Context, p *Plan) (Outcome, error) {
 	return outcome, nil
 }
 
-func (r *Runner) remember(c spec.Case) {
-	r.history, r.memory = append(r.history, c), r.memory+memory(c)
+type pastCase struct {
+	get   func() spec.Case
+	words int
+}
+
+type pastCases []pastCase
+
+func (past pastCases) last(count int) (cases []spec.Case) {
+	for _, c := range past[max(len(past)-count, 0):] {
+		cases = append(cases, c.get())
+	}
+	return cases
+}
+
+func (r *Runner) remember(p *Plan) {
+	past := pastCase{p.Rebuild, memory(p.Case)}
+	if c := p.Case; past.get == nil {
+		past.get = func() spec.Case { return c }
+	}
+	r.history, r.memory = append(r.history, past), r.memory+past.words
 	for len(r.history) > historyCases || r.memory > historyWords && len(r.history) > 2 {
-		r.memory -= memory(r.history[0])
-		r.history = r.history[1:]
+		r.history, r.memory = r.history[1:], r.memory-r.history[0].words
 	}
 }
 

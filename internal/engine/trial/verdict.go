@@ -38,9 +38,9 @@ type Failure struct {
 	Trace *spec.Case
 	// Unconfirmed marks a hang that was seen under shorter time limits than its Plan has.
 	Unconfirmed bool
-	// A [Runner] sets Plan, which ends in the failing call, and the latest Earlier cases that the evaluator saw.
+	// A [Runner] sets Plan, which ends in the failing call, and Earlier, which returns the last cases that the evaluator saw.
 	Plan    *Plan
-	Earlier []spec.Case
+	Earlier func(count int) []spec.Case
 }
 
 // Fatal reports whether an evaluator that showed the symptom must be replaced.
