@@ -50,7 +50,7 @@ fuzz: ## Run each fuzz target for FUZZTIME
 	.ci/fuzz $(FUZZTIME) $(PACKAGES)
 
 power: ## Measure what a default run finds in the fault catalogue, on 20 seeds
-	go run ./internal/testbed/cmd/power -table docs/power-table.md $(ARGS)
+	go run ./internal/testbed/cmd/power -table reports/power.md $(ARGS)
 
 power-quick: ## The same on one seed, as CI runs it
 	go run ./internal/testbed/cmd/power -quick $(ARGS)

@@ -238,7 +238,7 @@ func (j *job) timing() result.Timing {
 		}
 		return r
 	}
-	r.Status, r.Call, r.Load = result.Pass, estimate(callTimes(r.Samples)), estimate(j.loads)
+	r.Status, r.Call, r.Load = result.Pass, estimate(newSeries(r.Samples).times), estimate(j.loads)
 	r.NsPerEdge, r.RowsPerSecond = j.rates(r.Call.Median)
 	if j.Clock == result.InProcess {
 		r.Allocations = j.total.allocations()

@@ -21,10 +21,6 @@ func estimate(values []float64) result.Estimate {
 	return result.Estimate{Median: s.Center, Low: s.Lo, High: s.Hi}
 }
 
-func callTimes(samples []result.Sample) []float64 {
-	return each(samples, func(s result.Sample) float64 { return s.Ns })
-}
-
 func each(samples []result.Sample, value func(result.Sample) float64) []float64 {
 	values := make([]float64, len(samples))
 	for i, s := range samples {

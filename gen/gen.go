@@ -1,4 +1,5 @@
 // Package gen has rapid generators of networks and inputs, for properties of your own.
+// Hand what they draw to a props.Judge to check an evaluator on it.
 //
 // They make the same cases as package props. Each keeps to a declaration's precision, activations and limits;
 // what a [spec.Info] leaves out means float64, [spec.ActivationNames], and no limit. If nothing fits, drawing fails the test.

@@ -11,5 +11,5 @@
 // are rejected. Every answer is judged by an acceptance interval, so there is no tolerance to set.
 // Each bug is reported once, as the smallest case that shows it.
 //
-// [Config] runs the same engine outside a test.
+// [Config] runs the same engine outside a test, and a [Judge] checks networks of your own, inside rapid.Check.
 package props

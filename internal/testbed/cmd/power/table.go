@@ -95,7 +95,7 @@ func markdown(rows []row, command string, whole bool) string {
 		}
 	}
 
-	fmt.Fprintf(&b, "# Power, fault by fault\n\nWritten by `%s`, with %s on %s/%s and %d cores. [power.md](power.md) gives the method.\n\n",
+	fmt.Fprintf(&b, "# Power, fault by fault\n\nWritten by `%s`, with %s on %s/%s and %d cores. [The manual](../docs/power.md) gives the method.\n\n",
 		command, runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	header("Group", "Faults")
 	group("**All**", func(row) bool { return true })
