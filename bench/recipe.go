@@ -84,35 +84,27 @@ func countEdges(n spec.Network) int {
 	return edges
 }
 
-// A signal says how to weigh an activation's values, so that the next sums neither fade nor saturate:
-// gain undoes its slope, and the biases cancel its centre.
-type signal struct{ gain, centre float64 }
-
-func signalOf(a spec.Activation) signal {
-	of := activation.Named(cmp.Or(a.Name, spec.Identity)) // an input has none
-	return signal{of.Gain, of.Centre}
-}
-
-// draw returns the weight of one of fanIn edges from a source with that signal, and what it adds to the bias.
-func (s signal) draw(random *splitMix, fanIn int) (weight, bias float64) {
-	weight = spec.Float32.Round(random.signed() * float64(s.gain*math.Sqrt(3/float64(fanIn))))
-	return weight, float64(-weight * s.centre)
+// drawWeight returns the weight of one of fanIn edges from a source with that activation, and what it adds to the bias.
+func drawWeight(random *splitMix, source spec.Activation, fanIn int) (weight, bias float64) {
+	s := activation.Named(cmp.Or(source.Name, spec.Identity)) // an input has none
+	weight = spec.Float32.Round(random.signed() * float64(s.Gain*math.Sqrt(3/float64(fanIn))))
+	return weight, float64(-weight * s.Centre)
 }
 
 func (r *recipe) layers() spec.Layers {
-	random, source := seeded(r.widths...), signalOf(spec.Activation{})
+	random, source := seeded(r.widths...), spec.Activation{}
 	ls := make(spec.Layers, len(r.widths)-1)
 	for i := range ls {
 		ls[i].Activation = r.hidden
 		for range r.widths[i+1] {
 			row, bias := make([]float64, r.widths[i]), float64(random.signed()/4)
 			for k := range row {
-				weight, shift := source.draw(random, len(row))
+				weight, shift := drawWeight(random, source, len(row))
 				row[k], bias = weight, bias+shift
 			}
 			ls[i].Weights, ls[i].Biases = append(ls[i].Weights, row), append(ls[i].Biases, spec.Float32.Round(bias))
 		}
-		source = signalOf(r.hidden)
+		source = r.hidden
 	}
 	ls[len(ls)-1].Activation = r.output
 	return ls
@@ -165,7 +157,7 @@ func (r *recipe) evolve() *spec.Graph {
 	}
 	for _, e := range edges {
 		from, to := vertices[e[0]], &vertices[e[1]]
-		weight, shift := signalOf(from.Activation).draw(random, fanIn[e[1]])
+		weight, shift := drawWeight(random, from.Activation, fanIn[e[1]])
 		to.Bias += shift
 		g.Edges = append(g.Edges, spec.Edge{From: from.ID, To: to.ID, Weight: weight})
 	}

@@ -54,8 +54,8 @@ type run struct {
 	rules *trial.Rules
 	// next is the first case not yet tried, and end the first not to be.
 	next, end int
-	// notApplicable and ended say why it never ran, or stopped early.
-	notApplicable, ended string
+	// skipped and ended say why it never ran, or stopped early.
+	skipped, ended string
 	// refusesValid says that the evaluator rejects valid networks too.
 	refusesValid    bool
 	failures, first int
@@ -94,11 +94,11 @@ func (s *search) addRuns() {
 	for _, p := range s.reported(properties(s.rules.Info)) {
 		rules := *s.rules
 		rules.KeepAnswers = p.activation != ""
-		r := &run{property: p, rules: &rules, end: cmp.Or(s.Cases, p.cases), notApplicable: p.whyNot(s.rules, s.without)}
+		r := &run{property: p, rules: &rules, end: cmp.Or(s.Cases, p.cases), skipped: p.whyNot(s.rules, s.without)}
 		if s.Cases == 0 && s.Duration > 0 {
 			r.end = math.MaxInt32
 		}
-		if r.notApplicable != "" {
+		if r.skipped != "" {
 			r.end = 0
 		}
 		s.runs = append(s.runs, r)
@@ -107,7 +107,7 @@ func (s *search) addRuns() {
 
 func (s *session) admitKnown(ctx context.Context) error {
 	for i, known := range s.Known {
-		stale, err := s.tracker.Admit(ctx, s.replayRules(), known)
+		stale, err := s.tracker.AddKnown(ctx, s.replayRules(), known)
 		if err != nil {
 			return err
 		}
@@ -177,7 +177,7 @@ func (s *search) report() {
 func (r *run) outcome(findings []result.Finding) result.Property {
 	p := r.verdict(r.name, r.rejects, findings)
 	p.Failures, p.FirstFailure, p.Seconds = r.failures, r.first, r.elapsed.Seconds()
-	if p.Reason = cmp.Or(r.notApplicable, r.ended, p.Reason); r.notApplicable != "" {
+	if p.Reason = cmp.Or(r.skipped, r.ended, p.Reason); r.skipped != "" {
 		p.Status = result.NotApplicable
 	} else if r.refusesValid && p.Status == result.Pass {
 		p.Status, p.Reason = result.Inconclusive, "the evaluator gives an error for the plainest valid networks too"

@@ -11,8 +11,8 @@ import (
 func composeProperties(info spec.Info) []*property {
 	front, back := leastParts(info, slices.Contains(info.Forms, spec.FormMLP))
 	return []*property{
-		{name: "compose/layers", cases: 200, forms: build.LayerForms(info), build: splitLayers, unless: needsDepth(info, front+back)},
-		{name: "compose/graph", cases: 200, forms: build.LayerForms(info), build: layersAsGraph, unless: when(len(build.GraphForms(info)) == 0, noGraphs)},
+		{name: "compose/layers", cases: 200, forms: build.LayerForms(info), build: splitLayers, notApplicable: needsDepth(info, front+back)},
+		{name: "compose/graph", cases: 200, forms: build.LayerForms(info), build: layersAsGraph, notApplicable: when(len(build.GraphForms(info)) == 0, noGraphs)},
 	}
 }
 

@@ -14,7 +14,7 @@ func orderProperties(info spec.Info) []*property {
 		{name: "order/vertices", cases: 150, forms: graphs, build: vertexOrders},
 		{name: "order/edges", cases: 200, forms: graphs, about: "edge-order", build: edgeOrders},
 		{name: "order/labels", cases: 300, forms: graphs, build: otherLabels},
-		{name: "order/neurons", cases: 150, forms: build.LayerForms(info), build: neuronOrders, unless: needsDepth(info, 2)},
+		{name: "order/neurons", cases: 150, forms: build.LayerForms(info), build: neuronOrders, notApplicable: needsDepth(info, 2)},
 	}
 }
 

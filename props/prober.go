@@ -40,7 +40,7 @@ func (c Config) NewProber(ctx context.Context, open spec.Factory) (*Prober, erro
 	}
 	p := &Prober{search: s}
 	for _, r := range s.runs {
-		if r.rules.KeepAnswers = false; r.notApplicable == "" {
+		if r.rules.KeepAnswers = false; r.skipped == "" {
 			p.root.add(strings.Split(r.name, "/"), r)
 		}
 	}
@@ -96,7 +96,7 @@ func (p *Prober) Try(ctx context.Context, data []byte) (*result.Finding, error) 
 	if outcome.Failure == nil {
 		return nil, err
 	}
-	finding, err := s.tracker.File(ctx, outcome.Failure)
+	finding, err := s.tracker.Add(ctx, outcome.Failure)
 	if finding == nil {
 		return nil, err
 	}

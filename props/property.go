@@ -23,8 +23,8 @@ type property struct {
 	cases int
 	// forms are those that its cases can travel in.
 	forms []spec.Form
-	// unless, if set, says why the property is not applicable.
-	unless string
+	// notApplicable, if set, says why the property is not applicable.
+	notApplicable string
 	// optIn says that it came after the first release, so a report only mentions it if it applies or was asked for.
 	optIn bool
 	// about names a feature that all its cases have.
@@ -33,9 +33,9 @@ type property struct {
 	rejects bool
 	// activation is set if its cases are single neurons.
 	activation string
-	// build makes case i. If suits is set, the result must pass it.
-	build func(b *build.Builder, i int) (spec.Case, error)
-	suits func(*trial.Plan) bool
+	// build makes case i. If accepts is set, the result must pass it.
+	build   func(b *build.Builder, i int) (spec.Case, error)
+	accepts func(*trial.Plan) bool
 }
 
 func properties(info spec.Info) []*property {
@@ -59,7 +59,7 @@ func (c Config) selects(name string) bool {
 
 // reported returns the selected properties, but for the opt-in ones that are not declared, unless a pattern selects only such.
 func (c Config) reported(all []*property) []*property {
-	unasked := func(p *property) bool { return p.optIn && p.unless != "" }
+	unasked := func(p *property) bool { return p.optIn && p.notApplicable != "" }
 	return slices.DeleteFunc(slices.Clone(all), func(p *property) bool {
 		return !c.selects(p.name) || unasked(p) && !slices.ContainsFunc(c.Run, func(text string) bool {
 			return pattern.Matches(text, p.name) && !slices.ContainsFunc(all, func(p *property) bool { return !unasked(p) && pattern.Matches(text, p.name) })
@@ -88,7 +88,7 @@ func (p *property) plan(rules *trial.Rules, source *choice.Source, i int) (plan 
 			return err
 		}
 		c.Property, c.Encoding = p.name, b.Encoding()
-		if plan, err = rules.Plan(c); err == nil && p.suits != nil && !p.suits(plan) {
+		if plan, err = rules.Plan(c); err == nil && p.accepts != nil && !p.accepts(plan) {
 			return build.ErrUnsuitable
 		}
 		return err
@@ -101,8 +101,8 @@ func (p *property) whyNot(rules *trial.Rules, without []result.Need) string {
 	switch {
 	case leavesOut(without, p.about):
 		return "it is about " + p.about + ", which is left out"
-	case p.unless != "":
-		return p.unless
+	case p.notApplicable != "":
+		return p.notApplicable
 	case len(p.forms) == 0:
 		return noGraphs
 	}

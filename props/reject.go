@@ -15,7 +15,7 @@ func rejectProperties(info spec.Info) []*property {
 		forms := build.InvalidForms(info, reason)
 		return &property{
 			name: name, about: about, cases: cases, forms: forms, rejects: true,
-			unless: when(len(forms) == 0 && reason == spec.Shape, "the evaluator takes no layers"),
+			notApplicable: when(len(forms) == 0 && reason == spec.Shape, "the evaluator takes no layers"),
 			build: func(b *build.Builder, _ int) (spec.Case, error) {
 				sample, err := b.Invalid(reason)
 				if err != nil {

@@ -17,25 +17,25 @@ func stateProperties(info spec.Info) []*property {
 		{name: "state/repeat", cases: 150, forms: info.Forms, about: "calls", build: repeatedCalls},
 		{
 			name: "state/batch", cases: 150, forms: info.Forms, about: "batch", build: changingBatches,
-			unless: when(info.Limits.Batch == 1, "the batch is limited to 1"),
+			notApplicable: when(info.Limits.Batch == 1, "the batch is limited to 1"),
 		},
 		{
 			name: "state/interleave", cases: 200, forms: info.Forms, about: "live", build: sideBySide,
-			unless: when(info.Limits.Live == 1, "only one network may be loaded at once"),
+			notApplicable: when(info.Limits.Live == 1, "only one network may be loaded at once"),
 		},
 		{
 			name: "state/recover", cases: 200, forms: info.Forms, build: afterBadCall,
-			suits: func(p *trial.Plan) bool { return p.Kinds != trial.Valid && p.Final().Kind == trial.Valid },
+			accepts: func(p *trial.Plan) bool { return p.Kinds != trial.Valid && p.Final().Kind == trial.Valid },
 		},
-		{name: "state/arguments", cases: 150, forms: info.Forms, about: "reused-arguments", build: reusedArguments, unless: remote},
+		{name: "state/arguments", cases: 150, forms: info.Forms, about: "reused-arguments", build: reusedArguments, notApplicable: remote},
 		{
 			name: "state/concurrent", cases: 40, forms: info.Forms, about: "callers", build: concurrentCalls,
-			unless: cmp.Or(remote, when(!info.Concurrent, "concurrent calls are not declared")),
+			notApplicable: cmp.Or(remote, when(!info.Concurrent, "concurrent calls are not declared")),
 		},
 	}
 	for _, p := range list {
-		if p.suits == nil {
-			p.suits = mostlyConclusive
+		if p.accepts == nil {
+			p.accepts = mostlyConclusive
 		}
 	}
 	return list
@@ -73,8 +73,8 @@ func (l *loaded) fresh(count int) [][]float64 {
 	return l.Builder.Rows(l.Batch(count), d)
 }
 
-// nearly returns the first rows with one number changed, as a cache with a weak key would miss.
-func (l *loaded) nearly() [][]float64 {
+// almostSameRows returns the first rows with one number changed, as a cache with a weak key would miss.
+func (l *loaded) almostSameRows() [][]float64 {
 	rows := edit.CloneRows(l.Sample.Rows)
 	row := choice.Pick(l.Source, rows...)
 	i := l.Int(0, len(row)-1)
@@ -97,7 +97,7 @@ func repeatedCalls(b *build.Builder, i int) (spec.Case, error) {
 		case 0, 1:
 			l.call(0, l.Sample.Rows)
 		case 2:
-			l.call(0, l.nearly())
+			l.call(0, l.almostSameRows())
 		default:
 			l.call(0, l.fresh(len(l.Sample.Rows)))
 		}

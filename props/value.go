@@ -18,8 +18,8 @@ func valueProperties(info spec.Info) (list []*property) {
 		}
 		list = append(list, &property{
 			name: "value/activation/" + name, cases: sweepCases, forms: forms, about: name, activation: name, optIn: i >= activation.Original,
-			unless: when(len(forms) == 0, "the activation is not declared"),
-			build:  func(b *build.Builder, i int) (spec.Case, error) { return sweep(b, name, i) },
+			notApplicable: when(len(forms) == 0, "the activation is not declared"),
+			build:         func(b *build.Builder, i int) (spec.Case, error) { return sweep(b, name, i) },
 		})
 	}
 	schedule := build.Schedule(info)
@@ -27,12 +27,11 @@ func valueProperties(info spec.Info) (list []*property) {
 		&property{name: "value/graph", cases: 3000, forms: build.GraphForms(info), build: randomGraph},
 		&property{name: "value/layers", cases: 3000, forms: build.LayerForms(info), build: randomLayers},
 		&property{
-			name: "value/exact", cases: 1000, forms: info.Forms, build: exactCase, suits: (*trial.Plan).Exact,
-			unless: when(len(build.ExactActivations(info)) == 0 && !slices.Contains(info.Forms, spec.FormMLP), "no piecewise-linear activation is declared"),
+			name: "value/exact", cases: 1000, forms: info.Forms, build: exactCase, accepts: (*trial.Plan).Exact,
+			notApplicable: when(len(build.ExactActivations(info)) == 0 && !slices.Contains(info.Forms, spec.FormMLP), "no piecewise-linear activation is declared"),
 		},
 		&property{name: "value/large", cases: len(schedule), forms: info.Forms, build: func(b *build.Builder, i int) (spec.Case, error) {
-			sample := b.Large(schedule, i)
-			return single(b, sample)
+			return single(b, b.Large(schedule, i))
 		}},
 	)
 }
@@ -67,11 +66,7 @@ func randomGraph(b *build.Builder, _ int) (spec.Case, error) {
 	}
 	f := frame()
 	rows := b.Fill(f, b.SmallBatch())
-	g := f.Graph()
-	if b.Chance(0.2) {
-		g = b.ShuffledEdges(g)
-	}
-	return single(b, build.Sample{Network: g, Rows: rows})
+	return single(b, build.Sample{Network: b.SometimesShuffled(f.Graph()), Rows: rows})
 }
 
 func randomLayers(b *build.Builder, _ int) (spec.Case, error) {

@@ -177,7 +177,7 @@ func (v *verification) explain(ctx context.Context, f *trial.Failure) error {
 		}
 		return err
 	}
-	_, filing := v.tracker.File(ctx, cmp.Or(again, f))
+	_, filing := v.tracker.Add(ctx, cmp.Or(again, f))
 	// Any further finding comes from what is left of a large case, and is more often the same bug than another.
 	v.results.Findings = v.tracker.Findings()[:1]
 	v.results.Findings[0].Cases = v.failures

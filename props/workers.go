@@ -122,7 +122,7 @@ func (s *search) try(ctx context.Context, w *worker, r *run, source *choice.Sour
 
 func (s *search) file(ctx context.Context, r *run, f failedCase) error {
 	s.tellProgress(r, -1)
-	finding, err := s.tracker.File(ctx, f.Failure)
+	finding, err := s.tracker.Add(ctx, f.Failure)
 	if finding == nil {
 		return err
 	}

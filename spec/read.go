@@ -259,8 +259,8 @@ func readEncoding(r *jsonfile.Reader) (e Encoding) {
 		values[strings.TrimSuffix(field.Tag.Get("json"), ",omitempty")] = value
 	}
 	r.Object(slices.Sorted(maps.Keys(values)), func(key string) {
-		if key == "opset" {
-			e.Opset = r.Integer(maxOpset)
+		if values[key].CanInt() {
+			values[key].SetInt(int64(r.Integer(maxOpset)))
 		} else {
 			values[key].SetBool(r.Bool())
 		}

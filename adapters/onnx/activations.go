@@ -35,16 +35,18 @@ var activationSpellings = func() []activationSpelling {
 		positive       = op("Greater", x, zero)
 		square         = either(op("Mul", x, x), op("Pow", x, two))
 		minus          = func(f formula) formula { return either(op("Neg", f), op("Mul", f, number(-1))) }
-		over           = func(f formula, n float64) formula { return either(op("Div", f, number(n)), op("Mul", f, number(1/n))) }
-		halved         = func(f formula) formula { return either(op("Mul", f, half), op("Div", f, two)) }
-		onePlusExp     = func(f formula) formula { return op("Add", op("Exp", f), one) }
-		expm1          = func(f formula) formula { return op("Sub", op("Exp", f), one) }
+		over           = func(f formula, n, inverse float64) formula {
+			return either(op("Div", f, number(n)), op("Mul", f, number(inverse)))
+		}
+		halved     = func(f formula) formula { return either(op("Mul", f, half), op("Div", f, two)) }
+		onePlusExp = func(f formula) formula { return op("Add", op("Exp", f), one) }
+		expm1      = func(f formula) formula { return op("Sub", op("Exp", f), one) }
 		// gated is x (1 + odd) / 2, first as PyTorch writes it, which optimisers look for.
 		gated = func(odd, onePlusOdd formula) formula {
 			return either(halved(op("Mul", x, onePlusOdd)), op("Mul", halved(x), onePlusOdd), op("Mul", x, either(halved(onePlusOdd), op("Add", halved(odd), half))))
 		}
-		erf      = op("Erf", over(x, math.Sqrt2))
-		minusErf = op("Erf", either(over(minus(x), math.Sqrt2), minus(over(x, math.Sqrt2))))
+		erf      = op("Erf", over(x, math.Sqrt2, 1/math.Sqrt2))
+		minusErf = op("Erf", either(over(minus(x), math.Sqrt2, 1/math.Sqrt2), minus(over(x, math.Sqrt2, 1/math.Sqrt2))))
 		sigmoid  = either(op("Div", one, onePlusExp(minus(x))), op("Reciprocal", onePlusExp(minus(x))))
 		relu     = either(op("Max", x, zero), op("Clip", x, zero), op("Where", positive, x, zero))
 		softplus = op("Add", either(op("Relu", x), relu), op("Log", onePlusExp(minus(op("Abs", x)))))
@@ -54,7 +56,7 @@ var activationSpellings = func() []activationSpelling {
 			return either(op("Clip", f, number(lo), number(hi)), op("Min", op("Max", f, number(lo)), number(hi)), op("Max", op("Min", f, number(hi)), number(lo)))
 		}
 		relu6       = func(f formula) formula { return either(clip(f, 0, 6), op("Min", op("Relu", f), number(6))) }
-		hardSigmoid = either(clip(op("Add", over(x, 6), half), 0, 1), over(relu6(op("Add", x, number(3))), 6))
+		hardSigmoid = either(clip(op("Add", over(x, 6, 1.0/6), half), 0, 1), over(relu6(op("Add", x, number(3))), 6, 1.0/6))
 	)
 	return []activationSpelling{
 		{activation: spec.Identity, speltOut: x},
@@ -78,7 +80,7 @@ var activationSpellings = func() []activationSpelling {
 		{activation: spec.HardSigmoid, operator: "HardSigmoid", float32Only: true, speltOut: hardSigmoid,
 			attributes: []fixedAttribute{{"alpha", 1.0 / 6, 0.2}, {"beta", 0.5, 0.5}}},
 		{activation: spec.HardSwish, operator: "HardSwish", float32Only: true, speltOut: op("Mul", x, hardSigmoid),
-			alsoRead: either(op("Mul", x, op("HardSigmoid", x)), over(op("Mul", x, relu6(op("Add", x, number(3)))), 6))},
+			alsoRead: either(op("Mul", x, op("HardSigmoid", x)), over(op("Mul", x, relu6(op("Add", x, number(3)))), 6, 1.0/6))},
 		{activation: spec.SELU, operator: "Selu", float32Only: true,
 			attributes: []fixedAttribute{{"alpha", activation.SELUAlpha, activation.SELUAlpha}, {"gamma", activation.SELUScale, activation.SELUScale}},
 			speltOut: op("Add", op("Mul", op("Relu", x), number(activation.SELUScale)),

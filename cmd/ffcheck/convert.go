@@ -16,7 +16,7 @@ IN is a network file or an ONNX file. An invalid network can be drawn, but not w
 		Example: "  ffcheck convert model.onnx model.json\n  ffcheck convert --precision float32 net.json net.onnx",
 		Args:    exactly("IN", "OUT"),
 	}
-	precision := addPrecisionFlag(cmd, "", "round to `P`: float64 or float32 (default: as IN is)")
+	precision := addPrecisionFlag(cmd, "", "round to `P`: %s (default: as IN is)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		notices, err := model.Convert(args[0], args[1], spec.Precision(*precision))
 		notify(cmd, notices...)

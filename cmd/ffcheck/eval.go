@@ -34,7 +34,7 @@ NETWORK is a network file or an ONNX file.`,
 		Args:    exactly("NETWORK"),
 	}
 	inputs := cmd.Flags().String("inputs", "", "read the rows from `FILE`, which is JSON or CSV")
-	precision := addPrecisionFlag(cmd, spec.Float64, "give intervals for `P`: float64 or float32")
+	precision := addPrecisionFlag(cmd, spec.Float64, "give intervals for `P`: %s")
 	asJSON := cmd.Flags().Bool("json", false, `print {"outputs":...,"lower":...,"upper":...}`)
 	cobra.CheckErr(cmd.MarkFlagRequired("inputs"))
 

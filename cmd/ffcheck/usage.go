@@ -80,7 +80,7 @@ type precisionFlag spec.Precision
 
 func addPrecisionFlag(cmd *cobra.Command, initial spec.Precision, usage string) *precisionFlag {
 	p := precisionFlag(initial)
-	cmd.Flags().Var(&p, "precision", usage)
+	cmd.Flags().Var(&p, "precision", fmt.Sprintf(usage, strings.Join(arithmetic.Names(), " or ")))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("precision", cobra.FixedCompletions(arithmetic.Names(), cobra.ShellCompDirectiveNoFileComp)))
 	return &p
 }

@@ -57,7 +57,7 @@ var byLength = func() (index [16][]*Activation) {
 // Named returns the activation with that name, or nil.
 func Named(name string) *Activation {
 	for _, a := range byLength[len(name)%16] {
-		if a.Name[0] == name[0] && a.Name == name {
+		if a.Name == name {
 			return a
 		}
 	}

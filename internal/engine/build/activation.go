@@ -41,8 +41,8 @@ func (b *Builder) UseExact() bool {
 		b.Use(identity)
 		return b.Form == spec.FormMLP && b.Info.Limits.MinDepth <= 1
 	}
-	if open := slices.DeleteFunc(slices.Clone(names), saturatesEarly); len(open) > 0 && len(names) > 1 && b.Chance(0.75) {
-		names = open
+	if unsaturated := slices.DeleteFunc(slices.Clone(names), saturatesEarly); len(unsaturated) > 0 && len(names) > 1 && b.Chance(0.75) {
+		names = unsaturated
 	}
 	b.drawPalette(names)
 	for i, a := range b.palette {
@@ -107,8 +107,8 @@ func (b *Builder) rounded(a spec.Activation) spec.Activation {
 
 func (b *Builder) activation() spec.Activation { return choice.Pick(b.Source, b.palette...) }
 
-// passing returns the declared activation that best lets a value through, where a is the one in use.
-func (b *Builder) passing(a spec.Activation) spec.Activation {
+// passThrough returns the declared activation that best lets a value through, where a is the one in use.
+func (b *Builder) passThrough(a spec.Activation) spec.Activation {
 	if !b.Info.OneActivation && b.Form != spec.FormMLP && slices.Contains(b.Info.Activations, spec.Identity) {
 		return identity
 	}

@@ -20,7 +20,7 @@ import (
 type Builder struct {
 	*choice.Source
 	Info spec.Info
-	// Form is how the networks travel.
+	// Form is the form in which the networks are sent.
 	Form spec.Form
 
 	format                  *arithmetic.Format
@@ -64,8 +64,8 @@ func declared(info spec.Info, forms ...spec.Form) []spec.Form {
 	return slices.DeleteFunc(forms, func(f spec.Form) bool { return !slices.Contains(info.Forms, f) })
 }
 
-// room bounds a size by a declared limit, and lowers it after attempts that did not fit.
-func (b *Builder) room(size, limit int) int {
+// cappedSize bounds a size by a declared limit, and lowers it after attempts that did not fit.
+func (b *Builder) cappedSize(size, limit int) int {
 	if limit > 0 {
 		size = min(size, limit)
 	}
@@ -78,7 +78,7 @@ func (b *Builder) room(size, limit int) int {
 // Width returns the nearest width to n that the declaration allows.
 func (b *Builder) Width(n int) int {
 	multiple := max(b.Info.Limits.WidthMultiple, 1)
-	n = (b.room(n, b.Info.Limits.Width) + multiple - 1) / multiple * multiple
+	n = (b.cappedSize(n, b.Info.Limits.Width) + multiple - 1) / multiple * multiple
 	if limit := b.Info.Limits.Width; limit > 0 && n > limit {
 		return n - multiple
 	}
@@ -87,7 +87,7 @@ func (b *Builder) Width(n int) int {
 
 // Depth returns the nearest depth to n that the declaration allows.
 func (b *Builder) Depth(n int) int {
-	return max(b.room(n, b.Info.Limits.Depth), b.Info.Limits.MinDepth)
+	return max(b.cappedSize(n, b.Info.Limits.Depth), b.Info.Limits.MinDepth)
 }
 
 // Batch returns the nearest batch size to n that the declaration allows.

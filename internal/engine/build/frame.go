@@ -103,10 +103,10 @@ func (b *Builder) Shaped(widths ...int) *Frame {
 // Layers draws small, fully connected layers of at least that depth, if the declaration allows.
 func (b *Builder) Layers(leastDepth int) *Frame {
 	widest := choice.Pick(b.Source, 2, 4, 8, 8, 8, 12, 20)
-	widths := make([]int, 1+b.Size(leastDepth, b.room(choice.Pick(b.Source, 2, 3, 4, 4, 4, 7), b.Info.Limits.Depth)))
+	widths := make([]int, 1+b.Size(leastDepth, b.cappedSize(choice.Pick(b.Source, 2, 3, 4, 4, 4, 7), b.Info.Limits.Depth)))
 	coincide := b.Chance(0.2)
 	for i := range widths {
-		if widths[i] = b.Size(1, b.room(widest, b.Info.Limits.Width)); coincide && i > 0 && b.Chance(0.7) {
+		if widths[i] = b.Size(1, b.cappedSize(widest, b.Info.Limits.Width)); coincide && i > 0 && b.Chance(0.7) {
 			widths[i] = widths[i-1]
 		}
 	}
@@ -137,7 +137,7 @@ func (b *Builder) MLP() *Frame {
 	b.Use(b.activation())
 	f := b.Layers(1)
 	for _, v := range f.outputs {
-		f.units[v].activation = b.passing(f.units[v].activation)
+		f.units[v].activation = b.passThrough(f.units[v].activation)
 	}
 	return f
 }

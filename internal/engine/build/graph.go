@@ -57,9 +57,9 @@ func (b *Builder) Graph() *Frame {
 func (w *wiring) drawRoles() {
 	limits, scale := w.Info.Limits, choice.Pick(w.Source, 1, 2, 2, 3, 3, 4, 8)
 	counts := [...]int{
-		input:  w.Size(1, w.room(1+scale, limits.Width)),
-		hidden: max(w.Size(0, w.room(3*scale, 0)-1), limits.MinDepth-1),
-		output: w.Size(1, w.room(1+(scale+1)/2, limits.Width)),
+		input:  w.Size(1, w.cappedSize(1+scale, limits.Width)),
+		hidden: max(w.Size(0, w.cappedSize(3*scale, 0)-1), limits.MinDepth-1),
+		output: w.Size(1, w.cappedSize(1+(scale+1)/2, limits.Width)),
 	}
 	if limits.Depth == 1 && !w.dead {
 		counts[hidden] = 0

@@ -214,7 +214,7 @@ func (b *Builder) addCycle(g *spec.Graph) {
 	if b.Chance(0.25) {
 		length = choice.Pick(b.Source, 7, 8, 9, 12, 17, 24, 33, 65, 129, b.Int(7, 40), choice.Pick(b.Source, 257, 257, 513, 1025, deepest))
 	}
-	ring := make([]spec.Vertex, b.room(length, cmp.Or(b.Info.Limits.Depth, deepest)))
+	ring := make([]spec.Vertex, b.cappedSize(length, cmp.Or(b.Info.Limits.Depth, deepest)))
 	for i := range ring {
 		ring[i] = spec.Vertex{ID: "c" + strconv.Itoa(i+1), Bias: b.number(&b.biases), Activation: b.activation()}
 	}

@@ -124,7 +124,7 @@ func (b *Builder) Large(schedule []Size, i int) Sample {
 	if g, ok := sample.Network.(*spec.Graph); ok && b.Chance(0.1) {
 		sample.Network = edit.Reordered(g, b.Order(g))
 	}
-	return Sample{b.sometimesShuffled(sample.Network), sample.Rows}
+	return Sample{b.SometimesShuffled(sample.Network), sample.Rows}
 }
 
 func (b *Builder) few() int { return choice.Pick(b.Source, 1, 1, 2, 2, 3, 4, 5) }

@@ -109,7 +109,7 @@ func (b *Builder) evolved(size int) Sample {
 	f.addInputs(b.Width(b.Int(2, 12)))
 	levels, used := make([]int, len(f.units)), make([]bool, len(f.units))
 	deepest := cmp.Or(b.Info.Limits.Depth, math.MaxInt)
-	for range b.room(b.Int(size/2, size), 0) {
+	for range b.cappedSize(b.Int(size/2, size), 0) {
 		var sources []int
 		level := 0
 		for range b.Width(b.Int(1, 4)) {

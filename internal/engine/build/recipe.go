@@ -87,8 +87,8 @@ func (b *Builder) wholeRows(count, d int) [][]float64 {
 	return rows
 }
 
-// bitsLeft returns the largest weight that keeps a sum of that many small whole terms exact.
-func (b *Builder) bitsLeft(terms int) int {
+// largestExactWeight returns the largest weight that keeps a sum of that many small whole terms exact.
+func (b *Builder) largestExactWeight(terms int) int {
 	room := float64(uint64(1) << (b.format.Bits - 1))
 	if limit := b.Info.Limits.Sum; limit > 0 && b.attempt > 0 {
 		room = min(room, limit)
@@ -119,7 +119,7 @@ func (b *Builder) Steer(f *Frame, batch int) [][]float64 {
 		for _, source := range u.sources {
 			rounds[v] = rounds[v] || rounds[source]
 		}
-		limit, root := min(largest, b.bitsLeft(len(u.sources))), math.Sqrt(float64(len(u.sources)))
+		limit, root := min(largest, b.largestExactWeight(len(u.sources))), math.Sqrt(float64(len(u.sources)))
 		damping := math.Sqrt(root) / float64(len(u.sources))
 		for i := range u.weights {
 			switch {
@@ -154,7 +154,7 @@ func (b *Builder) longValues(f *Frame) (long []float64) {
 	if len(f.units) <= 256 || slices.ContainsFunc(f.units, rounds) || !b.Chance(0.4) {
 		return long
 	}
-	largest := b.bitsLeft(1)
+	largest := b.largestExactWeight(1)
 	for range 8 {
 		if v := b.Int(0, len(f.units)-1); f.units[v].isInput() || math.IsInf(activation.Named(f.units[v].activation.Name).Most, 1) {
 			long[v] = float64(b.Int(largest/2, largest) | 1)
@@ -164,14 +164,14 @@ func (b *Builder) longValues(f *Frame) (long []float64) {
 }
 
 // target draws a sum at which the activation's value is small, and depends on what feeds it.
-// The value may be a flat 0 only if mayDie, which is for a vertex whose siblings can still pass a wrong value on.
-func (b *Builder) target(a spec.Activation, mayDie bool) float64 {
+// The value may be a flat 0 only if mayBeFlat, which is for a vertex whose siblings can still pass a wrong value on.
+func (b *Builder) target(a spec.Activation, mayBeFlat bool) float64 {
 	switch of := activation.Named(a.Name); {
 	case !of.Exact():
 		return choice.Pick(b.Source, 1.0, 1, -1, 2)
 	case saturatesEarly(a.Name):
 		return float64(b.Int(int(of.Least), int(of.Most)))
-	case of.Kinks != nil && a.Alpha == 0 && !mayDie || !b.Chance(0.25):
+	case of.Kinks != nil && a.Alpha == 0 && !mayBeFlat || !b.Chance(0.25):
 		return float64(b.Int(1, 3))
 	case a.Alpha != math.Trunc(a.Alpha): // the value stays whole if alpha is a multiple of a quarter
 		return -4
@@ -192,7 +192,7 @@ func (b *Builder) Twins(f *Frame, batch int) [][]float64 {
 	}
 	layer := f.units[f.widths[0]:]
 	for depth, width := range f.widths[1:] {
-		largest := min(choice.Pick(b.Source, 3, 255), max(b.bitsLeft(len(pairs))/(16*(depth+1)), 1))
+		largest := min(choice.Pick(b.Source, 3, 255), max(b.largestExactWeight(len(pairs))/(16*(depth+1)), 1))
 		order := b.Perm(width)
 		for i, j := range order {
 			u := &layer[j]
@@ -277,11 +277,11 @@ func (b *Builder) Mixed(frame func() *Frame) Sample {
 	}
 	f := frame()
 	rows := fill(f, b.SmallBatch())
-	return Sample{b.sometimesShuffled(f.Network(b.Form)), rows}
+	return Sample{b.SometimesShuffled(f.Network(b.Form)), rows}
 }
 
-// sometimesShuffled lists a graph's edges in another order, now and then.
-func (b *Builder) sometimesShuffled(n spec.Network) spec.Network {
+// SometimesShuffled lists a graph's edges in another order, now and then.
+func (b *Builder) SometimesShuffled(n spec.Network) spec.Network {
 	if g, ok := n.(*spec.Graph); ok && b.Chance(0.2) {
 		return b.ShuffledEdges(g)
 	}

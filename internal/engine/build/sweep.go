@@ -25,7 +25,7 @@ func Neuron(info spec.Info, form spec.Form, a spec.Activation, arguments []float
 	width := b.Width(1)
 	ls := spec.Layers{edit.PassThrough(width, a)}
 	for len(ls) < info.Limits.MinDepth || form == spec.FormMLP && !ls.IsMLP() {
-		next := b.passing(a)
+		next := b.passThrough(a)
 		if form == spec.FormMLP && len(ls) >= info.Limits.MinDepth-1 {
 			next = identity
 		}

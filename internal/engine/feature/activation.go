@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"example.com/ffcheck/internal/activation"
 	"example.com/ffcheck/internal/engine/edit"
@@ -13,9 +14,9 @@ import (
 )
 
 var (
-	smooth = &Feature{name: "smooth", text: "a smooth activation", weight: Distinctive, test: anyActivation(isSmooth),
+	smooth = &Feature{name: "smooth", text: "a smooth activation", specificity: Distinctive, test: anyActivation(isSmooth),
 		remove: func(p *trial.Plan, _ Need) spec.Case { return replacedByFirst(p, isSmooth, spec.LeakyReLU, spec.ReLU) }}
-	mixed = &Feature{name: "mixed-activations", text: "two different activations", weight: Common, test: func(s *Survey) bool { return s.mixed }, remove: unmix}
+	mixed = &Feature{name: "mixed-activations", text: "two different activations", specificity: Common, test: func(s *Survey) bool { return s.mixed }, remove: unmix}
 )
 
 // eachActivation returns the features that of makes, which may be nil.
@@ -39,7 +40,7 @@ func isNamed(name string) func(spec.Activation) bool {
 // named is the feature of one activation, whose measure is its argument.
 func named(a *activation.Activation) *Feature {
 	f := &Feature{
-		name: a.Name, text: a.Name, Clause: a.Clause(), weight: Distinctive, Topic: Activation,
+		name: a.Name, text: a.Name, Clause: a.Clause(), specificity: Distinctive, IsActivation: true,
 		test: anyActivation(isNamed(a.Name)), remove: avoidArguments, spurious: mostOthersFail, narrow: narrowArgument, apart: gapBetween,
 		words: func(need Need) string { return a.Name + " at an argument " + rangeText(need, 5) },
 		within: func(s *Survey, need Need) bool {
@@ -54,7 +55,7 @@ func named(a *activation.Activation) *Feature {
 		},
 	}
 	if a.Name == spec.Identity { // nearly every smallest case has it
-		f.weight = Incidental
+		f.specificity = Incidental
 	}
 	return f
 }
@@ -132,7 +133,7 @@ func avoidArguments(p *trial.Plan, need Need) spec.Case {
 func mostOthersFail(x *Probe, need Need, _ *trial.Plan) bool {
 	info, tried, failed := x.Plan.Rules.Info, 0, 0
 	for _, name := range info.Activations {
-		if name == need.Feature || name == spec.Identity || x.Late() {
+		if name == need.Feature || name == spec.Identity || x.OutOfTime() {
 			continue
 		}
 		if p := x.Plan.Edited(edit.Replaced(x.Plan.Case, isNamed(need.Feature), edit.Usual(name, info))); p != nil {
@@ -156,11 +157,13 @@ func unmix(p *trial.Plan, _ Need) spec.Case {
 	})
 }
 
+const nonlinearName = "nonlinear"
+
 // otherThan is the feature of any activation but one. Nearly every case has it, so only the identity's is looked for.
 func otherThan(a *activation.Activation) *Feature {
 	isOther := func(other spec.Activation) bool { return other.Name != a.Name }
 	f := &Feature{
-		name: "not-" + a.Name, text: "an activation other than " + a.Name, weight: Distinctive, unlisted: true,
+		name: "not-" + a.Name, text: "an activation other than " + a.Name, specificity: Distinctive, unlisted: true, hintsAlone: true,
 		within: func(s *Survey, _ Need) bool { return slices.ContainsFunc(s.activations, isOther) },
 		remove: func(p *trial.Plan, _ Need) spec.Case {
 			return edit.Replaced(p.Case, isOther, edit.Usual(a.Name, p.Rules.Info))
@@ -169,25 +172,31 @@ func otherThan(a *activation.Activation) *Feature {
 	f.hint = func(spec.Info, float64, judge.Interval) string {
 		return fmt.Sprintf("If the library only has %s, declare that under activations.", a.Name)
 	}
-	f.soleCause = func(x *Probe) (Need, bool) {
-		return f.whole(), onlyRight(x, a.Name) && x.Passes(Remove(x.Plan, f.whole())) && !x.Late()
-	}
 	if a.Name == spec.Identity {
-		f.name, f.text, f.weight, f.unlisted, f.test = "nonlinear", "an activation other than the identity", Common, false, anyActivation(isOther)
+		f.name, f.text, f.specificity, f.unlisted, f.test = nonlinearName, "an activation other than the identity", Common, false, anyActivation(isOther)
+		f.soleCause = onlyOneRight
 	}
 	return f
 }
 
-// onlyRight reports whether a neuron on its own is right with the named activation, and wrong with every other.
-func onlyRight(x *Probe, right string) bool {
+// onlyOneRight finds an evaluator that gets a single activation right in a neuron on its own.
+func onlyOneRight(x *Probe) (need Need, found bool) {
 	info := x.Plan.Rules.Info
-	if len(info.Activations) < 3 || !slices.Contains(info.Activations, right) || trial.Fatal(x.Symptom) || x.Plan.Kinds != trial.Valid || len(x.Plan.Calls) > 1 {
-		return false
+	if len(info.Activations) < 3 || trial.Fatal(x.Symptom) || x.Plan.Kinds != trial.Valid || len(x.Plan.Calls) > 1 {
+		return need, false
 	}
-	return !slices.ContainsFunc(info.Activations, func(name string) bool {
-		fails := func(argument float64) bool { return !x.Late() && x.Fails(x.neuron(edit.Usual(name, info), argument)) }
-		return (fails(-2) || fails(0.5)) == (name == right)
-	})
+	for _, name := range info.Activations {
+		fails := func(argument float64) bool {
+			return !x.OutOfTime() && x.Fails(x.neuron(edit.Usual(name, info), argument))
+		}
+		if fails(-2) || fails(0.5) {
+			continue
+		} else if need.Feature != "" {
+			return need, false
+		}
+		need.Feature = strings.Replace("not-"+name, "not-"+spec.Identity, nonlinearName, 1)
+	}
+	return need, need.Feature != "" && x.Passes(Remove(x.Plan, need)) && !x.OutOfTime()
 }
 
 // alphaOf is the feature of an alpha other than the activation's default, if it has one.
@@ -201,7 +210,7 @@ func alphaOf(of *activation.Activation) *Feature {
 		}
 	}
 	return &Feature{
-		name: of.Name + "-alpha", text: fmt.Sprint(of.Name, " with an alpha other than ", of.DefaultAlpha), Clause: of.Clause(), weight: Distinctive,
+		name: of.Name + "-alpha", text: fmt.Sprint(of.Name, " with an alpha other than ", of.DefaultAlpha), Clause: of.Clause(), specificity: Distinctive,
 		test:   anyActivation(covered(Need{})),
 		within: func(s *Survey, need Need) bool { return slices.ContainsFunc(s.activations, covered(need)) },
 		words:  func(need Need) string { return of.Name + " with an alpha " + rangeText(need, 5) },
@@ -228,7 +237,7 @@ func (x *Probe) alphaBound(own spec.Activation, inwards float64) (nearest *float
 	for _, alpha := range alphas {
 		p := x.Plan.Edited(edit.Replaced(x.Plan.Case, func(a spec.Activation) bool { return a == own }, spec.Activation{Name: own.Name, Alpha: alpha}))
 		switch {
-		case p == nil || x.Late() || (alpha-own.Alpha)*inwards >= 0:
+		case p == nil || x.OutOfTime() || (alpha-own.Alpha)*inwards >= 0:
 		case x.Fails(p):
 			nearest = nil
 		case nearest == nil:

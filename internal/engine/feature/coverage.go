@@ -20,7 +20,7 @@ func Counted(need Need) bool { return Of(need).test != nil }
 
 // Add counts a case.
 func (c *Coverage) Add(p *trial.Plan) {
-	if c.survey.retake(p); c.cases == nil {
+	if c.survey.reset(p); c.cases == nil {
 		c.cases, c.seen = make([]int, len(table)), make([][]bool, len(table))
 	}
 	var i, largest int

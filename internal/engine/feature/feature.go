@@ -14,47 +14,34 @@ import (
 // A Need is a feature, perhaps limited to some values of its measure.
 type Need = result.Need
 
-// A Weight says how much a need tells about a bug.
-type Weight int
+// A Specificity says how much a need tells about a bug.
+type Specificity int
 
-// The weights.
+// The specificities.
 const (
 	// Incidental is what may only make a bug visible, such as a bias that is not 0.
-	Incidental Weight = iota + 1
+	Incidental Specificity = iota + 1
 	// Common is what most networks have.
 	Common
 	// Distinctive is what sets a bug apart.
 	Distinctive
 )
 
-// A Topic is a family of features that triage treats alike.
-type Topic int
-
-// The topics.
-const (
-	Structure Topic = iota
-	// Size is a count, with a least value.
-	Size
-	// Activation is one activation, by name.
-	Activation
-	// Numbers is the values of weights, biases and inputs.
-	Numbers
-)
-
 // A Feature is something that a case can have. The fields up to remove are required, and the tests check them.
 type Feature struct {
-	name, text string
-	weight     Weight
+	name, text  string
+	specificity Specificity
 	// test reports whether a case has it. Only a feature that is too costly to look for in every case has none, but has within.
 	test func(*Survey) bool
 	// remove rewrites a case so that it lacks the need.
 	remove func(*trial.Plan, Need) spec.Case
 
-	Topic Topic
+	// IsActivation marks one activation, by name, and IsNumber the values of weights, biases and inputs.
+	IsActivation, IsNumber bool
 	// Clause is the clause of the definition that a wrong value with this need breaks.
 	Clause string
-	// Confined says that a bug which needs it cannot strike a later case, although several networks take part.
-	Confined bool
+	// SparesLaterCases says that a bug which needs it cannot strike a later case, although several networks take part.
+	SparesLaterCases bool
 	// unlisted keeps it out of [All].
 	unlisted bool
 	size     *size
@@ -71,15 +58,16 @@ type Feature struct {
 	soleCause func(*Probe) (Need, bool)
 	// spurious reports whether the case passed without the need for another reason.
 	spurious func(probe *Probe, need Need, without *trial.Plan) bool
-	// narrow limits a need to the values at which the bug shows. If alone, no number is needed beside it.
+	// narrow limits a need to the values at which the bug shows. If alone is true, the range implies the needs about numbers.
 	narrow func(*Probe, Need) (narrowed Need, alone bool)
 	// apart reports whether two needs lie far enough apart to be two bugs, and merge joins two of one bug.
 	apart func(old, need Need) bool
 	merge func(a, b Need) Need
 	// covers takes the place of within when a known failure's need is compared with a finding's own.
 	covers func(s *Survey, known, own Need) bool
-	// hint suggests a cause for a wrong value that needs it first.
-	hint func(info spec.Info, got float64, want judge.Interval) string
+	// hint suggests a cause for a wrong value that needs it first, or with hintsAlone that needs nothing else.
+	hint       func(info spec.Info, got float64, want judge.Interval) string
+	hintsAlone bool
 }
 
 // Of returns the feature of a need that has passed [Check].
@@ -92,32 +80,32 @@ func Compare(a, b Need) int { return positions[a.Feature] - positions[b.Feature]
 func All() (needs []Need) {
 	for _, f := range table {
 		if !f.unlisted {
-			needs = append(needs, f.whole())
+			needs = append(needs, f.anyValue())
 		}
 	}
 	return needs
 }
 
-// whole returns the need for the feature at any value.
-func (f *Feature) whole() Need {
+// anyValue returns the need for the feature at any value.
+func (f *Feature) anyValue() Need {
 	if f.size != nil {
 		return atLeast(f.name, f.size.least)
 	}
-	return Worded(Need{Feature: f.name})
+	return WithText(Need{Feature: f.name})
 }
 
-// Worded returns the need with its text.
-func Worded(need Need) Need {
+// WithText returns the need with its text.
+func WithText(need Need) Need {
 	if need.Text = Of(need).text; ranged(need) && Of(need).words != nil {
 		need.Text = Of(need).words(need)
 	}
 	return need
 }
 
-// WeightOf says how much the need tells. A range always sets a bug apart, except for the least sizes.
-func WeightOf(need Need) Weight {
+// SpecificityOf says how much the need tells. A range always sets a bug apart, except for the least sizes.
+func SpecificityOf(need Need) Specificity {
 	if f := Of(need); need.To == nil && need.Modulus == 0 && (need.From == nil || f.size != nil && *need.From <= 3) {
-		return f.weight
+		return f.specificity
 	}
 	return Distinctive
 }
@@ -149,9 +137,9 @@ func Apart(old, need Need) bool { return Of(need).apart != nil && Of(need).apart
 // Merged returns a need that holds both of two for one feature.
 func Merged(a, b Need) Need {
 	if merge := Of(a).merge; merge != nil {
-		return Worded(merge(a, b))
+		return WithText(merge(a, b))
 	}
-	return Worded(hull(a, b))
+	return WithText(hull(a, b))
 }
 
 // Covers reports whether a known failure's need accounts for a finding's own, whose case was surveyed.
@@ -162,16 +150,16 @@ func (s *Survey) Covers(known, own Need) bool {
 	return !Apart(known, own) && s.Has(known)
 }
 
-// Hint suggests a cause for a wrong value whose first need this is, or returns "".
-func Hint(need Need, info spec.Info, got float64, want judge.Interval) string {
-	if hint := Of(need).hint; hint != nil {
-		return hint(info, got, want)
+// Hint suggests a cause for a wrong value with one or more needs, or returns "".
+func Hint(needs []Need, info spec.Info, got float64, want judge.Interval) string {
+	if f := Of(needs[0]); f.hint != nil && (!f.hintsAlone || len(needs) == 1) {
+		return f.hint(info, got, want)
 	}
 	return ""
 }
 
 var (
-	// table lists the features, the most specific first. Where two cannot be told apart, the earlier is the need.
+	// table lists the features, the most specific first. Where two cannot be conclusive apart, the earlier is the need.
 	table     []*Feature
 	positions = map[string]int{}
 )

@@ -17,10 +17,10 @@ import (
 
 func TestEveryPartIsThere(t *testing.T) {
 	for i, f := range table {
-		if f.text == "" || f.weight == 0 || f.remove == nil || f.test == nil && f.within == nil || positions[f.name] != i {
+		if f.text == "" || f.specificity == 0 || f.remove == nil || f.test == nil && f.within == nil || positions[f.name] != i {
 			t.Errorf("%q lacks a part, or shares its name", f.name)
 		}
-		if narrows := f.narrow != nil && !strings.Contains(f.text, "row") || f.size != nil; narrows && (f.within == nil || f.words == nil) {
+		if narrows := f.narrow != nil && !slices.Contains([]*Feature{shortRow, longRow, wrongLength}, f) || f.size != nil; narrows && (f.within == nil || f.words == nil) {
 			t.Errorf("%s can get a range, but has no test or words for one", f.name)
 		}
 		if need, err := Parse(f.name); err != nil || Check(need) != nil || need.Text == "" || strings.Contains(need.Text, "%") {
@@ -47,7 +47,7 @@ func TestARewriteRemovesItsFeatureAndKeepsTheCaseValid(t *testing.T) {
 		p := cases.Any(cases.Unlimited).Example(seed)
 		before, _ := p.Case.MarshalJSON()
 		for _, f := range table {
-			if need := f.whole(); SurveyOf(p).Has(need) && tried[f.name] < 60 && removable(f, p) {
+			if need := f.anyValue(); SurveyOf(p).Has(need) && tried[f.name] < 60 && removable(f, p) {
 				edited := p.Edited(f.remove(p, need))
 				if tried[f.name]++; edited != nil && !SurveyOf(edited).Has(need) {
 					removed[f.name]++
@@ -122,7 +122,7 @@ func TestASizeIsNarrowedToWhereTheBugShows(t *testing.T) {
 		"a batch of 9 or more (not a multiple of 4)": func(rows int) bool { return rows >= 9 && rows%4 != 0 },
 	} {
 		p, _, _ := cases.Rules(cases.Unlimited).Fit(spec.Case{Network: spec.Layers{edit.PassThrough(1, spec.Named(spec.ReLU))}, Inputs: edit.NewRows(9, 1, 1)})
-		probe := &Probe{Plan: p, Late: func() bool { return false }, Unexplained: func(*trial.Failure) bool { return true }}
+		probe := &Probe{Plan: p, OutOfTime: func() bool { return false }, Unexplained: func(*trial.Failure) bool { return true }}
 		probe.Run = func(p *trial.Plan) (o trial.Outcome) {
 			if fails(len(p.Case.Inputs)) {
 				o.Failure = &trial.Failure{Plan: p}

@@ -10,37 +10,37 @@ import (
 )
 
 var (
-	sourceless = oddity("sourceless-vertex", "a sourceless vertex", "1.4", Distinctive, feedSourceless,
+	sourceless = graphFeature("sourceless-vertex", "a sourceless vertex", "1.4", Distinctive, feedSourceless,
 		anyVertex(func(g *graphFacts, v int) bool { return !g.IsInput[v] && len(g.Sources[v]) == 0 }))
-	outputFeeds = oddity("output-feeds", "an output that feeds another vertex", "1.6", Distinctive, copyOutputs,
+	outputFeeds = graphFeature("output-feeds", "an output that feeds another vertex", "1.6", Distinctive, copyOutputs,
 		anyVertex(func(g *graphFacts, v int) bool { return g.IsOutput[v] && len(g.Heads[v]) > 0 }))
-	dead = oddity("dead-vertex", "a hidden vertex that reaches no output", "1.6", Distinctive, exposeDead,
+	dead = graphFeature("dead-vertex", "a hidden vertex that reaches no output", "1.6", Distinctive, exposeDead,
 		anyVertex(func(g *graphFacts, v int) bool { return !g.IsInput[v] && !g.live[v] }))
-	unreached = oddity("unreached-vertex", "a vertex with sources that no input reaches", "", Common, feedUnreached,
+	unreached = graphFeature("unreached-vertex", "a vertex with sources that no input reaches", "", Common, feedUnreached,
 		anyVertex(func(g *graphFacts, v int) bool { return len(g.Sources[v]) > 0 && !g.fed[v] }))
 	unusedInput = &Feature{
-		name: "unused-input", text: "an input that feeds nothing", Clause: "1.6", weight: Distinctive, remove: onGraphs(dropUnusedInputs),
+		name: "unused-input", text: "an input that feeds nothing", Clause: "1.6", specificity: Distinctive, remove: onGraphs(dropUnusedInputs),
 		removeKeepingSizes: connectUnusedInputs, test: anyVertex(func(g *graphFacts, v int) bool { return g.IsInput[v] && len(g.Heads[v]) == 0 }),
 	}
-	lateInput = oddity("late-input", "an input that is not first in the order", "1.6", Distinctive, edit.InputsFirst,
+	lateInput = graphFeature("late-input", "an input that is not first in the order", "1.6", Distinctive, edit.InputsFirst,
 		anyVertex(func(g *graphFacts, v int) bool { return v > 0 && g.IsInput[v] && !g.IsInput[v-1] }))
-	earlyOutput = oddity("early-output", "an output that is not last in the order", "1.6", Distinctive, edit.OutputsLast,
+	earlyOutput = graphFeature("early-output", "an output that is not last in the order", "1.6", Distinctive, edit.OutputsLast,
 		anyVertex(func(g *graphFacts, v int) bool { return v > 0 && g.IsSink(v-1) && !g.IsSink(v) }))
-	inputLabels = oddity("input-labels", "inputs labelled against their order", "1.3", Distinctive, edit.TidyInputLabels,
+	inputLabels = graphFeature("input-labels", "inputs labelled against their order", "1.3", Distinctive, edit.TidyInputLabels,
 		anyGraph(func(g *graphFacts) bool { return !slices.IsSorted(g.Index.Inputs) }))
-	outputLabels = oddity("output-labels", "outputs labelled against their order", "1.3", Distinctive, edit.TidyOutputLabels,
+	outputLabels = graphFeature("output-labels", "outputs labelled against their order", "1.3", Distinctive, edit.TidyOutputLabels,
 		anyGraph(func(g *graphFacts) bool { return !slices.IsSorted(g.Index.Outputs) }))
-	edgeOrder = oddity("edge-order", "edges listed out of order", "1.5", Distinctive, edit.TidyEdges,
+	edgeOrder = graphFeature("edge-order", "edges listed out of order", "1.5", Distinctive, edit.TidyEdges,
 		anyGraph(func(g *graphFacts) bool { return !g.EdgesSorted }))
-	names = oddity("names", "names other than x1, h1 and y1", "1.3", Distinctive, edit.TidyNames,
+	names = graphFeature("names", "names other than x1, h1 and y1", "1.3", Distinctive, edit.TidyNames,
 		anyGraph(func(g *graphFacts) bool { return g.OddNames(g.Graph) > 0 }))
-	skipEdge = oddity("skip-edge", "an edge that skips a level", "1.6", Common, dropSkips, anyVertex(func(g *graphFacts, v int) bool {
+	skipEdge = graphFeature("skip-edge", "an edge that skips a level", "1.6", Common, dropSkips, anyVertex(func(g *graphFacts, v int) bool {
 		return slices.ContainsFunc(g.Sources[v], func(u int) bool { return u < v && g.levels[v]-g.levels[u] > 1 })
 	}))
 )
 
-func oddity(name, text, clause string, weight Weight, remove func(*edit.Net, *spec.Graph), test func(*Survey) bool) *Feature {
-	return &Feature{name: name, text: text, Clause: clause, weight: weight, test: test, remove: onGraphs(remove)}
+func graphFeature(name, text, clause string, specificity Specificity, remove func(*edit.Net, *spec.Graph), test func(*Survey) bool) *Feature {
+	return &Feature{name: name, text: text, Clause: clause, specificity: specificity, test: test, remove: onGraphs(remove)}
 }
 
 func onGraphs(change func(*edit.Net, *spec.Graph)) func(*trial.Plan, Need) spec.Case {
@@ -127,7 +127,7 @@ func dropUnusedInputs(n *edit.Net, g *spec.Graph) {
 
 // connectUnusedInputs has each feed the first output.
 func connectUnusedInputs(p *trial.Plan) spec.Case {
-	return onBoth(p, nil, func(_ *edit.Net, g *spec.Graph, x *edit.Index) {
+	return onLayersOrGraph(p, nil, func(_ *edit.Net, g *spec.Graph, x *edit.Index) {
 		for v, vertex := range g.Vertices {
 			if x.IsInput[v] && len(x.Heads[v]) == 0 {
 				g.Edges = append(g.Edges, spec.Edge{From: vertex.ID, To: g.Outputs[0], Weight: 1})
@@ -137,9 +137,9 @@ func connectUnusedInputs(p *trial.Plan) spec.Case {
 }
 
 var (
-	graphForm = &Feature{name: "graph", text: "a graph, not layers", weight: Common,
+	graphForm = &Feature{name: "graph", text: "a graph, not layers", specificity: Common,
 		test: func(s *Survey) bool { return len(s.graphs) > 0 }, remove: converted(spec.FormLayers, spec.FormMLP, spec.FormONNX)}
-	layersForm = &Feature{name: "layers", text: "layers, not a graph", weight: Common,
+	layersForm = &Feature{name: "layers", text: "layers, not a graph", specificity: Common,
 		test: func(s *Survey) bool { return len(s.layers) > 0 }, remove: converted(spec.FormGraph, spec.FormONNX)}
 )
 
@@ -167,11 +167,11 @@ func spellings() (features []*Feature) {
 	var absences []*Feature
 	for _, choice := range spelling.All {
 		feature := func(name, text string, present bool, remove func(*spec.Encoding)) *Feature {
-			return &Feature{name: name, text: text, weight: Common, remove: onCase(func(c *spec.Case) { remove(&c.Encoding) }),
+			return &Feature{name: name, text: text, specificity: Common, remove: onCase(func(c *spec.Case) { remove(&c.Encoding) }),
 				test: func(s *Survey) bool { return s.onnx && choice.In(s.plan.Case.Encoding) == present }}
 		}
 		if features = append(features, feature(choice.Name, choice.Text, true, choice.Simplify)); choice.Rare {
-			features[len(features)-1].weight = Distinctive
+			features[len(features)-1].specificity = Distinctive
 		}
 		if choice.AbsenceName != "" {
 			absences = slices.Insert(absences, 0, feature(choice.AbsenceName, choice.AbsenceText, false, choice.Apply))

@@ -11,42 +11,42 @@ import (
 
 var (
 	callers = &Feature{
-		name: "callers", text: "several callers at once", Clause: "7.2", weight: Distinctive,
+		name: "callers", text: "several callers at once", Clause: "7.2", specificity: Distinctive,
 		test: func(s *Survey) bool { return s.plan.Case.Callers > 1 }, remove: onCase(func(c *spec.Case) { c.Callers = 0 }),
 		// A race would make every other feature look needed.
 		soleCause: func(x *Probe) (Need, bool) { return Need{Feature: "callers"}, x.Plan.Case.Callers > 1 },
 	}
 	reusedArguments = &Feature{
-		name: "reused-arguments", text: "a caller that looks at its arguments again, or reuses them", Clause: "7.8", weight: Distinctive,
+		name: "reused-arguments", text: "a caller that looks at its arguments again, or reuses them", Clause: "7.8", specificity: Distinctive,
 		test: func(s *Survey) bool { return s.plan.Case.OverwriteArguments }, remove: onCase(func(c *spec.Case) { c.OverwriteArguments = false }),
 	}
-	overflow         = &Feature{name: "overflow", text: "a row that may overflow", Clause: "7.3", weight: Distinctive, test: hasKind(trial.Overflow), remove: zeroOverflowingRows}
+	overflow         = &Feature{name: "overflow", text: "a row that may overflow", Clause: "7.3", specificity: Distinctive, test: hasKind(trial.Overflow), remove: zeroOverflowingRows}
 	earlierRejection = &Feature{
-		name: "earlier-rejection", text: "an earlier call that was invalid", Clause: "7.2", weight: Distinctive, remove: makeStepsValid,
+		name: "earlier-rejection", text: "an earlier call that was invalid", Clause: "7.2", specificity: Distinctive, remove: makeStepsValid,
 		test: func(s *Survey) bool {
 			return anyOf(s.calls[:len(s.calls)-1], func(c *callFacts) bool { return c.Kind&trial.Invalid != 0 })
 		},
 	}
 	batchChange = &Feature{
-		name: "batch-change", text: "an earlier call with another batch size", Clause: "7.2", weight: Distinctive, remove: evenBatches,
+		name: "batch-change", text: "an earlier call with another batch size", Clause: "7.2", specificity: Distinctive, remove: evenBatches,
 		test: anyCall(func(c *callFacts) bool {
 			return len(c.earlier) > 0 && len(c.Inputs) > 0 && len(c.earlier) != len(c.Inputs)
 		}),
 	}
 	batchIsWidth = &Feature{
-		name: "batch-equals-width", text: "a batch as large as a layer", weight: Distinctive, remove: growBatches,
+		name: "batch-equals-width", text: "a batch as large as a layer", specificity: Distinctive, remove: growBatches,
 		test: anyCall(func(c *callFacts) bool {
 			ls, ok := c.network.(spec.Layers)
 			return ok && len(c.Inputs) > 1 && slices.Contains(ls.Widths(), len(c.Inputs))
 		}),
 	}
-	live = sized(Feature{name: "live", text: "%s networks loaded at once", Clause: "7.2", weight: Distinctive, Confined: true},
+	live = sized(Feature{name: "live", text: "%s networks loaded at once", Clause: "7.2", specificity: Distinctive, SparesLaterCases: true},
 		size{least: 2, resize: resizeLive, measure: perCall(func(c *callFacts) int { return c.live })})
-	loads = sized(Feature{name: "loads", text: "%s loads", Clause: "7.2", weight: Distinctive},
+	loads = sized(Feature{name: "loads", text: "%s loads", Clause: "7.2", specificity: Distinctive},
 		size{least: 2, resize: resizeLoads, measure: func(s *Survey, visit func(int)) { visit(s.calls[len(s.calls)-1].loads) }})
-	calls = sized(Feature{name: "calls", text: "%s calls to one loaded network", Clause: "7.2", weight: Distinctive},
-		size{least: 2, resize: resizeCalls, measure: perCall(func(c *callFacts) int { return c.number })})
-	batch = sized(Feature{name: batchName, text: "a batch of %s", Clause: "7.2", weight: Distinctive},
+	calls = sized(Feature{name: "calls", text: "%s calls to one loaded network", Clause: "7.2", specificity: Distinctive},
+		size{least: 2, resize: resizeCalls, measure: perCall(func(c *callFacts) int { return c.sinceLoad })})
+	batch = sized(Feature{name: batchName, text: "a batch of %s", Clause: "7.2", specificity: Distinctive},
 		size{least: 2, resize: resizeBatch, grows: true, measure: perCall(func(c *callFacts) int { return len(c.Inputs) })})
 )
 

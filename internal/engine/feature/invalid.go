@@ -15,7 +15,7 @@ import (
 
 var (
 	cycle = func() *Feature {
-		f := sized(Feature{name: "cycle", text: "a cycle of length %s", weight: Distinctive}, size{least: 1, resize: resizeCycle, grows: true,
+		f := sized(Feature{name: "cycle", text: "a cycle of length %s", specificity: Distinctive}, size{least: 1, resize: resizeCycle, grows: true,
 			measure: perGraph(func(g *graphFacts) int {
 				if !g.cyclic {
 					return 0
@@ -27,7 +27,7 @@ var (
 		}
 		return f
 	}()
-	wrongOrder  = &Feature{name: "wrong-order", text: "a wrong order", weight: Distinctive, test: hasKind(trial.WrongOrder), remove: onGraphs(sortVertices)}
+	wrongOrder  = &Feature{name: "wrong-order", text: "a wrong order", specificity: Distinctive, test: hasKind(trial.WrongOrder), remove: onGraphs(sortVertices)}
 	shortRow    = rowLength("short-row", "a row that is too short", -1)
 	longRow     = rowLength("long-row", "a row that is too long", 1)
 	wrongLength = rowLength(wrongLengthName, "a row of the wrong length", -1, 1)
@@ -38,7 +38,7 @@ const wrongLengthName = "wrong-length"
 func malformedNetworks() (features []*Feature) {
 	for _, reason := range spec.Reasons() {
 		if kind := trial.KindOf(reason); kind&trial.Malformed != 0 {
-			features = append(features, &Feature{name: string(reason), text: kind.String(), weight: Distinctive, test: hasKind(kind), remove: dropInvalid})
+			features = append(features, &Feature{name: string(reason), text: kind.String(), specificity: Distinctive, test: hasKind(kind), remove: dropInvalid})
 		}
 	}
 	return features
@@ -52,7 +52,7 @@ func hasKind(kind trial.Kind) func(*Survey) bool {
 func rowLength(name, text string, signs ...int) *Feature {
 	wrong := func(row []float64, d int) bool { return slices.Contains(signs, cmp.Compare(len(row), d)) }
 	return &Feature{
-		name: name, text: text, weight: Distinctive, narrow: eitherLength,
+		name: name, text: text, specificity: Distinctive, narrow: eitherLength,
 		test: anyCall(func(c *callFacts) bool {
 			if c.Kind&trial.WrongLength == 0 {
 				return false
@@ -130,7 +130,7 @@ func sortVertices(_ *edit.Net, g *spec.Graph) {
 
 // resizeCycle lengthens a cycle by putting vertices on one of its edges.
 func resizeCycle(p *trial.Plan, to func(int) int) spec.Case {
-	return onBoth(p, nil, func(_ *edit.Net, g *spec.Graph, x *edit.Index) {
+	return onLayersOrGraph(p, nil, func(_ *edit.Net, g *spec.Graph, x *edit.Index) {
 		path := cyclePath(g)
 		if len(path) == 0 {
 			return

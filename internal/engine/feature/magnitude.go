@@ -17,9 +17,9 @@ import (
 var (
 	large = magnitude("large-number", "a large number", isLarge, 1)
 	tiny  = magnitude("tiny-number", "a tiny number", isTiny, -1)
-	// A need for only the last bits of the digits is taken out by judging with fewer.
+	// Once narrowed to a number of bits, this need is removed by judging at that lower precision.
 	digits = &Feature{
-		name: "digits", text: "a number with many digits", weight: Distinctive, Topic: Numbers,
+		name: "digits", text: "a number with many digits", specificity: Distinctive, IsNumber: true,
 		test: anyNumber(edit.AnyRole, isLong), remove: onNumbers(edit.AnyRole, isLong, shorten), narrow: narrowDigits,
 		words:   func(need Need) string { return fmt.Sprintf("more than about %v bits of precision", bitsOf(need)) },
 		within:  judgedFinerThan,
@@ -73,7 +73,7 @@ func (x *Probe) narrowMagnitude(need Need, direction int) Need {
 		}
 		return false
 	})(SurveyOf(x.Plan))
-	for failing-passing > 1 && !x.Late() {
+	for failing-passing > 1 && !x.OutOfTime() {
 		middle := (passing + failing) / 2
 		clamp := onNumbers(edit.AnyRole, func(x float64) bool { return x != 0 && exponent(x) > middle },
 			func(x float64) float64 { return math.Ldexp(moderate(x), direction*middle-(direction+1)/2) })
@@ -101,7 +101,7 @@ func judgedFinerThan(s *Survey, need Need) bool {
 // narrowDigits finds how many bits of the answer are right.
 func narrowDigits(x *Probe, need Need) (Need, bool) {
 	const fewest, margin = 6, 3
-	for bits := x.Plan.Rules.Format().Bits - 1; x.Symptom == result.WrongValue && bits >= fewest && !x.Late(); bits-- {
+	for bits := x.Plan.Rules.Format().Bits - 1; x.Symptom == result.WrongValue && bits >= fewest && !x.OutOfTime(); bits-- {
 		if p := x.Plan.WithBits(bits); p != nil && x.Run(p).Failure == nil {
 			need.To = new(float64(max(bits-margin, fewest-1)))
 			break
@@ -112,7 +112,7 @@ func narrowDigits(x *Probe, need Need) (Need, bool) {
 
 // largeSum is the need of an evaluator that saturates. Small numbers can add up to such a sum.
 var largeSum = &Feature{
-	name: largeSumName, text: "a large sum", weight: Distinctive, remove: scaleDownSums, soleCause: saturation,
+	name: largeSumName, text: "a large sum", specificity: Distinctive, remove: scaleDownSums, soleCause: saturation,
 	within: func(s *Survey, need Need) bool { return farthestSum(s.plan, need) != 0 },
 	words:  func(need Need) string { return "a sum " + rangeText(need, 5) },
 }
@@ -147,10 +147,8 @@ func farthestSum(p *trial.Plan, need Need) (farthest float64) {
 // scaleDownSums scales by powers of two, which keeps an exact case exact. It spares the weights if it can:
 // scaling them compounds with depth, and would hide other bugs.
 func scaleDownSums(p *trial.Plan, need Need) spec.Case {
-	limit := ordinarySum
-	for _, end := range slices.DeleteFunc([]*float64{need.From, need.To}, func(end *float64) bool { return end == nil }) {
-		limit = min(limit, math.Abs(*end))
-	}
+	from, to := Ends(need)
+	limit := min(ordinarySum, math.Abs(from), math.Abs(to))
 	for _, roles := range []edit.Role{edit.Input | edit.Bias, edit.Weight | edit.Bias, edit.AnyRole} {
 		farthest := farthestSum(p, need)
 		if farthest == 0 {
@@ -169,7 +167,7 @@ func saturation(x *Probe) (need Need, found bool) {
 	const beyondFloat32 = 1e38 // there, the cause is more likely a narrower type
 	need.Feature = largeSumName
 	farthest := farthestSum(x.Plan, need)
-	if x.Symptom != result.WrongValue || x.Late() || farthest == 0 || math.Abs(farthest) > beyondFloat32 {
+	if x.Symptom != result.WrongValue || x.OutOfTime() || farthest == 0 || math.Abs(farthest) > beyondFloat32 {
 		return need, false
 	}
 	_, exponent := math.Frexp(farthest)
@@ -179,7 +177,7 @@ func saturation(x *Probe) (need Need, found bool) {
 		return need, false
 	}
 	arguments, wrong := x.sweep(identity, far)
-	if x.Late() || !slices.Contains(wrong, true) {
+	if x.OutOfTime() || !slices.Contains(wrong, true) {
 		return need, false
 	}
 	need.From, need.To = boundsOf(arguments, wrong)

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-func atLeast(name string, n int) Need { return Worded(Need{Feature: name, From: new(float64(n))}) }
+func atLeast(name string, n int) Need { return WithText(Need{Feature: name, From: new(float64(n))}) }
 
 // Parse reads a feature's name, or a size with its least value: batch:33.
 func Parse(text string) (Need, error) {
@@ -21,7 +21,7 @@ func Parse(text string) (Need, error) {
 	case !known:
 		return Need{}, fmt.Errorf("%q is not a feature: ffcheck list prints them", name)
 	case !sized:
-		return f.whole(), nil
+		return f.anyValue(), nil
 	case f.size == nil:
 		return Need{}, fmt.Errorf("%q: %s is not a size, so it takes no number", text, name)
 	case err != nil || n < f.size.least:

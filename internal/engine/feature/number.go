@@ -17,15 +17,15 @@ var numberValues = []*Feature{
 	valueOf("negative-weight", "a negative weight", Incidental, edit.Weight, isNegative, negate),
 	valueOf("negative-input", "a negative input", Incidental, edit.Input, isNegative, negate),
 	valueOf("negative-bias", "a negative bias", Incidental, edit.Bias, isNegative, negate),
-	{name: "repeated-weight", text: "two equal weights side by side", weight: Incidental, Topic: Numbers, test: hasRepeatedWeight, remove: distinctWeights},
-	{name: "repeated-row", text: "two equal rows one after the other", weight: Incidental, Topic: Numbers, test: anyCall(hasRepeatedRow), remove: distinctRows},
+	{name: "repeated-weight", text: "two equal weights side by side", specificity: Incidental, IsNumber: true, test: hasRepeatedWeight, remove: distinctWeights},
+	{name: "repeated-row", text: "two equal rows one after the other", specificity: Incidental, IsNumber: true, test: anyCall(hasRepeatedRow), remove: distinctRows},
 	valueOf("bias", "a bias other than 0", Incidental, edit.Bias, func(x float64) bool { return x != 0 }, zero),
 	valueOf("weight", "a weight other than 1", Incidental, edit.Weight, func(x float64) bool { return x != 1 }, one),
 }
 
 // valueOf is the feature of a number that passes the test, and that to replaces.
-func valueOf(name, text string, weight Weight, roles edit.Role, test func(float64) bool, to func(float64) float64) *Feature {
-	return &Feature{name: name, text: text, weight: weight, Topic: Numbers, test: anyNumber(roles, test), remove: onNumbers(roles, test, to)}
+func valueOf(name, text string, specificity Specificity, roles edit.Role, test func(float64) bool, to func(float64) float64) *Feature {
+	return &Feature{name: name, text: text, specificity: specificity, IsNumber: true, test: anyNumber(roles, test), remove: onNumbers(roles, test, to)}
 }
 
 func anyNumber(roles edit.Role, test func(float64) bool) func(*Survey) bool {

@@ -16,8 +16,8 @@ type Probe struct {
 	// Run returns the verdict on a plan, and Unexplained whether a failure is this bug and no earlier one.
 	Run         func(*trial.Plan) trial.Outcome
 	Unexplained func(*trial.Failure) bool
-	// Late reports whether the time for probing is up.
-	Late func() bool
+	// OutOfTime reports whether the time for probing is up.
+	OutOfTime func() bool
 }
 
 // Fails reports whether p, which may be nil, shows the bug.
@@ -37,7 +37,7 @@ func (x *Probe) SoleCause() (Need, bool) {
 	for _, f := range table {
 		if f.soleCause != nil {
 			if need, found := f.soleCause(x); found {
-				return Worded(need), true
+				return WithText(need), true
 			}
 		}
 	}
@@ -53,16 +53,16 @@ func (x *Probe) Spurious(need Need, without *trial.Plan) bool {
 func (x *Probe) Narrowed(needs []Need) (narrowed []Need) {
 	numbersImplied := false
 	for _, need := range needs {
-		if narrow, alone := Of(need).narrow, false; numbersImplied && Of(need).Topic == Numbers {
+		if narrow, alone := Of(need).narrow, false; numbersImplied && Of(need).IsNumber {
 			continue
-		} else if narrow != nil && !x.Late() {
+		} else if narrow != nil && !x.OutOfTime() {
 			need, alone = narrow(x, need)
 			numbersImplied = numbersImplied || alone
 		}
-		narrowed = append(narrowed, Worded(need))
+		narrowed = append(narrowed, WithText(need))
 	}
 	narrowed = slices.CompactFunc(narrowed, func(a, b Need) bool { return a.Feature == b.Feature })
-	if !slices.ContainsFunc(narrowed, func(need Need) bool { return WeightOf(need) == Distinctive }) {
+	if !slices.ContainsFunc(narrowed, func(need Need) bool { return SpecificityOf(need) == Distinctive }) {
 		return x.withSmallSize(narrowed)
 	}
 	return narrowed

@@ -9,32 +9,32 @@ import (
 )
 
 var (
-	fanIn = sized(Feature{name: "fan-in", text: "a fan-in of %s", weight: Common}, size{least: 2, resize: resizeFanIn, grows: true, isWidth: true,
+	fanIn = sized(Feature{name: "fan-in", text: "a fan-in of %s", specificity: Common}, size{least: 2, resize: resizeFanIn, grows: true, isWidth: true,
 		measure: both(perLayer(func(l *spec.Layer) int { return len(l.Weights[0]) }), perVertex(func(g *graphFacts, v int) int { return len(g.Sources[v]) }))})
-	width = sized(Feature{name: "width", text: "a layer whose width is %s", weight: Common}, size{least: 2, resize: resizeWidth, grows: true, isWidth: true,
+	width = sized(Feature{name: "width", text: "a layer whose width is %s", specificity: Common}, size{least: 2, resize: resizeWidth, grows: true, isWidth: true,
 		measure: perLayer(func(l *spec.Layer) int { return len(l.Weights) })})
-	fanOut = sized(Feature{name: "fan-out", text: "a fan-out of %s", weight: Common}, size{least: 2, resize: resizeFanOut,
+	fanOut = sized(Feature{name: "fan-out", text: "a fan-out of %s", specificity: Common}, size{least: 2, resize: resizeFanOut,
 		measure: perVertex(func(g *graphFacts, v int) int { return len(g.Heads[v]) })})
-	depth = sized(Feature{name: "depth", text: "a depth of %s", weight: Common}, size{least: 2, resize: resizeDepth,
+	depth = sized(Feature{name: "depth", text: "a depth of %s", specificity: Common}, size{least: 2, resize: resizeDepth,
 		measure: both(perLayers((*spec.Layers).Depth), perGraph(func(g *graphFacts) int { return slices.Max(g.levels) }))})
-	inputs = sized(Feature{name: "inputs", text: "%s inputs", weight: Common}, size{least: 2, resize: resizeInputs, grows: true, isWidth: true,
+	inputs = sized(Feature{name: "inputs", text: "%s inputs", specificity: Common}, size{least: 2, resize: resizeInputs, grows: true, isWidth: true,
 		measure: perGraph(func(g *graphFacts) int { return len(g.Graph.Inputs) })})
-	outputs = sized(Feature{name: "outputs", text: "%s outputs", weight: Common}, size{least: 2, resize: resizeOutputs, grows: true, isWidth: true,
+	outputs = sized(Feature{name: "outputs", text: "%s outputs", specificity: Common}, size{least: 2, resize: resizeOutputs, grows: true, isWidth: true,
 		measure: perGraph(func(g *graphFacts) int { return len(g.Graph.Outputs) })})
-	span = sized(Feature{name: "span", text: "an edge that spans %s places of the order", Clause: "1.6", weight: Common}, size{least: 2, resize: resizeSpan,
+	span = sized(Feature{name: "span", text: "an edge that spans %s places of the order", Clause: "1.6", specificity: Common}, size{least: 2, resize: resizeSpan,
 		measure: perVertex(func(g *graphFacts, v int) int {
 			if len(g.Sources[v]) == 0 {
 				return 0
 			}
 			return v - slices.Min(g.Sources[v])
 		})})
-	vertices = sized(Feature{name: "vertices", text: "%s vertices", weight: Common}, size{least: 3, resize: resizeVertices, many: true,
+	vertices = sized(Feature{name: "vertices", text: "%s vertices", specificity: Common}, size{least: 3, resize: resizeVertices, many: true,
 		measure: perGraph(func(g *graphFacts) int { return len(g.Vertices) })})
-	weights = sized(Feature{name: "weights", text: "%s weights", weight: Common}, size{least: 2, resize: resizeWeights, many: true,
+	weights = sized(Feature{name: "weights", text: "%s weights", specificity: Common}, size{least: 2, resize: resizeWeights, many: true,
 		measure: both(perLayers(func(ls *spec.Layers) int { _, edges := edit.Size(*ls); return edges }), perGraph(func(g *graphFacts) int { return len(g.Edges) }))})
 
-	square = &Feature{name: "square-layer", text: "a square layer", weight: Distinctive, remove: unsquare, test: func(s *Survey) bool {
-		return anyOf(s.dense, func(l *spec.Layer) bool { return len(l.Weights) > 1 && len(l.Weights) == len(l.Weights[0]) })
+	square = &Feature{name: "square-layer", text: "a square layer", specificity: Distinctive, remove: unsquare, test: func(s *Survey) bool {
+		return anyOf(s.allLayers, func(l *spec.Layer) bool { return len(l.Weights) > 1 && len(l.Weights) == len(l.Weights[0]) })
 	}}
 )
 
@@ -43,8 +43,8 @@ func wellFormed(p *trial.Plan) func(int) bool {
 	return func(k int) bool { return p.Networks[k].Kind&trial.Malformed == 0 }
 }
 
-// onBoth changes each network that is not malformed, by the function for its type, if there is one.
-func onBoth(p *trial.Plan, layers func(*edit.Net, spec.Layers), graph func(*edit.Net, *spec.Graph, *edit.Index)) spec.Case {
+// onLayersOrGraph changes each network that is not malformed, by the function for its type, if there is one.
+func onLayersOrGraph(p *trial.Plan, layers func(*edit.Net, spec.Layers), graph func(*edit.Net, *spec.Graph, *edit.Index)) spec.Case {
 	return edit.Nets(p.Case, wellFormed(p), func(n *edit.Net) {
 		ls, layered := n.Network.(spec.Layers)
 		switch {
@@ -56,7 +56,7 @@ func onBoth(p *trial.Plan, layers func(*edit.Net, spec.Layers), graph func(*edit
 	})
 }
 
-// resizeBoundaries leaves out that many boundaries at the start and at the end.
+// resizeBoundaries resizes each of the widths, the inputs' first, except for the first start and the last end.
 func resizeBoundaries(start, end int, to func(int) int) func(*edit.Net, spec.Layers) {
 	return func(n *edit.Net, ls spec.Layers) {
 		widths := ls.Widths()
@@ -70,7 +70,7 @@ func resizeBoundaries(start, end int, to func(int) int) func(*edit.Net, spec.Lay
 
 func unsquare(p *trial.Plan, _ Need) spec.Case {
 	limits := p.Rules.Info.Limits
-	return onBoth(p, func(n *edit.Net, ls spec.Layers) {
+	return onLayersOrGraph(p, func(n *edit.Net, ls spec.Layers) {
 		widths, unit := ls.Widths(), max(limits.WidthMultiple, 1)
 		for i := 1; i < len(widths); i++ {
 			if widths[i] != widths[i-1] || widths[i] == 1 {
@@ -85,7 +85,7 @@ func unsquare(p *trial.Plan, _ Need) spec.Case {
 }
 
 func resizeWidth(p *trial.Plan, to func(int) int) spec.Case {
-	return onBoth(p, resizeBoundaries(1, 0, to), nil)
+	return onLayersOrGraph(p, resizeBoundaries(1, 0, to), nil)
 }
 
 // keepEdges keeps to(n) of the n edges that share an end.
@@ -101,7 +101,7 @@ func keepEdges(g *spec.Graph, end func(spec.Edge) string, to func(int) int) {
 }
 
 func resizeFanIn(p *trial.Plan, to func(int) int) spec.Case {
-	return onBoth(p, resizeBoundaries(0, 1, to), func(n *edit.Net, g *spec.Graph, x *edit.Index) {
+	return onLayersOrGraph(p, resizeBoundaries(0, 1, to), func(n *edit.Net, g *spec.Graph, x *edit.Index) {
 		var spare []string // new inputs, which all the vertices that grow share
 		for v, vertex := range slices.Clone(g.Vertices) {
 			if len(x.Sources[v]) == 0 {
@@ -123,7 +123,7 @@ func resizeFanIn(p *trial.Plan, to func(int) int) spec.Case {
 
 // resizeFanOut gives the heads that it leaves sourceless an input each.
 func resizeFanOut(p *trial.Plan, to func(int) int) spec.Case {
-	return onBoth(p, nil, func(n *edit.Net, g *spec.Graph, _ *edit.Index) {
+	return onLayersOrGraph(p, nil, func(n *edit.Net, g *spec.Graph, _ *edit.Index) {
 		before := edit.Sourceless(g)
 		keepEdges(g, func(e spec.Edge) string { return e.From }, to)
 		after := edit.Sourceless(g)
@@ -135,7 +135,7 @@ func resizeFanOut(p *trial.Plan, to func(int) int) spec.Case {
 }
 
 func resizeDepth(p *trial.Plan, to func(int) int) spec.Case {
-	return onBoth(p, func(n *edit.Net, ls spec.Layers) {
+	return onLayersOrGraph(p, func(n *edit.Net, ls spec.Layers) {
 		n.DropLayers(to(len(ls)), len(ls), false)
 	}, func(n *edit.Net, g *spec.Graph, x *edit.Index) {
 		levels := x.Levels()
@@ -145,7 +145,7 @@ func resizeDepth(p *trial.Plan, to func(int) int) spec.Case {
 			n.DropExposing(tooDeep)
 			return
 		}
-		// One level too many can stay, on other sources, so that the other sizes do.
+		// If only one level is too deep, its vertices get earlier sources, so that the other sizes do not change.
 		dropEdges(g, x, func(tail, head int) bool { return tail < head && levels[tail] == deepest })
 		exposeDead(n, g)
 	})
@@ -153,7 +153,7 @@ func resizeDepth(p *trial.Plan, to func(int) int) spec.Case {
 
 // resizeInputs leaves hidden vertices in place of the inputs that it drops, if depth is not limited, so that the other sizes stay.
 func resizeInputs(p *trial.Plan, to func(int) int) spec.Case {
-	return onBoth(p, nil, func(n *edit.Net, g *spec.Graph, x *edit.Index) {
+	return onLayersOrGraph(p, nil, func(n *edit.Net, g *spec.Graph, x *edit.Index) {
 		d, gone := to(len(g.Inputs)), edit.Set{}
 		for _, id := range n.AddInputs(max(d-len(g.Inputs), 0)) {
 			g.Edges = append(g.Edges, spec.Edge{From: id, To: g.Outputs[0], Weight: 1})
@@ -178,7 +178,7 @@ func resizeInputs(p *trial.Plan, to func(int) int) spec.Case {
 }
 
 func resizeOutputs(p *trial.Plan, to func(int) int) spec.Case {
-	return onBoth(p, nil, func(n *edit.Net, g *spec.Graph, x *edit.Index) {
+	return onLayersOrGraph(p, nil, func(n *edit.Net, g *spec.Graph, x *edit.Index) {
 		r, gone := to(len(g.Outputs)), edit.Set{}
 		for i, id := range edit.FreshNames(g, r-len(g.Outputs)) {
 			copyVertex(g, g.Vertices[slices.IndexFunc(g.Vertices, func(v spec.Vertex) bool { return v.ID == g.Outputs[i] })], id)
@@ -194,7 +194,7 @@ func resizeOutputs(p *trial.Plan, to func(int) int) spec.Case {
 
 // resizeSpan moves the tails of long edges up, or drops them where there is such an edge already.
 func resizeSpan(p *trial.Plan, to func(int) int) spec.Case {
-	return onBoth(p, nil, func(_ *edit.Net, g *spec.Graph, x *edit.Index) {
+	return onLayersOrGraph(p, nil, func(_ *edit.Net, g *spec.Graph, x *edit.Index) {
 		var edges []spec.Edge
 		for _, e := range g.Edges {
 			tail, head := x.Position[e.From], x.Position[e.To]
@@ -212,7 +212,7 @@ func resizeSpan(p *trial.Plan, to func(int) int) spec.Case {
 
 // resizeVertices drops the last neurons but one, and then the last inputs.
 func resizeVertices(p *trial.Plan, to func(int) int) spec.Case {
-	return onBoth(p, nil, func(n *edit.Net, g *spec.Graph, x *edit.Index) {
+	return onLayersOrGraph(p, nil, func(n *edit.Net, g *spec.Graph, x *edit.Index) {
 		gone, excess := edit.Set{}, len(g.Vertices)-to(len(g.Vertices))
 		spare := min(excess, len(g.Vertices)-len(g.Inputs)-1)
 		for v, vertex := range slices.Backward(g.Vertices) {
@@ -229,7 +229,7 @@ func resizeVertices(p *trial.Plan, to func(int) int) spec.Case {
 
 func resizeWeights(p *trial.Plan, to func(int) int) spec.Case {
 	unit := max(p.Rules.Info.Limits.WidthMultiple, 1)
-	return onBoth(p, func(n *edit.Net, ls spec.Layers) {
+	return onLayersOrGraph(p, func(n *edit.Net, ls spec.Layers) {
 		_, count := edit.Size(ls)
 		for most := to(count); count > most && n.Depth() > 0; _, count = edit.Size(n.Network) {
 			widths := n.Network.(spec.Layers).Widths()

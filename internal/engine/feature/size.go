@@ -49,7 +49,7 @@ func perLayers(of func(*spec.Layers) int) measure {
 	return per(func(s *Survey) []spec.Layers { return s.layers }, of)
 }
 func perLayer(of func(*spec.Layer) int) measure {
-	return per(func(s *Survey) []spec.Layer { return s.dense }, of)
+	return per(func(s *Survey) []spec.Layer { return s.allLayers }, of)
 }
 
 func perVertex(of func(g *graphFacts, v int) int) measure {
@@ -64,7 +64,7 @@ func perVertex(of func(g *graphFacts, v int) int) measure {
 
 // sized completes a feature, whose text has %s for its values.
 func sized(f Feature, z size) *Feature {
-	f.size, f.Topic, f.spurious = &z, Size, onlyHidTheInput
+	f.size, f.spurious = &z, onlyHidTheInput
 	f.test = func(s *Survey) bool { return z.largest(s) >= z.least }
 	f.within = func(s *Survey, need Need) (found bool) {
 		z.measure(s, func(n int) { found = found || n > 0 && inRange(need, float64(n)) })
@@ -130,13 +130,13 @@ func sizeText(need Need) string {
 
 // onlyHidTheInput reports whether cutting a size merely took away the one input that showed the bug.
 func onlyHidTheInput(x *Probe, need Need, without *trial.Plan) bool {
-	return WeightOf(need) == Distinctive && x.Fails(without.Edited(edit.Varied(without.Case, edit.Input, 0)))
+	return SpecificityOf(need) == Distinctive && x.Fails(without.Edited(edit.Varied(without.Case, edit.Input, 0)))
 }
 
 // failsAt grows a size of the case, and reports whether it then fails, if that can be told.
 // It tries other numbers too: growing changes the sums, and so may hide the bug.
-func (x *Probe) failsAt(need Need, to, tries int) (fails, told bool) {
-	if x.Late() {
+func (x *Probe) failsAt(need Need, to, tries int) (fails, conclusive bool) {
+	if x.OutOfTime() {
 		return false, false
 	}
 	p := x.Plan.Edited(Of(need).size.resize(x.Plan, func(n int) int {
@@ -164,15 +164,14 @@ func (x *Probe) narrowSize(need Need) Need {
 	probe := func(sizes ...int) {
 		for _, size := range sizes {
 			if _, done := seen[size]; !done {
-				if fails, told := x.failsAt(need, size, 3); told {
+				if fails, conclusive := x.failsAt(need, size, 3); conclusive {
 					seen[size] = fails
 				}
 			}
 		}
 	}
-	allFail := func() bool { return !slices.Contains(slices.Collect(maps.Values(seen)), false) }
 	probe(n+unit, n+2*unit, n+3*unit, (n/8+1)*8, (n/48+1)*48, (n/64+1)*64, 2*n+unit)
-	if allFail() {
+	if !slices.Contains(slices.Collect(maps.Values(seen)), false) {
 		return need
 	}
 	for step := 4; step <= 66; step++ {
@@ -220,12 +219,12 @@ func (x *Probe) withSmallSize(needs []Need) []Need {
 		}
 		n := f.size.largest(survey)
 		passes := func(to int) bool {
-			fails, told := x.failsAt(atLeast(f.name, n), to, 16)
-			return told && !fails
+			fails, conclusive := x.failsAt(atLeast(f.name, n), to, 16)
+			return conclusive && !fails
 		}
 		if n > 0 && n <= 8 && slices.ContainsFunc([]int{16 * n, 48 * n, 2 * n}, passes) {
 			if need := x.narrowSize(atLeast(f.name, n)); need.To != nil || need.Modulus > 0 {
-				return slices.SortedFunc(slices.Values(append(needs, Worded(need))), Compare)
+				return slices.SortedFunc(slices.Values(append(needs, WithText(need))), Compare)
 			}
 		}
 	}

@@ -10,11 +10,11 @@ import (
 
 // A Survey holds the facts about one plan that the features' tests share. Malformed networks are left out of them.
 type Survey struct {
-	plan   *trial.Plan
-	calls  []callFacts
-	graphs []graphFacts
-	layers []spec.Layers
-	dense  []spec.Layer // all of layers, joined
+	plan      *trial.Plan
+	calls     []callFacts
+	graphs    []graphFacts
+	layers    []spec.Layers
+	allLayers []spec.Layer // all of layers, joined
 	// activations are the distinct ones, and mixed says that one network has several.
 	activations             []spec.Activation
 	mixed, onnx             bool
@@ -24,8 +24,8 @@ type Survey struct {
 type callFacts struct {
 	*trial.Call
 	network spec.Network
-	// loads counts those so far, live the networks now loaded, and number this network's calls with rows since its load.
-	loads, live, number int
+	// loads counts those so far, live the networks now loaded, and sinceLoad this network's calls with rows since its load.
+	loads, live, sinceLoad int
 	// earlier is the rows of the last such call.
 	earlier [][]float64
 }
@@ -39,11 +39,11 @@ type graphFacts struct {
 }
 
 // SurveyOf surveys a plan.
-func SurveyOf(p *trial.Plan) *Survey { return new(Survey).retake(p) }
+func SurveyOf(p *trial.Plan) *Survey { return new(Survey).reset(p) }
 
-// retake reuses the survey's memory.
-func (s *Survey) retake(p *trial.Plan) *Survey {
-	*s = Survey{p, s.calls[:0], s.graphs[:0], s.layers[:0], s.dense[:0], s.activations[:0], false, false, s.weights[:0], s.biases[:0], s.inputs[:0]}
+// reset reuses the survey's memory.
+func (s *Survey) reset(p *trial.Plan) *Survey {
+	*s = Survey{p, s.calls[:0], s.graphs[:0], s.layers[:0], s.allLayers[:0], s.activations[:0], false, false, s.weights[:0], s.biases[:0], s.inputs[:0]}
 	latest, loads, live := make([]callFacts, len(p.Networks)), 0, 0
 	for i, call := range p.Calls {
 		c := &latest[call.Network]
@@ -52,7 +52,7 @@ func (s *Survey) retake(p *trial.Plan) *Survey {
 		} else if len(c.Inputs) > 0 {
 			c.earlier = c.Inputs
 		}
-		c.Call, c.network, c.loads, c.live, c.number = &p.Calls[i], p.Networks[call.Network].Network, loads, live, c.number+min(len(call.Inputs), 1)
+		c.Call, c.network, c.loads, c.live, c.sinceLoad = &p.Calls[i], p.Networks[call.Network].Network, loads, live, c.sinceLoad+min(len(call.Inputs), 1)
 		if s.calls, s.inputs = append(s.calls, *c), append(s.inputs, call.Inputs...); call.Close {
 			*c, live = callFacts{}, live-1
 		}
@@ -75,7 +75,7 @@ func (s *Survey) addNetwork(n trial.Network) {
 	})
 	s.onnx = s.onnx || n.Form == spec.FormONNX
 	if ls, ok := n.Network.(spec.Layers); ok {
-		s.layers, s.dense = append(s.layers, ls), append(s.dense, ls...)
+		s.layers, s.allLayers = append(s.layers, ls), append(s.allLayers, ls...)
 		for _, l := range ls {
 			s.weights, s.biases = append(s.weights, l.Weights...), append(s.biases, l.Biases)
 		}
@@ -107,7 +107,7 @@ func (s *Survey) Present() (needs []Need) {
 		case f.size != nil:
 			needs = append(needs, atLeast(f.name, f.size.largest(s)))
 		default:
-			needs = append(needs, f.whole())
+			needs = append(needs, f.anyValue())
 		}
 	}
 	return needs

@@ -18,11 +18,11 @@ func narrowArgument(x *Probe, need Need) (narrowed Need, alone bool) {
 		return need, false
 	}
 	eachArgument(x.Plan, x.Plan.Final(), need.Feature, func(_ int, a spec.Activation, sum judge.Interval) {
-		if alone || x.Late() || !x.Fails(x.neuron(a, sum.Mid)) {
+		if alone || x.OutOfTime() || !x.Fails(x.neuron(a, sum.Mid)) {
 			return
 		}
 		alone = true
-		if arguments, wrong := x.sweep(a, sum.Mid); !x.Late() && slices.Contains(wrong, true) {
+		if arguments, wrong := x.sweep(a, sum.Mid); !x.OutOfTime() && slices.Contains(wrong, true) {
 			need.From, need.To = boundsOf(arguments, ownCluster(arguments, wrong, sum.Mid))
 		}
 	})
@@ -62,7 +62,7 @@ func (x *Probe) sweep(a spec.Activation, at float64) (arguments []float64, wrong
 	}
 	for chunk := range slices.Chunk(grid, batch) {
 		p := x.neuron(a, chunk...)
-		if p == nil || x.Late() {
+		if p == nil || x.OutOfTime() {
 			continue
 		}
 		for row, got := range slices.Concat(x.Run(p).Answers...) {

@@ -91,15 +91,15 @@ func (s *shrinker) neurons(boundary int) {
 	for _, withRows := range []bool{false, true} {
 		for _, equalOnly := range []bool{true, false} {
 			for length := 1 << 12 * s.unit(); length >= s.unit(); length /= 2 {
-				for width() > length && s.together(width(), length, equalOnly, withRows) {
+				for width() > length && s.shortenTogether(width(), length, equalOnly, withRows) {
 				}
 			}
 		}
 	}
 }
 
-// together shortens the widths, and perhaps the batches, by one length: those of that size, or all that are long enough.
-func (s *shrinker) together(size, length int, equalOnly, withRows bool) bool {
+// shortenTogether shortens the widths, and perhaps the batches, by one length: those of that size, or all that are long enough.
+func (s *shrinker) shortenTogether(size, length int, equalOnly, withRows bool) bool {
 	chosen := func(n int) bool { return n == size || !equalOnly && n > length }
 	if s.stop() || withRows && !chosen(len(s.current().Inputs)) {
 		return false

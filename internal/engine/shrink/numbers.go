@@ -34,8 +34,8 @@ func (s *shrinker) isolateNeuron() {
 	}
 }
 
-// flatten makes a large network plain all at once. A fault of size then shows at every size that has it.
-func (s *shrinker) flatten() {
+// simplifyAllAtOnce makes a large network plain all at once. A fault of size then shows at every size that has it.
+func (s *shrinker) simplifyAllAtOnce() {
 	if vertices, _ := edit.Size(s.network()); vertices <= 24 {
 		return
 	}
@@ -80,7 +80,7 @@ func (s *shrinker) activations() {
 	}
 	withAlpha := slices.DeleteFunc((&edit.Net{Network: s.network()}).AppendActivations(nil), func(a spec.Activation) bool { return !a.HasAlpha() })
 	for _, old := range window(withAlpha, 0, 8) {
-		for _, alpha := range append([]float64{spec.Named(old.Name).Alpha}, rounder(old.Alpha)...) {
+		for _, alpha := range append([]float64{spec.Named(old.Name).Alpha}, simplerNumbers(old.Alpha)...) {
 			isOld := func(a spec.Activation) bool { return a == old }
 			if s.edit(func(n *edit.Net) { n.Replace(isOld, spec.Activation{Name: old.Name, Alpha: alpha}) }) {
 				break
@@ -105,7 +105,7 @@ func (s *shrinker) numbers() {
 		for digits := 1; digits <= 4 && !s.set(role, 0, math.MaxInt, func(x float64) float64 { return toDigits(x, digits) }); digits++ {
 		}
 		for i := 0; i < count() && count() <= 48; i++ {
-			for _, x := range rounder(s.values(role)[i]) {
+			for _, x := range simplerNumbers(s.values(role)[i]) {
 				if s.set(role, i, i+1, func(float64) float64 { return x }) {
 					break
 				}
@@ -141,8 +141,8 @@ func (s *shrinker) set(role edit.Role, lo, hi int, to func(float64) float64) boo
 	})
 }
 
-// rounder returns numbers that might stand in for x, the plainest first.
-func rounder(x float64) []float64 {
+// simplerNumbers returns numbers that might stand in for x, the plainest first.
+func simplerNumbers(x float64) []float64 {
 	if x == 0 || x == 1 {
 		return nil
 	}

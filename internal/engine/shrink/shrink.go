@@ -46,7 +46,7 @@ func (s *shrinker) round() {
 	s.rows()
 	s.isolateNeuron()
 	s.eachNetwork(func() {
-		s.flatten()
+		s.simplifyAllAtOnce()
 		if _, layered := s.network().(spec.Layers); layered {
 			s.layers()
 		} else {
@@ -141,7 +141,7 @@ func (s *shrinker) refill(c spec.Case) bool {
 }
 
 // reduce removes stretches of a list, from its end to its start, in lengths that halve.
-// Powers of two leave a size's residues as they are, and so keep a tile's fault in sight.
+// Removing a power of two keeps the size's remainder modulo smaller ones, so a fault in a tiled loop still shows.
 func (s *shrinker) reduce(count func() int, unit int, remove func(lo, hi int) bool) {
 	if n := count(); n > unit && !remove(0, n) && !remove(unit, n) {
 		remove(0, n-unit)

@@ -102,7 +102,7 @@ func hints(f *trial.Failure, needs []result.Need) []string {
 		hints = append(hints, "An output that Eval never writes stays NaN.")
 	}
 	if len(needs) > 0 {
-		if hint := feature.Hint(needs[0], info, got, v); hint != "" {
+		if hint := feature.Hint(needs, info, got, v); hint != "" {
 			hints = append(hints, hint)
 		}
 	}
@@ -135,7 +135,7 @@ func clause(f *trial.Failure, needs []result.Need) string {
 		}
 	}
 	for _, need := range needs {
-		if clause := feature.Of(need).Clause; clause != "" && feature.WeightOf(need) != feature.Incidental {
+		if clause := feature.Of(need).Clause; clause != "" && feature.SpecificityOf(need) != feature.Incidental {
 			return clause
 		}
 	}

@@ -28,7 +28,7 @@ func (x tester) diagnose(f *Finding) {
 	d := diagnosis{without: map[string]*trial.Plan{}, Probe: &feature.Probe{
 		Plan: f.failure.Plan, Symptom: f.symptom, Run: x.outcome,
 		Unexplained: func(again *trial.Failure) bool { return x.unexplained(again, f.symptom) != nil },
-		Late:        func() bool { return f.flaky || x.err != nil || time.Now().After(deadline) },
+		OutOfTime:   func() bool { return f.flaky || x.err != nil || time.Now().After(deadline) },
 	}}
 	for _, old := range x.findings {
 		d.Earlier = append(d.Earlier, result.Known{Symptom: old.symptom, Needs: old.needs})
@@ -40,7 +40,7 @@ func (x tester) diagnose(f *Finding) {
 		return
 	}
 	for _, need := range feature.SurveyOf(d.Plan).Present() {
-		if d.Late() {
+		if d.OutOfTime() {
 			break
 		}
 		if p := feature.Remove(d.Plan, need); d.Passes(p) && !d.Spurious(need, p) {
@@ -50,7 +50,7 @@ func (x tester) diagnose(f *Finding) {
 	d.dropCoincidences()
 	d.dropImplied()
 	d.dropReplaceable()
-	if d.needs = d.Narrowed(d.needs); d.Late() {
+	if d.needs = d.Narrowed(d.needs); d.OutOfTime() {
 		f.hints = append(f.hints, "There was no time to try every feature, so the needs may be too broad.")
 	}
 	if x.err == nil {
@@ -58,8 +58,8 @@ func (x tester) diagnose(f *Finding) {
 	}
 }
 
-// dropCoincidences drops the needs of a tiny case that are only due to its plain numbers. Two outputs may be swapped,
-// and nearly any rewrite then makes them equal. With other numbers, the bug shows again, until a real need is out too.
+// dropCoincidences drops the needs whose removal only hid the bug. For example, swapped outputs look right
+// once a rewrite makes them equal. Such a case fails again with other numbers.
 func (d *diagnosis) dropCoincidences() {
 	const tiny, variants = 6, 8
 	if vertices, _ := edit.Size(d.Plan.Case.Network); vertices > tiny || len(d.needs) < 2 || trial.Fatal(d.Symptom) {
@@ -69,7 +69,7 @@ func (d *diagnosis) dropCoincidences() {
 	failing := map[string][]*trial.Plan{}
 	for _, need := range d.needs {
 		without := feature.RemoveKeepingSizes(d.Plan, need)
-		for variant := 0; variant < variants && !d.Late(); variant++ {
+		for variant := 0; variant < variants && !d.OutOfTime(); variant++ {
 			if p := d.lacking(edit.Varied(without, edit.AnyRole, variant), need); d.Fails(p) {
 				failing[need.Feature] = append(failing[need.Feature], p)
 			}
@@ -78,7 +78,7 @@ func (d *diagnosis) dropCoincidences() {
 			real = append(real, need)
 		}
 	}
-	if len(real) == 0 || d.Late() {
+	if len(real) == 0 || d.OutOfTime() {
 		return
 	}
 	d.needs = slices.DeleteFunc(d.needs, func(need result.Need) bool {
@@ -96,7 +96,7 @@ func (d *diagnosis) dropImplied() {
 	for i, need := range slices.Backward(slices.Clone(d.needs)) {
 		for j, other := range d.needs {
 			if isNumber(other) && !isNumber(need) {
-				continue // whatever is cut has numbers in it
+				continue // removing structure always removes some numbers, which proves nothing
 			}
 			if j != i && !left[need.Feature].Has(other) && (j < i || left[other.Feature].Has(need)) {
 				d.needs = slices.Delete(d.needs, i, i+1)
@@ -110,11 +110,11 @@ func (d *diagnosis) dropImplied() {
 func (d *diagnosis) dropReplaceable() {
 	for i, need := range slices.Backward(slices.Clone(d.needs)) {
 		others := edit.Cut(d.needs, i, i+1)
-		if len(others) == 0 || d.Late() || feature.WeightOf(need) == feature.Distinctive && !isNumber(need) && !isActivation(need) {
+		if len(others) == 0 || d.OutOfTime() || feature.SpecificityOf(need) == feature.Distinctive && !isNumber(need) && !isActivation(need) {
 			continue
 		}
 		for _, c := range d.variants() {
-			if d.Late() {
+			if d.OutOfTime() {
 				return
 			}
 			if p := d.lacking(c, need); d.Fails(p) && d.curedWithout(p, others[0]) {
@@ -152,5 +152,5 @@ func (d *diagnosis) variants() (cases []spec.Case) {
 	return cases
 }
 
-func isNumber(need result.Need) bool     { return feature.Of(need).Topic == feature.Numbers }
-func isActivation(need result.Need) bool { return feature.Of(need).Topic == feature.Activation }
+func isNumber(need result.Need) bool     { return feature.Of(need).IsNumber }
+func isActivation(need result.Need) bool { return feature.Of(need).IsActivation }

@@ -42,7 +42,7 @@ func (x tester) record(f *Finding) (recorded *Finding, isNew bool) {
 // subsume lets a new finding take over an older one whose own case it explains: that was the same bug, seen too narrowly.
 func (x tester) subsume(f, old *Finding) bool {
 	p := old.failure.Plan
-	if old.symptom != f.symptom || old.Known() || old.flaky || len(keyOf(f.needs)) == 0 || !feature.SurveyOf(p).Has(f.needs...) {
+	if old.symptom != f.symptom || old.Known() || old.flaky || len(distinctiveNonNumbers(f.needs)) == 0 || !feature.SurveyOf(p).Has(f.needs...) {
 		return false
 	}
 	if cured, _ := x.takeOut(p, f.needs); !cured || x.err != nil {
@@ -53,17 +53,17 @@ func (x tester) subsume(f, old *Finding) bool {
 	return true
 }
 
-func namesOf(list []result.Need, keep func(feature.Weight) bool) (names []string) {
+func namesOf(list []result.Need, keep func(feature.Specificity) bool) (names []string) {
 	for _, need := range list {
-		if keep(feature.WeightOf(need)) {
+		if keep(feature.SpecificityOf(need)) {
 			names = append(names, need.Feature)
 		}
 	}
 	return names
 }
 
-func distinctive(w feature.Weight) bool { return w == feature.Distinctive }
-func structural(w feature.Weight) bool  { return w != feature.Incidental }
+func distinctive(w feature.Specificity) bool   { return w == feature.Distinctive }
+func notIncidental(w feature.Specificity) bool { return w != feature.Incidental }
 
 func find(list []result.Need, name string) (result.Need, bool) {
 	if i := slices.IndexFunc(list, func(n result.Need) bool { return n.Feature == name }); i >= 0 {
@@ -77,11 +77,11 @@ func same(old, f *Finding) bool {
 	if len(old.needs) == 0 || len(f.needs) == 0 {
 		return len(old.needs) == len(f.needs) && old.flaky == f.flaky
 	}
-	oldKey, key := keyOf(old.needs), keyOf(f.needs)
+	oldKey, key := distinctiveNonNumbers(old.needs), distinctiveNonNumbers(f.needs)
 	var shared []result.Need
 	for _, need := range f.needs {
 		if oldNeed, ok := find(old.needs, need.Feature); ok {
-			// With two sizes at play, one may make up for the other.
+			// Ranges far apart mean two bugs, unless a second distinctive size could explain the difference.
 			if feature.Apart(oldNeed, need) && (len(namesOf(f.needs, distinctive)) <= 1 || isActivation(need)) {
 				return false
 			}
@@ -89,7 +89,7 @@ func same(old, f *Finding) bool {
 		}
 	}
 	// A bug whose cause is no feature has needs that differ a little from case to case.
-	if len(shared) >= 2 && 3*len(shared) >= len(f.needs)+len(old.needs) && len(namesOf(shared, structural)) >= 2 {
+	if len(shared) >= 2 && 3*len(shared) >= len(f.needs)+len(old.needs) && len(namesOf(shared, notIncidental)) >= 2 {
 		return true
 	}
 	if len(key) > 0 || len(oldKey) > 0 {
@@ -102,14 +102,14 @@ func same(old, f *Finding) bool {
 	if len(namesOf(f.needs, distinctive)) > 0 || len(namesOf(old.needs, distinctive)) > 0 {
 		return len(namesOf(shared, distinctive)) > 0
 	}
-	// Between common needs, it takes a part of the other's shape, and something in common.
-	shape := len(namesOf(shared, structural))
-	within := shape == len(namesOf(f.needs, structural)) || shape == len(namesOf(old.needs, structural))
-	return len(shared) > 0 && within && (shape > 0 || len(namesOf(slices.Concat(f.needs, old.needs), structural)) == 0)
+	// With no distinctive needs, they match if they share a need, and one's common needs are all among the other's.
+	shape := len(namesOf(shared, notIncidental))
+	within := shape == len(namesOf(f.needs, notIncidental)) || shape == len(namesOf(old.needs, notIncidental))
+	return len(shared) > 0 && within && (shape > 0 || len(namesOf(slices.Concat(f.needs, old.needs), notIncidental)) == 0)
 }
 
-// keyOf returns the distinctive needs that are not about numbers.
-func keyOf(list []result.Need) []string {
+// distinctiveNonNumbers returns the distinctive needs that are not about numbers.
+func distinctiveNonNumbers(list []result.Need) []string {
 	return namesOf(slices.DeleteFunc(slices.Clone(list), isNumber), distinctive)
 }
 

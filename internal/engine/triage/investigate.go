@@ -74,7 +74,7 @@ func (x tester) reproduce(finding *Finding, deadline time.Time) (tester, bool) {
 	if found(f.Plan, 5*x.retries) {
 		return x, true
 	}
-	// Nothing tells two flaky bugs apart.
+	// Flaky bugs with one symptom cannot be told apart, so this counts as the earlier one.
 	if slices.ContainsFunc(x.findings, func(old *Finding) bool { return old.symptom == f.Symptom && old.flaky && old.strikesAnyCase() }) {
 		return x, false
 	}

@@ -11,9 +11,9 @@ import (
 	"example.com/ffcheck/reports/result"
 )
 
-// Admit replays a known failure, and lets it account for later cases unless its own now passes.
+// AddKnown replays a known failure, and lets it account for later cases unless its own now passes.
 // One that the evaluator's declaration leaves out cannot be replayed, and so is not stale.
-func (t *Tracker) Admit(ctx context.Context, rules *trial.Rules, known result.Known) (stale bool, err error) {
+func (t *Tracker) AddKnown(ctx context.Context, rules *trial.Rules, known result.Known) (stale bool, err error) {
 	p, _, err := rules.Fit(known.Case)
 	if err != nil {
 		t.unreplayed = append(t.unreplayed, result.Finding{
@@ -23,7 +23,7 @@ func (t *Tracker) Admit(ctx context.Context, rules *trial.Rules, known result.Kn
 		return false, nil
 	}
 	x := t.newTester(ctx)
-	// Only what follows other loads, or a pass, is worth an evaluator of its own.
+	// If it passed or loads several networks, earlier cases may have affected it, so it gets a fresh evaluator.
 	f := x.run(p)
 	if f == nil || len(p.Networks) > 1 {
 		x.fresh = true
@@ -55,7 +55,7 @@ func covers(known, f *Finding) bool {
 	for _, need := range known.needs {
 		own, ok := find(f.needs, need.Feature)
 		switch {
-		case feature.WeightOf(need) == feature.Incidental && len(namesOf(known.needs, structural)) > 0:
+		case feature.SpecificityOf(need) == feature.Incidental && len(namesOf(known.needs, notIncidental)) > 0:
 			continue
 		case !ok || !survey.Covers(need, own):
 			return false

@@ -9,7 +9,7 @@ import (
 	"example.com/ffcheck/reports/result"
 )
 
-// An inquiry is one call of File or Admit. After its first error, every plan passes without being run.
+// An inquiry is one call of Add or AddKnown. After its first error, every plan passes without being run.
 type inquiry struct {
 	*Tracker
 	ctx context.Context
@@ -20,7 +20,7 @@ type inquiry struct {
 
 const restartEffort, hangEffort = 150, 4000
 
-// A tester runs an inquiry's plans in the way that one bug needs in order to show. It is a value, and is never changed in place.
+// A tester runs an inquiry's plans in the way that one bug needs in order to show. It is passed by value, so a change of its settings does not reach the caller.
 type tester struct {
 	*inquiry
 	// fresh opens a new evaluator for every run, where what ran before could matter.

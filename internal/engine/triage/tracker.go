@@ -70,10 +70,10 @@ func (t *Tracker) Full() bool {
 	return len(slices.DeleteFunc(slices.Clone(t.findings), (*Finding).Known)) >= MostFindings
 }
 
-// File counts a failing case under a finding, which it makes if it must. It does so
+// Add counts a failing case under a finding, which it makes if it must. It does so
 // even if ctx ends, or the evaluator does not start again, and then also returns that error.
 // It returns nil if an unconfirmed hang turns out to have been only slow.
-func (t *Tracker) File(ctx context.Context, f *trial.Failure) (*Finding, error) {
+func (t *Tracker) Add(ctx context.Context, f *trial.Failure) (*Finding, error) {
 	x, property := t.newTester(ctx), f.Plan.Case.Property
 	f = x.oneAtATime(f)
 	var filed *Finding
@@ -115,7 +115,7 @@ func (t *Tracker) File(ctx context.Context, f *trial.Failure) (*Finding, error) 
 func (f *Finding) strikesAnyCase() bool {
 	c := f.failure.Plan.Case
 	reloads := slices.ContainsFunc(c.Steps, func(step spec.Call) bool { return step.Close })
-	confined := slices.ContainsFunc(f.needs, func(need result.Need) bool { return feature.Of(need).Confined })
+	confined := slices.ContainsFunc(f.needs, func(need result.Need) bool { return feature.Of(need).SparesLaterCases })
 	return f.flaky && c.Callers <= 1 || (len(c.Others) > 0 || reloads) && !confined
 }
 

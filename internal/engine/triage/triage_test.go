@@ -52,7 +52,7 @@ func fileAll(t rapid.TB, tracker *Tracker, seed int) (failures int) {
 		outcome, err := tracker.Run(context.Background(), tracker.Runner, cases.Valid(info).Example(300*seed+i))
 		if outcome.Failure != nil {
 			failures++
-			_, err = tracker.File(context.Background(), outcome.Failure)
+			_, err = tracker.Add(context.Background(), outcome.Failure)
 		}
 		if err != nil {
 			t.Fatal(err)
@@ -87,7 +87,7 @@ func TestAKnownFailureExcusesOnlyItsOwnBug(t *testing.T) {
 		known, fresh int
 	}{{[]string{"tanh"}, false, 1, 0}, {[]string{"tanh", "output-labels"}, false, 1, 1}, {[]string{"output-labels"}, true, 0, 1}} {
 		tracker := newTracker(c.planted...)
-		stale, err := tracker.Admit(t.Context(), cases.Rules(info), entry)
+		stale, err := tracker.AddKnown(t.Context(), cases.Rules(info), entry)
 		fileAll(t, tracker, 1)
 		all := tracker.Findings()
 		fresh := slices.DeleteFunc(slices.Clone(all), func(f result.Finding) bool { return f.Known })
@@ -105,10 +105,10 @@ func TestAnInterruptEndsOneCallAndNotTheNext(t *testing.T) {
 	_, _ = tracker.Run(t.Context(), tracker.Runner, p.Edited(edit.Replaced(p.Case, func(spec.Activation) bool { return true }, spec.Named(spec.ReLU)))) // one that passes
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	if f, err := tracker.File(ended, outcome.Failure); f == nil || !errors.Is(err, context.Canceled) {
+	if f, err := tracker.Add(ended, outcome.Failure); f == nil || !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v, %v, want the case filed as it is, and the error", f, err)
 	}
-	if f, err := tracker.File(t.Context(), outcome.Failure); err != nil || f.needs[0].Feature != "tanh" {
+	if f, err := tracker.Add(t.Context(), outcome.Failure); err != nil || f.needs[0].Feature != "tanh" {
 		t.Errorf("then got %+v, %v", f, err)
 	}
 }

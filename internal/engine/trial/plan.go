@@ -89,9 +89,6 @@ func (r *Rules) Plan(c spec.Case) (*Plan, error) {
 
 // With prepares another case on the same rules, but for the user's file, which no edit can follow.
 func (p *Plan) With(c spec.Case) (*Plan, error) {
-	if p.Rules.File == nil {
-		return p.Rules.Plan(c)
-	}
 	rules := *p.Rules
 	rules.File = nil
 	return rules.Plan(c)
@@ -152,9 +149,6 @@ func (p *Plan) mostLive() (most int) {
 }
 
 func (r *Rules) planNetwork(other spec.OtherNetwork) (Network, error) {
-	if other.Network == nil {
-		return Network{}, errors.New("the case has no network")
-	}
 	if err := r.Info.Admits(other.Form, other.Network); err != nil {
 		return Network{}, err
 	}
@@ -171,9 +165,6 @@ func (r *Rules) planNetwork(other spec.OtherNetwork) (Network, error) {
 }
 
 func (p *Plan) addCall(call spec.Call) error {
-	if call.Network < 0 || call.Network >= len(p.Networks) {
-		return fmt.Errorf("step %d uses network %d, which the case does not have", len(p.Calls)+1, call.Network)
-	}
 	if call.Chained {
 		if len(p.Calls) == 0 {
 			return errors.New("the first step is chained, but follows nothing")
