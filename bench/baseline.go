@@ -9,8 +9,13 @@ import (
 	"example.com/ffcheck/reports/result"
 )
 
-// pair gives each job its timing in the baseline, and returns warnings about what differs.
-func pair(jobs []*job, now, before *result.Benchmark) (warnings []string) {
+// pair gives each job its timing in the baseline. It returns warnings about what differs, and the gaps
+// that keep the run from passing: what the baseline timed, and this run was asked for but cannot compare.
+func (c Config) pair(jobs []*job, now *result.Benchmark) (warnings, gaps []string) {
+	before := c.Baseline.Benchmark
+	isMissing := func(old result.Contender) bool {
+		return !slices.ContainsFunc(now.Evaluators, func(e result.Contender) bool { return e.Name == old.Name })
+	}
 	if a, b := describe(before.Machine), describe(now.Machine); a != b {
 		warnings = append(warnings, fmt.Sprintf("the baseline is from another machine: %s, not %s", a, b))
 	}
@@ -21,43 +26,59 @@ func pair(jobs []*job, now, before *result.Benchmark) (warnings []string) {
 			warnings = append(warnings, fmt.Sprintf("the baseline is of %s, not %s", before.Evaluators[0].Name, e.Name))
 		}
 		switch {
+		case i < 0 && slices.ContainsFunc(before.Evaluators, isMissing): // it may have been renamed
+			gaps = append(gaps, e.Name+" is not compared: the baseline lacks it, and has another in its place")
 		case i < 0:
 			warnings = append(warnings, e.Name+" is not compared: the baseline lacks it")
 		case before.Evaluators[i].Clock != e.Clock:
-			warnings = append(warnings, fmt.Sprintf("%s is not compared: its clock is %s, but was %s", e.Name, e.Clock, before.Evaluators[i].Clock))
+			gaps = append(gaps, fmt.Sprintf("%s is not compared: its clock is %s, but was %s", e.Name, e.Clock, before.Evaluators[i].Clock))
 		default:
-			warnings = append(warnings, pairEvaluator(jobs, e, before.Evaluators[i], before.Timings)...)
+			warnings = append(warnings, differences(e, before.Evaluators[i])...)
+			unmatched, unknown := c.pairTimings(jobs, e.Name, before.Evaluators[i].Name)
+			gaps = append(gaps, uncompared(e.Name, unmatched, "the baseline has no time for the same network")...)
+			warnings = append(warnings, uncompared(e.Name, unknown, "the baseline has no time for that")...)
 		}
 	}
-	return warnings
+	return warnings, gaps
 }
 
-func pairEvaluator(jobs []*job, now, old result.Contender, timings []result.Timing) (warnings []string) {
-	if now.Info.Precision != old.Info.Precision || now.Info.Threads != old.Info.Threads {
-		warnings = append(warnings, fmt.Sprintf("%s declares %s and %d threads, but the baseline %s and %d",
-			now.Name, now.Info.Precision, now.Info.Threads, old.Info.Precision, old.Info.Threads))
+func differences(now, old result.Contender) []string {
+	if now.Info.Precision == old.Info.Precision && now.Info.Threads == old.Info.Threads {
+		return nil
 	}
-	var unpaired []string
-	for _, j := range jobs {
-		if j.Evaluator != now.Name || !j.active() {
+	return []string{fmt.Sprintf("%s declares %s and %d threads, but the baseline %s and %d",
+		now.Name, now.Info.Precision, now.Info.Threads, old.Info.Precision, old.Info.Threads)}
+}
+
+// pairTimings returns the selected workloads of the baseline that this run has with another network or not at all,
+// and those of this run that the baseline did not time.
+func (c Config) pairTimings(jobs []*job, name, oldName string) (unmatched, unknown []string) {
+	for i, old := range c.Baseline.Benchmark.Timings {
+		if old.Evaluator != oldName || !usable(old.Samples) || !c.selects(old.Workload) {
 			continue
 		}
-		i := slices.IndexFunc(timings, func(o result.Timing) bool {
-			return o.Evaluator == old.Name && o.Workload == j.Workload && o.Fingerprint == j.Fingerprint && usable(o.Samples)
-		})
-		if i < 0 {
-			unpaired = append(unpaired, j.Workload)
+		k := slices.IndexFunc(jobs, func(j *job) bool { return j.Evaluator == name && j.Workload == old.Workload })
+		if k < 0 || jobs[k].active() && jobs[k].Fingerprint != old.Fingerprint {
+			unmatched = append(unmatched, old.Workload)
 		} else {
-			j.before = &timings[i]
+			jobs[k].before = &c.Baseline.Benchmark.Timings[i]
 		}
 	}
-	if len(unpaired) > 0 {
-		if len(unpaired) > 1 {
-			unpaired[0] += fmt.Sprintf(" and %d more", len(unpaired)-1)
+	for _, j := range jobs {
+		if j.Evaluator == name && j.active() && j.before == nil && !slices.Contains(unmatched, j.Workload) {
+			unknown = append(unknown, j.Workload)
 		}
-		warnings = append(warnings, fmt.Sprintf("%s is not compared on %s: the baseline has no time for the same network", now.Name, unpaired[0]))
 	}
-	return warnings
+	return unmatched, unknown
+}
+
+func uncompared(evaluator string, workloads []string, why string) []string {
+	if len(workloads) == 0 {
+		return nil
+	} else if len(workloads) > 1 {
+		workloads[0] += fmt.Sprintf(" and %d more", len(workloads)-1)
+	}
+	return []string{fmt.Sprintf("%s is not compared on %s: %s", evaluator, workloads[0], why)}
 }
 
 // usable reports whether samples, which come from a file, can be compared with.

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/ffcheck/reports/result"
@@ -47,7 +48,8 @@ type Config struct {
 	Folds bool
 	// Rounds is how often each workload is visited, for three samples. It is 40 by default, and at least 2.
 	Rounds int
-	// Baseline, if set, holds earlier timings. A significant slowdown past Margin fails the run.
+	// Baseline, if set, holds earlier timings. A significant slowdown past Margin fails the run,
+	// and so does a selected workload that it has a time for, and that can no longer be timed.
 	Baseline *result.Results
 	// Margin is 0.1 by default, which is 10%.
 	Margin float64
@@ -74,7 +76,7 @@ func (c Config) validate(evaluators []Evaluator) error {
 	case c.Rounds < 2:
 		return fmt.Errorf("rounds: got %d, want 2 or more", c.Rounds)
 	case !(c.Margin > 0 && c.Margin < 1000):
-		return fmt.Errorf("margin: got %v%%, want a percentage above 0", 100*c.Margin)
+		return fmt.Errorf("margin: got %v%%, want a percentage above 0 and below 100000", 100*c.Margin)
 	case c.Timeout < 0 || c.LoadTimeout < 0:
 		return errors.New("a timeout is negative")
 	case c.Baseline != nil && c.Baseline.Benchmark == nil && c.Baseline.Command == "bench":
@@ -123,18 +125,19 @@ func (c Config) Time(ctx context.Context, evaluators ...Evaluator) (*result.Resu
 		c.Progress(i, len(workloads)*(1+c.Rounds), "preparing "+w.Name)
 		b.Workloads = append(b.Workloads, w.Workload)
 		for _, s := range sessions {
-			jobs = append(jobs, prepared.job(w, s))
+			jobs = append(jobs, prepared.job(ctx, w, s))
 		}
 	}
-	if c.Baseline != nil {
+	var gaps []string
+	if c.Baseline != nil && ctx.Err() == nil {
 		b.Baseline = &result.Baseline{Machine: c.Baseline.Benchmark.Machine, Margin: c.Margin}
-		b.Warnings = pair(jobs, b, c.Baseline.Benchmark)
+		b.Warnings, gaps = c.pair(jobs, b)
 	}
 	c.visitAll(ctx, jobs, len(sessions))
 	c.confirm(ctx, jobs)
 
 	r := &result.Results{
-		Format: result.Format, Command: "bench", Evaluator: sessions[0].Info, Started: started,
+		Format: result.Format, Command: "bench", Evaluator: sessions[0].Info, Started: started, Incomplete: strings.Join(gaps, "; "),
 		Properties: []result.Property{}, Findings: []result.Finding{}, Benchmark: b,
 	}
 	for _, j := range jobs {

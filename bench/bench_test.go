@@ -90,7 +90,7 @@ func TestAdaptation(t *testing.T) {
 		return info
 	}
 	rough := declaring(spec.FormGraph, spec.Tanh)
-	rough.ActivationError = map[string]float64{spec.Tanh: 0.1}
+	rough.ActivationError = map[string]float64{spec.Tanh: 0.5}
 	for _, test := range []struct {
 		workload string
 		info     spec.Info
@@ -152,11 +152,13 @@ func TestBaseline(t *testing.T) {
 		{"same", costing(1000), 0, ""},
 		{"within the margin", costing(1090), 0, ""},
 		{"far slower, whatever the yardstick does", costing(1_000_000), 1, ""},
+		{"too slow to time", costing(6 * time.Second), 1, ""},
+		{"no longer declared", fake{clock: costing(1).clock, declare: func(i *spec.Info) { i.Limits.Width = 1 }}, 1, ""},
 		{"another clock", fake{}, 2, "its clock is in-process, but was harness"},
 		{"another network", fake{clock: costing(1).clock, declare: func(i *spec.Info) { i.Activations = []string{spec.Tanh} }}, 2, "no time for the same network"},
 	} {
 		r := run(t, c, test.fake.open)
-		if warnings := fmt.Sprint(r.Benchmark.Warnings); r.ExitStatus() != test.status || !strings.Contains(warnings, test.warning) || strings.Contains(warnings, "another machine") {
+		if warnings := fmt.Sprint(r.Benchmark.Warnings, r.Incomplete); r.ExitStatus() != test.status || !strings.Contains(warnings, test.warning) || strings.Contains(warnings, "another machine") {
 			t.Errorf("%s: exit status %d, want %d; warnings: %s", test.name, r.ExitStatus(), test.status, warnings)
 		}
 	}
@@ -205,5 +207,19 @@ func TestAUsersOwnFile(t *testing.T) {
 	}
 	if file, export := r.Benchmark.Timings[2].Adapted, r.Benchmark.Timings[3].Adapted; file != "" || !strings.Contains(export, "it is in float32") {
 		t.Errorf("adapted: %q and %q", file, export)
+	}
+}
+
+func TestOneLostWorkloadFailsTheRun(t *testing.T) {
+	c := only("xor")
+	c.Baseline = run(t, c, costing(1000).open)
+	slow := costing(10 * time.Millisecond) // too slow to time at the largest batch
+	copy(c.Baseline.Benchmark.Timings, run(t, only("xor"), slow.open).Benchmark.Timings[:2])
+	if r := run(t, c, slow.open); statuses(r) != "[pass pass fail]" || r.ExitStatus() != 1 {
+		t.Errorf("%s, with exit status %d", statuses(r), r.ExitStatus())
+	}
+	c.Baseline.Benchmark.Timings[2].Workload = "xor/batch=7"
+	if r := run(t, c, costing(1000).open); r.ExitStatus() == 0 || !strings.Contains(r.Incomplete, "xor/batch=7") {
+		t.Errorf("exit status %d: %s", r.ExitStatus(), r.Incomplete)
 	}
 }

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
@@ -25,9 +26,9 @@ type gate struct {
 }
 
 // newGate keeps those rows of the pool that the evaluator may be given and that can be judged conclusively.
-func newGate(m spec.Model, info spec.Info, folds bool) (*gate, error) {
+func newGate(ctx context.Context, m spec.Model, info spec.Info, folds bool) (*gate, error) {
 	standard := judge.Declared(info)
-	standard.Folds, standard.Tight = folds, true
+	standard.Folds, standard.Tight, standard.Done = folds, true, ctx.Done()
 	j, err := standard.For(m.Network)
 	if err != nil {
 		return nil, err
@@ -38,7 +39,9 @@ func newGate(m spec.Model, info spec.Info, folds bool) (*gate, error) {
 			continue
 		}
 		want := j.Outputs(x)
-		if slices.ContainsFunc(want, func(v judge.Interval) bool { return !v.Conclusive() }) {
+		if want == nil {
+			return nil, context.Canceled
+		} else if slices.ContainsFunc(want, func(v judge.Interval) bool { return !j.Conclusive(v) }) {
 			lack = errInconclusive
 			continue
 		}

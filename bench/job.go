@@ -228,7 +228,9 @@ func (j *job) sample(ctx context.Context, p spec.Program) error {
 func (j *job) timing() result.Timing {
 	r := j.Timing
 	if r.Reason != "" {
-		r.LoadClock = ""
+		if r.LoadClock = ""; j.before != nil && r.Status != result.Fail {
+			r.Status, r.Reason = result.Fail, "the baseline has a time for it, but this run has none: "+r.Reason
+		}
 		return r
 	}
 	if len(r.Samples) == 0 {

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -36,11 +37,13 @@ func newPreparer(c Config) *preparer {
 	return &preparer{c, map[fitKey]*fitted{}, map[string]judged{}}
 }
 
-func (p *preparer) job(w Workload, s *session) *job {
-	f := p.fit(w.recipe, s)
+func (p *preparer) job(ctx context.Context, w Workload, s *session) *job {
+	f := p.fit(ctx, w.recipe, s)
 	j := &job{session: s, config: p.config, model: f.model, batch: w.Batch}
 	j.Workload, j.Evaluator = w.Name, s.Name
 	switch err := admitsBatch(s.Info, f.model, w.Batch); {
+	case ctx.Err() != nil:
+		j.stop(result.NotRun, errors.New("the run ended first"))
 	case err != nil:
 		j.stop(result.NotApplicable, err)
 	case errors.Is(f.err, errInconclusive):
@@ -54,7 +57,7 @@ func (p *preparer) job(w Workload, s *session) *job {
 	return j
 }
 
-func (p *preparer) fit(r *recipe, s *session) *fitted {
+func (p *preparer) fit(ctx context.Context, r *recipe, s *session) *fitted {
 	if f, ok := p.fitted[fitKey{r, s}]; ok {
 		return f
 	}
@@ -68,7 +71,7 @@ func (p *preparer) fit(r *recipe, s *session) *fitted {
 	key := fmt.Sprint(f.fingerprint, folds, s.Info.Precision, s.Info.ActivationError, s.Info.Limits.Sum)
 	var ok bool
 	if f.judged, ok = p.gates[key]; !ok {
-		f.gate, f.err = newGate(f.model, s.Info, folds)
+		f.gate, f.err = newGate(ctx, f.model, s.Info, folds)
 		p.gates[key] = f.judged
 	}
 	return f

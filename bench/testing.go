@@ -25,7 +25,7 @@ func Run(b *testing.B, open spec.Factory) {
 		var j *job
 		b.Run(w.Name, func(b *testing.B) {
 			if j == nil {
-				j = prepared.job(w, s)
+				j = prepared.job(ctx, w, s)
 			}
 			j.benchmark(b)
 		})

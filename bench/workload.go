@@ -106,7 +106,9 @@ func (c Config) workloads() ([]Workload, error) {
 			return nil, fmt.Errorf("the pattern %q matches no workload; names look like %q", p, all[0].Name)
 		}
 	}
-	return slices.DeleteFunc(all, func(w Workload) bool {
-		return len(c.Run) > 0 && !slices.ContainsFunc(c.Run, func(p string) bool { return pattern.Matches(p, w.Name) })
-	}), nil
+	return slices.DeleteFunc(all, func(w Workload) bool { return !c.selects(w.Name) }), nil
+}
+
+func (c Config) selects(workload string) bool {
+	return len(c.Run) == 0 || slices.ContainsFunc(c.Run, func(p string) bool { return pattern.Matches(p, workload) })
 }

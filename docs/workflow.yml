@@ -25,7 +25,7 @@ jobs:
         with:
           go-version-file: go.mod
       - run: go build -o bin/ ./cmd/ffcheck
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ffcheck
           path: bin/ffcheck
@@ -39,7 +39,7 @@ jobs:
         shard: [1, 2, 3, 4]
     steps:
       - uses: actions/checkout@v5
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           name: ffcheck
           path: ${{ runner.temp }}
@@ -53,7 +53,7 @@ jobs:
         run: |
           chmod +x "$RUNNER_TEMP/ffcheck"
           "$RUNNER_TEMP/ffcheck" check --seed "$SEED" --shard "$SHARD" --out results -- python3 harness.py
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: shard-${{ matrix.shard }}
@@ -64,14 +64,14 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
       - name: Merge the shards
         run: |
           chmod +x ffcheck/ffcheck
           ffcheck/ffcheck report shard-*/results.json --out report
       - if: ${{ !cancelled() }}
         run: cat report/report.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: report
@@ -90,19 +90,19 @@ jobs:
       - id: corpus
         run: echo "path=$(go env GOCACHE)/fuzz" >> "$GITHUB_OUTPUT"
       # A cache cannot be changed, so each night restores the newest and saves another.
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v5
         with:
           path: ${{ steps.corpus.outputs.path }}
           key: fuzz-corpus-${{ github.run_id }}
           restore-keys: fuzz-corpus-
       # CHANGE: the test that calls fuzz.Run, and its package.
       - run: go test -run '^$' -fuzz '^FuzzConformance$' -fuzztime 30m .
-      - uses: actions/cache/save@v4
+      - uses: actions/cache/save@v5
         if: ${{ !cancelled() }}
         with:
           path: ${{ steps.corpus.outputs.path }}
           key: fuzz-corpus-${{ github.run_id }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: failure()
         with:
           name: fuzz-failures

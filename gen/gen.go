@@ -8,6 +8,7 @@ package gen
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"pgregory.net/rapid"
@@ -59,7 +60,12 @@ func SparseMLP(info spec.Info) *rapid.Generator[*spec.Graph] {
 
 // Theta generates initialisations of a valid network, for [spec.Network.SetTheta].
 func Theta(info spec.Info, n spec.Network) *rapid.Generator[[]float64] {
-	return generator(info, spec.FormGraph, func(b *build.Builder) ([]float64, error) { return b.Theta(n), nil })
+	return generator(info, spec.FormGraph, func(b *build.Builder) ([]float64, error) {
+		if isNil(n) {
+			return nil, errNoNetwork
+		}
+		return b.Theta(n), nil
+	})
 }
 
 // Order generates copies of a valid graph with its vertices in any allowed order.
@@ -75,6 +81,9 @@ func Order(g *spec.Graph) *rapid.Generator[*spec.Graph] {
 // Inputs generates batches for a valid network. Under a limit on sums, it fails if the network's biases alone pass that.
 func Inputs(info spec.Info, n spec.Network) *rapid.Generator[[][]float64] {
 	return generator(info, spec.FormGraph, func(b *build.Builder) ([][]float64, error) {
+		if isNil(n) {
+			return nil, errNoNetwork
+		}
 		d, _ := n.Dims()
 		rows := b.Rows(b.SmallBatch(), d)
 		if info.Limits.Sum == 0 {
@@ -137,6 +146,10 @@ func Invalid(info spec.Info, reason spec.Reason) *rapid.Generator[spec.Network] 
 		return sample.Network, b.Info.Admits(form, sample.Network)
 	})
 }
+
+var errNoNetwork = errors.New("there is no network")
+
+func isNil(n spec.Network) bool { return n == nil || n == (*spec.Graph)(nil) }
 
 var graphForm = []spec.Form{spec.FormGraph}
 

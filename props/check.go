@@ -17,6 +17,9 @@ import (
 // Check runs the properties on an evaluator. An error means that nothing could be run: whatever
 // the evaluator does after that is in the results. If ctx ends, they are marked incomplete.
 func (c Config) Check(ctx context.Context, open spec.Factory) (*result.Results, error) {
+	if err := c.readKnownFile(); err != nil {
+		return nil, err
+	}
 	unstarted := &session{results: c.newResults("check")}
 	s, err := c.startSearch(ctx, open)
 	if err != nil && ctx.Err() != nil {
@@ -60,7 +63,9 @@ type run struct {
 	refusesValid    bool
 	failures, first int
 	crashes, hangs  int
-	elapsed         time.Duration
+	// elapsed is the time of its first timed cases.
+	elapsed time.Duration
+	timed   int
 }
 
 var errFailFast = errors.New("the run stopped at its first finding")
@@ -120,43 +125,55 @@ func (s *session) admitKnown(ctx context.Context) error {
 
 // takeTurns gives each property a few cases first. So a plain bug is met in a plain case, and a short run tries them all.
 func (s *search) takeTurns(ctx context.Context) error {
+	shares := []int{32, 1} // the parts of its default cases that a property gets in each turn; the last repeats
 	if s.Duration > 0 {
-		s.deadline = time.Now().Add(s.Duration)
+		s.deadline, shares = time.Now().Add(s.Duration), []int{math.MaxInt, 32, 8}
 	}
-	for turn, busy := 0, true; busy && !s.expired(); turn++ {
+	for turn, busy := 0, true; busy; turn++ {
 		busy = false
 		for _, r := range s.runs {
-			share := r.end
-			if turn == 0 {
-				share = max(r.property.cases/32, 2)
-			} else if s.Duration > 0 {
-				share = max(r.property.cases/8, 2)
-			}
+			share := max(r.property.cases/shares[min(turn, len(shares)-1)], s.firstCases())
 			if err := s.advance(ctx, r, min(r.next+share, r.end)); err != nil {
 				return err
 			}
-			busy = busy || r.next < r.end
+			busy = busy || r.next < r.end && !s.expired(r)
 		}
 	}
 	return nil
 }
 
-func (s *search) expired() bool { return !s.deadline.IsZero() && time.Now().After(s.deadline) }
+// firstCases is how many of a property's cases are tried however late it is: two for this shard.
+func (s *search) firstCases() int { return 2 * max(s.Shard.Count, 1) }
 
-// tellProgress reports now and then that a property is at case i. A negative i is a failure being looked into.
+// expired reports whether the time for r is up.
+func (s *search) expired(r *run) bool {
+	return !s.deadline.IsZero() && r.next >= s.firstCases() && time.Now().After(s.deadline)
+}
+
+// tellProgress reports now and then, in milliseconds, how far the run is when a property is at case i.
+// A negative i is a failure being looked into.
 func (s *search) tellProgress(current *run, i int) {
 	if s.Progress == nil || i > current.next && i%8 != 0 {
 		return
 	}
-	done, total := max(i-current.next, 0), 0
+	done, left, casesDone := time.Since(s.results.Started), time.Duration(0), 1
 	for _, r := range s.runs {
-		done, total = done+min(r.next, r.end), total+r.end
+		casesDone += r.next
 	}
-	if s.Duration > 0 {
-		total = int(s.Duration.Milliseconds())
-		done = min(total-int(time.Until(s.deadline).Milliseconds()), total)
+	for _, r := range s.runs {
+		each, remaining := done/time.Duration(casesDone), max(r.end-r.next, 0)
+		if r.timed > 0 { // the properties' cases differ a hundredfold in cost
+			each = r.elapsed / time.Duration(r.timed)
+		}
+		if r == current {
+			remaining -= max(i-r.next, 0)
+		}
+		left += each * time.Duration(min(remaining, 1<<24))
 	}
-	s.Progress(done, total, current.name+when(current.failures > 0 || i < 0, " (failing)"))
+	if !s.deadline.IsZero() {
+		left = min(left, max(time.Until(s.deadline), 0))
+	}
+	s.Progress(int(done.Milliseconds()), int((done + left).Milliseconds()), current.name+when(current.failures > 0 || i < 0, " (failing)"))
 }
 
 func (s *search) report() {

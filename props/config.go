@@ -3,6 +3,8 @@ package props
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -69,6 +71,7 @@ type session struct {
 	runner   *trial.Runner
 	tracker  *triage.Tracker
 	results  *result.Results
+	done     <-chan struct{}
 }
 
 func (c Config) validate() (without []result.Need, err error) {
@@ -86,6 +89,9 @@ func (c Config) validate() (without []result.Need, err error) {
 		without = append(without, need)
 	}
 	for i, known := range c.Known {
+		if _, err := known.Case.MarshalJSON(); err != nil {
+			return nil, fmt.Errorf("known failure %d: %w", i+1, err)
+		}
 		for _, need := range known.Needs {
 			if err := feature.Check(need); err != nil {
 				return nil, fmt.Errorf("known failure %d: %w", i+1, err)
@@ -98,6 +104,7 @@ func (c Config) validate() (without []result.Need, err error) {
 func (c *Config) readKnownFile() (err error) {
 	if c.KnownFile != "" {
 		c.Known, err = disk.Read(c.KnownFile, result.ReadKnown)
+		c.KnownFile = ""
 	}
 	return err
 }
@@ -120,7 +127,7 @@ func (c Config) start(ctx context.Context, open spec.Factory, command string) (*
 		s.runner.Close()
 		return nil, err
 	}
-	s.rules = s.rulesFor(info)
+	s.done, s.rules = ctx.Done(), s.rulesFor(info)
 	return s, nil
 }
 
@@ -131,6 +138,9 @@ func (c Config) newResults(command string) *result.Results {
 	}
 	if command == "check" { // the others are given their cases
 		r.Seed, r.Settings, r.Shard = c.Seed, c.settings(), c.Shard
+		if hash := sha256.New(); len(c.Known) > 0 && result.WriteKnown(hash, c.Known) == nil {
+			r.KnownDigest = hex.EncodeToString(hash.Sum(nil)[:8])
+		}
 	}
 	return r
 }
@@ -142,7 +152,7 @@ func (c Config) rulesFor(info spec.Info) *trial.Rules {
 // replayRules are for stored cases, which may come from a real model.
 func (s *session) replayRules() *trial.Rules {
 	rules := s.rulesFor(s.declared)
-	rules.Standard.Tight = true
+	rules.Standard.Tight, rules.Standard.Done = true, s.done
 	return rules
 }
 

@@ -24,7 +24,9 @@ func (c Config) Replay(ctx context.Context, open spec.Factory, cases ...spec.Cas
 	for i, stored := range cases {
 		stored.Property = cmp.Or(stored.Property, "replay")
 		p, rounded, err := s.replayRules().Fit(stored)
-		if err != nil {
+		if ctx.Err() != nil {
+			return s.finish(ctx.Err()), nil
+		} else if err != nil {
 			unfit = fmt.Errorf("case %d is outside what the evaluator declares: %w", i+1, err)
 			s.results.Properties = append(s.results.Properties, result.Property{Name: stored.Property, Status: result.NotApplicable, Reason: err.Error()})
 			continue

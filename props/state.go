@@ -46,7 +46,7 @@ func mostlyConclusive(p *trial.Plan) bool {
 	balance := 0
 	for _, call := range p.Calls {
 		for _, row := range call.Want {
-			if balance++; !row[0].Conclusive() {
+			if balance++; !call.Judge.Conclusive(row[0]) {
 				balance -= 4
 			}
 		}

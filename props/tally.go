@@ -87,7 +87,7 @@ func (t *tally) addAnswers(name string, p *trial.Plan, answers [][][]float64) {
 	for i, answer := range answers {
 		for row, got := range answer {
 			x, want := p.Calls[i].Inputs[row][0], p.Calls[i].Want[row][0]
-			if len(got) == 0 || !want.Conclusive() && want.Contains(got[0]) {
+			if len(got) == 0 || !p.Calls[i].Judge.Conclusive(want) && want.Contains(got[0]) {
 				continue
 			}
 			if !of.Exact() && want.Contains(got[0]) && (got[0] < of.Least || got[0] > of.Most) { // programs downstream rely on the range

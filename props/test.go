@@ -22,6 +22,7 @@ func Run(t *testing.T, open spec.Factory) {
 //
 // The evaluator lives in a copy of the test binary, which runs the test again up to this call. So a stack
 // overflow or an endless loop is a finding like any other, but the test does not see what the evaluator does to its variables.
+// One copy first runs the whole test, with this call doing nothing, to learn whether the call is in a loop.
 //
 // With FFCHECK_REPLAY=FILE in the environment, it runs only that case. With FFCHECK_UPDATE=1, it rewrites KnownFile.
 func (c Config) Test(t *testing.T, open spec.Factory) {
@@ -56,7 +57,6 @@ func (c Config) Test(t *testing.T, open spec.Factory) {
 func (s *search) subtests(t *testing.T) {
 	reporter := &gotest.Reporter{Test: t.Name(), Dir: s.CaseDir}
 	shownBy := map[string]string{}
-	var statuses []result.Status
 	var err error
 	for i := 0; i < len(s.runs) && err == nil; i++ {
 		r := s.runs[i]
@@ -69,7 +69,7 @@ func (s *search) subtests(t *testing.T) {
 			}
 			findings := s.tracker.Findings()
 			p := r.outcome(findings)
-			statuses = append(statuses, p.Status)
+			s.results.Properties = append(s.results.Properties, p)
 			for _, f := range findings {
 				switch first, shown := shownBy[f.Name]; {
 				case f.Known || !slices.Contains(p.Findings, f.Name):
@@ -83,9 +83,8 @@ func (s *search) subtests(t *testing.T) {
 			s.conclude(t, p)
 		})
 	}
-	counts := func(status result.Status) bool { return status == result.Pass || status == result.KnownFailure }
-	if len(statuses) > 0 && !t.Failed() && !slices.ContainsFunc(statuses, counts) {
-		t.Error("nothing was judged")
+	if len(s.results.Properties) > 0 && !t.Failed() && s.results.ExitStatus() == 2 {
+		t.Error("nothing was judged, or a property that applies got no case")
 	}
 }
 

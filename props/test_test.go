@@ -53,7 +53,13 @@ func recurse(depth int) int {
 // TestAsAUserWould passes, unless the tests below run it with a broken evaluator.
 func TestAsAUserWould(t *testing.T) {
 	eval, isBroken := broken[os.Getenv("BROKEN")]
-	if !isBroken {
+	if loop := os.Getenv("LOOP"); loop != "" {
+		for name, eval := range map[string]func(*spec.Graph, []float64) ([]float64, error){"right": reference.Graph, "wrong": broken["value"]} {
+			info := map[string]spec.Info{"named": {Name: name}, "unnamed": {}}[loop]
+			props.Config{Cases: 8, Run: []string{"value/graph"}, CaseDir: os.Getenv("CASES")}.Test(t, spec.GraphFunc(info, eval))
+		}
+		return
+	} else if !isBroken {
 		props.Config{Cases: 3}.Test(t, gonum.Open)
 		props.Config{Cases: 3, Run: []string{"order"}}.Test(t, gonum.Open32)
 		return
@@ -93,6 +99,17 @@ func TestAStackOverflowOrAnEndlessLoopIsAFinding(t *testing.T) {
 		wantAll(t, output, "--- FAIL: TestAsAUserWould/reject/cycle", "--- PASS: TestAsAUserWould/reject/input", want, "7.7")
 		if files, _ := filepath.Glob(filepath.Join(dir, "*.json")); passed || len(files) != 1 || strings.Contains(output, "value/graph") {
 			t.Errorf("%s: passed %v, with case files %v\n%s", kind, passed, files, output)
+		}
+	}
+}
+
+func TestALoopOverAMapChecksEachEvaluatorOnce(t *testing.T) {
+	for range 10 {
+		for _, loop := range []string{"named", "unnamed"} {
+			output, passed := runAsUser(t, "", "LOOP="+loop, "CASES="+t.TempDir())
+			if passed || strings.Count(output, "--- FAIL: TestAsAUserWould/value") != 1 || strings.Count(output, "--- PASS: TestAsAUserWould/value") != 1 {
+				t.Fatalf("%s: want one failure and one pass:\n%s", loop, output)
+			}
 		}
 	}
 }

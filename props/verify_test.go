@@ -273,3 +273,12 @@ func toBits(x float64, bits int) float64 {
 	fraction, exponent := math.Frexp(x)
 	return math.Ldexp(math.Round(math.Ldexp(fraction, bits)), exponent-bits)
 }
+
+func TestVerifyStopsJudgingWhenItsContextEnds(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	c := props.Config{Cases: 1000, Progress: func(int, int, string) { cancel() }}
+	r, err := c.Verify(ctx, gonum.Open32, props.Model{Network: untrained(slices.Repeat([]int{64}, 30)...)})
+	if err != nil || r.ExitStatus() != 2 || r.Properties[0].Outputs != (result.Outputs{}) {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}

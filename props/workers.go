@@ -19,12 +19,16 @@ import (
 
 // advance runs a property's cases up to end, and files their failures in order.
 func (s *search) advance(ctx context.Context, r *run, end int) error {
-	defer func(started time.Time) { r.elapsed += time.Since(started) }(time.Now())
+	defer func(started time.Time) { r.elapsed, r.timed = r.elapsed+time.Since(started), r.next }(time.Now())
 	if r.rejects && r.next == 0 && r.end > 0 {
 		r.refusesValid = s.refusesAll(ctx, r)
 	}
-	for r.next < min(end, r.end) && !s.expired() {
-		failed, err := s.runUntilFailure(ctx, r, end)
+	for r.next < min(end, r.end) && !s.expired(r) {
+		stop := end
+		if !s.deadline.IsZero() && r.next < s.firstCases() {
+			stop = min(end, s.firstCases()) // past them, the workers must heed the deadline
+		}
+		failed, err := s.runUntilFailure(ctx, r, stop)
 		for _, f := range failed {
 			err = cmp.Or(err, s.file(ctx, r, f))
 			if errors.Is(err, errFailFast) {
@@ -34,9 +38,15 @@ func (s *search) advance(ctx context.Context, r *run, end int) error {
 		if err != nil {
 			return err
 		}
+		if r.tried+r.leftOut == 0 && r.next == r.end && r.end < mostUnbuilt && s.Shard.Count == 0 {
+			r.end, end = r.end+1, r.end+1
+		}
 	}
 	return nil
 }
+
+// mostUnbuilt is how far a property goes past its number of cases while none could be built within the declaration.
+const mostUnbuilt = 64
 
 type failedCase struct {
 	index int
@@ -57,7 +67,7 @@ func (s *search) runUntilFailure(ctx context.Context, r *run, end int) (failed [
 		var outcome trial.Outcome
 		var i int
 		var stopped error
-		for !halt.Load() && !s.expired() && outcome.Failure == nil && stopped == nil {
+		for !halt.Load() && !s.expired(r) && outcome.Failure == nil && stopped == nil {
 			if i = int(next.Add(1)) - 1; i >= end {
 				break
 			}

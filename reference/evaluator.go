@@ -2,6 +2,7 @@ package reference
 
 import (
 	"context"
+	"errors"
 
 	"example.com/ffcheck/spec"
 )
@@ -11,7 +12,8 @@ func Eval(n spec.Network, x []float64) ([]float64, error) {
 	if ls, ok := n.(spec.Layers); ok {
 		return Layers(ls, x)
 	}
-	return Graph(n.Graph(), x)
+	g, _ := n.(*spec.Graph) // nil is invalid
+	return Graph(g, x)
 }
 
 // Open is the [spec.Factory] of the reference.
@@ -31,6 +33,9 @@ func (evaluator) Info() spec.Info {
 }
 
 func (evaluator) Load(_ context.Context, m spec.Model) (spec.Program, error) {
+	if m.Network == nil || m.Network == (*spec.Graph)(nil) {
+		return nil, errors.New("there is no network")
+	}
 	return program{m.Network.Clone()}, nil
 }
 

@@ -93,7 +93,9 @@ func TestVerdictAndJUnitAgreeWithTheExitStatus(t *testing.T) {
 		{func(r *result.Results) { r.Strict, r.Properties[0].Notes = true, []string{"a note"} }, "FAIL 1 0 0"},
 		{func(r *result.Results) { r.Stale = []string{"old"} }, "FAIL 1 0 0"},
 		{func(r *result.Results) { r.Incomplete = "interrupted" }, "INCOMPLETE 0 1 0"},
-		{func(r *result.Results) { r.Properties[0].Status = result.NotRun }, "NOTHING 0 1 1"},
+		{func(r *result.Results) { r.Properties[0].Status = result.Inconclusive }, "NOTHING 0 1 1"},
+		{func(r *result.Results) { r.Properties[0].Outputs.Judged = 0 }, "NOTHING 0 1 0"},
+		{status(result.NotRun), "INCOMPLETE 0 1 1"},
 		{func(r *result.Results) { *r = *benchmark() }, "PASS 0 0 0"},
 		{func(r *result.Results) {
 			*r = *benchmark()
@@ -111,7 +113,10 @@ func TestVerdictAndJUnitAgreeWithTheExitStatus(t *testing.T) {
 		text := render(t, JUnit, r)
 		must(t, xml.Unmarshal([]byte(text), &suites))
 		failures, errors, skipped := len(suites.Failures), len(suites.Errors), len(suites.Skipped)
-		expect(t, strings.Split(text, "\n")[1], fmt.Sprintf(`failures="%d" errors="%d" skipped="%d"`, failures, errors, skipped))
+		expect(t, strings.Split(text, "\n")[1], fmt.Sprintf(`failures="%d" errors="%d" time=`, failures, errors))
+		if slices.Contains(suites.Failures, "") || slices.Contains(suites.Errors, "") {
+			t.Errorf("a failure has no text:\n%s", text)
+		}
 		got := fmt.Sprint(strings.Fields(render(t, Text, r))[0], " ", failures, errors, skipped)
 		if got != c.want || (r.ExitStatus() == 0) != (failures+errors == 0) {
 			t.Errorf("got %s with exit status %d, want %s", got, r.ExitStatus(), c.want)
@@ -157,4 +162,10 @@ func TestAVerifyThatJudgedNothingClaimsNoIntervals(t *testing.T) {
 	expect(t, render(t, Text, r), "median ±0")
 	r.Properties[0].Outputs = result.Outputs{Unjudged: 1}
 	expect(t, render(t, Text, r), "none, since no output was judged")
+}
+
+func TestAJUnitClassOutlivesARelease(t *testing.T) {
+	r := run()
+	r.Evaluator.Version = "1.2.3"
+	expect(t, render(t, JUnit, r), `classname="mine"`, "1.2.3")
 }

@@ -23,6 +23,8 @@ type junitSuites struct {
 type junitSuite struct {
 	Name string `xml:"name,attr"`
 	junitCounts
+	// The schemas allow this count on a suite, but not on the root.
+	Skipped    int             `xml:"skipped,attr"`
 	Timestamp  string          `xml:"timestamp,attr"`
 	Properties []junitProperty `xml:"properties>property"`
 	Cases      []junitCase     `xml:"testcase"`
@@ -32,7 +34,6 @@ type junitCounts struct {
 	Tests    int     `xml:"tests,attr"`
 	Failures int     `xml:"failures,attr"`
 	Errors   int     `xml:"errors,attr"`
-	Skipped  int     `xml:"skipped,attr"`
 	Time     seconds `xml:"time,attr"`
 }
 
@@ -66,6 +67,11 @@ func (s seconds) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%.3f",
 // It holds a failure or an error exactly when the exit status is not 0. Only a pass is neither those nor skipped.
 func JUnit(w io.Writer, r *result.Results) error {
 	all, runs := junitSuites{Name: "ffcheck"}, results.Runs(r)
+	classes := runNames(mapped(runs, func(run *result.Results) *result.Results {
+		unversioned := *run // a test's history is kept by its class, and must outlive a release
+		unversioned.Evaluator.Version = ""
+		return &unversioned
+	}))
 	for i, name := range runNames(runs) {
 		run := runs[i]
 		suite := junitSuite{Name: escape.Line(name), Timestamp: run.Started.UTC().Format("2006-01-02T15:04:05"), Cases: junitCases(run)}
@@ -73,9 +79,11 @@ func JUnit(w io.Writer, r *result.Results) error {
 			suite.Properties = append(suite.Properties, junitProperty{cmp.Or(f.Label, "Timed"), escape.Line(f.Text)})
 		}
 		for j, c := range suite.Cases {
-			suite.Cases[j].Name, suite.Cases[j].Class = escape.Line(c.Name), escape.Line(cmp.Or(c.Class, name))
+			suite.Cases[j].Name, suite.Cases[j].Class = escape.Line(c.Name), escape.Line(cmp.Or(c.Class, classes[i]))
 			suite.count(c)
-			all.count(c)
+			if all.count(c); c.Skipped != nil {
+				suite.Skipped++
+			}
 		}
 		suite.Time = seconds(run.Seconds)
 		all.Time, all.Suites = all.Time+suite.Time, append(all.Suites, suite)
@@ -93,13 +101,11 @@ func (n *junitCounts) count(c junitCase) {
 		n.Failures++
 	case c.Error != nil:
 		n.Errors++
-	case c.Skipped != nil:
-		n.Skipped++
 	}
 }
 
 func outcome(kind, message, text string) *junitOutcome {
-	return &junitOutcome{escape.Line(message), escape.Line(kind), escape.Lines(text)}
+	return &junitOutcome{escape.Line(message), escape.Line(kind), escape.Lines(cmp.Or(text, message))}
 }
 
 func skipped(status result.Status, reason, text string) *junitOutcome {
@@ -115,7 +121,7 @@ func junitCases(r *result.Results) []junitCase {
 		cases = append(cases, junitCase{Name: "known-failures/" + name, Failure: outcome("stale", "the known failure now passes", "")})
 	}
 	if r.Incomplete != "" || r.ExitStatus() == 2 {
-		cases = append(cases, junitCase{Name: "run", Error: outcome("incomplete", cmp.Or(r.Incomplete, "nothing was judged"), "")})
+		cases = append(cases, junitCase{Name: "run", Error: outcome("incomplete", cmp.Or(r.Incomplete, "nothing was judged, or a property that applies got no case"), "")})
 	}
 	return cases
 }

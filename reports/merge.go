@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -59,7 +61,11 @@ func readSources(paths []string) (sources []source, err error) {
 		if err != nil {
 			return nil, err
 		}
+		_, unmarked := os.Stat(filepath.Join(filepath.Dir(path), results.UnfinishedFile))
 		for _, run := range results.Runs(r) {
+			if unmarked == nil && filepath.Base(path) == "results.json" {
+				run.Incomplete = path + " is from an earlier run: the latest did not finish writing that folder"
+			}
 			for i := range run.Findings {
 				run.Findings[i].Replay = ""
 			}
@@ -122,6 +128,8 @@ func checkBelong(shards []source) error {
 			difference = fmt.Sprintf("they are one of %d and one of %d", first.Shard.Count, s.Shard.Count)
 		case s.Settings != first.Settings:
 			difference = fmt.Sprintf("their settings are %q and %q", first.Settings, s.Settings)
+		case s.KnownDigest != first.KnownDigest:
+			difference = "they were given different known failures"
 		case s.Strict != first.Strict:
 			difference = "only one was --strict"
 		case !reflect.DeepEqual(s.Evaluator, first.Evaluator):

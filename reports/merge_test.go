@@ -109,6 +109,7 @@ func TestShardsOfDifferentRunsAreRefused(t *testing.T) {
 		"their seeds are":      func(r *result.Results) { r.Seed = 2 },
 		"their settings are":   func(r *result.Results) { r.Settings = "--cases 5" },
 		"one of 2 and one of":  func(r *result.Results) { r.Shard.Count = 3 },
+		"known failures":       func(r *result.Results) { r.KnownDigest = "1234" },
 		"--strict":             func(r *result.Results) { r.Strict = true },
 		"declaration differs":  func(r *result.Results) { r.Evaluator.Limits.Width = 8 },
 		"are both shard 1/2":   func(r *result.Results) { r.Shard.Index = 1 },

@@ -36,7 +36,7 @@ func verdictOf(r *result.Results) verdict {
 	switch status := r.ExitStatus(); {
 	case status == 1:
 		v.Word, v.Status = "FAIL", result.Fail
-	case status == 2 && r.Incomplete == "" && len(r.Runs) == 0:
+	case status == 2 && r.Incomplete == "" && len(r.Runs) == 0 && (r.Shard.Count > 0 || len(withStatus(r.Properties, result.NotRun)) == 0):
 		v.Word, v.Status = "NOTHING JUDGED", result.Inconclusive
 	case status == 2:
 		v.Word, v.Status = "INCOMPLETE", result.Inconclusive
@@ -71,6 +71,10 @@ func verdictDetails(r *result.Results) (details []string) {
 	}
 	if r.Benchmark != nil {
 		details = benchmarkDetails(r.Benchmark)
+	}
+	if r.Verification != nil && len(r.Properties) > 0 {
+		o := r.Properties[0].Outputs
+		details = append(details, fmt.Sprintf("%s of %s judged", describe.Integer(o.Judged), describe.Count(o.Judged+o.Inconclusive+o.Unjudged, "output")))
 	}
 	fresh, known := splitFindings(r)
 	add := func(n int, noun string) {
@@ -289,8 +293,8 @@ func verificationFacts(r *result.Results) []fact {
 		origin = "generated"
 	}
 	intervals := fmt.Sprintf("median ±%.2g, widest ±%.2g of max(1, |value|)", v.MedianRadius, v.MaxRadius)
-	if v.MaxRadius > 0.01 {
-		intervals += "; above 0.01 is too wide to pass an answer"
+	if slices.ContainsFunc(r.Properties, func(p result.Property) bool { return p.Outputs.Inconclusive > 0 }) {
+		intervals += "; the widest are too wide to pass an answer"
 	}
 	if !slices.ContainsFunc(r.Properties, func(p result.Property) bool { return p.Outputs.Judged+p.Outputs.Inconclusive > 0 }) {
 		intervals = "none, since no output was judged"

@@ -41,13 +41,20 @@ type Call struct {
 
 // Clone returns a deep copy.
 func (c Case) Clone() Case {
-	c.Network, c.Inputs = c.Network.Clone(), cloneRows(c.Inputs)
+	c.Network, c.Inputs = clone(c.Network), cloneRows(c.Inputs)
 	c.Others, c.Steps = slices.Clone(c.Others), slices.Clone(c.Steps)
 	for i, other := range c.Others {
-		c.Others[i].Network = other.Network.Clone()
+		c.Others[i].Network = clone(other.Network)
 	}
 	for i, step := range c.Steps {
 		c.Steps[i].Inputs = cloneRows(step.Inputs)
 	}
 	return c
+}
+
+func clone(n Network) Network {
+	if isNil(n) {
+		return n
+	}
+	return n.Clone()
 }

@@ -45,6 +45,9 @@ type funcEvaluator[N Network] struct {
 func (f funcEvaluator[N]) Info() Info { return f.info }
 
 func (f funcEvaluator[N]) Load(_ context.Context, m Model) (Program, error) {
+	if _, ok := m.Network.(N); !ok || isNil(m.Network) {
+		return nil, fmt.Errorf("the model has no network of the type %T", f.network)
+	}
 	f.network = m.Network.Clone().(N)
 	return f, nil
 }

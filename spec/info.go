@@ -122,6 +122,8 @@ func over(n, limit int) bool { return limit > 0 && n > limit }
 func (info Info) Admits(form Form, n Network) error {
 	ls, layered := n.(Layers)
 	switch {
+	case isNil(n):
+		return errNoNetwork
 	case !slices.Contains(info.Forms, form):
 		return fmt.Errorf("the %s form is not declared", form)
 	case form != FormONNX && layered == (form == FormGraph):

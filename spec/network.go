@@ -2,12 +2,14 @@ package spec
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"example.com/ffcheck/internal/arithmetic"
 )
 
-// A Network is a [*Graph] or [Layers]. It must not be nil, and may be invalid until Validate says otherwise.
+// A Network is a [*Graph] or [Layers]. It may be invalid until Validate says otherwise.
+// Whatever takes one and can return an error returns one for nil.
 type Network interface {
 	// Validate returns nil, or an [*InvalidError] with every reason that applies.
 	Validate() error
@@ -29,6 +31,10 @@ type Network interface {
 	activations(visit func(*Activation))
 	appendJSON(b []byte) []byte
 }
+
+var errNoNetwork = errors.New("there is no network")
+
+func isNil(n Network) bool { return n == nil || n == (*Graph)(nil) }
 
 func countParameters(n Network) (count int) {
 	n.parameters(func(*float64) { count++ })
@@ -68,6 +74,9 @@ func (p Precision) rounder() func(float64) float64 {
 
 // RoundNetwork rounds the weights, biases and alphas of n in place, and reports whether any changed.
 func (p Precision) RoundNetwork(n Network) (changed bool) {
+	if isNil(n) {
+		return false
+	}
 	round := p.inPlace(&changed)
 	n.parameters(round)
 	n.activations(func(a *Activation) { round(&a.Alpha) })

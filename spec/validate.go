@@ -12,6 +12,9 @@ import (
 // No order suits a cycle, so a graph that has one is not also reported for its order.
 func (g *Graph) Validate() error {
 	var e InvalidError
+	if g == nil {
+		return errNoNetwork
+	}
 	l := g.link()
 	isInput := g.validateLabels(l, &e)
 	g.validateVertices(l, isInput, &e)

@@ -23,7 +23,7 @@ func (g Graph) MarshalJSON() ([]byte, error) { return g.appendJSON(nil), writabl
 func (ls Layers) MarshalJSON() ([]byte, error) { return ls.appendJSON(nil), writable(ls) }
 
 func writable(n Network) (err error) {
-	if n == nil {
+	if isNil(n) {
 		return errors.New("the case has no network")
 	}
 	if g, ok := n.(*Graph); ok {

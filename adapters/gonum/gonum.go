@@ -6,6 +6,7 @@ package gonum
 
 import (
 	"context"
+	"errors"
 	"runtime"
 
 	"gonum.org/v1/gonum/blas"
@@ -55,7 +56,9 @@ func (e *evaluator[T]) Info() spec.Info {
 }
 
 func (e *evaluator[T]) Load(_ context.Context, m spec.Model) (spec.Program, error) {
-	if err := m.Network.Validate(); err != nil {
+	if m.Network == nil {
+		return nil, errors.New("there is no network")
+	} else if err := m.Network.Validate(); err != nil {
 		return nil, err
 	}
 	p := &program[T]{threads: e.threads}

@@ -33,7 +33,7 @@ func Export(m spec.Model, info spec.Info) (*spec.ONNXFile, error) {
 	if m.File != nil {
 		return m.File, nil
 	}
-	if m.Network == nil {
+	if m.Network == nil || m.Network == (*spec.Graph)(nil) {
 		return nil, errors.New("the model has neither a network nor a file")
 	}
 	if err := spellable(m.Network); err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"example.com/ffcheck/internal/system/child"
@@ -37,6 +38,7 @@ type conn struct {
 	seq     int
 	broken  error // why the harness was ended
 	badExit error // set if it exited by itself at the end of its input, but not with 0
+	killed  atomic.Bool
 }
 
 func dial(c Command) (*conn, error) {
@@ -167,7 +169,7 @@ func (c *conn) close() error {
 	defer c.mu.Unlock()
 	if c.broken == nil {
 		c.broken = fmt.Errorf("%w: the evaluator is closed", spec.ErrFailed)
-		if status, failed := c.child.Stop(exitGrace); failed {
+		if status, failed := c.child.Stop(exitGrace); failed && !c.killed.Load() {
 			c.badExit = errors.New(strings.TrimSpace(fmt.Sprintf("at the end of its input, the harness ended with %s\n%s", status, &c.child.Log)))
 		}
 		c.traceEnd()

@@ -81,7 +81,16 @@ func (e *evaluator) Log() string { return e.conn.child.Said() }
 
 func (e *evaluator) Close() error { return e.conn.close() }
 
+// Kill ends the harness at once. Close then does not report how it exited.
+func (e *evaluator) Kill() {
+	e.conn.killed.Store(true)
+	e.conn.child.Abort()
+}
+
 func (e *evaluator) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
+	if m.Network == nil || m.Network == (*spec.Graph)(nil) {
+		return nil, unsendable(errors.New("the model has no network"))
+	}
 	p := &program{evaluator: e, id: int((e.loads.Add(1)-1)%math.MaxInt32) + 1}
 	req := newRequest("load").value("id", p.id).value("form", m.Form)
 	if m.Form == spec.FormONNX {

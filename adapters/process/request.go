@@ -54,11 +54,7 @@ func (r *request) batches(name string, batches [][][]float64) *request {
 }
 
 func (r *request) network(n spec.Network) *request {
-	marshaler, ok := n.(json.Marshaler)
-	if !ok {
-		return r.add(nil, errors.New("the model has no network"))
-	}
-	return r.key("network").add(marshaler.MarshalJSON())
+	return r.key("network").add(n.(json.Marshaler).MarshalJSON())
 }
 
 func (r *request) onnx(file *spec.ONNXFile) *request {

@@ -81,13 +81,16 @@ func (f *benchFlags) run(cmd *cobra.Command, args []string) (err error) {
 	if err := f.configure(cmd); err != nil {
 		return err
 	}
-	if err := f.out.prepare(); err != nil {
+	if err := f.out.prepare(f.baseline, f.network); err != nil {
 		return err
 	}
 	update, stop := newProgress(cmd)
 	f.config.Progress = update
 	r, err := f.config.Time(cmd.Context(), evaluators...)
 	stop()
+	if err == nil || cmd.Context().Err() != nil {
+		err = errors.Join(err, f.out.spareBaseline(cmd, r, f.config.Baseline))
+	}
 	if err != nil {
 		return f.out.abort(cmd, chosen.words, err)
 	}

@@ -91,6 +91,7 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 		f.Jobs = runtime.GOMAXPROCS(0)
 	}
 	defer collectLessOften()()
+	hasResults.Store(true) // even an interrupted check has, and it ends promptly
 	var stop func()
 	f.Progress, stop = newProgress(cmd)
 	r, err := f.Check(cmd.Context(), e.open)

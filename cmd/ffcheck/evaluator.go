@@ -1,13 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -87,8 +85,8 @@ func (f *evaluatorFlags) chooseBuiltIn(cmd *cobra.Command) (chosenEvaluator, err
 func (f *evaluatorFlags) chooseHarness(cmd *cobra.Command, args []string) (e chosenEvaluator, err error) {
 	harness := process.Command{Args: args}
 	if f.trace != "" {
-		trace := new(traceFile)
-		if trace.file, err = os.Create(f.trace); err != nil {
+		trace, err := newTraceFile(f.trace)
+		if err != nil {
 			return e, fmt.Errorf("--trace: %w", err)
 		}
 		harness.Trace, e.closers = trace, []func() error{trace.close}
@@ -112,26 +110,8 @@ func (e *chosenEvaluator) watchExit(cmd *cobra.Command, prefix string, harness p
 		opened, err := harness.Open(ctx)
 		if err == nil {
 			latest.Store(opened)
+			context.AfterFunc(cmd.Context(), opened.(interface{ Kill() }).Kill) // it may be slow to exit by itself
 		}
 		return opened, err
 	}
-}
-
-// A traceFile keeps its first error for the end of the run. It has no buffer, so that a hang can be watched.
-type traceFile struct {
-	file *os.File
-	err  error
-}
-
-func (t *traceFile) Write(p []byte) (int, error) {
-	n, err := t.file.Write(p)
-	t.err = cmp.Or(t.err, err)
-	return n, err
-}
-
-func (t *traceFile) close() error {
-	if err := cmp.Or(t.err, t.file.Close()); err != nil {
-		return fmt.Errorf("--trace: %w", err)
-	}
-	return nil
 }

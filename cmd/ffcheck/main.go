@@ -8,7 +8,9 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -25,10 +27,23 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		<-ctx.Done()
+		if time.Sleep(windDown); !hasResults.Load() {
+			fmt.Fprintln(os.Stderr, "ffcheck: interrupted")
+			os.Exit(2)
+		}
+	}()
 	status := run(ctx)
 	stop()
 	os.Exit(status)
 }
+
+// An interrupted command has this long to come to its results. Reading or judging a huge model cannot stop halfway.
+const windDown = 600 * time.Millisecond
+
+// hasResults says that the command has results to write, and must not be cut off.
+var hasResults atomic.Bool
 
 func run(ctx context.Context) int {
 	root := &cobra.Command{

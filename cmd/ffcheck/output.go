@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"example.com/ffcheck/internal/files/disk"
 	"example.com/ffcheck/internal/files/outdir"
 	"example.com/ffcheck/internal/files/results"
 	"example.com/ffcheck/internal/text/escape"
@@ -23,7 +24,11 @@ import (
 )
 
 // output is where a command's results go: the terminal, and the folder that --out names.
-type output struct{ dir, command string }
+type output struct {
+	dir, command string
+	// reads lists the files that the command reads, which it must not write over.
+	reads []string
+}
 
 func addOutputFlag(cmd *cobra.Command) *output {
 	o := &output{command: cmd.Name()}
@@ -33,14 +38,29 @@ func addOutputFlag(cmd *cobra.Command) *output {
 }
 
 // prepare finds out before the run whether its results can be written.
-func (o *output) prepare() error {
-	if o.dir == "" {
+func (o *output) prepare(reads ...string) error {
+	if o.reads = reads; o.dir == "" {
 		return nil
 	}
-	if err := (outdir.Folder{Path: o.dir}).Prepare(o.command); err != nil {
+	if err := (outdir.Folder{Path: o.dir, Keep: reads}).Prepare(o.command); err != nil {
 		return fmt.Errorf("--out: %w", err)
 	}
 	return nil
+}
+
+// spareBaseline keeps a baseline in the folder, unless the run passed and timed all that the baseline has.
+// The reports then go to a temporary folder.
+func (o *output) spareBaseline(cmd *cobra.Command, r, baseline *result.Results) (err error) {
+	if o.dir == "" || !(outdir.Folder{Path: o.dir, Keep: o.reads}).KeepsResults() {
+		return nil
+	}
+	if r != nil && r.ExitStatus() == 0 && results.TimesAllOf(r, baseline) {
+		o.reads = slices.DeleteFunc(o.reads, func(path string) bool { return disk.Same(path, filepath.Join(o.dir, "results.json")) })
+		return nil
+	}
+	notify(cmd, o.dir+" stays as it is: only a complete run that passed may replace its baseline")
+	o.dir, err = os.MkdirTemp("", "ffcheck-")
+	return err
 }
 
 // abort ends a command that has no results. If that is due to a signal, it writes as much, in place of the run before.
@@ -54,7 +74,7 @@ func (o *output) abort(cmd *cobra.Command, evaluatorWords []string, err error) e
 
 // finish writes the files, prints the summary, and returns the command's exit status.
 func (o *output) finish(cmd *cobra.Command, evaluatorWords []string, r *result.Results) error {
-	if evaluatorWords != nil {
+	if hasResults.Store(true); evaluatorWords != nil {
 		r.EvaluatorArgs = evaluatorWords
 	}
 	saveErr := o.save(cmd, r) // first, since a closed pipe would end the program
@@ -76,12 +96,31 @@ func (o *output) finish(cmd *cobra.Command, evaluatorWords []string, r *result.R
 }
 
 func (o *output) save(cmd *cobra.Command, r *result.Results) (err error) {
-	folder := outdir.Folder{Path: o.dir, Keep: cmd.Flags().Args(), Replay: func(run *result.Results, caseFile string) string {
+	folder := outdir.Folder{Path: o.dir, Keep: slices.Concat(o.reads, cmd.Flags().Args()), Replay: func(run *result.Results, caseFile string) string {
 		return replayLine(cmd, run, caseFile)
 	}}
 	if o.dir != "" {
-		return folder.Write(r)
+		replays := replaysOf(r)
+		if err = folder.Write(r); err == nil {
+			return nil
+		}
+		for finding, replay := range replays { // their cases may not be in the folder
+			finding.Replay = replay
+		}
 	}
+	return errors.Join(err, saveCases(folder, r))
+}
+
+func replaysOf(r *result.Results) map[*result.Finding]string {
+	replays := map[*result.Finding]string{}
+	for i, f := range r.Findings {
+		replays[&r.Findings[i]] = f.Replay
+	}
+	return replays
+}
+
+// saveCases puts the cases of new findings in a temporary folder.
+func saveCases(folder outdir.Folder, r *result.Results) (err error) {
 	if !slices.ContainsFunc(r.Findings, func(f result.Finding) bool { return !f.Known && f.Replay == "" }) {
 		return nil
 	}

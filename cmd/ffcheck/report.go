@@ -31,7 +31,7 @@ the reports. Its exit status is that of the runs together.`,
 		if err != nil {
 			return err
 		}
-		if err := out.prepare(); err != nil {
+		if err := out.prepare(paths...); err != nil {
 			return err
 		}
 		return out.finish(cmd, nil, r)

@@ -50,7 +50,7 @@ NETWORK is a network file or an ONNX file.`,
 				return err
 			}
 		}
-		if err := output.prepare(); err != nil {
+		if err := output.prepare(*inputs); err != nil {
 			return err
 		}
 		var stop func()

@@ -1,6 +1,7 @@
 package interval
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -33,7 +34,9 @@ func New(n spec.Network, a Arithmetic) (*Judge, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the precision %w", err)
 	}
-	if err := n.Validate(); err != nil {
+	if n == nil {
+		return nil, errors.New("there is no network")
+	} else if err := n.Validate(); err != nil {
 		return nil, err
 	}
 	j := &Judge{format: newFormat(precision, a.Bits)}

@@ -2,6 +2,7 @@
 package result
 
 import (
+	"strings"
 	"time"
 
 	"example.com/ffcheck/spec"
@@ -25,6 +26,8 @@ type Results struct {
 	// Settings are the flags, other than the seed and shard, that chose the cases. The shards of a run agree on them.
 	Settings string `json:"settings,omitempty"`
 	Shard    Shard  `json:"shard,omitzero"`
+	// KnownDigest is a hash of the known failures that the run was given, if any. The shards of a run agree on it.
+	KnownDigest string `json:"known_digest,omitempty"`
 	// Strict says that notes and inconclusive properties fail the run.
 	Strict bool `json:"strict,omitempty"`
 	// Incomplete, if set, says why the run ended before its work was done.
@@ -128,24 +131,40 @@ type Point struct {
 	Allowed float64 `json:"allowed"`
 }
 
-// ExitStatus returns 0 if all is well, 1 if the evaluator failed, and 2 if the run was incomplete or judged nothing.
+// ExitStatus returns 1 if the evaluator failed. Otherwise it returns 2 if the run was incomplete, left out a property
+// that applies, or judged no output although it was meant to; and else 0.
 func (r *Results) ExitStatus() int {
-	failed, judged := r.Benchmark.outcome()
+	failed, _ := r.Benchmark.outcome()
 	failed = failed || len(r.Stale) > 0
 	for _, p := range r.Properties {
 		failed = failed || p.Status == Fail || r.Strict && (p.Status == Inconclusive || len(p.Notes) > 0)
-		judged = judged || p.Status == Pass || p.Status == KnownFailure
 	}
-	incomplete := r.Incomplete != ""
+	incomplete := r.Incomplete != "" || len(r.Runs) == 0 && !r.checked()
 	for _, run := range r.Runs {
 		status := run.ExitStatus()
-		failed, incomplete, judged = failed || status == 1, incomplete || status == 2, true
+		failed, incomplete = failed || status == 1, incomplete || status == 2
 	}
 	switch {
 	case failed:
 		return 1
-	case incomplete || !judged:
+	case incomplete:
 		return 2
 	}
 	return 0
+}
+
+// checked reports whether the run did enough to pass. A shard may leave properties to the others.
+func (r *Results) checked() bool {
+	_, concluded := r.Benchmark.outcome()
+	judgesValues, judged := false, false
+	for _, p := range r.Properties {
+		if p.Status == NotRun && r.Shard.Count == 0 || p.Status == Inconclusive && r.Command == "replay" {
+			return false
+		}
+		concluded = concluded || p.Status == Pass || p.Status == KnownFailure
+		if r.Command == "check" && p.Status != NotApplicable && p.Status != NotRun && !strings.HasPrefix(p.Name, "reject/") {
+			judgesValues, judged = true, judged || p.Outputs.Judged > 0
+		}
+	}
+	return concluded && (judged || !judgesValues)
 }

@@ -28,6 +28,7 @@ const (
 
 var specials = []float64{0, 1, -1, 1, -1, 2, 0.5, -0.5, -2, 3, 0.1, 10, 6, 127, 128, -128, 255, 256, 1e-3, 1e-7, math.Copysign(0, -1)}
 
+// round is called through a pointer, which also keeps the compiler from fusing a product before it with a sum after it.
 func (b *Builder) round(x float64) float64 { return b.format.Round(x) }
 
 func (b *Builder) drawStyles() {

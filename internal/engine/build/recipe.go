@@ -41,12 +41,23 @@ func (b *Builder) Fill(f *Frame, batch int) [][]float64 {
 		if math.Abs(sum) < 16 {
 			u.bias = b.round(b.Real(-1, 2) - sum)
 		}
-		z[v] = u.activation.Apply(sum + u.bias)
+		z[v] = steeringValue(u.activation, sum+u.bias)
 	}
 	if b.rescaling > 0 {
 		b.rescale(f, rows)
 	}
 	return rows
+}
+
+// steeringValue is an activation's value, near enough to steer the next biases by. A curve's last bits depend
+// on the processor, and a case must not.
+func steeringValue(a spec.Activation, sum float64) float64 {
+	const grid = 0x1p-16
+	value := a.Apply(sum)
+	if canBeExact(a) {
+		return value
+	}
+	return math.Round(value/grid) * grid
 }
 
 // start returns room for every unit's value, with the inputs' filled in.
@@ -136,7 +147,7 @@ func (b *Builder) Steer(f *Frame, batch int) [][]float64 {
 		hasSibling := v > 0 && len(u.sources) > 0 && len(f.units[v-1].sources) > 0 && u.sources[0] == f.units[v-1].sources[0]
 		target := cmp.Or(long[v], b.target(u.activation, hasSibling))
 		u.bias = b.round(target - u.sum(z))
-		z[v] = u.activation.Apply(target)
+		z[v] = steeringValue(u.activation, target)
 		rounds[v] = rounds[v] || !canBeExact(u.activation) || z[v] != math.Trunc(z[v]) || b.Info.ActivationError[u.activation.Name] > 0
 	}
 	if b.Chance(0.3) { // powers of two cost no bits, and the numbers are then not all whole

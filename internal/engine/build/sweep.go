@@ -45,7 +45,7 @@ func Neuron(info spec.Info, form spec.Form, a spec.Activation, arguments []float
 func (b *Builder) DenseArguments(part int) []float64 {
 	arguments := make([]float64, SweepPoints)
 	for i := range arguments {
-		arguments[i] = -20 + SweepStep*float64(SweepParts*i+part) + b.Real(-sweepJitter, 0)
+		arguments[i] = -20 + float64(SweepStep*float64(SweepParts*i+part)) + b.Real(-sweepJitter, 0)
 	}
 	return arguments
 }

@@ -14,7 +14,10 @@ type Interval = interval.Interval
 
 // A Judge knows the right answers of one valid network. It is not safe for concurrent use.
 type Judge interface {
+	// Outputs returns nil if it was interrupted.
 	Outputs(row []float64) []Interval
+	// Conclusive reports whether an output's interval is narrow enough for an answer inside it to count as right.
+	Conclusive(Interval) bool
 	// Vertices returns every vertex's sum and value, in the order of [spec.Network.Graph].
 	Vertices(row []float64) (sums, values []Interval)
 	// Exact reports whether no correct evaluator rounds at that row.
@@ -26,6 +29,8 @@ type Standard struct {
 	interval.Arithmetic
 	// Tight judges by back-substitution, which real models need.
 	Tight bool
+	// Done, if set, interrupts back-substitution, which can take seconds for one row.
+	Done <-chan struct{}
 }
 
 // Declared returns the standard that an evaluator's declaration sets.
@@ -33,20 +38,58 @@ func Declared(info spec.Info) Standard { return Standard{Arithmetic: interval.De
 
 // For returns the judge of n, or the error from validating n.
 func (s Standard) For(n spec.Network) (Judge, error) {
-	j, err := interval.New(n, s.Arithmetic)
+	intervals, err := interval.New(n, s.Arithmetic)
 	if err != nil {
 		return nil, err
-	} else if s.Tight {
-		return tight{j}, nil
 	}
-	return forward{j}, nil
+	j := &floatJudge{Judge: intervals, tight: s.Tight, done: s.Done}
+	for name, declared := range s.ActivationError {
+		if declared > j.coarsest && uses(n, name) {
+			j.coarsest = declared
+		}
+	}
+	return j, nil
 }
 
-type forward struct{ *interval.Judge }
-type tight struct{ *interval.Judge }
+func uses(n spec.Network, activation string) bool {
+	if ls, ok := n.(spec.Layers); ok {
+		return slices.ContainsFunc(ls, func(l spec.Layer) bool { return l.Activation.Name == activation })
+	}
+	return slices.ContainsFunc(n.Graph().Vertices, func(v spec.Vertex) bool { return v.Activation.Name == activation })
+}
 
-func (j forward) Outputs(row []float64) []Interval { return j.Forward(row) }
-func (j tight) Outputs(row []float64) []Interval   { return j.Tight(row) }
+type floatJudge struct {
+	*interval.Judge
+	tight bool
+	done  <-chan struct{}
+	// coarsest is the largest error that is declared for one of the network's activations.
+	coarsest float64
+}
+
+func (j *floatJudge) Outputs(row []float64) []Interval {
+	if !j.tight {
+		return j.Forward(row)
+	}
+	select {
+	case <-j.done: // an earlier row may still be using the judge
+		return nil
+	default:
+	}
+	outputs := make(chan []Interval, 1)
+	go func() { outputs <- j.Tight(row) }()
+	select {
+	case intervals := <-outputs:
+		return intervals
+	case <-j.done:
+		return nil
+	}
+}
+
+// Conclusive holds an approximate evaluator to a few times its declared error, unless that could hide nearly any answer.
+func (j *floatJudge) Conclusive(v Interval) bool {
+	const errors, widest = 4, 0.25
+	return v.Conclusive() || v.Radius <= min(errors*j.coarsest, widest)*max(1, math.Abs(v.Mid))
+}
 
 // WithinSum reports whether no sum at that row can pass the limit. Zero is no limit.
 func WithinSum(j Judge, row []float64, limit float64) bool {

@@ -27,8 +27,14 @@ type execution struct {
 }
 
 func (e *execution) run() {
-	for i := 0; i < len(e.Calls) && e.Failure == nil; i++ {
-		e.Failure = e.perform(e.start(e.Calls[i]))
+	for _, call := range e.Calls {
+		f := e.perform(e.start(call))
+		if f != nil && (e.Failure == nil || f.Symptom != result.WrongValue) {
+			e.Failure, f.Trace = f, e.trace()
+		}
+		if f != nil && (f.Symptom != result.WrongValue || !e.Rules.KeepGoing) {
+			break
+		}
 	}
 	if e.Failure == nil && e.Case.Callers > 1 {
 		e.Failure = e.callAtOnce()

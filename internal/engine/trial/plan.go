@@ -3,6 +3,7 @@ package trial
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -27,6 +28,8 @@ type Rules struct {
 	FileBatch int
 	// KeepAnswers fills [Outcome.Answers].
 	KeepAnswers bool
+	// KeepGoing makes the calls after one with a wrong value too.
+	KeepGoing bool
 }
 
 // Format returns the number format that the evaluator declares.
@@ -58,6 +61,8 @@ type Call struct {
 	Kind Kind
 	// Want is nil if the call has no right answer, or is chained and so not yet known.
 	Want [][]judge.Interval
+	// Judge is that of its network.
+	Judge judge.Judge
 }
 
 // MostLive is how many networks the protocol lets be loaded at once.
@@ -181,7 +186,7 @@ func (p *Plan) addCall(call spec.Call) error {
 
 func (p *Plan) planCall(call spec.Call) (Call, error) {
 	n, limits := p.Networks[call.Network], p.Rules.Info.Limits
-	planned := Call{Call: call, Kind: n.Kind}
+	planned := Call{Call: call, Kind: n.Kind, Judge: n.Judge}
 	if limits.Batch > 0 && len(call.Inputs) > limits.Batch {
 		return planned, fmt.Errorf("a batch of %d is above the declared %d", len(call.Inputs), limits.Batch)
 	}
@@ -202,7 +207,9 @@ func (p *Plan) planCall(call spec.Call) (Call, error) {
 	}
 	planned.Want = make([][]judge.Interval, len(call.Inputs))
 	for i, row := range call.Inputs {
-		if planned.Want[i] = n.Judge.Outputs(row); !planned.Want[i][0].Bounded() {
+		if planned.Want[i] = n.Judge.Outputs(row); planned.Want[i] == nil {
+			return planned, context.Canceled
+		} else if !planned.Want[i][0].Bounded() {
 			planned.Kind |= Overflow
 		}
 		if !judge.WithinSum(n.Judge, row, limits.Sum) {
@@ -216,7 +223,7 @@ func (p *Plan) planCall(call spec.Call) (Call, error) {
 // the evaluator takes, and rounds the numbers to its precision, reporting whether any changed.
 func (r *Rules) Fit(c spec.Case) (p *Plan, rounded bool, err error) {
 	for _, other := range edit.Networks(c) {
-		if other.Network == nil {
+		if other.Network == nil || other.Network == (*spec.Graph)(nil) {
 			return nil, false, errors.New("the case has no network")
 		}
 	}

@@ -107,7 +107,7 @@ func (o *Outcome) judgeValues(call Call, got [][]float64, format *arithmetic.For
 			return &Failure{Symptom: result.Malformed, Message: message, Row: i}
 		}
 		for j, v := range want {
-			if got[i][j] = format.Round(got[i][j]); !o.count(v, got[i][j]) && first == nil {
+			if got[i][j] = format.Round(got[i][j]); !o.count(call.Judge, v, got[i][j]) && first == nil {
 				message := fmt.Sprintf("output %d of row %d is %v, want %v", j+1, i+1, format.Text(got[i][j]), format.Text(v.Mid))
 				first = &Failure{Symptom: result.WrongValue, Message: message, Got: got, Row: i, Output: j}
 			}
@@ -117,12 +117,12 @@ func (o *Outcome) judgeValues(call Call, got [][]float64, format *arithmetic.For
 }
 
 // count tallies one output, and reports whether it is acceptable.
-func (o *Outcome) count(want judge.Interval, got float64) bool {
+func (o *Outcome) count(j judge.Judge, want judge.Interval, got float64) bool {
 	inside := want.Contains(got)
 	switch {
 	case !want.Bounded():
 		o.Outputs.Unjudged++
-	case inside && !want.Conclusive():
+	case inside && !j.Conclusive(want):
 		o.Outputs.Inconclusive++
 	default:
 		o.Outputs.Judged++

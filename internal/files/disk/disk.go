@@ -3,58 +3,66 @@ package disk
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // Write replaces the contents of the file at path, or creates it. After an error the file is as it was.
 // Like [os.WriteFile], it follows a symbolic link and keeps an existing file's permissions.
-func Write(path string, data []byte) error {
-	err := write(path, data)
-	if cause := errors.Unwrap(err); cause != nil { // name the user's file, not the temporary one
-		return &fs.PathError{Op: "write", Path: path, Err: cause}
+func Write(path string, data []byte) error { return WriteAll(map[string][]byte{path: data}) }
+
+// WriteAll is like Write for several files. It replaces none before all their contents are on the disk.
+func WriteAll(files map[string][]byte) error {
+	named := func(path string, err error) error { // the user's file, not the temporary one
+		return &fs.PathError{Op: "write", Path: path, Err: cmp.Or(errors.Unwrap(err), err)}
 	}
-	return err
+	paths, commits := slices.Sorted(maps.Keys(files)), map[string]func() error{}
+	for _, path := range paths {
+		temporary, commit, err := stage(path, files[path])
+		if temporary != "" {
+			defer os.Remove(temporary)
+		}
+		if commits[path] = commit; err != nil {
+			return named(path, err)
+		}
+	}
+	for _, path := range paths {
+		if err := commits[path](); err != nil {
+			return named(path, err)
+		}
+	}
+	return nil
 }
 
-func write(path string, data []byte) error {
+// stage writes data to a temporary file, which commit puts in the place of path.
+func stage(path string, data []byte) (temporary string, commit func() error, err error) {
 	old, err := os.Stat(path)
 	exists := err == nil
 	if exists {
 		if !old.Mode().IsRegular() { // a device or pipe must not be replaced
-			return os.WriteFile(path, data, 0o666)
+			return "", func() error { return os.WriteFile(path, data, 0o666) }, nil
 		}
 		if path, err = filepath.EvalSymlinks(path); err != nil {
-			return err
+			return "", nil, err
 		}
 	}
-	temporary := filepath.Join(filepath.Dir(path), ".ffcheck-"+rand.Text())
+	temporary = filepath.Join(filepath.Dir(path), ".ffcheck-"+rand.Text())
 	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
-		return err
+		return "", nil, err
 	}
-	defer os.Remove(temporary)
-	defer file.Close()
-	if exists {
-		if err := file.Chmod(old.Mode().Perm()); err != nil {
-			return err
-		}
+	if _, err = file.Write(data); err == nil && exists {
+		err = file.Chmod(old.Mode().Perm())
 	}
-	if _, err := file.Write(data); err != nil {
-		return err
-	}
-	if err := file.Sync(); err != nil {
-		return err
-	}
-	if err := file.Close(); err != nil {
-		return err
-	}
-	return os.Rename(temporary, path)
+	return temporary, func() error { return os.Rename(temporary, path) }, cmp.Or(err, file.Sync(), file.Close())
 }
 
 // Read opens the file at path, and returns what read makes of it.

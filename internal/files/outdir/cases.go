@@ -3,14 +3,15 @@ package outdir
 import (
 	"bytes"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"example.com/ffcheck/adapters/onnx"
 	"example.com/ffcheck/internal/engine/edit"
-	"example.com/ffcheck/internal/files/disk"
 	"example.com/ffcheck/internal/files/jsonfile"
 	"example.com/ffcheck/internal/files/results"
 	"example.com/ffcheck/internal/text/describe"
@@ -22,13 +23,19 @@ import (
 // WriteCases writes each finding's case file, and its ONNX file if it failed in that form, in place of those of the
 // run before. It sets each finding's Replay, and renames a finding whose name is taken.
 func (f Folder) WriteCases(r *result.Results) error {
-	stale, taken := f.earlierCases(), map[string]bool{}
-	problems := []error{f.spareKept(stale)}
+	c, err := f.caseChange(r)
+	return errors.Join(err, c.apply())
+}
+
+func (f Folder) caseChange(r *result.Results) (*change, error) {
+	c, stale, taken := &change{write: map[string][]byte{}}, f.earlierCases(), map[string]bool{}
+	f.spareKept(c, stale)
+	var problems []error
 	for _, run := range results.Runs(r) {
 		renamed := map[string]string{}
 		for i := range run.Findings {
 			finding := &run.Findings[i]
-			name, err := f.writeCase(finding, run.Evaluator, stale, taken)
+			name, err := f.addCase(c, finding, run.Evaluator, stale, taken)
 			if problems = append(problems, err); err != nil {
 				continue
 			}
@@ -39,14 +46,12 @@ func (f Folder) WriteCases(r *result.Results) error {
 		}
 		results.RenameFindings(run, renamed)
 	}
-	for path := range stale {
-		problems = append(problems, os.Remove(path))
-	}
-	return errors.Join(problems...)
+	c.remove = slices.AppendSeq(c.remove, maps.Keys(stale))
+	return c, errors.Join(problems...)
 }
 
-// writeCase writes a finding's files under the first name that is free, and takes them off the stale list.
-func (f Folder) writeCase(finding *result.Finding, info spec.Info, stale, taken map[string]bool) (string, error) {
+// addCase adds a finding's files under the first name that is free, and takes them off the stale list.
+func (f Folder) addCase(c *change, finding *result.Finding, info spec.Info, stale, taken map[string]bool) (string, error) {
 	files, err := caseFiles(finding.Case, info)
 	if err == nil {
 		err = os.MkdirAll(f.failures(), 0o777)
@@ -67,10 +72,10 @@ func (f Folder) writeCase(finding *result.Finding, info spec.Info, stale, taken 
 	for extension, data := range files {
 		path := filepath.Join(f.failures(), name+extension)
 		if delete(stale, path); !holds(path, data) {
-			err = errors.Join(err, disk.Write(path, data))
+			c.write[path] = data
 		}
 	}
-	return name, err
+	return name, nil
 }
 
 func holds(path string, data []byte) bool {

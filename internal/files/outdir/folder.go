@@ -11,8 +11,10 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 
 	"example.com/ffcheck/internal/files/disk"
+	"example.com/ffcheck/internal/files/results"
 	"example.com/ffcheck/reports"
 	"example.com/ffcheck/reports/result"
 )
@@ -23,7 +25,7 @@ const resultsFile = "results.json"
 // It replaces or removes only what an earlier run wrote.
 type Folder struct {
 	Path string
-	// Keep lists case files that must stay as they are, even if an earlier run wrote them.
+	// Keep lists the files that the command reads. They stay as they are, even if an earlier run wrote them.
 	Keep []string
 	// Replay, if set, returns the command that replays a case file of that run. A finding that has a command keeps it.
 	Replay func(run *result.Results, caseFile string) string
@@ -49,6 +51,7 @@ var formats = []format{
 
 // Prepare creates the folder for the results of a command, such as "check".
 // It returns any reason that Write would fail for, so that no run is wasted.
+// Until Write succeeds, the folder is marked, so that an earlier run's results are not taken for this one's.
 func (f Folder) Prepare(command string) error {
 	if err := os.MkdirAll(f.Path, 0o777); err != nil {
 		return err
@@ -64,7 +67,22 @@ func (f Folder) Prepare(command string) error {
 			return err
 		}
 	}
-	return nil
+	if _, err := os.Stat(filepath.Join(f.Path, resultsFile)); err != nil || f.KeepsResults() {
+		return nil
+	}
+	return f.markUnfinished()
+}
+
+// KeepsResults reports whether the folder's results.json is among the files to keep.
+func (f Folder) KeepsResults() bool { return f.keeps(filepath.Join(f.Path, resultsFile)) }
+
+func (f Folder) keeps(path string) bool {
+	return slices.ContainsFunc(f.Keep, func(kept string) bool { return disk.Same(path, kept) })
+}
+
+func (f Folder) markUnfinished() error {
+	const text = "The latest run of ffcheck has not written its results here. Any others are from an earlier run.\n"
+	return os.WriteFile(filepath.Join(f.Path, results.UnfinishedFile), []byte(text), 0o666)
 }
 
 func checkWritable(dir string) error {
@@ -91,34 +109,58 @@ func (f Folder) occupant(format format) (earlier bool, err error) {
 	return false, cmp.Or(err, fmt.Errorf("%s is in the way, and ffcheck did not write it: move it, or choose another folder", path))
 }
 
-// Write writes every report and case file, each whole or not at all, and removes what only the run before had.
-// It changes r as [Folder.WriteCases] does.
-func (f Folder) Write(r *result.Results) error {
-	if err := os.MkdirAll(f.Path, 0o777); err != nil {
-		return err
-	}
-	err := f.WriteCases(r)
-	for _, format := range formats { // one file's failure must not cost the others
-		err = errors.Join(err, f.writeFile(format, r))
+// A change is what a run does to the folder.
+type change struct {
+	write  map[string][]byte
+	remove []string
+}
+
+// apply removes nothing unless all was written.
+func (c *change) apply() error {
+	err := disk.WriteAll(c.write)
+	for i := 0; err == nil && i < len(c.remove); i++ {
+		if err = os.Remove(c.remove[i]); errors.Is(err, fs.ErrNotExist) {
+			err = nil
+		}
 	}
 	return err
 }
 
-func (f Folder) writeFile(format format, r *result.Results) error {
+// Write writes every report and case file, and removes what only the run before had. If the disk cannot take them all,
+// that run's files stay. After any error the folder is marked as unfinished. It changes r as [Folder.WriteCases] does.
+func (f Folder) Write(r *result.Results) error {
+	if err := os.MkdirAll(f.Path, 0o777); err != nil {
+		return err
+	}
+	c, err := f.caseChange(r)
+	for _, format := range formats { // a file in the way must not cost the others
+		err = errors.Join(err, f.addReport(c, format, r))
+	}
+	if err == nil && !f.KeepsResults() {
+		c.remove = append(c.remove, filepath.Join(f.Path, results.UnfinishedFile))
+	}
+	if err = errors.Join(err, c.apply()); err != nil && !f.KeepsResults() {
+		_ = f.markUnfinished() // on a full disk it is empty, which marks the folder as well
+	}
+	return err
+}
+
+func (f Folder) addReport(c *change, format format, r *result.Results) error {
 	var b bytes.Buffer
 	path := filepath.Join(f.Path, format.name)
 	if err := format.write(&b, r); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	switch earlier, err := f.occupant(format); {
-	case b.Len() == 0 && earlier:
-		return os.Remove(path)
+	case f.keeps(path), b.Len() == 0 && !earlier:
 	case b.Len() == 0:
-		return nil
+		c.remove = append(c.remove, path)
 	case err != nil:
 		return err
+	default:
+		c.write[path] = b.Bytes()
 	}
-	return disk.Write(path, b.Bytes())
+	return nil
 }
 
 func (f Folder) failures() string { return filepath.Join(f.Path, "failures") }

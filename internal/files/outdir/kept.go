@@ -2,39 +2,32 @@ package outdir
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"example.com/ffcheck/internal/files/disk"
 )
 
 // keptFile lists the case files that a run spared, each after its checksum. That run's results do not name them.
 const keptFile = ".ffcheck-kept"
 
 // spareKept takes the files that must stay off the stale list, and notes them for the next run.
-func (f Folder) spareKept(stale map[string]bool) error {
+func (f Folder) spareKept(c *change, stale map[string]bool) {
 	var list []byte
 	for _, path := range slices.Sorted(maps.Keys(stale)) {
 		caseFile := strings.TrimSuffix(path, filepath.Ext(path)) + ".json"
-		if slices.ContainsFunc(f.Keep, func(kept string) bool { return disk.Same(path, kept) || disk.Same(caseFile, kept) }) {
+		if f.keeps(path) || f.keeps(caseFile) {
 			delete(stale, path)
 			list = fmt.Appendln(list, checksum(path), filepath.Base(path))
 		}
 	}
-	path := filepath.Join(f.failures(), keptFile)
-	if list != nil {
-		return disk.Write(path, list)
+	if path := filepath.Join(f.failures(), keptFile); list != nil {
+		c.write[path] = list
+	} else {
+		c.remove = append(c.remove, path)
 	}
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
 }
 
 // sparedCases returns the files that the run before spared, unless they were changed since.

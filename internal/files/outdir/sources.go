@@ -12,7 +12,7 @@ import (
 )
 
 // Sources returns the results files that f is to be made from. A path is one, or a folder that holds some at any depth.
-// An earlier report in f is not among those found. Results that f would overwrite are refused, unless they are all there is.
+// An earlier report in f is not among those found. The results in f are refused, unless they are all there is: then they must be kept.
 func (f Folder) Sources(paths ...string) (files []string, err error) {
 	own := filepath.Join(f.Path, resultsFile)
 	for _, path := range paths {

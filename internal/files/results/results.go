@@ -34,3 +34,22 @@ func Runs(r *result.Results) []*result.Results {
 	}
 	return []*result.Results{r}
 }
+
+// UnfinishedFile marks a folder whose latest run has not written its results. Those beside it are an earlier run's.
+const UnfinishedFile = "ffcheck-unfinished.txt"
+
+// TimesAllOf reports whether a benchmark was compared on everything that its baseline has a time for.
+func TimesAllOf(r, baseline *result.Results) bool {
+	missing := 0
+	for _, t := range baseline.Benchmark.Timings {
+		if t.Status == result.Pass {
+			missing++
+		}
+	}
+	for _, t := range r.Benchmark.Timings {
+		if t.Change != nil {
+			missing--
+		}
+	}
+	return missing <= 0
+}

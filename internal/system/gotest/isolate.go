@@ -4,9 +4,9 @@ package gotest
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"regexp"
 	"runtime/debug"
@@ -22,46 +22,31 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-// serveVariable tells a copy of the test binary which call of Isolate is to serve its evaluator.
-const serveVariable = "FFCHECK_SERVE"
-
 // MaxStack is far above what a deep network needs, and low enough for runaway recursion to end quickly.
 const MaxStack = 128 << 20
-
-var (
-	mutex sync.Mutex
-	// calls counts the calls of Isolate in each running test.
-	calls = map[testing.TB]int{}
-)
 
 // Isolate returns a factory whose evaluators live in copies of the test binary, since a stack overflow cannot be
 // recovered from, nor a goroutine stopped. A copy runs the test again up to this call, and serves from here.
 // There it ends the test. At any other call it returns nil, and the caller must return.
+// If a copy could take another call for this one, the evaluator stays in this process.
 func Isolate(t testing.TB, open spec.Factory, inProcess bool) spec.Factory {
-	mutex.Lock()
-	calls[t]++
-	call := fmt.Sprint(calls[t], " ", t.Name())
-	mutex.Unlock()
-	t.Cleanup(func() {
-		mutex.Lock()
-		defer mutex.Unlock()
-		delete(calls, t)
-	})
-	switch wanted, isCopy := os.LookupEnv(serveVariable); {
-	case wanted == call:
-		serve(open)
-		t.SkipNow()
-	case isCopy:
+	t.Helper()
+	this := call{Site: callSite(t)}
+	if wanted, isCopy := wantedCall(); isCopy {
+		wanted.answer(t, this.Site, open)
 		return nil
-	case inProcess:
+	} else if inProcess {
 		return open
 	}
-	if err := CanIsolate(); err != nil {
+	err := CanIsolate()
+	if err == nil {
+		this, err = this.identified(t, open)
+	}
+	if err != nil {
 		t.Logf("the evaluator runs in this process, where a stack overflow cannot be caught: %v", err)
 		return open
 	}
-	args := command(t.Name())
-	return func(ctx context.Context) (spec.Evaluator, error) { return start(ctx, args, call) }
+	return func(ctx context.Context) (spec.Evaluator, error) { return start(ctx, this) }
 }
 
 // CanIsolate reports why the test binary cannot be run again, as under an emulator.
@@ -79,17 +64,17 @@ func RunPattern(name string) string {
 }
 
 // command keeps the test's own flags, and those of go test that change what it does or where coverage goes.
-func command(name string) []string {
+func command(pattern string) []string {
 	self, _ := os.Executable() // if it is not known, starting it says so
 	kept := slices.DeleteFunc(slices.Clone(os.Args[1:]), func(arg string) bool {
 		flag, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 		return strings.HasPrefix(flag, "test.") && flag != "test.short" && flag != "test.gocoverdir"
 	})
-	return append([]string{self, "-test.run=" + RunPattern(name)}, kept...)
+	return append([]string{self, "-test.run=" + pattern}, kept...)
 }
 
 func serve(open spec.Factory) {
-	w := newWire(os.Stdin, os.Stdout, io.Discard)
+	w := toParent()
 	os.Stdout = os.Stderr
 	debug.SetMaxStack(MaxStack)
 	ctx := context.Background()
@@ -120,24 +105,32 @@ type remote struct {
 	broken  bool
 }
 
-func start(ctx context.Context, args []string, call string) (spec.Evaluator, error) {
+func startCopy(c call) (*remote, error) {
+	wanted, _ := json.Marshal(c) // plain fields cannot fail
 	// A data race must end the copy, or no one would hear of it.
-	process, err := child.Start(args, serveVariable+"="+call, "GORACE=halt_on_error=1 atexit_sleep_ms=0 "+os.Getenv("GORACE"))
+	process, err := child.Start(command(c.pattern()), callVariable+"="+string(wanted), "GORACE=halt_on_error=1 atexit_sleep_ms=0 "+os.Getenv("GORACE"))
 	if err != nil {
 		return nil, err
 	}
-	r := &remote{process: process, wire: newWire(process.Stdout, process.Stdin, &process.Log)}
+	return &remote{process: process, wire: newWire(process.Stdout, process.Stdin, &process.Log)}, nil
+}
+
+func start(ctx context.Context, c call) (spec.Evaluator, error) {
+	r, err := startCopy(c)
+	if err != nil {
+		return nil, err
+	}
 	hello, err := r.exchange(ctx, nil)
 	switch {
 	case err != nil:
-		err = fmt.Errorf("a copy of the test binary did not come to this call (set InProcess if the test cannot run twice): %w\n%s", err, process.Said())
+		err = fmt.Errorf("a copy of the test binary did not come to this call (set InProcess if the test cannot run twice): %w\n%s", err, r.process.Said())
 	case hello.Error != "":
 		err = errors.New(hello.Error)
 	default:
 		r.info = hello.Info
 		return r, nil
 	}
-	process.Kill()
+	r.process.Kill()
 	return nil, err
 }
 

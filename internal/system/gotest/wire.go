@@ -23,8 +23,8 @@ type request struct {
 }
 
 type reply struct {
-	Info  spec.Info
-	Error string
+	Info               spec.Info
+	Error, Declaration string
 	trial.Outcome
 }
 

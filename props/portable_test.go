@@ -1,0 +1,42 @@
+package props_test
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"example.com/ffcheck/internal/system/gotest"
+	"example.com/ffcheck/props"
+	"example.com/ffcheck/spec"
+)
+
+// casesDigest is a hash of every network and row that a short run sends.
+func casesDigest(t *testing.T) string {
+	hash := sha256.New()
+	recording := hooked{eval: func(_ context.Context, m spec.Model, x, _ [][]float64) error {
+		fmt.Fprintf(hash, "%x %x", m.Network.Theta(), x)
+		return nil
+	}}
+	check(t, props.Config{Cases: 100, Skip: []string{"value/large", "state/concurrent", "compose/layers"}}, recording.open) // the last passes answers on
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+// math.Exp gives other last bits without fused multiply-add.
+func TestASeedGivesTheSameCasesOnEveryProcessor(t *testing.T) {
+	const plain = "cpu.fma=off"
+	if os.Getenv("GODEBUG") == plain {
+		fmt.Println(casesDigest(t))
+		return
+	} else if err := gotest.CanIsolate(); err != nil {
+		t.Skip("the test binary cannot run itself:", err)
+	}
+	cmd := exec.Command(os.Args[0], "-test.run="+gotest.RunPattern(t.Name()))
+	cmd.Env = append(os.Environ(), "GODEBUG="+plain)
+	if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(output), casesDigest(t)) {
+		t.Errorf("without FMA, the cases differ: %v\n%s", err, output)
+	}
+}
