@@ -89,7 +89,12 @@ func (j *Judge) alphaRounding(f *function, sum Interval) float64 {
 	if j.subnormal(f.alpha) {
 		return 2*product + j.tiny
 	}
-	return max((j.roundoff+ownRoundoff)*product, j.tiny)
+	// A library whose alpha is 0.01 is sent the nearest number of its precision, but may multiply by a more precise one.
+	roundings := 2.0
+	if j.roundoff == ownRoundoff {
+		roundings = 1
+	}
+	return max((roundings*j.roundoff+ownRoundoff)*product, j.tiny)
 }
 
 func (j *Judge) curved(f *function, sum Interval) Interval {
