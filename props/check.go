@@ -60,9 +60,10 @@ type run struct {
 	// skipped and ended say why it never ran, or stopped early.
 	skipped, ended string
 	// refusesValid says that the evaluator rejects valid networks too.
-	refusesValid    bool
-	failures, first int
-	crashes, hangs  int
+	refusesValid bool
+	// first is the number of the first case that failed, and aside counts the failures that are blamed on other properties.
+	failures, first, aside int
+	crashes, hangs         int
 	// elapsed is the time of its first timed cases.
 	elapsed time.Duration
 	timed   int
@@ -177,7 +178,7 @@ func (s *search) tellProgress(current *run, i int) {
 }
 
 func (s *search) report() {
-	s.results.Findings = s.tracker.Findings()
+	s.results.Findings = s.findings(nil)
 	var coverages []*feature.Coverage
 	for _, w := range s.workers {
 		coverages = append(coverages, &w.coverage)
@@ -193,7 +194,10 @@ func (s *search) report() {
 
 func (r *run) outcome(findings []result.Finding) result.Property {
 	p := r.verdict(r.name, r.rejects, findings)
-	p.Failures, p.FirstFailure, p.Seconds = r.failures, r.first, r.elapsed.Seconds()
+	if p.SetAside, p.Seconds = min(r.aside, r.failures), r.elapsed.Seconds(); len(p.Findings) > 0 {
+		p.Failures, p.FirstFailure = max(r.failures-r.aside, 1), r.first
+		p.SetAside = max(r.failures-p.Failures, 0)
+	}
 	if p.Reason = cmp.Or(r.skipped, r.ended, p.Reason); r.skipped != "" {
 		p.Status = result.NotApplicable
 	} else if r.refusesValid && p.Status == result.Pass {

@@ -38,6 +38,8 @@ type Config struct {
 	// KnownFile names a known-failures file to read, in place of Known. To update the file, pass [result.Results.Updated]
 	// the entries that [result.ReadKnown] returns: Known is left as it is.
 	KnownFile string
+	// Updating says that Known will be replaced by [result.Results.Updated]. An entry then excuses only what it will afterwards.
+	Updating bool
 	// FailFast ends the run at the first new finding.
 	FailFast bool
 	// Strict makes notes and inconclusive properties fail the run.
@@ -89,13 +91,13 @@ func (c Config) validate() (without []result.Need, err error) {
 		without = append(without, need)
 	}
 	for i, known := range c.Known {
-		if _, err := known.Case.MarshalJSON(); err != nil {
-			return nil, fmt.Errorf("known failure %d: %w", i+1, err)
-		}
 		for _, need := range known.Needs {
 			if err := feature.Check(need); err != nil {
 				return nil, fmt.Errorf("known failure %d: %w", i+1, err)
 			}
+		}
+		if _, err := known.Case.MarshalJSON(); err != nil {
+			return nil, fmt.Errorf("known failure %d: %w", i+1, err)
 		}
 	}
 	return without, nil
@@ -121,7 +123,7 @@ func (c Config) start(ctx context.Context, open spec.Factory, command string) (*
 		return nil, err
 	}
 	s.results.Evaluator = s.declared
-	s.tracker = &triage.Tracker{Runner: s.runner, ShrinkTime: cmp.Or(c.ShrinkTime, 20*time.Second), Without: without}
+	s.tracker = &triage.Tracker{Runner: s.runner, ShrinkTime: cmp.Or(c.ShrinkTime, 20*time.Second), Without: without, Narrowing: c.Updating}
 	info, err := c.restricted(s.declared, without)
 	if err != nil {
 		s.runner.Close()

@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"testing"
 
 	"example.com/ffcheck/props"
+	"example.com/ffcheck/reference"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -38,5 +40,101 @@ func TestAFlakyKnownFailureDoesNotHideAnEvaluatorThatNeverWorks(t *testing.T) {
 	c.Known[0].Flaky, c.Known[0].Case.Inputs = true, [][]float64{{7}}
 	if r := check(t, c, open); r.ExitStatus() != 1 {
 		t.Errorf("exit status %d, with %v", r.ExitStatus(), r.Findings)
+	}
+}
+
+// withActivation is a float32 evaluator that has its own function for one activation.
+func withActivation(name string, f func(x, right float64) float64) spec.Factory {
+	info := spec.Info{Precision: spec.Float32, Activations: []string{spec.Identity, spec.ReLU, name}}
+	return spec.LayersFunc(info, func(ls spec.Layers, x []float64) ([]float64, error) {
+		ls = ls.Clone().(spec.Layers)
+		for i, l := range ls {
+			if l.Activation.Name == name {
+				ls[i].Activation.Custom = &spec.Custom{Func: func(x float64) float64 { return f(x, l.Activation.Apply(x)) }}
+			}
+		}
+		return reference.Layers(ls, x)
+	})
+}
+
+// where has the value of f at the sizes from lo to hi, and otherwise that of rest.
+func where(lo, hi float64, f func(x float64) float64, rest func(x, right float64) float64) func(x, right float64) float64 {
+	return func(x, right float64) float64 {
+		if lo <= math.Abs(x) && math.Abs(x) <= hi {
+			return f(x)
+		}
+		return rest(x, right)
+	}
+}
+
+func whenWide(change func(y float64) float64) spec.Factory {
+	return spec.LayersFunc(spec.Info{Activations: []string{spec.Identity, spec.Tanh}}, func(ls spec.Layers, x []float64) ([]float64, error) {
+		y, err := reference.Layers(ls, x)
+		if len(y) > 4 {
+			y[4] = change(y[4])
+		}
+		return y, err
+	})
+}
+
+var (
+	asDefined  = func(_, right float64) float64 { return right }
+	geluByTanh = func(x, _ float64) float64 { return spec.Named(spec.GELUTanh).Apply(x) }
+	thousand   = func(float64) float64 { return 1000 }
+	notANumber = func(float64) float64 { return math.NaN() }
+	hugeSin    = withActivation(spec.Sin, where(1e9, math.Inf(1), notANumber, asDefined))
+	cosForSin  = withActivation(spec.Sin, where(1e9, math.Inf(1), notANumber, func(x, _ float64) float64 { return math.Cos(x) }))
+)
+
+func TestAKnownFailureHoldsItsRegionAndItsSize(t *testing.T) {
+	for name, c := range map[string]struct{ recorded, worse spec.Factory }{
+		"cos for sin":            {hugeSin, cosForSin},
+		"gross everywhere":       {withActivation(spec.GELU, geluByTanh), withActivation(spec.GELU, where(0, 8, thousand, geluByTanh))},
+		"gross within the range": {withActivation(spec.GELU, geluByTanh), withActivation(spec.GELU, where(3.3, 3.4, thousand, geluByTanh))},
+		"between two mirrored":   {withActivation(spec.Tanh, where(4, 5, thousand, asDefined)), withActivation(spec.Tanh, where(4, 5, thousand, where(2, 2.5, thousand, asDefined)))},
+		"gross at the same size": {whenWide(func(y float64) float64 { return y + 1e-6*max(1, math.Abs(y)) }), whenWide(thousand)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			config := props.Config{Run: []string{"value/activation", "value/layers"}}
+			first := check(t, config, c.recorded)
+			only(t, first)
+			var file bytes.Buffer
+			if err := result.WriteKnown(&file, first.Updated(nil)); err != nil {
+				t.Fatal(err)
+			}
+			config.Known, _ = result.ReadKnown(&file)
+			for config.Seed = range 3 {
+				if r := check(t, config, c.recorded); r.ExitStatus() != 0 || only(t, r).Broad {
+					t.Errorf("seed %d: the recorded bug gives %v", config.Seed, r.Findings)
+				}
+			}
+			if r := check(t, config, c.worse); r.ExitStatus() != 1 || len(r.Stale) > 0 {
+				t.Errorf("the worse bug gives status %d, stale %v, and %v", r.ExitStatus(), r.Stale, r.Findings)
+			}
+		})
+	}
+}
+
+func TestTwoSizesOfErrorInOneRegionAreTwoFindings(t *testing.T) {
+	r := check(t, props.Config{Run: []string{"value/activation"}}, withActivation(spec.GELU, where(3.3, 3.4, thousand, geluByTanh)))
+	if len(r.Findings) != 2 || min(r.Findings[0].Error, r.Findings[1].Error) > 1e-3 || max(r.Findings[0].Error, r.Findings[1].Error) != 1 {
+		t.Errorf("got %v", r.Findings)
+	}
+}
+
+func TestAnEntryOfTheFirstReleaseExcusesWhatItDidUntilItIsUpdated(t *testing.T) {
+	c := props.Config{Run: []string{"value/activation"}}
+	c.Known = check(t, c, hugeSin).Updated(nil)
+	c.Known[0].Needs, c.Known[0].Error = []result.Need{{Feature: "sin"}}, 0
+	if r := check(t, c, cosForSin); r.ExitStatus() != 0 {
+		t.Errorf("it no longer excuses %v", r.Findings)
+	}
+	if r := check(t, c, hugeSin); r.ExitStatus() != 0 || !only(t, r).Broad {
+		t.Fatalf("status %d, and no word of narrowing %v", r.ExitStatus(), r.Findings)
+	}
+	c.Updating = true
+	c.Known, c.Updating = check(t, c, hugeSin).Updated(c.Known), false
+	if same, worse := check(t, c, hugeSin), check(t, c, cosForSin); len(c.Known) != 1 || same.ExitStatus() != 0 || only(t, same).Broad || worse.ExitStatus() != 1 {
+		t.Errorf("once updated to %+v, it gives the statuses %d and %d", c.Known, same.ExitStatus(), worse.ExitStatus())
 	}
 }

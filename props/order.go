@@ -11,9 +11,9 @@ import (
 func orderProperties(info spec.Info) []*property {
 	graphs := build.GraphForms(info)
 	return []*property{
-		{name: "order/vertices", cases: 150, forms: graphs, build: vertexOrders},
+		{name: "order/vertices", cases: 150, forms: graphs, near: []string{"late-input", "early-output"}, build: vertexOrders},
 		{name: "order/edges", cases: 200, forms: graphs, about: "edge-order", build: edgeOrders},
-		{name: "order/labels", cases: 300, forms: graphs, build: otherLabels},
+		{name: "order/labels", cases: 300, forms: graphs, near: []string{"input-labels", "output-labels", "names"}, build: otherLabels},
 		{name: "order/neurons", cases: 150, forms: build.LayerForms(info), build: neuronOrders, notApplicable: needsDepth(info, 2)},
 	}
 }

@@ -92,7 +92,7 @@ func (p *Prober) Try(ctx context.Context, data []byte) (*result.Finding, error) 
 		b = &b.branches[int(header[i])%len(b.branches)]
 	}
 	s, i := p.search, int(header[pathBytes])|int(header[pathBytes+1])<<8
-	outcome, err := s.try(ctx, s.workers[0], b.run, choice.FromBytes(slices.Clone(data)), i, new(tally))
+	_, outcome, err := s.try(ctx, s.workers[0], b.run, choice.FromBytes(slices.Clone(data)), i, new(tally))
 	if outcome.Failure == nil {
 		return nil, err
 	}

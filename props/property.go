@@ -27,8 +27,9 @@ type property struct {
 	notApplicable string
 	// optIn says that it came after the first release, so a report only mentions it if it applies or was asked for.
 	optIn bool
-	// about names a feature that all its cases have.
+	// about names a feature that all its cases have, and near the others that it is there to try.
 	about string
+	near  []string
 	// rejects says that its verdict rests on invalid calls, and not on values.
 	rejects bool
 	// activation is set if its cases are single neurons.

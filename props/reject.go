@@ -28,7 +28,7 @@ func rejectProperties(info spec.Info) []*property {
 	list := []*property{
 		invalid("reject/cycle", "cycle", 400, spec.Cycle),
 		invalid("reject/order", "wrong-order", 200, spec.Order),
-		{name: "reject/input", cases: 200, forms: info.Forms, rejects: true, build: wrongLength},
+		{name: "reject/input", cases: 200, forms: info.Forms, near: []string{"short-row", "long-row", "wrong-length"}, rejects: true, build: wrongLength},
 	}
 	for _, reason := range spec.Reasons() {
 		if reason != spec.Cycle && reason != spec.Order {

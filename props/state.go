@@ -16,15 +16,15 @@ func stateProperties(info spec.Info) []*property {
 	list := []*property{
 		{name: "state/repeat", cases: 150, forms: info.Forms, about: "calls", build: repeatedCalls},
 		{
-			name: "state/batch", cases: 150, forms: info.Forms, about: "batch", build: changingBatches,
+			name: "state/batch", cases: 150, forms: info.Forms, about: "batch", near: []string{"batch-change"}, build: changingBatches,
 			notApplicable: when(info.Limits.Batch == 1, "the batch is limited to 1"),
 		},
 		{
-			name: "state/interleave", cases: 200, forms: info.Forms, about: "live", build: sideBySide,
+			name: "state/interleave", cases: 200, forms: info.Forms, about: "live", near: []string{"loads"}, build: sideBySide,
 			notApplicable: when(info.Limits.Live == 1, "only one network may be loaded at once"),
 		},
 		{
-			name: "state/recover", cases: 200, forms: info.Forms, build: afterBadCall,
+			name: "state/recover", cases: 200, forms: info.Forms, near: []string{"earlier-rejection", "overflow"}, build: afterBadCall,
 			accepts: func(p *trial.Plan) bool { return p.Kinds != trial.Valid && p.Final().Kind == trial.Valid },
 		},
 		{name: "state/arguments", cases: 150, forms: info.Forms, about: "reused-arguments", build: reusedArguments, notApplicable: remote},

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/ffcheck/internal/system/gotest"
+	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -34,7 +35,7 @@ func (c Config) Test(t *testing.T, open spec.Factory) {
 		return
 	}
 	knownFile := c.KnownFile
-	c.KnownFile = gotest.KnownFile(t, knownFile)
+	c.KnownFile, c.Updating = gotest.KnownFile(t, knownFile), gotest.Updating()
 	s, err := c.startSearch(t.Context(), open)
 	if err != nil {
 		t.Fatal(err)
@@ -48,6 +49,11 @@ func (c Config) Test(t *testing.T, open spec.Factory) {
 		s.results.Findings = s.tracker.Findings()
 		gotest.WriteKnown(t, knownFile, s.results.Updated(s.Known))
 		return
+	}
+	for _, f := range s.tracker.Findings() {
+		if f.Broad {
+			t.Logf("the known failure %q could excuse another bug: a run with FFCHECK_UPDATE=1 would narrow it", f.Name)
+		}
 	}
 	for _, name := range s.results.Stale {
 		t.Errorf("the known failure %q now passes: remove it, or run once with FFCHECK_UPDATE=1", name)
@@ -67,7 +73,7 @@ func (s *search) subtests(t *testing.T) {
 			if err = s.advance(t.Context(), r, r.end); err != nil {
 				t.Error(err)
 			}
-			findings := s.tracker.Findings()
+			findings := s.findings(s.runs[i+1:])
 			p := r.outcome(findings)
 			s.results.Properties = append(s.results.Properties, p)
 			for _, f := range findings {
@@ -83,6 +89,11 @@ func (s *search) subtests(t *testing.T) {
 			s.conclude(t, p)
 		})
 	}
+	for _, f := range s.findings(nil) { // it was left to a property that was not selected, or did not meet it
+		if _, shown := shownBy[f.Name]; !shown && !f.Known {
+			reporter.Fail(t, f)
+		}
+	}
 	if len(s.results.Properties) > 0 && !t.Failed() && s.results.ExitStatus() == 2 {
 		t.Error("nothing was judged, or a property that applies got no case")
 	}
@@ -95,6 +106,9 @@ func (s *search) conclude(t *testing.T, p result.Property) {
 	}
 	for _, note := range p.Notes {
 		remark("note: " + note)
+	}
+	if p.SetAside > 0 {
+		t.Log(describe.Count(p.SetAside, "case") + " set aside, under findings of other properties")
 	}
 	switch p.Status {
 	case result.Pass, result.Fail:

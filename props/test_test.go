@@ -118,7 +118,7 @@ func TestFromAFindingToAKnownFailure(t *testing.T) {
 	dir := t.TempDir()
 	known := "KNOWN=" + filepath.Join(dir, "known.json")
 	output, passed := runAsUser(t, "", "BROKEN=value", "CASES="+dir, known, "FFCHECK_UPDATE=1")
-	wantAll(t, output, "2 or more outputs", "FFCHECK_REPLAY=", "again: see value/graph", "a banner", "--- PASS: TestAsAUserWould/reject/cycle")
+	wantAll(t, output, "2 or more outputs", "FFCHECK_REPLAY=", "cases set aside", "a banner", "--- PASS: TestAsAUserWould/reject/cycle")
 	replay := "FFCHECK_REPLAY=" + filepath.Join(dir, "outputs-wrong-value.json")
 	for _, step := range []struct {
 		env    []string

@@ -17,7 +17,7 @@ func valueProperties(info spec.Info) (list []*property) {
 			forms = slices.DeleteFunc(slices.Clone(forms), func(f spec.Form) bool { return name != spec.Identity || f != spec.FormMLP })
 		}
 		list = append(list, &property{
-			name: "value/activation/" + name, cases: sweepCases, forms: forms, about: name, activation: name, optIn: i >= activation.Original,
+			name: "value/activation/" + name, cases: sweepCases, forms: forms, about: name, near: nearActivation(name), activation: name, optIn: i >= activation.Original,
 			notApplicable: when(len(forms) == 0, "the activation is not declared"),
 			build:         func(b *build.Builder, i int) (spec.Case, error) { return sweep(b, name, i) },
 		})
@@ -91,4 +91,11 @@ func exactCase(b *build.Builder, _ int) (spec.Case, error) {
 	}
 	rows := b.Exact(f, b.SmallBatch())
 	return single(b, build.Sample{Network: f.Network(b.Form), Rows: rows})
+}
+
+func nearActivation(name string) []string {
+	if name == spec.Identity {
+		return []string{"large-sum"}
+	}
+	return []string{name + "-alpha"}
 }

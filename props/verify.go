@@ -29,7 +29,7 @@ type Model struct {
 	Folds bool
 }
 
-// Verify runs a model on an evaluator, judges every output by back-substitution, and shrinks a failure to a small
+// Verify runs a model on an evaluator, judges every output by back-substitution, and shrinks each bug to a small
 // network. The results have one property, named verify. It first rounds a copy of the model to the evaluator's
 // precision. An error means that nothing could be run, as when the model is outside the evaluator's declaration.
 func (c Config) Verify(ctx context.Context, open spec.Factory, m Model) (*result.Results, error) {
@@ -45,9 +45,11 @@ func (c Config) Verify(ctx context.Context, open spec.Factory, m Model) (*result
 	if err := v.prepare(m); err != nil {
 		return nil, err
 	}
-	failure, err := v.judgeRows(ctx)
-	if failure != nil {
-		err = cmp.Or(err, v.explain(ctx, failure))
+	err = v.judgeRows(ctx)
+	for _, f := range v.failed {
+		if err == nil || len(v.tracker.Findings()) == 0 && v.ownFile == nil {
+			err = cmp.Or(err, v.explain(ctx, f.whole, f.Failure))
+		}
 	}
 	v.report()
 	return s.finish(err), nil
@@ -57,6 +59,8 @@ const (
 	verifyProperty = "verify"
 	// rowsPerCase keeps each request short, and lets an interrupt in between.
 	rowsPerCase = 128
+	// mostExplained is how many failing cases are searched for bugs.
+	mostExplained = 8
 )
 
 // A verification is one run of Verify.
@@ -70,9 +74,12 @@ type verification struct {
 	rows       [][]float64
 	radii      []float64
 	failures   int
+	// failed are the first cases that failed, and ownFile is the finding that no export shows.
+	failed  []failedCase
+	ownFile *result.Finding
 }
 
-func (v *verification) judgeRows(ctx context.Context) (first *trial.Failure, err error) {
+func (v *verification) judgeRows(ctx context.Context) error {
 	batch := cmp.Or(v.modelRules.FileBatch, min(cmp.Or(v.modelRules.Info.Limits.Batch, rowsPerCase), rowsPerCase))
 	for rows := range slices.Chunk(v.rows, max(rowsPerCase/batch, 1)*batch) {
 		if v.Progress != nil {
@@ -80,11 +87,11 @@ func (v *verification) judgeRows(ctx context.Context) (first *trial.Failure, err
 		}
 		p, err := v.modelRules.Plan(v.caseOf(rows, batch))
 		if err != nil {
-			return first, fmt.Errorf("the inputs are outside what the evaluator declares: %w", err)
+			return fmt.Errorf("the inputs are outside what the evaluator declares: %w", err)
 		}
 		outcome, err := v.runner.Run(ctx, p)
 		if err != nil {
-			return first, err
+			return err
 		}
 		v.add(&property{}, p, outcome, false)
 		v.summary.Rows += len(rows)
@@ -92,14 +99,15 @@ func (v *verification) judgeRows(ctx context.Context) (first *trial.Failure, err
 		if outcome.Failure == nil {
 			continue
 		}
-		if v.failures, first = v.failures+1, cmp.Or(first, outcome.Failure); outcome.Failure.Symptom != result.WrongValue {
+		if v.failures++; v.failures <= mostExplained {
+			v.failed = append(v.failed, failedCase{whole: p, Failure: outcome.Failure})
+		}
+		if outcome.Failure.Symptom != result.WrongValue {
 			break
 		}
-		if err := v.countWrongRows(ctx, p, outcome, len(rows)); err != nil {
-			return first, err
-		}
+		v.countWrongRows(p, outcome.Answers, len(rows))
 	}
-	return first, nil
+	return nil
 }
 
 // caseOf evaluates the rows in batches. A call that has room left goes round to the first rows again.
@@ -117,71 +125,66 @@ func (v *verification) caseOf(rows [][]float64, batch int) spec.Case {
 	return edit.WithCalls(v.template, calls)
 }
 
-// wanted returns the intervals of every row of p's calls.
-func wanted(p *trial.Plan) (rows [][]judge.Interval) {
-	for _, call := range p.Calls {
-		rows = append(rows, call.Want...)
-	}
-	return rows
-}
-
 func (v *verification) measure(p *trial.Plan, rows int) {
-	for _, want := range slices.Concat(wanted(p)[:rows]...) {
+	for _, want := range slices.Concat(p.Wanted()[:rows]...) {
 		if want.Bounded() {
 			v.radii = append(v.radii, want.Radius/max(1, math.Abs(want.Mid)))
 		}
 	}
 }
 
-// countWrongRows needs the calls after the failing one too, so it runs them again with nothing to fail.
-func (v *verification) countWrongRows(ctx context.Context, p *trial.Plan, failed trial.Outcome, rows int) (err error) {
-	var again trial.Outcome
-	if len(failed.Answers) < len(p.Calls) {
-		lenient := *p
-		lenient.Calls = slices.Clone(p.Calls)
-		for i, call := range p.Calls {
-			anything := slices.Repeat([]judge.Interval{{Radius: math.Inf(1)}}, len(call.Want[0]))
-			lenient.Calls[i].Want = slices.Repeat([][]judge.Interval{anything}, len(call.Want))
-		}
-		again, err = v.runner.Run(ctx, &lenient)
-	}
-	wrong := map[int]bool{}
-	for _, answers := range [][][][]float64{failed.Answers, again.Answers} {
-		first := 0
-		for i, answer := range answers {
-			for k, got := range answer {
-				if !slices.EqualFunc(p.Calls[i].Want[k], got, judge.Interval.Contains) {
-					wrong[(first+k)%rows] = true
-				}
+func (v *verification) countWrongRows(p *trial.Plan, answers [][][]float64, rows int) {
+	wrong, first := map[int]bool{}, 0
+	for i, answer := range answers {
+		for k, got := range answer {
+			if !slices.EqualFunc(p.Calls[i].Want[k], got, judge.Interval.Contains) {
+				wrong[(first+k)%rows] = true
 			}
-			first += len(p.Calls[i].Inputs)
 		}
+		first += len(p.Calls[i].Inputs)
 	}
 	v.summary.WrongRows += len(wrong)
-	return err
 }
 
-// explain makes a finding of a failure. No edit can follow a user's file, so it looks for an export that fails too.
-func (v *verification) explain(ctx context.Context, f *trial.Failure) error {
+// explain makes findings of a failure in p. No edit can follow a user's file, so it looks for an export that fails too.
+func (v *verification) explain(ctx context.Context, p *trial.Plan, f *trial.Failure) error {
 	if v.Progress != nil {
 		v.Progress(v.summary.Rows, len(v.rows), verifyProperty+" (failing)")
 	}
 	again, err := v.reproduce(ctx, f)
 	if again == nil && v.summary.OwnFile {
-		finding := triage.Describe(f, nil, false)
-		finding.Properties, finding.Cases = []string{verifyProperty}, v.failures
-		v.results.Findings = append(v.results.Findings, finding)
-		if v.summary.OnlyOwnFile = true; err == nil {
-			v.results.Findings[0].Hints = append(finding.Hints,
-				"Only the model's own file shows this: every export of its network passes, so it was not shrunk. Look at the operators that the file uses.")
+		if v.ownFile == nil {
+			v.ownFile = new(triage.Describe(f, nil, false))
+			v.ownFile.Properties = []string{verifyProperty}
+			if err == nil {
+				v.ownFile.Hints = append(v.ownFile.Hints,
+					"Only the model's own file shows this: every export of its network passes, so it was not shrunk. Look at the operators that the file uses.")
+			}
 		}
+		v.ownFile.Cases++
 		return err
 	}
-	_, filing := v.tracker.Add(ctx, cmp.Or(again, f))
-	// Any further finding comes from what is left of a large case, and is more often the same bug than another.
-	v.results.Findings = v.tracker.Findings()[:1]
-	v.results.Findings[0].Cases = v.failures
-	return cmp.Or(err, filing)
+	f = cmp.Or(again, f)
+	rest, met := p.Case, []*triage.Finding{}
+	rest.Encoding = f.Plan.Case.Encoding
+	// The other rows, and the rest of this one, may hold other bugs.
+	for p, _, _ = v.replayRules().Fit(rest); ; {
+		finding, filing := v.tracker.Add(ctx, f)
+		if err = cmp.Or(err, filing); err != nil || finding == nil || p == nil || slices.Contains(met, finding) || v.tracker.Full() {
+			return err
+		}
+		if met, p = append(met, finding), new(property).withoutOneOf(p, finding.Needs()); p == nil {
+			return nil
+		}
+		outcome, err := v.runner.Run(ctx, p)
+		if outcome.Failure == nil {
+			return err
+		}
+		if again, err = v.reproduce(ctx, outcome.Failure); err != nil {
+			return err
+		}
+		f = cmp.Or(again, outcome.Failure)
+	}
 }
 
 // reproduce looks for the same symptom without the user's file, and if it can with the failing row alone.
@@ -218,6 +221,9 @@ func (v *verification) report() {
 	}
 	if v.outputs.Unjudged > 0 {
 		v.note("some rows were not judged, since they may overflow")
+	}
+	if v.results.Findings = v.tracker.Findings(); v.ownFile != nil {
+		v.results.Findings, v.summary.OnlyOwnFile = triage.AppendNamed(v.results.Findings, *v.ownFile), true
 	}
 	p := v.verdict(verifyProperty, false, v.results.Findings)
 	p.Failures, p.Seconds = v.failures, time.Since(v.results.Started).Seconds()

@@ -34,7 +34,7 @@ func (v *verification) notice(notices ...string) {
 // prepare settles how the model travels, and its rows.
 func (v *verification) prepare(m Model) error {
 	v.modelRules, v.rows = v.replayRules(), edit.CloneRows(m.Inputs)
-	v.modelRules.KeepAnswers = true
+	v.modelRules.KeepAnswers, v.modelRules.KeepGoing = true, true
 	info, network := v.declared, m.Network.Clone()
 	notices, err := edit.RoundModel(info.Precision, network, v.rows)
 	if err != nil {

@@ -282,3 +282,21 @@ func TestVerifyStopsJudgingWhenItsContextEnds(t *testing.T) {
 		t.Errorf("got %+v, %v", r, err)
 	}
 }
+
+func TestVerifyReportsEveryDistinctBug(t *testing.T) {
+	ls := untrained(6, 12, 12, 3)
+	ls[0].Activation, ls[1].Activation = spec.Named(spec.Tanh), spec.Named(spec.Softplus)
+	open := spec.LayersFunc(spec.Info{}, func(ls spec.Layers, x []float64) ([]float64, error) {
+		ls = ls.Clone().(spec.Layers)
+		for i, l := range ls {
+			if other, ok := map[string]string{spec.Tanh: spec.Sigmoid, spec.Softplus: spec.ReLU}[l.Activation.Name]; ok {
+				ls[i].Activation = spec.Named(other)
+			}
+		}
+		return reference.Layers(ls, x)
+	})
+	r := wantVerified(t, open, props.Model{Network: ls}, 1)
+	if len(r.Findings) != 2 || r.Findings[0].Needs[0].Feature == r.Findings[1].Needs[0].Feature {
+		t.Errorf("got %v", r.Findings)
+	}
+}

@@ -23,6 +23,13 @@ func (s *search) advance(ctx context.Context, r *run, end int) error {
 	if r.rejects && r.next == 0 && r.end > 0 {
 		r.refusesValid = s.refusesAll(ctx, r)
 	}
+	if r.next == 0 && r.end > 0 {
+		for _, f := range s.tracker.TakeChanged(r.name) {
+			if _, err := s.file(ctx, r, f); err != nil {
+				return err
+			}
+		}
+	}
 	for r.next < min(end, r.end) && !s.expired(r) {
 		stop := end
 		if !s.deadline.IsZero() && r.next < s.firstCases() {
@@ -30,7 +37,13 @@ func (s *search) advance(ctx context.Context, r *run, end int) error {
 		}
 		failed, err := s.runUntilFailure(ctx, r, stop)
 		for _, f := range failed {
-			err = cmp.Or(err, s.file(ctx, r, f))
+			finding, filing := s.file(ctx, r, f.Failure)
+			if err = cmp.Or(err, filing); finding != nil {
+				r.failures, r.first = r.failures+1, cmp.Or(r.first, f.index+1)
+			}
+			if finding != nil && err == nil {
+				err = s.setAside(ctx, r, f, finding)
+			}
 			if errors.Is(err, errFailFast) {
 				break
 			}
@@ -50,6 +63,8 @@ const mostUnbuilt = 64
 
 type failedCase struct {
 	index int
+	// whole has the calls after the failing one too.
+	whole *trial.Plan
 	*trial.Failure
 }
 
@@ -65,6 +80,7 @@ func (s *search) runUntilFailure(ctx context.Context, r *run, end int) (failed [
 	work := func(w *worker) {
 		var own tally
 		var outcome trial.Outcome
+		var p *trial.Plan
 		var i int
 		var stopped error
 		for !halt.Load() && !s.expired(r) && outcome.Failure == nil && stopped == nil {
@@ -75,7 +91,7 @@ func (s *search) runUntilFailure(ctx context.Context, r *run, end int) (failed [
 				s.tellProgress(r, i)
 			}
 			if s.Shard.Count == 0 || (i+len(r.name))%s.Shard.Count == s.Shard.Index-1 {
-				outcome, stopped = s.try(ctx, w, r, choice.Seeded(s.Seed, r.name, i), i, &own)
+				p, outcome, stopped = s.try(ctx, w, r, choice.Seeded(s.Seed, r.name, i), i, &own)
 			}
 		}
 		halt.Store(true)
@@ -83,7 +99,7 @@ func (s *search) runUntilFailure(ctx context.Context, r *run, end int) (failed [
 		defer mutex.Unlock()
 		r.merge(&own)
 		if err = cmp.Or(err, stopped); outcome.Failure != nil {
-			failed = append(failed, failedCase{i, outcome.Failure})
+			failed = append(failed, failedCase{i, p, outcome.Failure})
 		}
 	}
 	for _, w := range s.workers[1:min(len(s.workers), end-r.next)] {
@@ -103,11 +119,11 @@ const (
 )
 
 // try runs case i, unless it cannot be made.
-func (s *search) try(ctx context.Context, w *worker, r *run, source *choice.Source, i int, t *tally) (trial.Outcome, error) {
+func (s *search) try(ctx context.Context, w *worker, r *run, source *choice.Source, i int, t *tally) (*trial.Plan, trial.Outcome, error) {
 	start := *source
 	whole, err := r.plan(r.rules, source, i)
 	if err != nil {
-		return trial.Outcome{}, ctx.Err()
+		return nil, trial.Outcome{}, ctx.Err()
 	}
 	whole.Rebuild = func() spec.Case {
 		again, _ := r.plan(r.rules, new(start), i) // the same choices cannot fail
@@ -119,24 +135,23 @@ func (s *search) try(ctx context.Context, w *worker, r *run, source *choice.Sour
 	}
 	if p == nil || r.rejects && p.Kinds&trial.Invalid == 0 {
 		t.leftOut++
-		return trial.Outcome{}, ctx.Err()
+		return nil, trial.Outcome{}, ctx.Err()
 	}
 	outcome, err := s.tracker.Run(ctx, w.runner, p)
 	if err != nil {
-		return outcome, err
+		return p, outcome, err
 	}
 	w.coverage.Add(p)
 	t.add(r.property, p, outcome, p != whole)
-	return outcome, nil
+	return p, outcome, nil
 }
 
-func (s *search) file(ctx context.Context, r *run, f failedCase) error {
+func (s *search) file(ctx context.Context, r *run, f *trial.Failure) (*triage.Finding, error) {
 	s.tellProgress(r, -1)
-	finding, err := s.tracker.Add(ctx, f.Failure)
+	finding, err := s.tracker.Add(ctx, f)
 	if finding == nil {
-		return err
+		return nil, err
 	}
-	r.failures, r.first = r.failures+1, cmp.Or(r.first, f.index+1)
 	if f.Symptom == result.Hung {
 		r.hangs++
 	} else if trial.Fatal(f.Symptom) {
@@ -151,7 +166,7 @@ func (s *search) file(ctx context.Context, r *run, f failedCase) error {
 		r.end, r.ended = 0, fmt.Sprintf("it ended early, since there are %d findings already", triage.MostFindings)
 	}
 	if err == nil && s.FailFast && !finding.Known() {
-		return errFailFast
+		return finding, errFailFast
 	}
-	return err
+	return finding, err
 }

@@ -215,6 +215,7 @@ func mergeProperty(parts group[result.Property]) result.Property {
 		}
 		merged.Cases += p.Cases
 		merged.Failures += p.Failures
+		merged.SetAside += p.SetAside
 		merged.Without += p.Without
 		merged.Seconds += p.Seconds
 		merged.Outputs.Add(p.Outputs)

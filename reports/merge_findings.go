@@ -6,6 +6,7 @@ import (
 
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/feature"
+	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/internal/files/results"
 	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/reports/result"
@@ -42,7 +43,9 @@ func mergeFindings(shards []*result.Results) []result.Finding {
 		taken[f.Name] = true
 		for _, s := range bug {
 			f.Cases, f.Properties, renamed[s.shard][s.Name] = f.Cases+s.Cases, union(f.Properties, s.Properties), f.Name
+			f.Also, f.Error = union(f.Also, symptomsOf(s)), max(f.Error, s.Error)
 		}
+		f.Also = filtered(f.Also, func(s result.Symptom) bool { return s != f.Symptom })
 		return f
 	})
 	for i, s := range shards {
@@ -51,18 +54,18 @@ func mergeFindings(shards []*result.Results) []result.Finding {
 	return merged
 }
 
-// exactKey is the same for findings with the same symptom and needs, and for the same entry of a known-failures file.
+// exactKey is the same for findings with the same symptom, needs and error, and for the same entry of a known-failures file.
 func exactKey(s sighting) string {
 	needs := mapped(s.Needs, func(n result.Need) string {
 		low, high := feature.Ends(n)
-		return fmt.Sprintf("%q %v %v %v %v", n.Feature, low, high, n.Modulus, n.Residues)
+		return fmt.Sprintf("%q %v %v %v %v %v", n.Feature, low, high, n.Mirrored, n.Modulus, n.Residues)
 	})
 	slices.Sort(needs)
 	if s.Known {
 		text, _ := s.Case.MarshalJSON() // a case that was read can be written
 		return string(text)
 	}
-	return fmt.Sprintf("%q %q", s.Symptom, needs)
+	return fmt.Sprintf("%q %q %v", s.Symptom, needs, s.Error)
 }
 
 // oneBug reports whether two sets of findings overlap, and no shard that saw both could tell them apart.
@@ -73,11 +76,14 @@ func oneBug(a, b []sighting) bool {
 			if x.shard == y.shard || x.Known || y.Known {
 				return false
 			}
-			overlap = overlap || x.Symptom == y.Symptom && covered(x.Needs, y.Needs) && covered(y.Needs, x.Needs)
+			alike := slices.ContainsFunc(symptomsOf(x), func(s result.Symptom) bool { return slices.Contains(symptomsOf(y), s) })
+			overlap = overlap || alike && trial.SameOrder(x.Error, y.Error) && covered(x.Needs, y.Needs) && covered(y.Needs, x.Needs)
 		}
 	}
 	return overlap
 }
+
+func symptomsOf(s sighting) []result.Symptom { return append([]result.Symptom{s.Symptom}, s.Also...) }
 
 // covered reports whether each of needs overlaps one of others.
 func covered(needs, others []result.Need) bool {

@@ -133,6 +133,9 @@ func propertyTables(properties []result.Property) []table {
 	t := newTable("Property", "Result", ">Cases", ">Failed", ">Outputs judged", ">Inconclusive", "Detail")
 	for _, p := range properties {
 		detail := strings.TrimSpace(strings.Join(p.Findings, ", ") + " " + describe.Clip(p.Reason, 400))
+		if p.SetAside > 0 {
+			detail = strings.TrimSpace(detail + " " + describe.Count(p.SetAside, "case") + " set aside")
+		}
 		t.add(append([]cell{{Text: p.Name}, statusCell(p.Status)},
 			textCells(unlessZero(p.Cases), unlessZero(p.Failures), unlessZero(p.Outputs.Judged), unlessZero(p.Outputs.Inconclusive), detail)...)...)
 	}

@@ -170,6 +170,9 @@ func warnings(r *result.Results) (lines []string) {
 	for _, name := range r.Stale {
 		lines = append(lines, "Stale: the known failure "+name+" now passes. Remove it, or run with --update.")
 	}
+	for _, f := range filtered(r.Findings, func(f result.Finding) bool { return f.Broad }) {
+		lines = append(lines, "Broad: the known failure "+f.Name+" could excuse another bug. --update would narrow it.")
+	}
 	if b := benchmarkOf(r); b != nil {
 		lines = append(lines, mapped(b.Warnings, func(warning string) string { return "Warning: " + warning })...)
 	} else if slices.ContainsFunc(r.Runs, func(run *result.Results) bool { return run.Benchmark != nil }) {
@@ -226,11 +229,11 @@ func activationList(declared []string) string {
 // totals says how much was judged, and how much could not be.
 func totals(r *result.Results) string {
 	var (
-		cases, without int
-		outputs        result.Outputs
+		cases, without, setAside int
+		outputs                  result.Outputs
 	)
 	for _, p := range r.Properties {
-		cases, without = cases+p.Cases, without+p.Without
+		cases, without, setAside = cases+p.Cases, without+p.Without, setAside+p.SetAside
 		outputs.Add(p.Outputs)
 	}
 	if cases == 0 {
@@ -243,6 +246,9 @@ func totals(r *result.Results) string {
 	}
 	if without > 0 {
 		text += fmt.Sprintf("; %s had a feature taken out", describe.Count(without, "case"))
+	}
+	if setAside > 0 {
+		text += fmt.Sprintf("; %s set aside, under findings of other properties", describe.Count(setAside, "case"))
 	}
 	return text
 }

@@ -144,7 +144,7 @@ func (f *checkFlags) parse(cmd *cobra.Command) (err error) {
 		f.Seed = uint64(rand.Uint32())
 		notify(cmd, fmt.Sprint("the seed is ", f.Seed))
 	}
-	if f.knownFile == "" {
+	if f.Updating = f.update; f.knownFile == "" {
 		if f.update {
 			return errors.New("--update needs --known-failures FILE")
 		}
@@ -166,5 +166,10 @@ func (f *checkFlags) updateKnown(cmd *cobra.Command, r *result.Results) error {
 	}
 	notify(cmd, fmt.Sprintf("%s now lists %s: %d added, %d dropped", f.knownFile, describe.Count(len(entries), "known failure"), len(entries)-len(f.Known)+len(r.Stale), len(r.Stale)))
 	r.Stale = nil
+	for i, finding := range r.Findings {
+		if r.Findings[i].Broad = false; finding.Broad {
+			notify(cmd, "narrowed the known failure "+finding.Name)
+		}
+	}
 	return nil
 }

@@ -66,7 +66,7 @@ NETWORK is a network file or an ONNX file.`,
 		notify(cmd, r.Verification.Notices...)
 		r.Verification.Notices = slices.Concat(m.Notices, r.Verification.Notices)
 		if r.Verification.OnlyOwnFile {
-			r.Findings[0].Replay = escape.Command(slices.Concat([]string{programName()}, os.Args[1:]))
+			r.Findings[len(r.Findings)-1].Replay = escape.Command(slices.Concat([]string{programName()}, os.Args[1:]))
 		}
 		return output.finish(cmd, e.words, r)
 	}

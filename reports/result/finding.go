@@ -23,13 +23,17 @@ type Finding struct {
 	// Name is unique within the results, and safe as a file name.
 	Name    string  `json:"name"`
 	Symptom Symptom `json:"symptom"`
+	// Also lists the further symptoms of one missing check on invalid calls.
+	Also []Symptom `json:"also,omitempty"`
 	// Message says what happened, in one line. It may quote the evaluator.
 	Message string `json:"message"`
 	// Clause is the number of the clause of the definition that was broken, and Rule is what it says.
 	Clause string `json:"clause"`
 	Rule   string `json:"rule"`
 	// Needs are the features without which the case passes.
-	Needs []Need    `json:"needs"`
+	Needs []Need `json:"needs"`
+	// Error is the size of the bug, as in [Known].
+	Error float64   `json:"error,omitempty"`
 	Case  spec.Case `json:"case"`
 	// Got is what the failing call returned, and Want, Lower and Upper what it should have, where there are such values.
 	Got   spec.Rows `json:"got,omitempty"`
@@ -48,7 +52,9 @@ type Finding struct {
 	// Known says that a known-failures file lists it, with this Comment.
 	Known   bool   `json:"known,omitempty"`
 	Comment string `json:"comment,omitempty"`
-	// Properties lists those that it failed, and Cases counts the failing cases that it accounts for.
+	// Broad says that the entry excuses more than these Needs and this Error, to which [Results.Updated] narrows it.
+	Broad bool `json:"broad,omitempty"`
+	// Properties lists those that it fails, and Cases counts the failing cases that it accounts for, in any property.
 	Properties []string `json:"properties"`
 	Cases      int      `json:"cases"`
 	// Replay is the shell command that replays the case.
@@ -63,6 +69,8 @@ type Need struct {
 	// If From is above To, the values lie outside them: From or more, or To or less.
 	From *float64 `json:"from,omitempty"`
 	To   *float64 `json:"to,omitempty"`
+	// Mirrored adds the negatives of the values.
+	Mirrored bool `json:"mirrored,omitempty"`
 	// Modulus, if set, limits a size to these Residues.
 	Modulus  int   `json:"modulus,omitempty"`
 	Residues []int `json:"residues,omitempty"`

@@ -72,8 +72,10 @@ type Property struct {
 	// Reason says why the property is not applicable or inconclusive, or why it ended early.
 	Reason string `json:"reason,omitempty"`
 	Cases  int    `json:"cases"`
-	// Failures counts the cases that failed, whether new or known.
+	// Failures counts the cases that failed, whether new or known, but for those set aside.
 	Failures int `json:"failures"`
+	// SetAside counts the cases that met a finding of another property, and were judged with its needs taken out.
+	SetAside int `json:"set_aside,omitempty"`
 	// FirstFailure is the number of the first case that failed, counting from 1.
 	FirstFailure int `json:"first_failure,omitempty"`
 	// Without counts the cases that had a feature taken out on request.

@@ -31,6 +31,9 @@ func (f Finding) String() string {
 	for i, need := range f.Needs {
 		add([]string{"Needs", "  and"}[min(i, 1)], 0, need.Text)
 	}
+	if len(f.Also) > 0 {
+		add("Also", 0, fmt.Sprint("such a call can end as ", describe.List(len(f.Also), len(symptoms), func(i int) string { return string(f.Also[i]) })))
+	}
 	if len(f.Properties) > 0 {
 		add("Fails", 0, fmt.Sprintf("%s (%s)", describe.Properties(f.Properties), describe.Count(f.Cases, "case")))
 	}

@@ -10,7 +10,7 @@ type Verification struct {
 	// Form is how the network travelled. OwnFile says that it was the user's ONNX file, and not an export.
 	Form    spec.Form `json:"form"`
 	OwnFile bool      `json:"own_file,omitempty"`
-	// OnlyOwnFile says that no export of the network showed the finding, so that only verify can repeat it.
+	// OnlyOwnFile says that no export of the network showed the last finding, so that only verify can repeat it.
 	OnlyOwnFile bool `json:"only_own_file,omitempty"`
 	// Rows counts the input rows, and WrongRows those with an output outside its interval.
 	Rows      int `json:"rows"`

@@ -109,7 +109,7 @@ func replacedByFirst(p *trial.Plan, test func(spec.Activation) bool, preferred .
 
 // avoidArguments keeps the activation where it can: rows that stay clear of the need's range stand in for the others.
 func avoidArguments(p *trial.Plan, need Need) spec.Case {
-	cleared := ranged(need)
+	cleared := Ranged(need)
 	c := edit.EachCall(p.Case, func(i int, call *spec.Call) {
 		within := rowsWithin(p, p.Calls[i], need)
 		clear := slices.Index(within, false)

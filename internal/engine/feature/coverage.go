@@ -16,7 +16,7 @@ type Coverage struct {
 }
 
 // Counted reports whether a Coverage counts the cases that have a feature.
-func Counted(need Need) bool { return Of(need).test != nil }
+func Counted(need Need) bool { return Of(need).test != nil && !Of(need).costly }
 
 // Add counts a case.
 func (c *Coverage) Add(p *trial.Plan) {
@@ -25,7 +25,7 @@ func (c *Coverage) Add(p *trial.Plan) {
 	}
 	var i, largest int
 	record := func(n int) {
-		if largest = max(largest, n); n > 0 && (n >= len(c.seen[i]) || !c.seen[i][n]) && !table[i].size.many {
+		if largest = max(largest, n); n > 0 && (n >= len(c.seen[i]) || !c.seen[i][n]) && !table[i].size.isCount {
 			c.seen[i] = append(c.seen[i], make([]bool, max(n+1-len(c.seen[i]), 0))...)
 			c.seen[i][n] = true
 		}
@@ -36,7 +36,7 @@ func (c *Coverage) Add(p *trial.Plan) {
 			if f.size.measure(&c.survey, record); largest >= f.size.least {
 				c.cases[i]++
 			}
-		} else if f.test != nil && f.test(&c.survey) {
+		} else if f.test != nil && !f.costly && f.test(&c.survey) {
 			c.cases[i]++
 		}
 	}

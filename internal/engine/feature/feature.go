@@ -38,13 +38,17 @@ type Feature struct {
 
 	// IsActivation marks one activation, by name, and IsNumber the values of weights, biases and inputs.
 	IsActivation, IsNumber bool
+	// IsInvalid marks what an evaluator must check for.
+	IsInvalid bool
 	// Clause is the clause of the definition that a wrong value with this need breaks.
 	Clause string
 	// SparesLaterCases says that a bug which needs it cannot strike a later case, although several networks take part.
 	SparesLaterCases bool
-	// unlisted keeps it out of [All].
-	unlisted bool
-	size     *size
+	// shaped marks what growing a size can take away, and so what a smallest case may have by accident.
+	shaped bool
+	// unlisted keeps it out of [All], and costly out of a [Coverage].
+	unlisted, costly bool
+	size             *size
 
 	// within and words take the place of test and text for a need with a range.
 	within func(*Survey, Need) bool
@@ -96,7 +100,7 @@ func (f *Feature) anyValue() Need {
 
 // WithText returns the need with its text.
 func WithText(need Need) Need {
-	if need.Text = Of(need).text; ranged(need) && Of(need).words != nil {
+	if need.Text = Of(need).text; Ranged(need) && Of(need).words != nil {
 		need.Text = Of(need).words(need)
 	}
 	return need
@@ -112,7 +116,7 @@ func SpecificityOf(need Need) Specificity {
 
 // Remove returns p without the need, or nil if there is no way within the declaration.
 func Remove(p *trial.Plan, need Need) *trial.Plan {
-	if f := Of(need); f.rejudge != nil && ranged(need) {
+	if f := Of(need); f.rejudge != nil && Ranged(need) {
 		p = f.rejudge(p, need)
 	} else {
 		p = p.Edited(f.remove(p, need))
@@ -174,7 +178,7 @@ func init() {
 		eachActivation(named),
 		[]*Feature{
 			smooth, dead, unreached, unusedInput, lateInput, earlyOutput, inputLabels, outputLabels, edgeOrder, names,
-			batchIsWidth, square, batch, fanIn, width, fanOut, depth, skipEdge, inputs, outputs, span, vertices, weights,
+			batchIsWidth, square, sameShape, batch, fanIn, width, fanOut, skipLength, depth, skipEdge, inputs, outputs, span, vertices, layerWeights, weights, work,
 			largeSum, large, tiny, digits,
 		},
 		spellings(),

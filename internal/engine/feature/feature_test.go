@@ -89,7 +89,9 @@ func TestCoverageCountsWhatIsPresent(t *testing.T) {
 		for i, p := range rapid.SliceOfN(cases.Any(cases.Unlimited), 1, 3).Draw(t, "cases") {
 			workers[i%2].Add(p)
 			for _, need := range SurveyOf(p).Present() {
-				want[need.Feature]++
+				if Counted(need) {
+					want[need.Feature]++
+				}
 			}
 		}
 		if diff := cmp.Diff(want, Total(&workers[0], &workers[1]).Features); diff != "" {

@@ -34,7 +34,7 @@ var (
 		}),
 	}
 	batchIsWidth = &Feature{
-		name: "batch-equals-width", text: "a batch as large as a layer", specificity: Distinctive, remove: growBatches,
+		name: "batch-equals-width", text: "a batch as large as a layer", specificity: Distinctive, shaped: true, remove: growBatches,
 		test: anyCall(func(c *callFacts) bool {
 			ls, ok := c.network.(spec.Layers)
 			return ok && len(c.Inputs) > 1 && slices.Contains(ls.Widths(), len(c.Inputs))

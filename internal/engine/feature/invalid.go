@@ -15,7 +15,7 @@ import (
 
 var (
 	cycle = func() *Feature {
-		f := sized(Feature{name: "cycle", text: "a cycle of length %s", specificity: Distinctive}, size{least: 1, resize: resizeCycle, grows: true,
+		f := sized(Feature{name: "cycle", text: "a cycle of length %s", specificity: Distinctive, IsInvalid: true}, size{least: 1, resize: resizeCycle, grows: true,
 			measure: perGraph(func(g *graphFacts) int {
 				if !g.cyclic {
 					return 0
@@ -27,7 +27,7 @@ var (
 		}
 		return f
 	}()
-	wrongOrder  = &Feature{name: "wrong-order", text: "a wrong order", specificity: Distinctive, test: hasKind(trial.WrongOrder), remove: onGraphs(sortVertices)}
+	wrongOrder  = &Feature{name: "wrong-order", text: "a wrong order", specificity: Distinctive, IsInvalid: true, test: hasKind(trial.WrongOrder), remove: onGraphs(sortVertices)}
 	shortRow    = rowLength("short-row", "a row that is too short", -1)
 	longRow     = rowLength("long-row", "a row that is too long", 1)
 	wrongLength = rowLength(wrongLengthName, "a row of the wrong length", -1, 1)
@@ -38,7 +38,7 @@ const wrongLengthName = "wrong-length"
 func malformedNetworks() (features []*Feature) {
 	for _, reason := range spec.Reasons() {
 		if kind := trial.KindOf(reason); kind&trial.Malformed != 0 {
-			features = append(features, &Feature{name: string(reason), text: kind.String(), specificity: Distinctive, test: hasKind(kind), remove: dropInvalid})
+			features = append(features, &Feature{name: string(reason), text: kind.String(), specificity: Distinctive, IsInvalid: true, test: hasKind(kind), remove: dropInvalid})
 		}
 	}
 	return features
@@ -52,7 +52,7 @@ func hasKind(kind trial.Kind) func(*Survey) bool {
 func rowLength(name, text string, signs ...int) *Feature {
 	wrong := func(row []float64, d int) bool { return slices.Contains(signs, cmp.Compare(len(row), d)) }
 	return &Feature{
-		name: name, text: text, specificity: Distinctive, narrow: eitherLength,
+		name: name, text: text, specificity: Distinctive, IsInvalid: true, narrow: eitherLength,
 		test: anyCall(func(c *callFacts) bool {
 			if c.Kind&trial.WrongLength == 0 {
 				return false
@@ -71,7 +71,7 @@ func rowLength(name, text string, signs ...int) *Feature {
 	}
 }
 
-// eitherLength widens the need for a short row, or a long one, if the other fails too.
+// eitherLength widens the need for a short row, or a long one, if the other fails too, in any way.
 func eitherLength(x *Probe, need Need) (Need, bool) {
 	opposite := eachRow(x.Plan, func(call trial.Call, row, d int) []float64 {
 		if sign := cmp.Compare(len(call.Inputs[row]), d); sign != 0 {
@@ -79,7 +79,7 @@ func eitherLength(x *Probe, need Need) (Need, bool) {
 		}
 		return nil
 	})
-	if x.Fails(x.Plan.Edited(opposite)) {
+	if p := x.Plan.Edited(opposite); x.Fails(p) || p != nil && p.Final().Kind&trial.WrongLength != 0 && x.Run(p).Failure != nil {
 		need.Feature = wrongLengthName
 	}
 	return need, false

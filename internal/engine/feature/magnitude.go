@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ffcheck/internal/activation"
 	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/judge"
@@ -19,7 +20,7 @@ var (
 	tiny  = magnitude("tiny-number", "a tiny number", isTiny, -1)
 	// Once narrowed to a number of bits, this need is removed by judging at that lower precision.
 	digits = &Feature{
-		name: "digits", text: "a number with many digits", specificity: Distinctive, IsNumber: true,
+		name: digitsName, text: "a number with many digits", specificity: Distinctive, IsNumber: true,
 		test: anyNumber(edit.AnyRole, isLong), remove: onNumbers(edit.AnyRole, isLong, shorten), narrow: narrowDigits,
 		words:   func(need Need) string { return fmt.Sprintf("more than about %v bits of precision", bitsOf(need)) },
 		within:  judgedFinerThan,
@@ -33,11 +34,16 @@ var (
 			}
 			return a
 		},
+		soleCause: lessPrecise,
 		hint: func(info spec.Info, got float64, want judge.Interval) string {
-			if arithmetic.Of(info.Precision).Bits <= arithmetic.Float32.Bits || !(math.Abs(got-want.Mid) < 1e-5*math.Abs(want.Mid)) {
-				return ""
+			const hint = "The answer is off by rounding alone: the evaluator looks less precise than it declares."
+			switch off := math.Abs(got-want.Mid) / math.Abs(want.Mid); {
+			case off < 1e-5 && arithmetic.Of(info.Precision).Bits > arithmetic.Float32.Bits:
+				return hint + " If the library computes in float32, declare that precision."
+			case off < 1.0/32:
+				return hint
 			}
-			return "If the library computes in float32, declare that precision."
+			return ""
 		},
 	}
 )
@@ -91,6 +97,34 @@ func (x *Probe) narrowMagnitude(need Need, direction int) Need {
 	return need
 }
 
+const digitsName = "digits"
+
+// lessPrecise finds an evaluator that rounds too much even in a neuron on its own, if the same rounding explains the case.
+func lessPrecise(x *Probe) (need Need, found bool) {
+	need.Feature = digitsName
+	info := x.Plan.Rules.Info
+	if x.Symptom != result.WrongValue || x.OutOfTime() || len(info.Activations) == 0 {
+		return need, false
+	}
+	var arguments []float64 // several, since one may round well by luck
+	for i := range 16 {
+		arguments = append(arguments, math.Sqrt(float64(i)+0.3))
+	}
+	neuron := x.neuronInBatches(edit.Usual(info.Activations[0], info), arguments, 1)
+	if neuron == nil || !activation.Named(info.Activations[0]).Exact() {
+		return need, false
+	}
+	plain, long := *x, 1.0
+	plain.Plan = neuron.Edited(edit.Nets(neuron.Case, edit.Every, func(n *edit.Net) {
+		n.Numbers(edit.Weight, func(w *float64) { long++; *w *= math.Sqrt(long + 0.1) })
+	}))
+	if !x.Fails(plain.Plan) {
+		return need, false
+	}
+	need, _ = narrowDigits(&plain, need)
+	return need, need.To != nil && x.Passes(Remove(x.Plan, need))
+}
+
 func bitsOf(need Need) int { return max(int(*cmp.Or(need.To, new(0.0))), 1) }
 
 func judgedFinerThan(s *Survey, need Need) bool {
@@ -124,7 +158,7 @@ const ordinarySum = 16.0
 
 // farthestSum returns the sum of the greatest size that a valid call makes and the need covers, or 0.
 func farthestSum(p *trial.Plan, need Need) (farthest float64) {
-	if !ranged(need) {
+	if !Ranged(need) {
 		need.From, need.To = new(ordinarySum), new(-ordinarySum)
 	}
 	for _, call := range p.Calls {
@@ -176,7 +210,11 @@ func saturation(x *Probe) (need Need, found bool) {
 	if near := x.neuron(identity, sign); near == nil || !x.Fails(x.neuron(identity, far)) || x.Run(near).Failure != nil {
 		return need, false
 	}
-	arguments, wrong := x.sweep(identity, far)
+	arguments, sizes := x.sweep(identity, far)
+	var wrong []bool
+	for _, size := range sizes {
+		wrong = append(wrong, size > 0)
+	}
 	if x.OutOfTime() || !slices.Contains(wrong, true) {
 		return need, false
 	}

@@ -39,10 +39,14 @@ func Check(need Need) error {
 	if Of(need).size != nil && (need.From == nil || *need.From < 1) {
 		return fmt.Errorf("the size %q has no \"from\" of 1 or more", need.Feature)
 	}
+	if need.Mirrored && (need.From == nil || need.To == nil || *need.From < 0 || wraps(need)) {
+		return fmt.Errorf("%q is mirrored, so it needs a \"from\" of 0 or more, and a \"to\" above that", need.Feature)
+	}
 	return nil
 }
 
-func ranged(need Need) bool { return need.From != nil || need.To != nil }
+// Ranged reports whether the need is limited to some values.
+func Ranged(need Need) bool { return need.From != nil || need.To != nil }
 
 // wraps reports whether the need covers the values outside its ends.
 func wraps(need Need) bool { return need.From != nil && need.To != nil && *need.From > *need.To }
@@ -59,12 +63,15 @@ func Ends(need Need) (from, to float64) {
 
 func overlaps(need Need, lo, hi float64) bool {
 	from, to := Ends(need)
-	return hi >= from && lo <= to || from > to && (hi >= from || lo <= to)
+	return hi >= from && lo <= to || from > to && (hi >= from || lo <= to) || need.Mirrored && -lo >= from && -hi <= to
 }
 
 // Overlap reports whether two needs are for one feature, and may share a value.
 func Overlap(a, b Need) bool {
 	lo, hi := Ends(b)
+	if b.Mirrored && Overlap(a, Need{Feature: b.Feature, From: new(-hi), To: new(-lo)}) {
+		return true
+	}
 	if a.Feature != b.Feature || !overlaps(a, lo, hi) && !(lo > hi && (overlaps(a, lo, math.Inf(1)) || overlaps(a, math.Inf(-1), hi))) {
 		return false
 	}
@@ -81,12 +88,21 @@ func gapBetween(a, b Need) bool {
 	if from, to = from-margin(from), to+margin(to); wraps(b) && from <= to {
 		return false // the margins close b's own gap
 	}
-	return !Overlap(a, Need{Feature: a.Feature, From: &from, To: &to})
+	return !Overlap(a, Need{Feature: a.Feature, From: &from, To: &to, Mirrored: b.Mirrored})
 }
 
 // hull returns the least range that holds both.
 func hull(a, b Need) Need {
-	h := Need{Feature: a.Feature}
+	if a.Mirrored != b.Mirrored {
+		a, b = unmirrored(a), unmirrored(b)
+	}
+	if a.To != nil && a.From == nil {
+		a, b = b, a
+	}
+	if a.To == nil && b.From == nil && a.From != nil && b.To != nil && *a.From > *b.To { // they lie at the two ends
+		return Need{Feature: a.Feature, From: a.From, To: b.To}
+	}
+	h := Need{Feature: a.Feature, Mirrored: a.Mirrored}
 	if a.From != nil && b.From != nil {
 		h.From = new(min(*a.From, *b.From))
 	}
@@ -99,6 +115,14 @@ func hull(a, b Need) Need {
 		h.Modulus, h.Residues = a.Modulus, slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.Residues, b.Residues))))
 	}
 	return h
+}
+
+// unmirrored returns a plain range that holds the need's.
+func unmirrored(need Need) Need {
+	if need.Mirrored {
+		need.From, need.Mirrored = new(-*need.To), false
+	}
+	return need
 }
 
 func rangeText(need Need, digits int) string {
@@ -115,6 +139,8 @@ func rangeText(need Need, digits int) string {
 		return "below " + shown(need.To)
 	case max(math.Abs(*need.From), math.Abs(*need.To)) < 1e-30 && *need.From < *need.To:
 		return "of 0, or very near"
+	case need.Mirrored:
+		return "between " + shown(need.From) + " and " + shown(need.To) + ", of either sign"
 	case *need.From > *need.To:
 		return "below " + shown(need.To) + " or above " + shown(need.From)
 	}

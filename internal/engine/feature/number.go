@@ -10,7 +10,16 @@ import (
 )
 
 var numberValues = []*Feature{
+	{name: "sparse-layer", text: "a layer whose weights are mostly 0", specificity: Distinctive, IsNumber: true, remove: fillLayers,
+		test: func(s *Survey) bool {
+			return anyOf(s.allLayers, func(l *spec.Layer) bool { return excessZeros(*l) > 0 })
+		}},
 	valueOf("zero-weight", "a weight of 0", Distinctive, edit.Weight, isZero, one),
+	{name: "equal-neurons", text: "two neurons with the same sources and weights", specificity: Common, IsNumber: true, costly: true, remove: distinctNeurons,
+		test: func(s *Survey) bool {
+			return anyOf(s.allLayers, func(l *spec.Layer) bool { return len(twins(l.Weights)) > 0 }) ||
+				anyOf(s.graphs, func(g *graphFacts) bool { return len(twins(incoming(g.Graph, g.Index))) > 0 })
+		}},
 	valueOf("unit-weight", "a weight of 1", Incidental, edit.Weight, isOne, another),
 	valueOf("zero-input", "an input of 0", Incidental, edit.Input, isZero, one),
 	valueOf("zero-bias", "a bias of 0", Incidental, edit.Bias, isZero, one),
@@ -19,6 +28,12 @@ var numberValues = []*Feature{
 	valueOf("negative-bias", "a negative bias", Incidental, edit.Bias, isNegative, negate),
 	{name: "repeated-weight", text: "two equal weights side by side", specificity: Incidental, IsNumber: true, test: hasRepeatedWeight, remove: distinctWeights},
 	{name: "repeated-row", text: "two equal rows one after the other", specificity: Incidental, IsNumber: true, test: anyCall(hasRepeatedRow), remove: distinctRows},
+	{name: "equal-layers", text: "two layers in a row with the same weights", specificity: Incidental, IsNumber: true, remove: distinctLayers,
+		test: func(s *Survey) bool {
+			return anyOf(s.layers, func(ls *spec.Layers) bool { return anyNeighbours(*ls, sameWeights) })
+		}},
+	{name: "related-rows", text: "a row that is a multiple of the one before, or differs from it in one place", specificity: Incidental, IsNumber: true,
+		test: anyCall(func(c *callFacts) bool { return anyNeighbours(c.rowsInTurn(), related) }), remove: unrelatedRows},
 	valueOf("bias", "a bias other than 0", Incidental, edit.Bias, func(x float64) bool { return x != 0 }, zero),
 	valueOf("weight", "a weight other than 1", Incidental, edit.Weight, func(x float64) bool { return x != 1 }, one),
 }
@@ -75,48 +90,4 @@ func another(x float64) float64 {
 		return 1
 	}
 	return 2 * x
-}
-
-func distinctWeights(p *trial.Plan, _ Need) spec.Case {
-	return edit.Nets(p.Case, edit.Every, func(n *edit.Net) {
-		before := math.NaN()
-		n.Numbers(edit.Weight, func(w *float64) {
-			if *w == before {
-				*w = another(*w)
-			}
-			before = *w
-		})
-	})
-}
-
-func distinctRows(p *trial.Plan, _ Need) spec.Case {
-	return edit.Nets(p.Case, edit.Every, func(n *edit.Net) {
-		for i, row := range n.Rows {
-			if i > 0 && len(row) > 0 && slices.Equal(row, n.Rows[i-1]) {
-				row[0] = another(row[0])
-			}
-		}
-	})
-}
-
-func hasRepeatedWeight(s *Survey) bool {
-	return slices.ContainsFunc(s.weights, func(row []float64) bool {
-		for i := 1; i < len(row); i++ {
-			if row[i] == row[i-1] {
-				return true
-			}
-		}
-		return false
-	})
-}
-
-func hasRepeatedRow(c *callFacts) bool {
-	var previous []float64
-	if len(c.earlier) > 0 {
-		previous = c.earlier[len(c.earlier)-1]
-	}
-	return slices.ContainsFunc(c.Inputs, func(row []float64) (repeats bool) {
-		repeats, previous = len(row) > 0 && slices.Equal(row, previous), row
-		return repeats
-	})
 }

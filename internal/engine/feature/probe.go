@@ -11,13 +11,17 @@ import (
 type Probe struct {
 	Plan    *trial.Plan
 	Symptom result.Symptom
-	// Earlier has the symptom and needs of each finding so far.
+	// Earlier has the symptom, needs and error of each finding so far.
 	Earlier []result.Known
 	// Run returns the verdict on a plan, and Unexplained whether a failure is this bug and no earlier one.
 	Run         func(*trial.Plan) trial.Outcome
 	Unexplained func(*trial.Failure) bool
 	// OutOfTime reports whether the time for probing is up.
 	OutOfTime func() bool
+	// Swept is the size of the bug, once a sweep has measured it.
+	Swept float64
+	// needs are those being narrowed. A case that loses one says nothing about another.
+	needs []Need
 }
 
 // Fails reports whether p, which may be nil, shows the bug.
@@ -52,6 +56,7 @@ func (x *Probe) Spurious(need Need, without *trial.Plan) bool {
 // Narrowed limits each need to the values at which the bug shows, so that it does not absorb its neighbours.
 func (x *Probe) Narrowed(needs []Need) (narrowed []Need) {
 	numbersImplied := false
+	x.needs = slices.Clone(needs)
 	for _, need := range needs {
 		if narrow, alone := Of(need).narrow, false; numbersImplied && Of(need).IsNumber {
 			continue

@@ -15,7 +15,7 @@ var (
 		measure: perLayer(func(l *spec.Layer) int { return len(l.Weights) })})
 	fanOut = sized(Feature{name: "fan-out", text: "a fan-out of %s", specificity: Common}, size{least: 2, resize: resizeFanOut,
 		measure: perVertex(func(g *graphFacts, v int) int { return len(g.Heads[v]) })})
-	depth = sized(Feature{name: "depth", text: "a depth of %s", specificity: Common}, size{least: 2, resize: resizeDepth,
+	depth = sized(Feature{name: "depth", text: "a depth of %s", specificity: Common}, size{least: 2, resize: resizeDepth, grows: true,
 		measure: both(perLayers((*spec.Layers).Depth), perGraph(func(g *graphFacts) int { return slices.Max(g.levels) }))})
 	inputs = sized(Feature{name: "inputs", text: "%s inputs", specificity: Common}, size{least: 2, resize: resizeInputs, grows: true, isWidth: true,
 		measure: perGraph(func(g *graphFacts) int { return len(g.Graph.Inputs) })})
@@ -28,14 +28,25 @@ var (
 			}
 			return v - slices.Min(g.Sources[v])
 		})})
-	vertices = sized(Feature{name: "vertices", text: "%s vertices", specificity: Common}, size{least: 3, resize: resizeVertices, many: true,
-		measure: perGraph(func(g *graphFacts) int { return len(g.Vertices) })})
-	weights = sized(Feature{name: "weights", text: "%s weights", specificity: Common}, size{least: 2, resize: resizeWeights, many: true,
-		measure: both(perLayers(func(ls *spec.Layers) int { _, edges := edit.Size(*ls); return edges }), perGraph(func(g *graphFacts) int { return len(g.Edges) }))})
+	skipLength = sized(Feature{name: "skip-length", text: "an edge that spans %s levels", Clause: "1.6", specificity: Common}, size{least: 3, resize: resizeSkips,
+		measure: perVertex(func(g *graphFacts, v int) (longest int) {
+			for _, u := range g.Sources[v] {
+				longest = max(longest, g.levels[v]-g.levels[u])
+			}
+			return longest
+		})})
 
-	square = &Feature{name: "square-layer", text: "a square layer", specificity: Distinctive, remove: unsquare, test: func(s *Survey) bool {
+	square = &Feature{name: "square-layer", text: "a square layer", specificity: Distinctive, shaped: true, remove: unsquare, test: func(s *Survey) bool {
 		return anyOf(s.allLayers, func(l *spec.Layer) bool { return len(l.Weights) > 1 && len(l.Weights) == len(l.Weights[0]) })
 	}}
+	sameShape = &Feature{name: "same-shape", text: "two layers of one shape in a row", specificity: Distinctive, shaped: true, remove: varyShapes,
+		test: func(s *Survey) bool {
+			return anyOf(s.layers, func(ls *spec.Layers) bool {
+				return anyNeighbours(*ls, func(a, b spec.Layer) bool {
+					return len(a.Weights[0]) == len(a.Weights) && len(a.Weights) == len(b.Weights)
+				})
+			})
+		}}
 )
 
 // wellFormed selects the networks that a survey looks at.
@@ -69,11 +80,20 @@ func resizeBoundaries(start, end int, to func(int) int) func(*edit.Net, spec.Lay
 }
 
 func unsquare(p *trial.Plan, _ Need) spec.Case {
+	return changeWidths(p, func(widths []int, i int) bool { return widths[i] == widths[i-1] && widths[i] > 1 })
+}
+
+func varyShapes(p *trial.Plan, _ Need) spec.Case {
+	return changeWidths(p, func(widths []int, i int) bool { return i >= 2 && widths[i] == widths[i-1] && widths[i] == widths[i-2] })
+}
+
+// changeWidths widens each chosen layer by a step, or narrows it if it is at the limit. Width 0 is the inputs'.
+func changeWidths(p *trial.Plan, chosen func(widths []int, i int) bool) spec.Case {
 	limits := p.Rules.Info.Limits
 	return onLayersOrGraph(p, func(n *edit.Net, ls spec.Layers) {
 		widths, unit := ls.Widths(), max(limits.WidthMultiple, 1)
 		for i := 1; i < len(widths); i++ {
-			if widths[i] != widths[i-1] || widths[i] == 1 {
+			if !chosen(widths, i) {
 				continue
 			}
 			if widths[i] += unit; limits.Width > 0 && widths[i] > limits.Width {
@@ -82,6 +102,19 @@ func unsquare(p *trial.Plan, _ Need) spec.Case {
 			n.Resize(i, widths[i])
 		}
 	}, nil)
+}
+
+// resizeSkips moves the tails of long edges to the level that is just near enough.
+func resizeSkips(p *trial.Plan, to func(int) int) spec.Case {
+	return onLayersOrGraph(p, nil, func(_ *edit.Net, g *spec.Graph, x *edit.Index) {
+		levels := x.Levels()
+		moveTails(g, x, func(tail, head int) int {
+			if length := levels[head] - levels[tail]; to(length) < length {
+				return slices.Index(levels[:head], levels[head]-to(length))
+			}
+			return tail
+		})
+	})
 }
 
 func resizeWidth(p *trial.Plan, to func(int) int) spec.Case {
@@ -136,10 +169,17 @@ func resizeFanOut(p *trial.Plan, to func(int) int) spec.Case {
 
 func resizeDepth(p *trial.Plan, to func(int) int) spec.Case {
 	return onLayersOrGraph(p, func(n *edit.Net, ls spec.Layers) {
-		n.DropLayers(to(len(ls)), len(ls), false)
+		if missing := to(len(ls)) - len(ls); missing > 0 {
+			addLayers(n, ls, missing)
+		} else {
+			n.DropLayers(to(len(ls)), len(ls), false)
+		}
 	}, func(n *edit.Net, g *spec.Graph, x *edit.Index) {
 		levels := x.Levels()
 		deepest := to(slices.Max(levels))
+		if deepest > slices.Max(levels) {
+			return
+		}
 		tooDeep := edit.Select(g, func(v int) bool { return levels[v] > deepest })
 		if deepest < slices.Max(levels)-1 || deepest < 2 || p.Rules.Info.Limits.Width > 0 {
 			n.DropExposing(tooDeep)
@@ -149,6 +189,23 @@ func resizeDepth(p *trial.Plan, to func(int) int) spec.Case {
 		dropEdges(g, x, func(tail, head int) bool { return tail < head && levels[tail] == deepest })
 		exposeDead(n, g)
 	})
+}
+
+// addLayers passes the values through more layers, where they are fewest.
+func addLayers(n *edit.Net, ls spec.Layers, count int) {
+	widths := ls.Widths()
+	at := slices.Index(widths, slices.Min(widths))
+	if n.Form == spec.FormMLP && at == len(ls) {
+		ls[at-1].Activation = ls[0].Activation
+	}
+	var added spec.Layers
+	for range count {
+		added = append(added, edit.PassThrough(widths[at], ls[0].Activation))
+	}
+	if ls = slices.Insert(ls, at, added...); n.Form == spec.FormMLP {
+		ls[len(ls)-1].Activation = spec.Named(spec.Identity)
+	}
+	n.Network = ls
 }
 
 // resizeInputs leaves hidden vertices in place of the inputs that it drops, if depth is not limited, so that the other sizes stay.
@@ -192,59 +249,23 @@ func resizeOutputs(p *trial.Plan, to func(int) int) spec.Case {
 	})
 }
 
-// resizeSpan moves the tails of long edges up, or drops them where there is such an edge already.
 func resizeSpan(p *trial.Plan, to func(int) int) spec.Case {
 	return onLayersOrGraph(p, nil, func(_ *edit.Net, g *spec.Graph, x *edit.Index) {
-		var edges []spec.Edge
-		for _, e := range g.Edges {
-			tail, head := x.Position[e.From], x.Position[e.To]
-			if tail < head && to(head-tail) < head-tail {
-				if tail = head - to(head-tail); slices.Contains(x.Sources[head], tail) {
-					continue
-				}
-				e.From, x.Sources[head] = g.Vertices[tail].ID, append(x.Sources[head], tail)
-			}
-			edges = append(edges, e)
-		}
-		g.Edges = edges
+		moveTails(g, x, func(tail, head int) int { return head - min(to(head-tail), head-tail) })
 	})
 }
 
-// resizeVertices drops the last neurons but one, and then the last inputs.
-func resizeVertices(p *trial.Plan, to func(int) int) spec.Case {
-	return onLayersOrGraph(p, nil, func(n *edit.Net, g *spec.Graph, x *edit.Index) {
-		gone, excess := edit.Set{}, len(g.Vertices)-to(len(g.Vertices))
-		spare := min(excess, len(g.Vertices)-len(g.Inputs)-1)
-		for v, vertex := range slices.Backward(g.Vertices) {
-			if !x.IsInput[v] && len(gone) < spare {
-				gone[vertex.ID] = true
+// moveTails gives each forward edge the tail that to returns, or drops it where there is such an edge already.
+func moveTails(g *spec.Graph, x *edit.Index, to func(tail, head int) int) {
+	var edges []spec.Edge
+	for _, e := range g.Edges {
+		if tail, head := x.Position[e.From], x.Position[e.To]; tail < head && to(tail, head) != tail {
+			if tail = to(tail, head); tail < 0 || slices.Contains(x.Sources[head], tail) {
+				continue
 			}
+			e.From, x.Sources[head] = g.Vertices[tail].ID, append(x.Sources[head], tail)
 		}
-		for _, id := range g.Inputs[max(len(g.Inputs)-(excess-spare), 1):] {
-			gone[id] = true
-		}
-		edit.KeepingFed(g, func() { n.DropExposing(gone) })
-	})
-}
-
-func resizeWeights(p *trial.Plan, to func(int) int) spec.Case {
-	unit := max(p.Rules.Info.Limits.WidthMultiple, 1)
-	return onLayersOrGraph(p, func(n *edit.Net, ls spec.Layers) {
-		_, count := edit.Size(ls)
-		for most := to(count); count > most && n.Depth() > 0; _, count = edit.Size(n.Network) {
-			widths := n.Network.(spec.Layers).Widths()
-			if widest := slices.Max(widths); widest > unit && len(widths) < 64 {
-				n.Resize(slices.Index(widths, widest), max(min(widest*most/count, widest-1)/unit*unit, unit))
-			} else {
-				n.DropLayers(min(n.Depth()*most/count, n.Depth()-1), n.Depth(), false)
-			}
-		}
-	}, func(n *edit.Net, g *spec.Graph, _ *edit.Index) {
-		if len(g.Edges) > 0 {
-			g.Edges = g.Edges[:min(to(len(g.Edges)), len(g.Edges))]
-		}
-		if gone := edit.Sourceless(g); len(gone) < len(g.Vertices)-len(g.Inputs) {
-			n.DropExposing(gone)
-		}
-	})
+		edges = append(edges, e)
+	}
+	g.Edges = edges
 }

@@ -20,8 +20,8 @@ type size struct {
 	// resize gives each such value n the value to(n). It can only raise one if grows is set.
 	resize func(p *trial.Plan, to func(n int) int) spec.Case
 	grows  bool
-	// isWidth says that the values keep to a declared multiple, and many that they are too many to list in a report.
-	isWidth, many bool
+	// isWidth says that the values keep to a declared multiple, and isCount that other sizes make them up, so that they are too many to list.
+	isWidth, isCount bool
 }
 
 type measure func(s *Survey, visit func(n int))
@@ -79,6 +79,8 @@ func sized(f Feature, z size) *Feature {
 	}
 	if z.grows {
 		f.narrow = func(x *Probe, need Need) (Need, bool) { return x.narrowSize(need), false }
+	} else if z.isCount {
+		f.narrow = justAbovePassing
 	}
 	return &f
 }
@@ -120,12 +122,30 @@ func sizeText(need Need) string {
 		text = fmt.Sprint(*need.From, " to ", *need.To)
 	}
 	switch {
-	case need.Modulus == 0:
+	case need.Modulus == 0 || len(need.Residues) == 0:
 		return text
 	case len(need.Residues) == need.Modulus-1 && !slices.Contains(need.Residues, 0):
 		return fmt.Sprintf("%s (not a multiple of %d)", text, need.Modulus)
 	}
-	return fmt.Sprintf("%s (%s modulo %d)", text, strings.ReplaceAll(strings.Trim(fmt.Sprint(need.Residues), "[]"), " ", ", "), need.Modulus)
+	const mostListed = 4
+	var others []int
+	for residue := 0; residue < need.Modulus && len(others) <= mostListed; residue++ {
+		if !slices.Contains(need.Residues, residue) {
+			others = append(others, residue)
+		}
+	}
+	listed := func(residues []int) string {
+		return strings.ReplaceAll(strings.Trim(fmt.Sprint(residues), "[]"), " ", ", ")
+	}
+	switch first, last := slices.Min(need.Residues), slices.Max(need.Residues); {
+	case len(need.Residues) <= mostListed:
+		return fmt.Sprintf("%s (%s modulo %d)", text, listed(need.Residues), need.Modulus)
+	case last-first+1 == len(need.Residues):
+		return fmt.Sprintf("%s (%d to %d modulo %d)", text, first, last, need.Modulus)
+	case len(others) <= mostListed:
+		return fmt.Sprintf("%s (not %s modulo %d)", text, listed(others), need.Modulus)
+	}
+	return fmt.Sprintf("%s (at some remainders modulo %d)", text, need.Modulus)
 }
 
 // onlyHidTheInput reports whether cutting a size merely took away the one input that showed the bug.
@@ -148,13 +168,21 @@ func (x *Probe) failsAt(need Need, to, tries int) (fails, conclusive bool) {
 	if p == nil || !SurveyOf(p).Has(Need{Feature: need.Feature, From: new(float64(to)), To: new(float64(to))}) {
 		return false, false
 	}
+	// A case that has lost another need passes for that reason.
+	passed := 0
 	for try := 0; try < tries && p != nil; try++ {
-		if f := x.Run(p).Failure; f != nil {
-			return true, x.Unexplained(f)
+		survey := SurveyOf(p)
+		if !slices.ContainsFunc(x.needs, func(other Need) bool {
+			return Of(other).size == nil && !Of(other).shaped && SpecificityOf(other) != Incidental && !survey.Has(other)
+		}) {
+			if f := x.Run(p).Failure; f != nil {
+				return true, x.Unexplained(f)
+			}
+			passed++
 		}
 		p = p.Edited(edit.Varied(p.Case, edit.AnyRole, max(2*try-1, 0)))
 	}
-	return false, true
+	return false, 4*passed >= tries
 }
 
 // narrowSize tries larger sizes, to tell a threshold from a range, or from a remainder.
@@ -185,7 +213,13 @@ func (x *Probe) narrowSize(need Need) Need {
 		return need
 	}
 	for modulus := 2; modulus <= 256; modulus++ {
-		if residues, ok := periodic(seen, modulus); ok && (modulus <= 33 || modulus&(modulus-1) == 0) {
+		if _, ok := periodic(seen, modulus); !ok || modulus > 33 && modulus&(modulus-1) != 0 {
+			continue
+		}
+		// A period must also predict sizes that it was not fitted to.
+		far := modulus * unit * (70/modulus + 1)
+		probe(n+far, n+far+modulus*unit, sizes[firstPass]+far)
+		if residues, ok := periodic(seen, modulus); ok {
 			need.Modulus, need.Residues = modulus, residues
 			break
 		}

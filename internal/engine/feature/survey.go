@@ -24,6 +24,8 @@ type Survey struct {
 type callFacts struct {
 	*trial.Call
 	network spec.Network
+	// weights is 0 for a malformed network.
+	weights int
 	// loads counts those so far, live the networks now loaded, and sinceLoad this network's calls with rows since its load.
 	loads, live, sinceLoad int
 	// earlier is the rows of the last such call.
@@ -48,7 +50,9 @@ func (s *Survey) reset(p *trial.Plan) *Survey {
 	for i, call := range p.Calls {
 		c := &latest[call.Network]
 		if c.Call == nil {
-			loads, live = loads+1, live+1
+			if loads, live = loads+1, live+1; wellFormed(p)(call.Network) {
+				_, c.weights = edit.Size(p.Networks[call.Network].Network)
+			}
 		} else if len(c.Inputs) > 0 {
 			c.earlier = c.Inputs
 		}
@@ -92,7 +96,7 @@ func (s *Survey) addNetwork(n trial.Network) {
 func (s *Survey) Has(needs ...Need) bool {
 	return !slices.ContainsFunc(needs, func(need Need) bool {
 		f := Of(need)
-		if f.test == nil || ranged(need) && f.within != nil {
+		if f.test == nil || Ranged(need) && f.within != nil {
 			return !f.within(s, need)
 		}
 		return !f.test(s)
@@ -128,6 +132,15 @@ func anyVertex(test func(g *graphFacts, v int) bool) func(*Survey) bool {
 		}
 		return found
 	})
+}
+
+func anyNeighbours[T any](items []T, test func(a, b T) bool) bool {
+	for i := 1; i < len(items); i++ {
+		if test(items[i-1], items[i]) {
+			return true
+		}
+	}
+	return false
 }
 
 // anyOf is [slices.ContainsFunc] without a copy of each item.

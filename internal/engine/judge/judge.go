@@ -38,6 +38,11 @@ func Declared(info spec.Info) Standard { return Standard{Arithmetic: interval.De
 
 // For returns the judge of n, or the error from validating n.
 func (s Standard) For(n spec.Network) (Judge, error) {
+	// An evaluator with few bits may round any number, as one that prints them does. Folding turns exactness off,
+	// which a large network cannot afford: its intervals would hide a lost term.
+	if s.Bits > 0 && n != nil && n.Validate() == nil && math.Log2(float64(len(n.Theta()))) <= float64(s.Bits)/2 {
+		s.Folds = true
+	}
 	intervals, err := interval.New(n, s.Arithmetic)
 	if err != nil {
 		return nil, err

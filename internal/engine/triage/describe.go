@@ -15,15 +15,16 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-// Findings returns the findings so far, each with a name of its own.
+// Findings returns the findings so far, each with a name of its own and every property that it struck.
 func (t *Tracker) Findings() []result.Finding {
 	findings := []result.Finding{}
 	for _, f := range t.findings {
-		described := Describe(f.failure, f.needs, f.flaky)
-		described.Symptom, described.Hints = f.symptom, append(described.Hints, f.hints...)
-		described.Properties = append([]string{}, f.properties...)
-		for _, cases := range f.counts {
-			described.Cases += cases
+		narrowest := cmp.Or(f.narrower, f)
+		described := Describe(f.failure, narrowest.needs, f.flaky)
+		described.Symptom, described.Also, described.Hints = f.symptom, slices.Clone(f.also), append(described.Hints, f.hints...)
+		described.Error, described.Broad, described.Properties = narrowest.size, f.narrower != nil, []string{}
+		for _, strike := range f.strikes {
+			described.Properties, described.Cases = append(described.Properties, strike.Property), described.Cases+strike.Cases
 		}
 		if f.Known() {
 			described.Known, described.Comment, described.Case = true, f.known.Comment, f.known.Case
@@ -35,6 +36,14 @@ func (t *Tracker) Findings() []result.Finding {
 		findings = AppendNamed(findings, f)
 	}
 	return findings
+}
+
+// Strikes returns those of finding i of [Tracker.Findings].
+func (t *Tracker) Strikes(i int) []Strike {
+	if i >= len(t.findings) {
+		return nil
+	}
+	return t.findings[i].strikes
 }
 
 // AppendNamed appends f, with a number after its name if another has it.

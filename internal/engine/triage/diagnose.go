@@ -2,6 +2,7 @@ package triage
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
 	"example.com/ffcheck/internal/engine/edit"
@@ -22,17 +23,23 @@ type diagnosis struct {
 // leastDiagnosis holds even if there is no time to shrink: without its needs, a finding would absorb other bugs.
 const leastDiagnosis = 15 * time.Second
 
-// diagnose sets the finding's needs. A flaky case cannot be probed, so it only gets a need that takes no probe.
-func (x tester) diagnose(f *Finding) {
+func (x tester) newDiagnosis(f *Finding) *diagnosis {
 	deadline := time.Now().Add(max(x.ShrinkTime/2, leastDiagnosis))
-	d := diagnosis{without: map[string]*trial.Plan{}, Probe: &feature.Probe{
+	d := &diagnosis{without: map[string]*trial.Plan{}, Probe: &feature.Probe{
 		Plan: f.failure.Plan, Symptom: f.symptom, Run: x.outcome,
 		Unexplained: func(again *trial.Failure) bool { return x.unexplained(again, f.symptom) != nil },
 		OutOfTime:   func() bool { return f.flaky || x.err != nil || time.Now().After(deadline) },
 	}}
 	for _, old := range x.findings {
-		d.Earlier = append(d.Earlier, result.Known{Symptom: old.symptom, Needs: old.needs})
+		d.Earlier = append(d.Earlier, result.Known{Symptom: old.symptom, Needs: old.needs, Error: old.size})
 	}
+	return d
+}
+
+// diagnose sets the finding's needs and size. A flaky case cannot be probed, so it only gets a need that takes no probe.
+func (x tester) diagnose(f *Finding) {
+	d := x.newDiagnosis(f)
+	f.size = trial.AnySize
 	if need, found := d.SoleCause(); found {
 		f.needs = []result.Need{need}
 		return
@@ -48,14 +55,70 @@ func (x tester) diagnose(f *Finding) {
 		}
 	}
 	d.dropCoincidences()
+	traded := d.dropTradable()
 	d.dropImplied()
 	d.dropReplaceable()
-	if d.needs = d.Narrowed(d.needs); d.OutOfTime() {
+	d.needs = d.Narrowed(d.needs)
+	for _, need := range traded {
+		if left, ok := d.Remainder(need); ok && !slices.ContainsFunc(d.needs, func(n result.Need) bool { return n.Feature == need.Feature }) {
+			d.needs = slices.SortedFunc(slices.Values(append(d.needs, left)), feature.Compare)
+		}
+	}
+	if d.OutOfTime() {
 		f.hints = append(f.hints, "There was no time to try every feature, so the needs may be too broad.")
 	}
 	if x.err == nil {
-		f.needs = d.needs
+		f.needs, f.size = d.needs, d.size(f.failure)
 	}
+}
+
+// slight is the size under which an error looks like one of rounding.
+const slight = 0x1p-10
+
+// size returns the size of the bug's errors. A lost term can be small by chance, so without a sweep
+// only an error that stays very small under other numbers has a size.
+func (d *diagnosis) size(own *trial.Failure) float64 {
+	size, largest := d.Swept, trial.AnySize/trial.Order
+	if size == 0 {
+		size, largest = own.Size(), slight
+		// Such a bug strikes numbers of many sizes, or already says how many bits are right.
+		if slices.ContainsFunc(d.needs, func(need result.Need) bool {
+			return isNumber(need) && feature.SpecificityOf(need) == feature.Distinctive
+		}) {
+			return trial.AnySize
+		}
+		failing := 0
+		for variant := 0; variant < 8 && size < largest; variant++ {
+			if p := d.Plan.Edited(edit.Varied(d.Plan.Case, edit.AnyRole, variant)); p == nil {
+				continue
+			} else if f := d.Run(p).Failure; f != nil && d.Unexplained(f) {
+				size, failing = max(size, f.Size()), failing+1
+			}
+		}
+		if failing < 3 {
+			return trial.AnySize
+		}
+	}
+	if size >= largest || d.OutOfTime() {
+		return trial.AnySize
+	}
+	size, _ = strconv.ParseFloat(strconv.FormatFloat(size, 'g', 2, 64), 64) // for people to read
+	return size
+}
+
+// dropTradable drops and returns the needs that a case can do without, once it is larger in another direction.
+func (d *diagnosis) dropTradable() (traded []result.Need) {
+	all := slices.DeleteFunc(slices.Clone(d.needs), isNumber)
+	for _, need := range all {
+		for p := range d.Trades(need) {
+			// It must be this bug still, and no other that a larger case meets.
+			if len(all) > 1 && d.Fails(p) && slices.ContainsFunc(all, func(other result.Need) bool { return d.curedWithout(p, other) }) {
+				traded, d.needs = append(traded, need), slices.DeleteFunc(d.needs, func(n result.Need) bool { return n.Feature == need.Feature })
+				break
+			}
+		}
+	}
+	return traded
 }
 
 // dropCoincidences drops the needs whose removal only hid the bug. For example, swapped outputs look right
@@ -95,8 +158,8 @@ func (d *diagnosis) dropImplied() {
 	}
 	for i, need := range slices.Backward(slices.Clone(d.needs)) {
 		for j, other := range d.needs {
-			if isNumber(other) && !isNumber(need) {
-				continue // removing structure always removes some numbers, which proves nothing
+			if isNumber(other) && !isNumber(need) || feature.Of(need).IsInvalid && !feature.Of(other).IsInvalid {
+				continue // removing structure always removes some numbers, and mending a call some structure, which proves nothing
 			}
 			if j != i && !left[need.Feature].Has(other) && (j < i || left[other.Feature].Has(need)) {
 				d.needs = slices.Delete(d.needs, i, i+1)

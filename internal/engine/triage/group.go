@@ -5,6 +5,7 @@ import (
 
 	"example.com/ffcheck/internal/engine/feature"
 	"example.com/ffcheck/internal/engine/shrink"
+	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
 )
 
@@ -15,13 +16,13 @@ func (x tester) record(f *Finding) (recorded *Finding, isNew bool) {
 	}
 	for _, old := range x.findings {
 		// An investigation that was cut off cannot tell.
-		if old.symptom == f.symptom && (x.err != nil && !old.Known() || old.Known() && (covers(old, f) || sameCase(old, f))) {
+		if old.resembles(f.failure) && (x.err != nil && !old.Known() || old.Known() && (covers(old, f) || sameCase(old, f))) {
 			return old, false
 		}
 	}
 	var first *Finding
 	x.findings = slices.DeleteFunc(x.findings, func(old *Finding) bool {
-		if old.symptom != f.symptom || old.Known() || !same(old, f) {
+		if old.Known() || !same(old, f) && (first == nil || !same(old, first)) {
 			return false
 		}
 		if first == nil {
@@ -42,7 +43,7 @@ func (x tester) record(f *Finding) (recorded *Finding, isNew bool) {
 // subsume lets a new finding take over an older one whose own case it explains: that was the same bug, seen too narrowly.
 func (x tester) subsume(f, old *Finding) bool {
 	p := old.failure.Plan
-	if old.symptom != f.symptom || old.Known() || old.flaky || len(distinctiveNonNumbers(f.needs)) == 0 || !feature.SurveyOf(p).Has(f.needs...) {
+	if !f.resembles(old.failure) || old.Known() || old.flaky || len(distinctiveNonNumbers(f.needs)) == 0 || !feature.SurveyOf(p).Has(f.needs...) {
 		return false
 	}
 	if cured, _ := x.takeOut(p, f.needs); !cured || x.err != nil {
@@ -74,6 +75,9 @@ func find(list []result.Need, name string) (result.Need, bool) {
 
 // same reports whether a new finding is an old one again, reached by another way.
 func same(old, f *Finding) bool {
+	if old.symptom != f.symptom && !(old.lacksCheck() && f.lacksCheck()) || !trial.SameOrder(old.size, f.size) {
+		return false
+	}
 	if len(old.needs) == 0 || len(f.needs) == 0 {
 		return len(old.needs) == len(f.needs) && old.flaky == f.flaky
 	}
@@ -89,7 +93,7 @@ func same(old, f *Finding) bool {
 		}
 	}
 	// A bug whose cause is no feature has needs that differ a little from case to case.
-	if len(shared) >= 2 && 3*len(shared) >= len(f.needs)+len(old.needs) && len(namesOf(shared, notIncidental)) >= 2 {
+	if n := len(namesOf(shared, notIncidental)); n >= 2 && 3*n >= len(namesOf(slices.Concat(f.needs, old.needs), notIncidental)) {
 		return true
 	}
 	if len(key) > 0 || len(oldKey) > 0 {
@@ -100,7 +104,12 @@ func same(old, f *Finding) bool {
 		})
 	}
 	if len(namesOf(f.needs, distinctive)) > 0 || len(namesOf(old.needs, distinctive)) > 0 {
-		return len(namesOf(shared, distinctive)) > 0
+		// Slight errors in networks of one shape are one bug, whichever numbers seemed to matter.
+		shape := func(f *Finding) []string {
+			return namesOf(slices.DeleteFunc(slices.Clone(f.needs), isNumber), notIncidental)
+		}
+		alike := max(old.failure.Size(), f.failure.Size()) < slight && len(shape(f)) > 0 && slices.Equal(shape(old), shape(f))
+		return alike || len(namesOf(shared, distinctive)) > 0
 	}
 	// With no distinctive needs, they match if they share a need, and one's common needs are all among the other's.
 	shape := len(namesOf(shared, notIncidental))
@@ -121,11 +130,15 @@ func (f *Finding) absorb(other *Finding) {
 			shared = append(shared, feature.Merged(need, otherNeed))
 		}
 	}
-	f.needs, f.wasted = shared, f.wasted+other.wasted
+	f.needs, f.size, f.wasted = shared, max(f.size, other.size), f.wasted+other.wasted
+	symptoms := slices.Concat(f.symptoms(), other.symptoms())
 	if !other.flaky && f.flaky || other.flaky == f.flaky && shrink.Smaller(other.failure.Plan, f.failure.Plan) {
-		f.failure, f.flaky, f.hints = other.failure, other.flaky, other.hints
+		f.failure, f.symptom, f.also, f.flaky, f.hints = other.failure, other.symptom, nil, other.flaky, other.hints
 	}
-	for _, property := range other.properties {
-		f.count(property, other.counts[property])
+	for _, symptom := range symptoms {
+		f.addSymptom(symptom)
+	}
+	for _, strike := range other.strikes {
+		f.Count(strike)
 	}
 }

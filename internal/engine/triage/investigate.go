@@ -29,7 +29,7 @@ func (x tester) oneAtATime(f *trial.Failure) *trial.Failure {
 // investigate makes a finding of a failure that no other explains.
 func (x tester) investigate(f *trial.Failure) *Finding {
 	deadline := time.Now().Add(x.ShrinkTime)
-	finding := &Finding{failure: f, symptom: f.Symptom}
+	finding := &Finding{failure: f, symptom: f.Symptom, size: trial.AnySize}
 	x, reproduced := x.reproduce(finding, deadline)
 	if !reproduced {
 		finding.flaky = x.err == nil

@@ -32,18 +32,59 @@ func (t *Tracker) AddKnown(ctx context.Context, rules *trial.Rules, known result
 		}
 		f = x.run(p)
 	}
-	finding := &Finding{failure: f, symptom: known.Symptom, needs: known.Needs, flaky: known.Flaky, known: &known}
+	finding := &Finding{failure: f, symptom: known.Symptom, also: known.Also, needs: known.Needs, size: known.Error, flaky: known.Flaky, known: &known}
 	switch {
 	case x.err != nil || f == nil && !known.Flaky:
 		return x.err == nil, x.err
 	case f == nil:
 		finding.failure = &trial.Failure{Symptom: known.Symptom, Message: "the case is flaky, and did not fail this time", Plan: p}
+	case known.Error > 0 && known.Symptom != "" && !known.Flaky && !finding.resembles(f):
+		t.changed = append(t.changed, f)
+		if len(known.Needs) == 0 {
+			return false, nil
+		}
 	case known.Symptom == "" || len(known.Needs) == 0:
 		finding.symptom = f.Symptom
 		tester{inquiry: x.inquiry, fresh: len(p.Networks) > 1, shortTimeouts: f.Symptom == result.Hung}.diagnose(finding)
+		if known.Error > 0 {
+			finding.size = known.Error
+		}
+	case known.Error == 0 && known.Symptom == result.WrongValue && f.Symptom == result.WrongValue && stateless(f.Plan):
+		if finding.narrower = t.newTester(ctx).narrower(finding); t.Narrowing && finding.narrower != nil {
+			finding.needs, finding.size = finding.narrower.needs, finding.narrower.size
+		}
 	}
 	t.findings = append(t.findings, finding)
 	return false, x.err
+}
+
+// TakeChanged returns, once, those cases of a property's known failures that now fail in another way than their entries say.
+func (t *Tracker) TakeChanged(property string) (taken []*trial.Failure) {
+	t.changed = slices.DeleteFunc(t.changed, func(f *trial.Failure) bool {
+		if f.Plan.Case.Property == property {
+			taken = append(taken, f)
+		}
+		return f.Plan.Case.Property == property
+	})
+	return taken
+}
+
+// narrower gives an entry of the first release a size, and its activation a region. It returns nil if that changes nothing.
+func (x tester) narrower(f *Finding) *Finding {
+	d, changed := x.newDiagnosis(f), false
+	d.needs = slices.Clone(f.needs)
+	for i, need := range d.needs {
+		if !isActivation(need) {
+			continue
+		}
+		if region := d.Narrowed([]result.Need{{Feature: need.Feature}})[0]; region.Mirrored || feature.Ranged(region) && !feature.Ranged(need) {
+			d.needs[i], changed = region, true
+		}
+	}
+	if size := d.size(f.failure); !d.OutOfTime() && (changed || size < trial.AnySize) {
+		return &Finding{needs: d.needs, size: size}
+	}
+	return nil
 }
 
 // covers reports whether a known failure accounts for a new finding. It never widens: a new neighbour must show.

@@ -73,7 +73,7 @@ func (x tester) explain(f *trial.Failure) (*Finding, *trial.Failure) {
 	for range 3*len(x.findings) + 1 {
 		survey := feature.SurveyOf(f.Plan)
 		i := slices.IndexFunc(x.findings, func(old *Finding) bool {
-			return old.symptom == f.Symptom && len(old.needs) > 0 && !slices.Contains(tried, old) && survey.Has(old.needs...)
+			return len(old.needs) > 0 && !slices.Contains(tried, old) && survey.Has(old.needs...) && old.resembles(f)
 		})
 		if i < 0 {
 			break
@@ -93,6 +93,7 @@ func (x tester) explain(f *trial.Failure) (*Finding, *trial.Failure) {
 		case rest != nil:
 			f, tried, needsSteps = rest, nil, false
 		case cured:
+			x.findings[i].addSymptom(f.Symptom)
 			return x.findings[i], nil
 		default:
 			tried = append(tried, x.findings[i])

@@ -13,7 +13,6 @@ import (
 	"example.com/ffcheck/internal/engine/feature"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
-	"example.com/ffcheck/spec"
 )
 
 // A Tracker keeps the findings of one run. Only Avoid and Run may be called concurrently.
@@ -23,39 +22,14 @@ type Tracker struct {
 	// Without lists features that no smaller case may have.
 	Without []result.Need
 
+	// Narrowing holds the known failures of the first release to what they will excuse once they are updated.
+	Narrowing bool
+
 	findings []*Finding
 	// unreplayed are known failures outside the declaration.
 	unreplayed []result.Finding
-}
-
-// A Finding is a bug under investigation.
-type Finding struct {
-	failure *trial.Failure
-	symptom result.Symptom
-	needs   []result.Need
-	flaky   bool
-	hints   []string
-	known   *result.Known
-	// counts are the failing cases of each property, in the order of properties.
-	counts     map[string]int
-	properties []string
-	// repeats is set if an investigation led back to that finding.
-	repeats *Finding
-	// wasted is the effort spent on cases that turned out to be this bug again.
-	wasted int
-}
-
-// Known reports whether a known-failures file lists the finding.
-func (f *Finding) Known() bool { return f.known != nil }
-
-func (f *Finding) count(property string, cases int) {
-	if f.counts == nil {
-		f.counts = map[string]int{}
-	}
-	if f.counts[property] == 0 {
-		f.properties = append(f.properties, property)
-	}
-	f.counts[property] += cases
+	// changed are the cases of known failures that now fail in another way.
+	changed []*trial.Failure
 }
 
 const (
@@ -81,7 +55,7 @@ func (t *Tracker) Add(ctx context.Context, f *trial.Failure) (*Finding, error) {
 	for range 4 {
 		old, rest := x.explain(f)
 		if rest != nil {
-			old = t.assumedRepeat(rest)
+			old = x.assumedRepeat(rest)
 		}
 		if old != nil {
 			filed = cmp.Or(filed, old)
@@ -98,7 +72,7 @@ func (t *Tracker) Add(ctx context.Context, f *trial.Failure) (*Finding, error) {
 		if filed == nil || filed.Known() || !slices.Contains(t.findings, filed) {
 			filed = finding
 		} else if finding != filed && isNew {
-			finding.count(property, 1)
+			finding.Count(Strike{Property: property, Cases: 1, Cleared: 1})
 		}
 		if !isNew {
 			finding.wasted += x.effort - before
@@ -107,26 +81,24 @@ func (t *Tracker) Add(ctx context.Context, f *trial.Failure) (*Finding, error) {
 			break
 		}
 	}
-	filed.count(property, 1)
+	filed.Count(Strike{Property: property, Cases: 1})
 	return filed, x.err
 }
 
-// strikesAnyCase reports whether the finding's bug can fail a case that has none of its needs.
-func (f *Finding) strikesAnyCase() bool {
-	c := f.failure.Plan.Case
-	reloads := slices.ContainsFunc(c.Steps, func(step spec.Call) bool { return step.Close })
-	confined := slices.ContainsFunc(f.needs, func(need result.Need) bool { return feature.Of(need).SparesLaterCases })
-	return f.flaky && c.Callers <= 1 || (len(c.Others) > 0 || reloads) && !confined
-}
-
 // assumedRepeat returns a finding that has cost enough already, and that the failure resembles.
-func (t *Tracker) assumedRepeat(f *trial.Failure) *Finding {
+func (x tester) assumedRepeat(f *trial.Failure) *Finding {
 	survey := feature.SurveyOf(f.Plan)
-	for _, old := range t.findings {
+	for _, old := range x.findings {
 		// If an investigation met no case that passes, another would end where it did.
-		futile := !t.Runner.HasPassed() && (!old.Known() || old.wasted > 0)
-		spent := old.wasted > mostWasted || len(old.needs) == 0 && (old.symptom == result.Hung || futile) || t.Full()
-		if spent && old.symptom == f.Symptom && (old.strikesAnyCase() || survey.Has(old.needs[:min(len(old.needs), 1)]...)) {
+		futile := !x.Runner.HasPassed() && (!old.Known() || old.wasted > 0)
+		spent := old.wasted > mostWasted || len(old.needs) == 0 && (old.symptom == result.Hung || futile) || x.Full()
+		switch {
+		case !spent || !old.resembles(f):
+		case old.Known() && old.known.Error > 0: // a mistake here would be a wrong pass
+			if survey.Has(old.needs...) || old.strikesAnyCase() && (tester{inquiry: x.inquiry, fresh: true}).run(f.Plan) == nil {
+				return old
+			}
+		case old.strikesAnyCase() || survey.Has(old.needs[:min(len(old.needs), 1)]...):
 			return old
 		}
 	}
@@ -137,7 +109,7 @@ func (t *Tracker) assumedRepeat(f *trial.Failure) *Finding {
 // It returns nil if they cannot be taken out, and p itself if it has none.
 func (t *Tracker) Avoid(p *trial.Plan) *trial.Plan {
 	for _, f := range t.findings {
-		if p != nil && trial.Fatal(f.symptom) && len(f.needs) > 0 && feature.SurveyOf(p).Has(f.needs...) {
+		if p != nil && slices.ContainsFunc(f.symptoms(), trial.Fatal) && len(f.needs) > 0 && feature.SurveyOf(p).Has(f.needs...) {
 			p = feature.Remove(p, f.needs[0])
 		}
 	}
@@ -148,7 +120,7 @@ func (t *Tracker) Avoid(p *trial.Plan) *trial.Plan {
 // A hang without needs stands for every case only while none has passed.
 func (t *Tracker) Run(ctx context.Context, runner *trial.Runner, p *trial.Plan) (trial.Outcome, error) {
 	if !slices.ContainsFunc(t.findings, func(f *Finding) bool {
-		return f.symptom == result.Hung && (len(f.needs) > 0 || !t.Runner.HasPassed()) && feature.SurveyOf(p).Has(f.needs...)
+		return slices.Contains(f.symptoms(), result.Hung) && (len(f.needs) > 0 || !t.Runner.HasPassed()) && feature.SurveyOf(p).Has(f.needs...)
 	}) {
 		return runner.Run(ctx, p)
 	}

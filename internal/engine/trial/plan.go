@@ -136,6 +136,14 @@ func (p *Plan) Limit() time.Duration {
 // Final returns the last call.
 func (p *Plan) Final() Call { return p.Calls[len(p.Calls)-1] }
 
+// Wanted returns the intervals of every row of the calls.
+func (p *Plan) Wanted() (rows [][]judge.Interval) {
+	for _, call := range p.Calls {
+		rows = append(rows, call.Want...)
+	}
+	return rows
+}
+
 // Exact reports whether the last call is an exact case at every row.
 func (p *Plan) Exact() bool {
 	return p.Final().Want != nil && !slices.ContainsFunc(p.Case.Inputs, func(row []float64) bool { return !p.Networks[0].Judge.Exact(row) })

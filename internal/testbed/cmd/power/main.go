@@ -31,6 +31,7 @@ func main() {
 		firstSeed = flag.Uint64("seed", 1, "first seed")
 		quick     = flag.Bool("quick", false, "run one seed")
 		whole     = flag.Bool("whole", false, "go on after the first finding, and count the findings of each fault")
+		known     = flag.String("known", "", "record each fault as a known failure, and add each fault that this regular `expression` matches")
 		own       = flag.Bool("own", false, "run only the property that each fault is meant to fail")
 		jobs      = flag.Int("jobs", runtime.GOMAXPROCS(0), "runs at once")
 		verbose   = flag.Bool("v", false, "print every finding")
@@ -48,6 +49,20 @@ func main() {
 	}
 
 	debug.SetGCPercent(400) // as the check command does
+
+	command := strings.Join(append([]string{"go run ./internal/testbed/cmd/power"}, os.Args[1:]...), " ")
+	if *known != "" {
+		added, err := choose(*known, false)
+		if err != nil {
+			log.Fatal(err)
+		}
+		tally, err := measureKnown(context.Background(), chosen, added, *firstSeed, *seeds, *jobs)
+		if err != nil {
+			log.Fatal(err)
+		}
+		publish(*tablePath, tally.markdown(command))
+		return
+	}
 
 	rows := make([]row, len(chosen))
 	group, ctx := errgroup.WithContext(context.Background())
@@ -73,16 +88,20 @@ func main() {
 		log.Fatal(err)
 	}
 
-	command := strings.Join(append([]string{"go run ./internal/testbed/cmd/power"}, os.Args[1:]...), " ")
-	if page := markdown(rows, command, *whole); *tablePath == "" {
-		fmt.Print(page)
-	} else if err := disk.Write(*tablePath, []byte(page)); err != nil {
-		log.Fatal(err)
-	}
+	publish(*tablePath, markdown(rows, command, *whole))
 	if missed := missedTargets(rows); missed != nil {
 		log.Fatalf("targets missed:\n  %s", strings.Join(missed, "\n  "))
 	}
 	log.Print("all targets met")
+}
+
+// publish writes the page to a file, or else prints it.
+func publish(path, page string) {
+	if path == "" {
+		fmt.Print(page)
+	} else if err := disk.Write(path, []byte(page)); err != nil {
+		log.Fatal(err)
+	}
 }
 
 func choose(pattern string, onlyBlind bool) ([]faults.Fault, error) {

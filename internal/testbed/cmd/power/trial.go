@@ -30,11 +30,18 @@ type finding struct {
 	real, replays bool
 }
 
-func try(ctx context.Context, i faults.Instance, config props.Config) (trial, error) {
-	config.Seed = i.Seed
-	if i.Hangs {
-		config.Timeout, config.LoadTimeout = hangTimeout, hangTimeout
+// configFor returns the config with the instances' seed, and timeouts that suit them.
+func configFor(config props.Config, instances ...faults.Instance) props.Config {
+	for _, i := range instances {
+		if config.Seed = i.Seed; i.Hangs {
+			config.Timeout, config.LoadTimeout = hangTimeout, hangTimeout
+		}
 	}
+	return config
+}
+
+func try(ctx context.Context, i faults.Instance, config props.Config) (trial, error) {
+	config = configFor(config, i)
 	results, err := config.Check(ctx, i.Open)
 	if err != nil {
 		return trial{}, fmt.Errorf("%s, seed %d: %w", i.Name, i.Seed, err)

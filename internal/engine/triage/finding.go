@@ -1,0 +1,83 @@
+package triage
+
+import (
+	"slices"
+
+	"example.com/ffcheck/internal/engine/feature"
+	"example.com/ffcheck/internal/engine/trial"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+// A Finding is a bug under investigation.
+type Finding struct {
+	failure *trial.Failure
+	symptom result.Symptom
+	also    []result.Symptom
+	needs   []result.Need
+	// size is that of its errors, or 0 if that is not known.
+	size  float64
+	flaky bool
+	hints []string
+	known *result.Known
+	// narrower is what a known failure's entry could be narrowed to.
+	narrower *Finding
+	strikes  []Strike
+	// repeats is set if an investigation led back to that finding.
+	repeats *Finding
+	// wasted is the effort spent on cases that turned out to be this bug again.
+	wasted int
+}
+
+// A Strike counts the cases of one property that a finding accounts for.
+type Strike struct {
+	Property string
+	// Cleared counts those of the Cases that went on to pass, with the needs taken out.
+	Cases, Cleared int
+}
+
+// Known reports whether a known-failures file lists the finding.
+func (f *Finding) Known() bool { return f.known != nil }
+
+// Needs returns the features without which its case passes.
+func (f *Finding) Needs() []result.Need { return f.needs }
+
+// Count adds to the finding's strikes.
+func (f *Finding) Count(s Strike) {
+	i := slices.IndexFunc(f.strikes, func(old Strike) bool { return old.Property == s.Property })
+	if i < 0 {
+		i, f.strikes = len(f.strikes), append(f.strikes, Strike{Property: s.Property})
+	}
+	f.strikes[i].Cases += s.Cases
+	f.strikes[i].Cleared += s.Cleared
+}
+
+func (f *Finding) symptoms() []result.Symptom { return append([]result.Symptom{f.symptom}, f.also...) }
+
+func (f *Finding) addSymptom(s result.Symptom) {
+	if !slices.Contains(f.symptoms(), s) {
+		f.also = append(f.also, s)
+	}
+}
+
+// resembles reports whether a failure has a symptom of the finding, and an error of its order.
+// What follows a missing check is a matter of chance, so there a new finding takes any symptom.
+func (f *Finding) resembles(other *trial.Failure) bool {
+	if !f.Known() && f.lacksCheck() && other.Plan.Final().Kind&trial.Invalid != 0 {
+		return true
+	}
+	return slices.Contains(f.symptoms(), other.Symptom) && other.Within(f.size)
+}
+
+// lacksCheck reports whether the bug lies in the answer to an invalid call.
+func (f *Finding) lacksCheck() bool {
+	return len(f.needs) > 0 && feature.Of(f.needs[0]).IsInvalid && f.failure.Plan.Final().Kind&trial.Invalid != 0
+}
+
+// strikesAnyCase reports whether the finding's bug can fail a case that has none of its needs.
+func (f *Finding) strikesAnyCase() bool {
+	c := f.failure.Plan.Case
+	reloads := slices.ContainsFunc(c.Steps, func(step spec.Call) bool { return step.Close })
+	confined := slices.ContainsFunc(f.needs, func(need result.Need) bool { return feature.Of(need).SparesLaterCases })
+	return f.flaky && c.Callers <= 1 || (len(c.Others) > 0 || reloads) && !confined
+}

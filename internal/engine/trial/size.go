@@ -1,0 +1,68 @@
+package trial
+
+import (
+	"math"
+
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/engine/judge"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+// The size of an error is relative to the larger of 1 and the right value. Zero is a size that is not known.
+const (
+	// AnySize is the largest size. A bug that has it accounts for every error.
+	AnySize = 1.0
+	// Order is the factor within which two sizes are alike.
+	Order = 16
+)
+
+// SameOrder reports whether two sizes may be those of one bug.
+func SameOrder(a, b float64) bool { return a == 0 || b == 0 || max(a, b) <= Order*min(a, b) }
+
+// SizeOf returns the size of an answer's error, or 0 if it is right. No error counts as less than a rounding.
+func (r *Rules) SizeOf(want judge.Interval, got float64) float64 {
+	if want.Contains(got) {
+		return 0
+	} else if size := math.Abs(got-want.Mid) / max(1, math.Abs(want.Mid)); size < AnySize {
+		return max(size, math.Ldexp(1, -r.Format().Bits))
+	}
+	return AnySize
+}
+
+// Size returns the size of the largest error in the failing call.
+func (f *Failure) Size() float64 { return f.sizeUnder(f.Plan) }
+
+func (f *Failure) sizeUnder(p *Plan) (size float64) {
+	if f.Symptom != result.WrongValue || len(f.Got) == 0 {
+		return AnySize
+	}
+	for i, row := range p.Final().Want {
+		for k, want := range row {
+			size = max(size, p.Rules.SizeOf(want, f.Got[i][k]))
+		}
+	}
+	return size
+}
+
+// Within reports whether a bug of that size can account for the failure. A network magnifies
+// an error, so the answer is also judged as if every neuron were that far off.
+func (f *Failure) Within(size float64) bool {
+	allowed := Order * size
+	if size == 0 || f.Size() <= allowed {
+		return true
+	} else if f.Symptom != result.WrongValue {
+		return false
+	}
+	const fewestBits = 4
+	rules, c := *f.Plan.Rules, f.Plan.Case
+	rules.Info.Limits.Sum, rules.Standard.Tight = 0, false
+	rules.Standard.Bits, rules.Standard.Folds = max(-math.Ilogb(allowed), fewestBits), true // where it folds, no sum is exact
+	rules.Standard.ActivationError = map[string]float64{}
+	for _, a := range (&edit.Net{Network: c.Network}).AppendActivations(nil) {
+		errors := rules.Standard.ActivationError
+		errors[a.Name] = max(errors[a.Name], rules.Info.ActivationError[a.Name]+allowed*max(1, math.Abs(a.Alpha)))
+	}
+	loose, err := rules.Plan(spec.Case{Network: c.Network, Form: c.Form, Inputs: c.Inputs})
+	return err != nil || f.sizeUnder(loose) == 0
+}
