@@ -33,6 +33,20 @@ var verdicts = map[result.Symptom]string{
 	result.Malformed:        harnessBroke,
 }
 
+// verdicts returns the words for a finding. Only those of a bug are bold.
+func (e entry) verdicts(f result.Finding) (words []string) {
+	switch name, _, listed := bug(f); {
+	case listed && slices.Contains(e.variant.Library.Intended, name):
+		return []string{"by design"}
+	case listed && slices.Contains(e.variant.Library.Allowed, name):
+		return []string{"allowed"}
+	}
+	for _, symptom := range append([]result.Symptom{f.Symptom}, f.Also...) {
+		words = append(words, "**"+verdicts[symptom]+"**")
+	}
+	return slices.Compact(slices.Sorted(slices.Values(words)))
+}
+
 // cell returns the entry's verdict on a family.
 func (e entry) cell(family string) string {
 	switch {
@@ -50,7 +64,7 @@ func (e entry) cell(family string) string {
 		statuses[p.Status] = true
 		for _, f := range e.results.Findings {
 			if slices.Contains(p.Findings, f.Name) {
-				failures = append(failures, "**"+verdicts[f.Symptom]+"**")
+				failures = append(failures, e.verdicts(f)...)
 			}
 		}
 	}

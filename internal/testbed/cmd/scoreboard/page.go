@@ -29,11 +29,13 @@ const legend = `
 | **unsupported** | It declined a valid network within what its harness declares. |
 | **crashed** | It panicked, raised an error by accident, died or hung. |
 | **harness broke** | The harness did not keep to the protocol. That says nothing about the library. |
+| by design | It departs from the definition on purpose, in a way that a harness cannot declare. |
+| allowed | It departs from the definition, but the file format permits that. |
 | inconclusive | A property had no case that could be judged. |
 | n/a | No property applies to what the harness declares. |
 
-One bug can fail many columns. Below, each is listed once, with its smallest network and with what a script saw that calls
-the library directly.
+Only the bold verdicts are bugs. A finding marks the columns nearest to its cause. Below, each is listed once, with its smallest
+network and with what a script saw that calls the library directly.
 `
 
 func page(entries []entry, now time.Time) string {
@@ -75,7 +77,7 @@ func writeLibrary(b *strings.Builder, library *thirdparty.Library, entries []ent
 			if seen = markdownText(seen); !ok {
 				seen = "**not confirmed**"
 			}
-			findings.add(strings.Join([]string{verdicts[f.Symptom], markdownText(description), size(f), seen}, " | "), e.variant.Name)
+			findings.add(strings.Join([]string{strings.Join(e.verdicts(f), ", "), markdownText(description), size(f), seen}, " | "), e.variant.Name)
 		}
 	}
 	for _, g := range declarations {

@@ -55,6 +55,16 @@ func TestCellsKeepVerdictsApart(t *testing.T) {
 	}
 }
 
+func TestABugIsKeptApartFromWhatIsMeantOrAllowed(t *testing.T) {
+	for name, want := range map[string]string{"meant": "by design", "permitted": "allowed", "other": "**wrong**"} {
+		e := failing(result.WrongValue, name+": It is so.", "")
+		e.variant.Library.Intended, e.variant.Library.Allowed = []string{"meant"}, []string{"permitted"}
+		if got := e.cell("value"); got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+}
+
 func TestOnlyAConfirmedFindingIsTrusted(t *testing.T) {
 	for _, test := range []struct{ comment, output, want string }{
 		{"clamp: Sums are clamped.", "banner\nclamp: got 150, want 151: confirmed\r\n", "[]"},
@@ -89,7 +99,7 @@ func TestALibraryThatWasNotCheckedIsNamed(t *testing.T) {
 
 func TestALibrarysTextStaysText(t *testing.T) {
 	e := failing(result.Failed, "bug: It panics.", "bug: got <b>|[x](y): confirmed\n")
-	want := `| 1.0 | crashed | It panics. | widths 2 1 | got \<b\>\|\[x\](y) |`
+	want := `| 1.0 | **crashed** | It panics. | widths 2 1 | got \<b\>\|\[x\](y) |`
 	if text := page([]entry{e}, time.Time{}); !strings.Contains(text, want) {
 		t.Errorf("the page lacks %s:\n%s", want, text)
 	}
