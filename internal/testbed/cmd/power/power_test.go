@@ -1,11 +1,13 @@
 package main
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
 
 	"example.com/ffcheck/internal/testbed/faults"
+	"example.com/ffcheck/props"
 )
 
 // rowOf returns trials of a fault whose minimum is 2, with a finding of each size. 0 is a miss.
@@ -53,6 +55,22 @@ func TestHandWritten(t *testing.T) {
 	for name, want := range map[string]bool{"square-transposed": true, "narrow-layer": true, "sourceless": false, "single-sums": false} {
 		if n, err := handWritten(t.Context(), faults.Named(name).Draw(1)); err != nil || (n > 0) != want {
 			t.Errorf("%s: first failure %d, error %v; want found to be %v", name, n, err, want)
+		}
+	}
+}
+
+func TestKnownFailuresAreMeasuredBothWays(t *testing.T) {
+	recorded := faults.Named("relu-cap")
+	tally, err := measureKnown(t.Context(), []faults.Fault{recorded}, []faults.Fault{recorded, faults.Named("hidden-hole"), faults.Named("sourceless")}, 1, 2, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// A run with no entry is red, and one that skips the second fault's cases hides it.
+	err = errors.Join(tally.again(t.Context(), props.Config{FailFast: true}, recorded.Draw(1), 2),
+		tally.with(t.Context(), props.Config{Cases: 1, MaxWidth: 1}, faults.Named("scalar-bias").Draw(1), faults.Named("wide-unaligned").Draw(1)))
+	for _, want := range []string{"another seed | 1/2 |", "second fault | 1/2 |", "`relu-cap` on seed 2", "`scalar-bias` hides `wide-unaligned`"} {
+		if page := tally.markdown("power"); err != nil || !strings.Contains(page, want) {
+			t.Errorf("%v; no %q in:\n%s", err, want, page)
 		}
 	}
 }
