@@ -95,6 +95,12 @@ func (f Fault) inForm(c spec.Case) spec.Case {
 // Open is the [spec.Factory] of the evaluator with this fault.
 func (i Instance) Open(ctx context.Context) (spec.Evaluator, error) { return Combine(i)(ctx) }
 
+// Mended returns an instance of the same form and precision that has no bug.
+func (i Instance) Mended() Instance {
+	i.draw = func(*drawer) bug { return bug{} }
+	return i
+}
+
 // Size returns the number of vertices, inputs included, in the largest network of c as the evaluator gets it.
 func (i Instance) Size(c spec.Case) int {
 	size := i.vertices(c.Network)

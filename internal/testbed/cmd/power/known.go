@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log"
@@ -13,20 +14,23 @@ import (
 	"example.com/ffcheck/internal/testbed/faults"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
 )
 
 // A knownTally says how well known-failures files tell their own bug from others.
 type knownTally struct {
 	sync.Mutex
-	runs, pairs int
-	// red lists the runs that failed on the recorded fault alone, and hidden the second faults that gave no finding.
-	red, hidden []string
+	runs, pairs, unmet int
+	// red lists the runs that failed on the recorded fault alone.
+	red []string
+	// hidden lists, for each recorded fault, the second faults that gave no finding.
+	hidden map[string][]string
 }
 
 // measureKnown records each chosen fault on the first seed. With that file, it checks the same evaluator
 // on further seeds, and the evaluator with each other fault of its precision added.
 func measureKnown(ctx context.Context, chosen, added []faults.Fault, firstSeed uint64, seeds, jobs int) (*knownTally, error) {
-	tally := new(knownTally)
+	tally := &knownTally{hidden: map[string][]string{}}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(jobs)
 	for _, f := range chosen {
@@ -68,38 +72,47 @@ func (t *knownTally) again(ctx context.Context, config props.Config, recorded fa
 }
 
 func (t *knownTally) with(ctx context.Context, config props.Config, recorded, second faults.Instance) error {
-	config, found := configFor(config, recorded, second), false
-	// The second fault's own property has the cases that it has in a whole run, and is far quicker.
-	for _, config.Run = range [][]string{{second.Property}, nil} {
-		results, err := config.Check(ctx, faults.Combine(recorded, second))
-		if err != nil {
-			return err
-		}
-		if found = slices.ContainsFunc(results.Findings, func(f result.Finding) bool { return !f.Known }); found {
-			break
-		}
+	config = configFor(config, recorded, second)
+	found, err := findsNew(ctx, config, faults.Combine(recorded, second), second.Property)
+	findable := found
+	if !found && err == nil { // with two forms declared, each gets fewer cases, and a rare fault may be missed anyway
+		config.Known = nil
+		findable, err = findsNew(ctx, config, faults.Combine(recorded.Mended(), second), second.Property)
 	}
 	t.Lock()
 	defer t.Unlock()
-	if t.pairs++; !found {
-		t.hidden = append(t.hidden, fmt.Sprintf("`%s` hides `%s`", recorded.Name, second.Name))
+	if !findable {
+		t.unmet++
+	} else if t.pairs++; !found {
+		t.hidden[recorded.Name] = append(t.hidden[recorded.Name], second.Name)
 		log.Print(recorded.Name, " hides ", second.Name)
 	}
-	return nil
+	return err
+}
+
+// findsNew tries one property first, which has the cases that it has in a whole run, and is far quicker.
+func findsNew(ctx context.Context, config props.Config, open spec.Factory, likely string) (bool, error) {
+	for _, config.Run = range [][]string{{likely}, nil} {
+		results, err := config.Check(ctx, open)
+		if err != nil || slices.ContainsFunc(results.Findings, func(f result.Finding) bool { return !f.Known }) {
+			return true, err
+		}
+	}
+	return false, nil
 }
 
 func (t *knownTally) markdown(command string) string {
-	list := func(items []string) string {
-		return "- " + strings.Join(slices.Sorted(slices.Values(items)), "\n- ") + "\n"
+	var lines []string
+	hidden := 0
+	for name, seconds := range t.hidden {
+		lines, hidden = append(lines, fmt.Sprintf("`%s` hides %s", name, strings.Join(seconds, ", "))), hidden+len(seconds)
 	}
-	page := fmt.Sprintf("# Known failures, pair by pair\n\nWritten by `%s`. [The manual](../docs/power.md) gives the method.\n\n"+
-		"| Figure | Runs |\n| --- | --- |\n| Green on another seed | %s |\n| Red with a second fault | %s |\n",
-		command, ratio(t.runs-len(t.red), t.runs), ratio(t.pairs-len(t.hidden), t.pairs))
-	if t.red != nil {
-		page += "\n## Red on the recorded fault alone\n\n" + list(t.red)
+	list := func(title string, items []string) string {
+		return "\n## " + title + "\n\n- " + cmp.Or(strings.Join(slices.Sorted(slices.Values(items)), "\n- "), "None.") + "\n"
 	}
-	if t.hidden != nil {
-		page += "\n## Green with a second fault\n\n" + list(t.hidden)
-	}
-	return page
+	return fmt.Sprintf("# Known failures, pair by pair\n\nWritten by `%s`. [The manual](../docs/power.md) gives the method.\n\n"+
+		"| Figure | Runs |\n| --- | --- |\n| Green on another seed | %s |\n| Red with a second fault | %s |\n"+
+		"| Left out, since the second fault is not met even without the first | %d |\n",
+		command, ratio(t.runs-len(t.red), t.runs), ratio(t.pairs-hidden, t.pairs), t.unmet) +
+		list("Red on the recorded fault alone", t.red) + list("Green with a second fault", lines)
 }

@@ -65,10 +65,14 @@ func TestKnownFailuresAreMeasuredBothWays(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	// A run with no entry is red, and one that skips the second fault's cases hides it.
+	results, err := props.Config{Run: []string{recorded.Property}}.Check(t.Context(), recorded.Draw(1).Open)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// A run with no entry is red, and an entry hides the same fault.
 	err = errors.Join(tally.again(t.Context(), props.Config{FailFast: true}, recorded.Draw(1), 2),
-		tally.with(t.Context(), props.Config{Cases: 1, MaxWidth: 1}, faults.Named("scalar-bias").Draw(1), faults.Named("wide-unaligned").Draw(1)))
-	for _, want := range []string{"another seed | 1/2 |", "second fault | 1/2 |", "`relu-cap` on seed 2", "`scalar-bias` hides `wide-unaligned`"} {
+		tally.with(t.Context(), props.Config{Known: results.Updated(nil), Cases: 50}, recorded.Draw(1), recorded.Draw(1)))
+	for _, want := range []string{"another seed | 1/2 |", "second fault | 1/2 |", "`relu-cap` on seed 2", "`relu-cap` hides relu-cap"} {
 		if page := tally.markdown("power"); err != nil || !strings.Contains(page, want) {
 			t.Errorf("%v; no %q in:\n%s", err, want, page)
 		}
