@@ -187,7 +187,7 @@ func (s *search) report() {
 	for _, r := range s.runs {
 		s.results.Properties = append(s.results.Properties, r.outcome(s.results.Findings))
 		if points := r.curve.points(); len(points) > 0 {
-			s.results.Coverage.Curves = append(s.results.Coverage.Curves, result.Curve{Activation: r.activation, Points: points})
+			s.results.Coverage.Curves = append(s.results.Coverage.Curves, result.Curve{Activation: r.activation, Points: points, ULPs: r.ulps, WorstAt: r.worstAt})
 		}
 	}
 }

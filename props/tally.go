@@ -21,6 +21,8 @@ type tally struct {
 	outputs                   result.Outputs
 	notes                     []string
 	curve                     curve
+	// ulps is the worst error of a curved activation, and worstAt its argument.
+	ulps, worstAt float64
 }
 
 func (t *tally) add(of *property, p *trial.Plan, o trial.Outcome, rewritten bool) {
@@ -40,6 +42,7 @@ func (t *tally) merge(other *tally) {
 	for _, note := range other.notes {
 		t.note(note)
 	}
+	t.addULPs(other.ulps, other.worstAt)
 	for _, point := range other.curve {
 		t.curve.add(point)
 	}
@@ -84,9 +87,13 @@ func (t *tally) addAnswers(name string, p *trial.Plan, answers [][][]float64) {
 		return
 	}
 	of := activation.Named(name)
+	_, curved := trial.LoneCurve(p.Case.Network)
 	for i, answer := range answers {
 		for row, got := range answer {
 			x, want := p.Calls[i].Inputs[row][0], p.Calls[i].Want[row][0]
+			if curved && len(got) > 0 && want.Bounded() {
+				t.addULPs(trial.AccuracyAt(applied[0], x, p.Rules.Format()).ULPs(got[0]), x)
+			}
 			if len(got) == 0 || !p.Calls[i].Judge.Conclusive(want) && want.Contains(got[0]) {
 				continue
 			}
@@ -99,6 +106,12 @@ func (t *tally) addAnswers(name string, p *trial.Plan, answers [][][]float64) {
 			}
 			t.curve.add(result.Point{X: x, Error: off, Allowed: want.Radius})
 		}
+	}
+}
+
+func (t *tally) addULPs(ulps, at float64) {
+	if ulps > t.ulps || ulps == t.ulps && ulps > 0 && at < t.worstAt {
+		t.ulps, t.worstAt = ulps, at
 	}
 }
 

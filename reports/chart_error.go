@@ -42,6 +42,13 @@ func errorSection(curves []result.Curve) section {
 	if s.Charts == nil {
 		s.Text = ""
 	}
+	if off := withULPs(curves); len(off) > 0 {
+		t := newTable("Activation", ">Worst error in ulps", ">At x")
+		for _, curve := range off {
+			t.add(textCells(curve.Activation, ulpsText(curve.ULPs), fmt.Sprintf("%.6g", curve.WorstAt))...)
+		}
+		s.Tables = []table{t}
+	}
 	return s
 }
 

@@ -239,6 +239,9 @@ func addCoverage(sum *result.Coverage, c result.Coverage) {
 		if i < 0 {
 			i, sum.Curves = len(sum.Curves), append(sum.Curves, result.Curve{Activation: curve.Activation})
 		}
+		if curve.ULPs > sum.Curves[i].ULPs {
+			sum.Curves[i].ULPs, sum.Curves[i].WorstAt = curve.ULPs, curve.WorstAt
+		}
 		points := append(list(sum.Curves[i].Points), curve.Points...)
 		slices.SortStableFunc(points, func(a, b result.Point) int { return cmp.Compare(a.X, b.X) })
 		sum.Curves[i].Points = slices.Compact(points)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -200,6 +201,9 @@ func declaration(info spec.Info) string {
 	for _, name := range slices.Sorted(maps.Keys(info.ActivationError)) {
 		add(true, "%s approximate within %s", name, describe.Number(info.ActivationError[name]))
 	}
+	for _, name := range slices.Sorted(maps.Keys(info.ActivationULPs)) {
+		add(true, "%s within %s ulps", name, describe.Number(info.ActivationULPs[name]))
+	}
 	l := info.Limits
 	add(l.Width > 0, "width up to %d", l.Width)
 	add(l.WidthMultiple > 1, "widths in multiples of %d", l.WidthMultiple)
@@ -251,6 +255,26 @@ func totals(r *result.Results) string {
 		text += fmt.Sprintf("; %s set aside, under findings of other properties", describe.Count(setAside, "case"))
 	}
 	return text
+}
+
+// worstULPs lists the activations that were off, each with its worst error.
+func worstULPs(curves []result.Curve) string {
+	return strings.Join(mapped(withULPs(curves), func(c result.Curve) string { return c.Activation + " " + ulpsText(c.ULPs) }), ", ")
+}
+
+func withULPs(curves []result.Curve) []result.Curve {
+	return filtered(curves, func(c result.Curve) bool { return c.ULPs > 0 })
+}
+
+// ulpsText rounds up, so that the number can be promised.
+func ulpsText(ulps float64) string {
+	switch {
+	case ulps < 10:
+		return fmt.Sprint(math.Ceil(10*ulps) / 10)
+	case ulps < 1e6:
+		return fmt.Sprintf("%.0f", math.Ceil(ulps))
+	}
+	return "over 1e6"
 }
 
 // circumstances says what it takes to repeat the run, and how long it took.
@@ -317,5 +341,5 @@ func closingFacts(r *result.Results) []fact {
 	if len(r.Runs) > 0 {
 		return nil
 	}
-	return facts(fact{"Checked", totals(r)}, fact{"Run", circumstances(r)})
+	return facts(fact{"Checked", totals(r)}, fact{"Ulps", worstULPs(r.Coverage.Curves)}, fact{"Run", circumstances(r)})
 }

@@ -38,6 +38,8 @@ type Info struct {
 	Alphas map[string][]float64 `json:"alphas,omitempty"`
 	// ActivationError is the absolute error of each deliberate approximation.
 	ActivationError map[string]float64 `json:"activation_error,omitempty"`
+	// ActivationULPs promises a relative accuracy, in units in the last place, to which value/activation holds the evaluator.
+	ActivationULPs map[string]float64 `json:"activation_ulps,omitempty"`
 	// Timing says that programs are [Timer]s.
 	Timing bool `json:"timing,omitempty"`
 	// Threads is how many threads one call uses, for benchmark reports. Zero is unknown.
@@ -98,6 +100,11 @@ func (info Info) Validate() error {
 	for name, bound := range info.ActivationError {
 		if !Named(name).known() || !finite(bound) || bound < 0 {
 			return fmt.Errorf("activation_error: %q: want an activation's name, with a number of 0 or more", name)
+		}
+	}
+	for name, ulps := range info.ActivationULPs {
+		if !Named(name).known() || !finite(ulps) || ulps < 0.5 {
+			return fmt.Errorf("activation_ulps: %q: want an activation's name, with a number of 0.5 or more", name)
 		}
 	}
 	return info.Limits.validate()

@@ -24,6 +24,10 @@ type Activation struct {
 	Least, Most float64
 	// Curve is nil if each piece between kinks is a constant, x or alpha x. Such an activation can be exact.
 	Curve func(alpha float64) Curve
+	// WholeFrom is the first ONNX opset in which a curve travels as one operator at either precision, or 0 if there is none.
+	// AlwaysWhole says that it is never spelt out.
+	WholeFrom   int
+	AlwaysWhole bool
 	// Gain and Centre keep a deep benchmark network from fading or saturating:
 	// the weights after it are multiplied by Gain, and the biases cancel a value of Centre.
 	Gain, Centre float64

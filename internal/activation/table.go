@@ -28,25 +28,25 @@ var All = []*Activation{
 		Slope: func(_, _, _ float64) float64 { return 0 },
 	},
 	{
-		Name: "sigmoid", Formula: "1 / (1 + e^-x)", Most: 1, Gain: 4, Centre: 0.5,
+		Name: "sigmoid", Formula: "1 / (1 + e^-x)", Most: 1, Gain: 4, Centre: 0.5, AlwaysWhole: true,
 		Value: func(x, _ float64) float64 { return sigmoid(x) },
 		Slope: func(_, y, _ float64) float64 { return y * (1 - y) },
 		Curve: always(Curve{Slope: 0.25, Curvature: 0.1}),
 	},
 	{
-		Name: "tanh", Formula: "tanh x", Least: -1, Most: 1, Gain: 1,
+		Name: "tanh", Formula: "tanh x", Least: -1, Most: 1, Gain: 1, AlwaysWhole: true,
 		Value: func(x, _ float64) float64 { return math.Tanh(x) },
 		Slope: func(_, y, _ float64) float64 { return 1 - y*y },
 		Curve: always(Curve{Slope: 1, Curvature: 0.77}),
 	},
 	{
-		Name: "softplus", Formula: "ln(1 + e^x)", Most: inf, Gain: 1.75, Centre: 0.75,
+		Name: "softplus", Formula: "ln(1 + e^x)", Most: inf, Gain: 1.75, Centre: 0.75, AlwaysWhole: true,
 		Value: func(x, _ float64) float64 { return softplus(x) },
 		Slope: func(x, _, _ float64) float64 { return sigmoid(x) },
 		Curve: always(Curve{Slope: 1, Curvature: 0.25}),
 	},
 	{
-		Name: "elu", Formula: "x if x > 0, else alpha (e^x - 1)", HasAlpha: true, DefaultAlpha: 1,
+		Name: "elu", Formula: "x if x > 0, else alpha (e^x - 1)", HasAlpha: true, DefaultAlpha: 1, AlwaysWhole: true,
 		Kinks: []float64{0}, Least: -inf, Most: inf, Gain: 1,
 		Value: elu,
 		Slope: func(x, _, alpha float64) float64 { return ifPositive(x, 1, alpha*math.Exp(x)) },
@@ -56,7 +56,7 @@ var All = []*Activation{
 		},
 	},
 	{
-		Name: "gelu", Formula: "x (1 + erf(x / sqrt 2)) / 2", Least: -inf, Most: inf, Gain: 1.625, Centre: 0.25,
+		Name: "gelu", Formula: "x (1 + erf(x / sqrt 2)) / 2", Least: -inf, Most: inf, Gain: 1.625, Centre: 0.25, WholeFrom: 20,
 		Value: func(x, _ float64) float64 { return x * (math.Erfc(-x/math.Sqrt2) / 2) },
 		Slope: func(x, _, _ float64) float64 {
 			return math.Erfc(-x/math.Sqrt2)/2 + x*math.Exp(-x*x/2)/(math.Sqrt2*math.SqrtPi)
@@ -64,13 +64,13 @@ var All = []*Activation{
 		Curve: always(Curve{Slope: 1.13, Curvature: 0.8, ByArgument: true}),
 	},
 	{
-		Name: "silu", Formula: "x / (1 + e^-x)", Least: -inf, Most: inf, Gain: 1.625, Centre: 0.25,
+		Name: "silu", Formula: "x / (1 + e^-x)", Least: -inf, Most: inf, Gain: 1.625, Centre: 0.25, WholeFrom: 24,
 		Value: func(x, _ float64) float64 { return x / (1 + math.Exp(-x)) },
 		Slope: func(x, y, _ float64) float64 { gate := sigmoid(x); return gate + y*(1-gate) },
 		Curve: always(Curve{Slope: 1.1, Curvature: 0.5, ByArgument: true}),
 	},
 	{
-		Name: "sin", Formula: "sin x", Least: -1, Most: 1, Gain: 1,
+		Name: "sin", Formula: "sin x", Least: -1, Most: 1, Gain: 1, AlwaysWhole: true,
 		Value: func(x, _ float64) float64 { return math.Sin(x) },
 		Slope: func(x, _, _ float64) float64 { return math.Cos(x) },
 		Curve: always(Curve{Slope: 1, Curvature: 1, ByArgument: true}),
@@ -119,7 +119,7 @@ var All = []*Activation{
 		Curve: always(Curve{Slope: 1.76, Curvature: 1.76, Jump: 0.71, EndsStraight: true, LeastScale: 1.76}),
 	},
 	{
-		Name: "mish", Formula: "x tanh(softplus(x))", Least: -inf, Most: inf, Gain: 1.5, Centre: 0.25,
+		Name: "mish", Formula: "x tanh(softplus(x))", Least: -inf, Most: inf, Gain: 1.5, Centre: 0.25, WholeFrom: 18,
 		Value: func(x, _ float64) float64 { return x * math.Tanh(softplus(x)) },
 		Slope: func(x, _, _ float64) float64 {
 			gate := math.Tanh(softplus(x))
@@ -128,7 +128,7 @@ var All = []*Activation{
 		Curve: always(Curve{Slope: 1.09, Curvature: 0.65, ByArgument: true}),
 	},
 	{
-		Name: "softsign", Formula: "x / (1 + abs(x))", Least: -1, Most: 1, Gain: 1.5,
+		Name: "softsign", Formula: "x / (1 + abs(x))", Least: -1, Most: 1, Gain: 1.5, WholeFrom: 1,
 		Value: func(x, _ float64) float64 { return x / (1 + math.Abs(x)) },
 		Slope: func(x, _, _ float64) float64 { return 1 / ((1 + math.Abs(x)) * (1 + math.Abs(x))) },
 		Curve: always(Curve{Slope: 1, Curvature: 2}),

@@ -122,6 +122,10 @@ type Coverage struct {
 type Curve struct {
 	Activation string  `json:"activation"`
 	Points     []Point `json:"points"`
+	// ULPs is the worst error in units in the last place, tails included, and WorstAt its argument.
+	// It leaves out what the reference's own rounding could account for.
+	ULPs    float64 `json:"ulps,omitempty"`
+	WorstAt float64 `json:"worst_at,omitempty"`
 }
 
 // A Point is the worst answer in one stretch, relative to what was allowed there.

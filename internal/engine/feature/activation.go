@@ -47,8 +47,10 @@ func named(a *activation.Activation) *Feature {
 			return slices.ContainsFunc(s.activations, isNamed(a.Name)) &&
 				anyOf(s.calls, func(c *callFacts) bool { return slices.Contains(rowsWithin(s.plan, *c.Call, need), true) })
 		},
-		hint: func(_ spec.Info, got float64, want judge.Interval) string {
-			if !(math.Abs(got-want.Mid) < 0.05 && want.Radius > 0) {
+		hint: func(info spec.Info, got float64, want judge.Interval) string {
+			if ulps := info.ActivationULPs[a.Name]; ulps > 0 {
+				return fmt.Sprintf("The evaluator promises %s within %v ulps, under activation_ulps.", a.Name, ulps)
+			} else if !(math.Abs(got-want.Mid) < 0.05 && want.Radius > 0) {
 				return ""
 			}
 			return fmt.Sprintf("If %s is approximated on purpose, declare its largest error under activation_error.", a.Name)

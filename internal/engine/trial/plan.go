@@ -224,6 +224,7 @@ func (p *Plan) planCall(call spec.Call) (Call, error) {
 			return planned, fmt.Errorf("a sum is above the declared %v", limits.Sum)
 		}
 	}
+	p.holdToPromise(planned)
 	return planned, nil
 }
 
