@@ -27,8 +27,27 @@ func TestCatalogue(t *testing.T) {
 	}
 }
 
-func TestWitnesses(t *testing.T) {
+func TestUnseenStandApart(t *testing.T) {
+	names := map[string]bool{}
 	for _, f := range faults.All() {
+		names[f.Name] = true
+	}
+	unseen := faults.Unseen()
+	for _, f := range unseen {
+		if names[f.Name] {
+			t.Errorf("two faults are named %s", f.Name)
+		}
+		if names[f.Name] = true; !f.Blind {
+			t.Errorf("%s is not blind", f.Name)
+		}
+	}
+	if len(unseen) != 40 {
+		t.Errorf("%d faults, want 40", len(unseen))
+	}
+}
+
+func TestWitnesses(t *testing.T) {
+	for _, f := range slices.Concat(faults.All(), faults.Unseen()) {
 		t.Run(f.Name, func(t *testing.T) {
 			for seed := range uint64(8) {
 				i := f.Draw(seed)
