@@ -27,6 +27,9 @@ func main() {
 	var (
 		pattern   = flag.String("faults", ".*", "regular expression for the whole `name` or kind of the faults to run")
 		blind     = flag.Bool("blind", false, "run only the blind faults")
+		unseen    = flag.Bool("unseen", false, "choose among the faults that are kept apart from the catalogue, and set no target")
+		loadTime  = flag.Duration("load-time", 0, "make each load take this much longer")
+		duration  = flag.Duration("duration", 0, "run for this long, in place of the default cases")
 		seeds     = flag.Int("seeds", 20, "number of seeds")
 		firstSeed = flag.Uint64("seed", 1, "first seed")
 		quick     = flag.Bool("quick", false, "run one seed")
@@ -42,7 +45,11 @@ func main() {
 	if *quick {
 		*seeds = 1
 	}
-	chosen, err := choose(*pattern, *blind)
+	catalogue := faults.All()
+	if *unseen {
+		catalogue = faults.Unseen()
+	}
+	chosen, err := choose(catalogue, *pattern, *blind)
 	if err != nil || *seeds < 1 || *jobs < 1 || flag.NArg() > 0 {
 		log.Println(cmp.Or(err, errors.New("want flags only, with at least one seed and one job")))
 		os.Exit(2)
@@ -52,7 +59,7 @@ func main() {
 
 	command := strings.Join(append([]string{"go run ./internal/testbed/cmd/power"}, os.Args[1:]...), " ")
 	if *known != "" {
-		added, err := choose(*known, false)
+		added, err := choose(catalogue, *known, false)
 		if err != nil {
 			log.Fatal(err)
 		}
@@ -69,14 +76,14 @@ func main() {
 	group.SetLimit(*jobs)
 	for i, f := range chosen {
 		rows[i] = row{f, make([]trial, *seeds)}
-		config := props.Config{FailFast: !*whole}
+		config := props.Config{FailFast: !*whole, Duration: *duration}
 		if *own {
 			config.Run = []string{f.Property}
 		}
 		for k := range *seeds {
 			group.Go(func() (err error) {
 				t := &rows[i].trials[k]
-				*t, err = try(ctx, f.Draw(*firstSeed+uint64(k)), config)
+				*t, err = try(ctx, f.Draw(*firstSeed+uint64(k)), config, *loadTime)
 				if err == nil && (*verbose || t.flaws() != nil) {
 					log.Print(t.describe(config, *verbose))
 				}
@@ -89,7 +96,9 @@ func main() {
 	}
 
 	publish(*tablePath, markdown(rows, command, *whole))
-	if missed := missedTargets(rows); missed != nil {
+	if *unseen || *duration > 0 {
+		return
+	} else if missed := missedTargets(rows); missed != nil {
 		log.Fatalf("targets missed:\n  %s", strings.Join(missed, "\n  "))
 	}
 	log.Print("all targets met")
@@ -104,12 +113,12 @@ func publish(path, page string) {
 	}
 }
 
-func choose(pattern string, onlyBlind bool) ([]faults.Fault, error) {
+func choose(catalogue []faults.Fault, pattern string, onlyBlind bool) ([]faults.Fault, error) {
 	re, err := regexp.Compile("^(?:" + pattern + ")$")
 	if err != nil {
 		return nil, err
 	}
-	chosen := slices.DeleteFunc(faults.All(), func(f faults.Fault) bool {
+	chosen := slices.DeleteFunc(slices.Clone(catalogue), func(f faults.Fault) bool {
 		return onlyBlind && !f.Blind || !re.MatchString(f.Name) && !re.MatchString(f.Kind)
 	})
 	if len(chosen) == 0 {

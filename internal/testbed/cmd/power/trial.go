@@ -9,6 +9,7 @@ import (
 	"example.com/ffcheck/internal/testbed/faults"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
 )
 
 // hangTimeout replaces the default timeouts for a fault that hangs, which would otherwise take minutes a run.
@@ -40,9 +41,27 @@ func configFor(config props.Config, instances ...faults.Instance) props.Config {
 	return config
 }
 
-func try(ctx context.Context, i faults.Instance, config props.Config) (trial, error) {
+// slowed makes each load take longer, as a compiler's or an accelerator's does.
+func slowed(open spec.Factory, loadTime time.Duration) spec.Factory {
+	return func(ctx context.Context) (spec.Evaluator, error) {
+		e, err := open(ctx)
+		return slowEvaluator{e, loadTime}, err
+	}
+}
+
+type slowEvaluator struct {
+	spec.Evaluator
+	loadTime time.Duration
+}
+
+func (e slowEvaluator) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
+	time.Sleep(e.loadTime)
+	return e.Evaluator.Load(ctx, m)
+}
+
+func try(ctx context.Context, i faults.Instance, config props.Config, loadTime time.Duration) (trial, error) {
 	config = configFor(config, i)
-	results, err := config.Check(ctx, i.Open)
+	results, err := config.Check(ctx, slowed(i.Open, loadTime))
 	if err != nil {
 		return trial{}, fmt.Errorf("%s, seed %d: %w", i.Name, i.Seed, err)
 	}
