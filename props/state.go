@@ -90,7 +90,7 @@ func repeatedCalls(b *build.Builder, i int) (spec.Case, error) {
 	l := load(b)
 	count := b.Size(2, 7)
 	if i%30 == 29 { // past a small counter or ring
-		count = []int{20, 40, 70, 270, 1030}[i/30%5]
+		count = []int{20, 70, 270, 1030, 4200}[i/30%5]
 	}
 	for range count {
 		switch b.Int(0, 3) {
@@ -116,7 +116,38 @@ func changingBatches(b *build.Builder, _ int) (spec.Case, error) {
 	return l.done()
 }
 
-func sideBySide(b *build.Builder, _ int) (spec.Case, error) {
+// twins loads two networks that differ in one inner weight, one after the other or both at once.
+func twins(b *build.Builder) (spec.Case, error) {
+	var s callList
+	sample, twin := b.Twin()
+	first := s.add(sample.Network, b.Form)
+	s.calls = append(s.calls, spec.Call{Network: first, Inputs: sample.Rows, Close: b.Chance(0.3)})
+	s.call(s.add(twin, b.Form), sample.Rows)
+	s.call(first, sample.Rows)
+	return s.done()
+}
+
+// longLife keeps one network loaded while many come and go, past a ring of slots or a counter that wraps.
+func longLife(b *build.Builder, others int) (spec.Case, error) {
+	l := load(b)
+	l.call(0, l.Sample.Rows)
+	for i := range others {
+		f := b.Shaped(b.Int(1, 3), b.Int(1, 3))
+		rows := b.Fill(f, 1)
+		if l.once(f.Network(b.Form), b.Form, rows); i == others/2 && b.Chance(0.5) {
+			l.call(0, l.Sample.Rows)
+		}
+	}
+	l.call(0, l.Sample.Rows)
+	return l.done()
+}
+
+func sideBySide(b *build.Builder, i int) (spec.Case, error) {
+	if i%5 == 3 {
+		return twins(b)
+	} else if i%60 == 59 {
+		return longLife(b, []int{20, 70, 530}[i/60%3])
+	}
 	l := load(b)
 	rows := [][][]float64{l.Sample.Rows}
 	most := min(cmp.Or(b.Info.Limits.Live, trial.MostLive), choice.Pick(b.Source, 2, 2, 3, 4, trial.MostLive))

@@ -31,7 +31,11 @@ func valueProperties(info spec.Info) (list []*property) {
 			notApplicable: when(len(build.ExactActivations(info)) == 0 && !slices.Contains(info.Forms, spec.FormMLP), "no piecewise-linear activation is declared"),
 		},
 		&property{name: "value/large", cases: len(schedule), forms: info.Forms, build: func(b *build.Builder, i int) (spec.Case, error) {
-			return single(b, b.Large(schedule, i))
+			c, err := single(b, b.Large(schedule, i))
+			if b.FirstCall > 0 {
+				c.Steps, c.Inputs = []spec.Call{{Inputs: c.Inputs[:b.FirstCall]}}, c.Inputs[b.FirstCall:]
+			}
+			return c, err
 		}},
 	)
 }
@@ -59,7 +63,13 @@ func sweep(b *build.Builder, name string, i int) (spec.Case, error) {
 	return s.done()
 }
 
-func randomGraph(b *build.Builder, _ int) (spec.Case, error) {
+// One case in so many is a pair of activations, until each pair has had its turn.
+const pairEvery = 6
+
+func randomGraph(b *build.Builder, i int) (spec.Case, error) {
+	if i%(pairEvery/2) == 2 && i/pairEvery < build.Pairs(b.Info) && b.Info.Limits.WidthMultiple <= 1 && b.Info.Limits.Width != 1 {
+		return single(b, b.Pair(i/pairEvery, i%pairEvery == 2))
+	}
 	frame := b.Graph
 	if b.Chance(0.1) {
 		frame = b.Sparse
@@ -69,7 +79,10 @@ func randomGraph(b *build.Builder, _ int) (spec.Case, error) {
 	return single(b, build.Sample{Network: b.SometimesShuffled(f.Graph()), Rows: rows})
 }
 
-func randomLayers(b *build.Builder, _ int) (spec.Case, error) {
+func randomLayers(b *build.Builder, i int) (spec.Case, error) {
+	if i%pairEvery == 2 && i/pairEvery < build.Pairs(b.Info) {
+		return single(b, b.Pair(i/pairEvery, false))
+	}
 	f := b.Layers(1)
 	batch := b.SmallBatch()
 	if b.Chance(0.1) {

@@ -341,5 +341,5 @@ func closingFacts(r *result.Results) []fact {
 	if len(r.Runs) > 0 {
 		return nil
 	}
-	return facts(fact{"Checked", totals(r)}, fact{"Ulps", worstULPs(r.Coverage.Curves)}, fact{"Run", circumstances(r)})
+	return facts(fact{"Checked", totals(r)}, fact{"In ulps", worstULPs(r.Coverage.Curves)}, fact{"Run", circumstances(r)})
 }

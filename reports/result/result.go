@@ -113,6 +113,7 @@ type Coverage struct {
 	// Features counts the cases that had each feature.
 	Features map[string]int `json:"features,omitempty"`
 	// Sizes lists, for dimensions such as "fan-in" and "batch", every size that occurred, in ascending order.
+	// A count, such as "weights", has only its largest in each shard.
 	Sizes map[string][]int `json:"sizes,omitempty"`
 	// Curves show each activation's error against its argument.
 	Curves []Curve `json:"curves,omitempty"`

@@ -22,6 +22,8 @@ type Builder struct {
 	Info spec.Info
 	// Form is the form in which the networks are sent.
 	Form spec.Form
+	// FirstCall, if a large case sets it, is how many of its rows go in a call before the others.
+	FirstCall int
 
 	format                  *arithmetic.Format
 	attempt                 int

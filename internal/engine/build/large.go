@@ -16,7 +16,7 @@ const (
 	largestBatch = 1025
 )
 
-// A Size is one entry of a schedule: one dimension is large, and the rest are small, which keeps it cheap.
+// A Size is one entry of a schedule: in most, one dimension is large and the rest are small, which keeps it cheap.
 type Size struct {
 	*dimension
 	n int
@@ -37,7 +37,13 @@ var dimensions = []*dimension{
 	{false, depths, (*Builder).deep},
 	{false, shallowDepths, (*Builder).deep},
 	{false, squares, (*Builder).square},
-	{false, func(spec.Limits) []int { return slices.Repeat([]int{20, 20, 40, 40, 72}, 60) }, (*Builder).block},
+	{false, func(spec.Limits) []int { return slices.Repeat([]int{20, 20, 40, 40, 72}, 40) }, (*Builder).block},
+	{false, numbered(tile * tile), (*Builder).remainders},
+	{false, numbered(16), (*Builder).corners},
+	{false, numbered(len(products) + 4), (*Builder).product},
+	{false, numbered(2 * len(structures) * len(structuredSizes)), (*Builder).structured},
+	{false, roundWidths, (*Builder).sparse},
+	{true, numbered(1), (*Builder).manyEdges},
 	{true, graphWidths, (*Builder).fanIn},
 	{true, roundWidths, (*Builder).fanOut},
 	{true, roundWidths, (*Builder).manyLabels},
@@ -111,7 +117,7 @@ func Schedule(info spec.Info) []Size {
 // Large builds entry i of a schedule. Past its end, it starts again with sizes between those listed.
 func (b *Builder) Large(schedule []Size, i int) Sample {
 	size := schedule[i%len(schedule)]
-	if i >= len(schedule) && b.Chance(0.7) {
+	if i >= len(schedule) && b.Chance(0.7) { // a combination's number becomes another's
 		size.n = b.Int((size.n+1)/2, size.n)
 	}
 	if b.Form = choice.Pick(b.Source, LayerForms(b.Info)...); size.graph {

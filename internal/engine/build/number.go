@@ -24,6 +24,7 @@ const (
 	whole
 	octaves // of many magnitudes
 	special
+	nearly // next to 1, -1 or 0, which an optimiser may take them for
 )
 
 var specials = []float64{0, 1, -1, 1, -1, 2, 0.5, -0.5, -2, 3, 0.1, 10, 6, 127, 128, -128, 255, 256, 1e-3, 1e-7, math.Copysign(0, -1)}
@@ -39,6 +40,8 @@ func (b *Builder) drawStyles() {
 		b.weights, b.biases, b.inputs = style{scale: scale}, style{scale: scale}, style{scale: scale}
 	case b.Chance(0.06): // plain sums, as in a residual block, which an optimiser may rewrite
 		b.weights, b.biases = style{scale: 1, repeats: 1, previous: 1}, style{scale: 1, zeros: choice.Pick(b.Source, 1, 0.7)}
+	case b.Chance(0.05):
+		b.weights, b.biases = style{kind: nearly, scale: 1}, style{kind: nearly, scale: 1, zeros: choice.Pick(b.Source, 1, 0.5)}
 	case b.Chance(0.12):
 		hi := b.format.MaxExponent
 		b.rescaling = min(choice.Pick(b.Source, 20, 40, 100, hi), hi-30)
@@ -105,6 +108,8 @@ func (b *Builder) number(s *style) float64 {
 		x = float64(b.Int(-3, 3))
 	case octaves:
 		x = b.Sign() * b.Scale(choice.Pick(b.Source, -3, -8, -24), choice.Pick(b.Source, 1, 2, 4, 9))
+	case nearly:
+		x = choice.Pick(b.Source, 1.0, 1, 1, -1, 0) + float64(choice.Pick(b.Source, 0.0, 1, -1)*b.Scale(3-b.format.Bits, -8))
 	default:
 		x = choice.Pick(b.Source, specials...)
 	}

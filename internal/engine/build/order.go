@@ -1,6 +1,7 @@
 package build
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,12 +63,33 @@ var awkwardNames = []string{
 	"constructor", "__proto__", "null", "é", "ü", "名", "a,b", "a->b", "a/b", "a:0", "a_b", "a.b",
 }
 
+// numberLike are spellings of a number k, which collide when they are parsed, or cut to an integer or a float.
+var numberLike = []func(k int) string{
+	strconv.Itoa,
+	func(k int) string { return fmt.Sprint("0", k) },
+	func(k int) string { return fmt.Sprint("+", k) },
+	func(k int) string { return fmt.Sprint("-", k) },
+	func(k int) string { return fmt.Sprint(k, ".0") },
+	func(k int) string { return fmt.Sprint(k, ".5") },
+	func(k int) string { return fmt.Sprint(k, "e0") },
+	func(k int) string { return fmt.Sprint(k, "_a") },
+	func(k int) string { return fmt.Sprint("n", k) },
+	func(k int) string { return fmt.Sprint(k + 1<<8) },
+	func(k int) string { return fmt.Sprint(k + 1<<16) },
+	func(k int) string { return fmt.Sprint(int64(k) + 1<<32) },
+	func(k int) string { return fmt.Sprint(int64(k) + 1<<60) },
+}
+
 // Renamed returns g with other names: the same ones on other vertices, numbers, long ones, or awkward ones.
 func (b *Builder) Renamed(g *spec.Graph) *spec.Graph {
 	g = g.Clone().Graph()
-	scheme, names := b.Int(0, 4), map[string]string{}
+	scheme, names := b.Int(0, 6), map[string]string{}
 	prefix := strings.Repeat("layer/dense_", choice.Pick(b.Source, 1, 3, 6, 24))
 	awkward := awkwardNames[choice.Pick(b.Source, 0, 0, 8, 14, 22):]
+	spellings := edit.Permuted(numberLike, b.Perm(len(numberLike)))[:choice.Pick(b.Source, 2, 4, len(numberLike))]
+	if b.Chance(0.7) && !slices.ContainsFunc(spellings, func(spell func(int) string) bool { return spell(1) == "1" }) {
+		spellings[0] = strconv.Itoa
+	}
 	for v, k := range b.Perm(len(g.Vertices)) {
 		name := strconv.Itoa(k)
 		switch {
@@ -81,6 +103,8 @@ func (b *Builder) Renamed(g *spec.Graph) *spec.Graph {
 			name = awkward[k]
 		case scheme == 3:
 			name = "v" + name
+		case scheme >= 5 && len(g.Vertices) < 1<<8:
+			name = spellings[k%len(spellings)](k / len(spellings))
 		}
 		names[g.Vertices[v].ID] = name
 	}
@@ -137,4 +161,16 @@ func (b *Builder) Sibling(n spec.Network) spec.Network {
 		sibling.Numbers(roles, func(x *float64) { *x = b.number(&b.weights) })
 	}
 	return sibling.Network
+}
+
+// Twin returns an exact network of many weights, and a copy that differs in one inner weight, as a cache with a weak key would miss.
+func (b *Builder) Twin() (Sample, spec.Network) {
+	exact, n := b.sometimesExact(1), choice.Pick(b.Source, 4, 8, 20, 70)
+	f := b.Shaped(b.Int(n, 2*n), b.Int(n, 2*n), b.few())
+	s := b.fillLarge(f, 1, exact)
+	original := s.Network.Clone()
+	u := &f.units[b.Int(f.widths[0], len(f.units)-1)]
+	w := &u.weights[b.Int(0, len(u.weights)-1)]
+	*w = b.round(*w + b.Sign())
+	return Sample{original, s.Rows}, f.Network(b.Form)
 }

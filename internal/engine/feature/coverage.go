@@ -13,6 +13,8 @@ type Coverage struct {
 	// By place in the table: the cases that had the feature, and which of its sizes occurred.
 	cases []int
 	seen  [][]bool
+	// most has the largest value of each count.
+	most []int
 }
 
 // Counted reports whether a Coverage counts the cases that have a feature.
@@ -21,7 +23,7 @@ func Counted(need Need) bool { return Of(need).test != nil && !Of(need).costly }
 // Add counts a case.
 func (c *Coverage) Add(p *trial.Plan) {
 	if c.survey.reset(p); c.cases == nil {
-		c.cases, c.seen = make([]int, len(table)), make([][]bool, len(table))
+		c.cases, c.seen, c.most = make([]int, len(table)), make([][]bool, len(table)), make([]int, len(table))
 	}
 	var i, largest int
 	record := func(n int) {
@@ -34,7 +36,7 @@ func (c *Coverage) Add(p *trial.Plan) {
 		if f := table[i]; f.size != nil {
 			largest = 0
 			if f.size.measure(&c.survey, record); largest >= f.size.least {
-				c.cases[i]++
+				c.cases[i], c.most[i] = c.cases[i]+1, max(c.most[i], largest)
 			}
 		} else if f.test != nil && !f.costly && f.test(&c.survey) {
 			c.cases[i]++
@@ -50,6 +52,9 @@ func Total(parts ...*Coverage) result.Coverage {
 			name := table[i].name
 			if cases > 0 {
 				total.Features[name] += cases
+			}
+			if z := table[i].size; z != nil && z.isCount && cases > 0 {
+				total.Sizes[name] = []int{slices.Max(append(total.Sizes[name], part.most[i]))}
 			}
 			for n, seen := range part.seen[i] {
 				if at, listed := slices.BinarySearch(total.Sizes[name], n); seen && !listed {

@@ -1,0 +1,115 @@
+package build
+
+import (
+	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/spec"
+)
+
+// These cases are large in several directions at once, as kernels that tile, and thresholds on a product, need.
+
+// numbered lists the entries of a dimension that are not sizes, but each a combination.
+func numbered(count int) func(spec.Limits) []int {
+	return func(spec.Limits) (entries []int) {
+		for i := range count {
+			entries = append(entries, i)
+		}
+		return entries
+	}
+}
+
+const tile = 16
+
+// remainders has, past one whole tile, each pair of remainders of inputs and outputs. With the two calls
+// that each case makes, every remainder of the batch by half a tile meets each such pair by half a tile.
+func (b *Builder) remainders(entry int) Sample {
+	const half = tile / 2
+	inputs, outputs := entry%tile, entry/tile
+	first := 2*(inputs/half+2*(outputs/half)) + half*((inputs+outputs)%2) + inputs%half + outputs%half
+	b.FirstCall = b.Batch(tile + first%tile)
+	exact := b.sometimesExact(0.8)
+	s := b.fillLarge(b.Shaped(tile+inputs, tile+outputs), 2*tile+first%tile+(first+1)%tile, exact)
+	if b.FirstCall >= len(s.Rows) {
+		b.FirstCall = 0
+	}
+	return s
+}
+
+// corners has a batch, inputs and outputs that are each whole large tiles, or not: every way, for tiles of 32 and 64.
+func (b *Builder) corners(entry int) Sample {
+	size := func(bit int) int { return 32<<(entry>>3) + entry>>bit&1*(1+2*b.Int(0, 15)) }
+	exact := b.sometimesExact(0.8)
+	return b.fillLarge(b.Shaped(size(0), size(1)), size(2), exact)
+}
+
+// products are a batch and widths whose product passes 2^20, or whose weights pass 2^16, by each way of getting there.
+var products = [][]int{
+	{104, 104, 104}, {104, 104, 104}, {1024, 34, 34}, {300, 30, 120}, {40, 300, 90}, {6, 430, 430}, {34, 40, 800}, {165, 165, 165},
+	{1, 2100, 34}, {1, 34, 2100}, {2, 135, 135, 135, 135, 135}, {1, 560, 560},
+}
+
+// product makes the sizes odd in the first round of the products, and any in the second.
+func (b *Builder) product(entry int) Sample {
+	var sizes []int
+	for _, least := range products[entry%len(products)] {
+		size := least + b.Int(0, least/8)
+		if entry < len(products) && least > 1 {
+			size |= 1
+		}
+		sizes = append(sizes, size)
+	}
+	for b.Form == spec.FormGraph && sizes[1]*sizes[2] > 1<<17 { // an edge costs far more than a weight
+		sizes[1], sizes[2] = sizes[1]*3/4|1, sizes[2]*3/4|1
+	}
+	exact := b.sometimesExact(1)
+	return b.fillLarge(b.Shaped(sizes[1:]...), sizes[0], exact)
+}
+
+// manyEdges is a sparse graph with over 2^16 edges, which are not layers.
+func (b *Builder) manyEdges(int) Sample {
+	const inputs, fanIn, edges = 330, 220, 1 << 16
+	b.sometimesExact(1)
+	f := &Frame{}
+	all := f.addInputs(b.Width(inputs))
+	var outputs []int
+	for range b.Width(edges/fanIn + b.Int(2, 20)) {
+		skipped := b.Int(0, len(all)-b.Width(min(fanIn, len(all))))
+		outputs = append(outputs, f.add(b.activation(), all[skipped:][:b.Width(min(fanIn, len(all)))]...))
+	}
+	choice.Shuffle(b.Source, outputs)
+	return b.finish(f, 1, outputs...)
+}
+
+// Pair joins two activations directly, as a fusion looks for them. The entries below [Pairs] have every ordered pair.
+// With a second reader, the first one's value is needed elsewhere too.
+func (b *Builder) Pair(entry int, secondReader bool) Sample {
+	names := b.Info.Activations
+	first := b.WithAlpha(names[entry%len(names)])
+	second := b.WithAlpha(names[(entry/len(names)+entry)%len(names)])
+	if b.Info.OneActivation || b.Form == spec.FormMLP {
+		second = first
+	}
+	f := b.Shaped(1, 1, 1)
+	if b.Form == spec.FormMLP {
+		f = b.Shaped(1, 1, 1, 1)
+	}
+	b.inputs = style{scale: choice.Pick(b.Source, 1.0, 2, 4)}
+	width := f.widths[0]
+	for v := width; v < len(f.units) && (b.Form != spec.FormMLP || v < f.outputs[0]); v++ {
+		if f.units[v].activation = second; v < 2*width {
+			f.units[v].activation = first
+		}
+	}
+	if secondReader {
+		f.widths, f.outputs = nil, append(f.outputs, f.add(b.passThrough(first), f.units[len(f.units)-1].sources...))
+	}
+	f.allocate()
+	for _, u := range f.units {
+		for i := range u.weights {
+			u.weights[i] = 1
+		}
+	}
+	return Sample{f.Network(b.Form), b.Rows(b.Batch(8), width)}
+}
+
+// Pairs returns how many ordered pairs of activations a network can have.
+func Pairs(info spec.Info) int { return len(info.Activations) * len(info.Activations) }

@@ -1,0 +1,116 @@
+package build
+
+import (
+	"math"
+	"slices"
+
+	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/spec"
+)
+
+// A matrix is a layer's weights, on their way to having a structure.
+type matrix struct {
+	*Builder
+	// w has a row for each neuron, and before is the layer before, or else w itself.
+	w, before [][]float64
+	// shuffle is a permutation of the columns, and band a small number.
+	shuffle []int
+	band    int
+}
+
+// structures give the weight at row i and column k, where the drawn one is w. Optimisers and sparse formats look for them.
+var structures = []func(m *matrix, i, k int, w float64) float64{
+	func(_ *matrix, i, k int, _ float64) float64 { return keptIf(i == k, 1) },                                // identity
+	func(_ *matrix, i, k int, w float64) float64 { return keptIf(i == k, w) },                                // diagonal
+	func(m *matrix, i, k int, _ float64) float64 { return keptIf(m.shuffle[k] == i, 1) },                     // permutation
+	func(m *matrix, i, k int, w float64) float64 { return keptIf(m.shuffle[k] == i, w) },                     // scaled permutation
+	func(m *matrix, i, k int, _ float64) float64 { return keptIf(m.shuffle[i%len(m.shuffle)]/2 == k, 1) },    // selection, with repeats
+	func(_ *matrix, i, k int, w float64) float64 { return keptIf(i >= k, w) },                                // lower triangle
+	func(_ *matrix, i, k int, w float64) float64 { return keptIf(i <= k, w) },                                // upper triangle
+	func(m *matrix, i, k int, w float64) float64 { return keptIf(max(i-k, k-i) <= m.band, w) },               // band
+	func(m *matrix, i, k int, w float64) float64 { return keptIf(i>>m.band == k>>m.band, w) },                // blocks
+	func(m *matrix, _, k int, w float64) float64 { return keptIf(m.shuffle[k]%3 > 0, w) },                    // pruned columns
+	func(m *matrix, i, _ int, w float64) float64 { return keptIf(m.shuffle[i%len(m.shuffle)]%3 > 0, w) },     // pruned rows
+	func(_ *matrix, i, k int, w float64) float64 { return keptIf((i+k)%4 < 2, w) },                           // two in four
+	func(m *matrix, i, k int, _ float64) float64 { return m.at(m.before, min(i, k), max(i, k)) },             // symmetric
+	func(m *matrix, i, k int, _ float64) float64 { return m.at(m.before, 0, k-i+len(m.w)*len(m.before[0])) }, // convolution
+	func(m *matrix, i, k int, _ float64) float64 { return m.at(m.before, i, 0) * m.at(m.before, 0, k) },      // rank one
+	func(m *matrix, i, k int, _ float64) float64 { return m.at(m.before, i, k) },                             // tied
+	func(m *matrix, i, k int, _ float64) float64 { return m.at(m.before, k, i) },                             // tied and transposed
+	func(_ *matrix, _, _ int, w float64) float64 { return math.Copysign(1, w) },                              // binary
+}
+
+func keptIf(kept bool, w float64) float64 {
+	if kept {
+		return w
+	}
+	return 0
+}
+
+func (*matrix) at(w [][]float64, i, k int) float64 { return w[i%len(w)][k%len(w[0])] }
+
+// structuredSizes are the least sizes at which each structure comes, as it is and as a near miss.
+var structuredSizes = []int{2, 4, 9, 33}
+
+// structured gives the last of one or two square layers a structure.
+func (b *Builder) structured(entry int) Sample {
+	structure, rest := structures[entry%len(structures)], entry/len(structures)
+	least := structuredSizes[rest/2]
+	n := b.Int(least, 2*least-1)
+	widths := slices.Repeat([]int{n}, choice.Pick(b.Source, 2, 3, 3))
+	return b.withWeights(widths, func(m *matrix) {
+		for i, row := range m.w {
+			for k, w := range row {
+				row[k] = structure(m, i, k, w)
+			}
+		}
+		if rest%2 == 1 {
+			m.nearMiss()
+		}
+	})
+}
+
+// nearMiss changes one weight, by a little or by a lot. It prefers the far corners, which a hasty test does not reach.
+func (m *matrix) nearMiss() {
+	place := func(n int) int { return choice.Pick(m.Source, 0, n-1, n-1, m.Int(0, n-1), m.Int(0, n-1)) }
+	row := m.w[place(len(m.w))]
+	w := &row[place(len(row))]
+	*w = m.round(*w + choice.Pick(m.Source, m.nonzero(2), m.nonzero(2), m.Sign()*m.Scale(8-m.format.Bits, -4)))
+}
+
+// sparse is a wide layer with a few weights in each row, or none, at any distance from one another.
+func (b *Builder) sparse(n int) Sample {
+	widths := []int{n, b.Int(2, max(2, min(n, 40_000/n)))}
+	if b.Chance(0.3) {
+		slices.Reverse(widths)
+	}
+	return b.withWeights(widths, func(m *matrix) {
+		most := choice.Pick(b.Source, 1, 2, 4, 1+len(m.w[0])/20)
+		for _, row := range m.w {
+			clear(row)
+			for range b.Int(0, most) {
+				k := choice.Pick(b.Source, len(row)-1, b.Int(0, len(row)-1), b.Int(0, len(row)-1), b.Int(0, len(row)-1))
+				row[k] = b.nonzero(3)
+			}
+		}
+	})
+}
+
+// withWeights fills layers with small whole numbers, none of them 0, and then lets change at the last one's weights.
+func (b *Builder) withWeights(widths []int, change func(*matrix)) Sample {
+	b.sometimesExact(0.7)
+	f := b.Shaped(widths...)
+	f.allocate()
+	zeroBiases := b.Chance(0.3)
+	for v := f.widths[0]; v < len(f.units); v++ {
+		for i := range f.units[v].weights {
+			f.units[v].weights[i] = b.nonzero(3)
+		}
+		f.units[v].bias = keptIf(!zeroBiases, b.nonzero(3))
+	}
+	ls := f.Network(spec.FormLayers).(spec.Layers) // it shares the frame's weights
+	w := ls[len(ls)-1].Weights
+	change(&matrix{b, w, edit.CloneRows(ls[max(len(ls)-2, 0)].Weights), b.Perm(len(w[0])), b.Int(1, 3)})
+	return Sample{f.Network(b.Form), b.wholeRows(b.Batch(b.Int(2, 4)), f.widths[0])}
+}
