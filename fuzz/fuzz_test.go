@@ -3,6 +3,7 @@ package fuzz_test
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -70,10 +71,13 @@ func TestAHangFailsASearch(t *testing.T) {
 	}
 }
 
-func TestMostMutationsChangeLittle(t *testing.T) {
-	var theta []float64
+func TestAByteChangesOneChoiceAndKeepsTheOthers(t *testing.T) {
+	var choices []string
 	recorder := spec.LayersFunc(spec.Info{}, func(ls spec.Layers, x []float64) ([]float64, error) {
-		theta = ls.Theta()
+		choices = []string{fmt.Sprint(len(x))}
+		for _, l := range ls {
+			choices = append(choices, fmt.Sprint(len(l.Biases)), l.Activation.Name)
+		}
 		return reference.Layers(ls, x)
 	})
 	prober, err := props.Config{Run: []string{"value/layers"}}.NewProber(t.Context(), recorder)
@@ -81,36 +85,32 @@ func TestMostMutationsChangeLittle(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer prober.Close()
-	try := func(data []byte) []float64 {
+	try := func(data []byte) []string {
 		if finding, err := prober.Try(t.Context(), data); finding != nil || err != nil {
 			t.Fatalf("got %v, %v", finding, err)
 		}
-		return theta
+		return choices
 	}
 	try(nil)
-	changed, slightly := 0, 0
+	changed := 0
 	for _, seed := range prober.Seeds() {
 		before := try(seed)
-		for i := 9; i < len(seed); i++ {
+		for i := range seed {
 			mutant := slices.Clone(seed)
-			mutant[i] += 16
-			after := try(mutant)
-			if slices.Equal(before, after) {
-				continue
-			}
-			same := 0
+			mutant[i]++
+			after, differences := try(mutant), 0
 			for k := range min(len(before), len(after)) {
-				if before[k] == after[k] {
-					same++
+				if before[k] != after[k] {
+					differences++
 				}
 			}
-			if changed++; len(after) == len(before) && 2*same >= len(before) {
-				slightly++
+			if changed += differences; differences > 1 {
+				t.Fatalf("byte %d of %v turns %v into %v", i, seed, before, after)
 			}
 		}
 	}
-	if changed < 40 || 2*slightly < changed {
-		t.Errorf("%d mutations changed the network, and %d of them kept its shape and half its numbers", changed, slightly)
+	if changed < 40 {
+		t.Errorf("only %d mutations changed a choice", changed)
 	}
 }
 

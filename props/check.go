@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"time"
 
 	"example.com/ffcheck/internal/engine/feature"
@@ -126,21 +127,51 @@ func (s *session) admitKnown(ctx context.Context) error {
 
 // takeTurns gives each property a few cases first. So a plain bug is met in a plain case, and a short run tries them all.
 func (s *search) takeTurns(ctx context.Context) error {
-	shares := []int{32, 1} // the parts of its default cases that a property gets in each turn; the last repeats
 	if s.Duration > 0 {
-		s.deadline, shares = time.Now().Add(s.Duration), []int{math.MaxInt, 32, 8}
+		return s.shareTime(ctx)
 	}
-	for turn, busy := 0, true; busy; turn++ {
+	for parts, busy := 32, true; busy; parts = 1 {
 		busy = false
 		for _, r := range s.runs {
-			share := max(r.property.cases/shares[min(turn, len(shares)-1)], s.firstCases())
-			if err := s.advance(ctx, r, min(r.next+share, r.end)); err != nil {
+			if err := s.advance(ctx, r, min(r.next+max(r.property.cases/parts, s.firstCases()), r.end)); err != nil {
 				return err
 			}
-			busy = busy || r.next < r.end && !s.expired(r)
+			busy = busy || r.next < r.end
 		}
 	}
 	return nil
+}
+
+// shareTime gives each turn to the property that has had the least of its share, so that slow cases do not starve the others.
+func (s *search) shareTime(ctx context.Context) error {
+	const turns = 400
+	s.deadline = time.Now().Add(s.Duration)
+	for {
+		waiting := slices.DeleteFunc(slices.Clone(s.runs), func(r *run) bool { return r.next >= r.end || s.expired(r) })
+		if len(waiting) == 0 {
+			return nil
+		}
+		r := slices.MinFunc(waiting, func(a, b *run) int { return cmp.Compare(a.timeForShare(), b.timeForShare()) })
+		cases := s.firstCases()
+		if r.timed > 0 {
+			each := max(r.elapsed/time.Duration(r.timed), 1)
+			cases = max(min(int(s.Duration/turns/each), r.property.cases/8), cases, 2*len(s.workers))
+		}
+		if err := s.advance(ctx, r, min(r.next+cases, r.end)); err != nil {
+			return err
+		}
+	}
+}
+
+// timeForShare is the time that a property has had, over its share. That grows with its default cases, and falls once they are done.
+func (r *run) timeForShare() float64 {
+	share := math.Pow(float64(r.property.cases), 0.75)
+	if r.next == 0 {
+		return -1
+	} else if r.next >= r.property.cases {
+		share /= 16
+	}
+	return r.elapsed.Seconds() / share
 }
 
 // firstCases is how many of a property's cases are tried however late it is: two for this shard.

@@ -2,12 +2,16 @@ package props_test
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reference"
@@ -92,6 +96,7 @@ func TestAKnownFailureHoldsItsRegionAndItsSize(t *testing.T) {
 		"gross everywhere":       {withActivation(spec.GELU, geluByTanh), withActivation(spec.GELU, where(0, 8, thousand, geluByTanh))},
 		"gross within the range": {withActivation(spec.GELU, geluByTanh), withActivation(spec.GELU, where(3.3, 3.4, thousand, geluByTanh))},
 		"between two mirrored":   {withActivation(spec.Tanh, where(4, 5, thousand, asDefined)), withActivation(spec.Tanh, where(4, 5, thousand, where(2, 2.5, thousand, asDefined)))},
+		"NaN for lost digits":    {whenWide(spec.Float32.Round), whenWide(notANumber)},
 		"gross at the same size": {whenWide(func(y float64) float64 { return y + 1e-6*max(1, math.Abs(y)) }), whenWide(thousand)},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -136,5 +141,67 @@ func TestAnEntryOfTheFirstReleaseExcusesWhatItDidUntilItIsUpdated(t *testing.T) 
 	c.Known, c.Updating = check(t, c, hugeSin).Updated(c.Known), false
 	if same, worse := check(t, c, hugeSin), check(t, c, cosForSin); len(c.Known) != 1 || same.ExitStatus() != 0 || only(t, same).Broad || worse.ExitStatus() != 1 {
 		t.Errorf("once updated to %+v, it gives the statuses %d and %d", c.Known, same.ExitStatus(), worse.ExitStatus())
+	}
+}
+
+// tanhWith is the reference, but for what a lone tanh does at each argument.
+func tanhWith(at func(x float64, y *float64) error) spec.Factory {
+	return hooked{eval: func(_ context.Context, m spec.Model, x, y [][]float64) (err error) {
+		for i, g := 0, m.Network.Graph(); i < len(x) && len(g.Edges) == 1 && len(g.Vertices) == 2 && g.Vertices[1].Activation.Name == spec.Tanh; i++ {
+			err = cmp.Or(err, at(g.Edges[0].Weight*x[i][0]+g.Vertices[1].Bias, &y[i][0]))
+		}
+		return err
+	}}.open
+}
+
+func TestAKnownCrashHoldsItsRegion(t *testing.T) {
+	crashing := func(lo, hi, wrongFrom float64) spec.Factory {
+		return tanhWith(func(x float64, y *float64) error {
+			if lo < x && x < hi {
+				return spec.ErrCrashed
+			} else if wrongFrom < x && x < wrongFrom+0.2 {
+				*y = 1000
+			}
+			return nil
+		})
+	}
+	c, never := props.Config{Run: []string{"value/activation/tanh"}}, math.NaN()
+	c.Known = check(t, c, crashing(3, 4, never)).Updated(nil)
+	c.Seed = 3
+	for want, opens := range [][]spec.Factory{{crashing(3, 4, never)}, {crashing(3, 4, -13), crashing(-9, 9, never)}} {
+		for _, open := range opens {
+			if r := check(t, c, open); r.ExitStatus() != want {
+				t.Errorf("with %+v, want status %d, got %v", c.Known[0].Needs, want, r.Findings)
+			}
+		}
+	}
+}
+
+// sometimes adds an error to one call in about so many, and returns junk for every batch over the limit.
+func sometimes(calls int, off float64, limit int) spec.Factory {
+	random := rand.New(rand.NewPCG(1, 2))
+	return hooked{eval: func(_ context.Context, _ spec.Model, x, y [][]float64) error {
+		if random.IntN(calls) == 0 {
+			y[0][0] += off * max(1, math.Abs(y[0][0]))
+		}
+		if len(x) > limit {
+			y[limit][0] = 12345
+		}
+		return nil
+	}}.open
+}
+
+func TestAFlakyEntryExcusesNeitherASteadyBugNorALargerOne(t *testing.T) {
+	c := props.Config{Run: []string{"value/exact", "state/batch"}, Cases: 300, ShrinkTime: 200 * time.Millisecond}
+	for off, worse := range map[float64]spec.Factory{1e-9: sometimes(3, 1000, math.MaxInt), 1000: sometimes(20, 1000, 32)} {
+		c.Known = nil
+		first := check(t, c, sometimes(20, off, math.MaxInt))
+		if replayed, err := c.Replay(t.Context(), sometimes(20, off, math.MaxInt), first.Findings[0].Case); err != nil || replayed.ExitStatus() != 1 {
+			t.Errorf("off by %v: its case does not replay: %v", off, err)
+		}
+		c.Known = first.Updated(nil)
+		if r := check(t, c, worse); r.ExitStatus() != 1 {
+			t.Errorf("off by %v: it excuses the other bug: %v", off, r.Findings)
+		}
 	}
 }

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/ffcheck/internal/engine/build"
 	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -25,7 +27,7 @@ type branch struct {
 	run      *run
 }
 
-// The first bytes choose a property, and the next two one of its cases.
+// The first bytes choose a property. The next two choose one of its cases or, if its choices have fixed places, its numbers.
 const (
 	pathBytes   = 3
 	headerBytes = pathBytes + 2
@@ -47,11 +49,28 @@ func (c Config) NewProber(ctx context.Context, open spec.Factory) (*Prober, erro
 	if err = s.admitKnown(ctx); err == nil && len(p.root.branches) == 0 {
 		err = errors.New("none of the selected properties is applicable")
 	}
+	if err == nil && !s.canJudge() {
+		err = errors.New("no interval is narrow enough to judge by, within the declaration")
+	}
 	if err != nil {
 		s.close()
 		return nil, err
 	}
 	return p, nil
+}
+
+// canJudge reports whether some first case has an output that can be judged, unless no property is about values.
+func (s *search) canJudge() bool {
+	aboutValues := false
+	for _, r := range s.runs {
+		for i := 0; r.skipped == "" && !r.rejects && i < mostUnbuilt; i++ {
+			p, err := r.plan(r.rules, choice.Seeded(0, r.name, i), i)
+			if aboutValues = true; err == nil && slices.ContainsFunc(slices.Concat(p.Final().Want...), func(v judge.Interval) bool { return p.Final().Judge.Conclusive(v) }) {
+				return true
+			}
+		}
+	}
+	return !aboutValues
 }
 
 func (b *branch) add(segments []string, r *run) {
@@ -65,17 +84,23 @@ func (b *branch) add(segments []string, r *run) {
 	b.branches[len(b.branches)-1].add(segments[1:], r)
 }
 
-// Seeds returns up to 16 inputs for each property, to start a corpus.
+// Seeds returns up to 16 inputs for each property, to start a corpus. They are short, since a fuzzer spends much on cutting long ones.
 func (p *Prober) Seeds() [][]byte { return p.root.seeds(nil) }
 
 func (b *branch) seeds(path []byte) (seeds [][]byte) {
 	for i, next := range b.branches {
 		seeds = append(seeds, next.seeds(append(slices.Clip(path), byte(i)))...)
 	}
-	for i := 0; b.run != nil && i < min(b.run.property.cases/20+1, 16); i++ {
-		seed := make([]byte, headerBytes+choice.SeedBytes+120) // each zero is a choice for the fuzzer to move
+	for i := 0; b.run != nil && i < min(b.run.property.cases/100+1, 16); i++ {
+		seed := make([]byte, headerBytes+choice.SeedBytes+12) // each zero is a choice for the fuzzer to move
+		if seed[headerBytes] = byte(i); b.run.placed != nil {
+			seed = seed[:headerBytes]
+			for source := choice.Seeded(0, b.run.name, i); len(seed) < headerBytes+b.run.placed.places; {
+				seed = append(seed, byte(source.Int(0, min(i, 7))))
+			}
+		}
 		copy(seed, path)
-		seed[pathBytes], seed[headerBytes] = byte(5*i+5), byte(i)
+		seed[pathBytes] = byte(5*i + 5)
 		seeds = append(seeds, seed)
 	}
 	return seeds
@@ -92,7 +117,14 @@ func (p *Prober) Try(ctx context.Context, data []byte) (*result.Finding, error) 
 		b = &b.branches[int(header[i])%len(b.branches)]
 	}
 	s, i := p.search, int(header[pathBytes])|int(header[pathBytes+1])<<8
-	_, outcome, err := s.try(ctx, s.workers[0], b.run, choice.FromBytes(slices.Clone(data)), i, new(tally))
+	r, data := b.run, slices.Clone(data)
+	source := choice.FromBytes(data)
+	if placed := r.placed; placed != nil {
+		withPlaces := *r.property
+		withPlaces.build, withPlaces.accepts = func(b *build.Builder, _ int) (spec.Case, error) { return placed.build(b, data) }, nil
+		r, source = &run{property: &withPlaces, rules: r.rules}, choice.Seeded(0, r.name, i)
+	}
+	_, outcome, err := s.try(ctx, s.workers[0], r, source, i, new(tally))
 	if outcome.Failure == nil {
 		return nil, err
 	}

@@ -37,6 +37,8 @@ type property struct {
 	// build makes case i. If accepts is set, the result must pass it.
 	build   func(b *build.Builder, i int) (spec.Case, error)
 	accepts func(*trial.Plan) bool
+	// placed, if set, takes the place of build for a fuzzer.
+	placed *placing
 }
 
 func properties(info spec.Info) []*property {

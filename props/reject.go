@@ -2,9 +2,12 @@ package props
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	"example.com/ffcheck/internal/engine/build"
 	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
@@ -16,10 +19,16 @@ func rejectProperties(info spec.Info) []*property {
 		return &property{
 			name: name, about: about, cases: cases, forms: forms, rejects: true,
 			notApplicable: when(len(forms) == 0 && reason == spec.Shape, "the evaluator takes no layers"),
-			build: func(b *build.Builder, _ int) (spec.Case, error) {
+			build: func(b *build.Builder, i int) (spec.Case, error) {
 				sample, err := b.Invalid(reason)
 				if err != nil {
 					return spec.Case{}, err
+				}
+				if twin := validTwin(sample.Network); twin != nil && i%4 == 3 { // a verdict may be cached
+					var s callList
+					s.once(twin, b.Form, sample.Rows)
+					s.call(s.add(sample.Network, b.Form), sample.Rows)
+					return s.done()
 				}
 				return single(b, sample)
 			},
@@ -36,6 +45,26 @@ func rejectProperties(info spec.Info) []*property {
 		}
 	}
 	return list
+}
+
+// validTwin returns a graph with its backward edges turned round or, failing that, fed by an input; or nil if that does not make it valid.
+func validTwin(n spec.Network) spec.Network {
+	g, ok := n.Clone().(*spec.Graph)
+	if invalid, _ := errors.AsType[*spec.InvalidError](n.Validate()); !ok || invalid == nil || !invalid.Has(spec.Cycle) && !invalid.Has(spec.Order) {
+		return nil
+	}
+	x := edit.NewIndex(g)
+	for i, e := range g.Edges {
+		if tail, head := x.Position[e.From], x.Position[e.To]; tail == head || tail > head && (x.IsInput[tail] || slices.Contains(x.Sources[tail], head)) {
+			g.Edges[i].From = g.Inputs[0]
+		} else if tail > head {
+			g.Edges[i].From, g.Edges[i].To = e.To, e.From
+		}
+	}
+	if g.Validate() != nil {
+		return nil
+	}
+	return g
 }
 
 // wrongLength may come after a right call, since a library may only check its first.

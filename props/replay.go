@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"example.com/ffcheck/internal/engine/triage"
 	"example.com/ffcheck/internal/engine/trial"
@@ -43,9 +44,13 @@ func (c Config) Replay(ctx context.Context, open spec.Factory, cases ...spec.Cas
 
 func (s *session) replayOne(ctx context.Context, p *trial.Plan, rounded bool) error {
 	outcome, err := s.runner.Run(ctx, p)
-	tries := 1
-	for ; p.Case.Callers > 1 && tries < 4*triage.Retries && outcome.Failure == nil && err == nil; tries++ {
-		outcome, err = s.runner.Run(ctx, p) // a race needs its chance
+	const flakyTries, flakyTime = 5000, 10 * time.Second
+	tries, started := 1, time.Now()
+	again := func() bool { // a race needs its chance, and so does any flaky bug
+		return p.Case.Callers > 1 && tries < 4*triage.Retries || p.Case.Flaky && tries < flakyTries && time.Since(started) < flakyTime
+	}
+	for ; again() && outcome.Failure == nil && err == nil; tries++ {
+		outcome, err = s.runner.Run(ctx, p)
 	}
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package props
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"example.com/ffcheck/internal/engine/build"
@@ -16,11 +17,11 @@ func stateProperties(info spec.Info) []*property {
 	list := []*property{
 		{name: "state/repeat", cases: 150, forms: info.Forms, about: "calls", build: repeatedCalls},
 		{
-			name: "state/batch", cases: 150, forms: info.Forms, about: "batch", near: []string{"batch-change"}, build: changingBatches,
+			name: "state/batch", cases: 150, forms: info.Forms, about: "batch", near: []string{"batch-change"}, build: changingBatches, placed: placedCalls(1),
 			notApplicable: when(info.Limits.Batch == 1, "the batch is limited to 1"),
 		},
 		{
-			name: "state/interleave", cases: 200, forms: info.Forms, about: "live", near: []string{"loads"}, build: sideBySide,
+			name: "state/interleave", cases: 200, forms: info.Forms, about: "live", near: []string{"loads"}, build: sideBySide, placed: placedCalls(4),
 			notApplicable: when(info.Limits.Live == 1, "only one network may be loaded at once"),
 		},
 		{
@@ -86,8 +87,23 @@ func (l *loaded) almostSameRows() [][]float64 {
 	return rows
 }
 
+// drift moves one input of a single row by ever larger steps, as a controller's does. A skipped update shows at one of them.
+func (l *loaded) drift() (spec.Case, error) {
+	row, place := l.Sample.Rows[0], l.Int(0, len(l.Sample.Rows[0])-1)
+	l.call(0, [][]float64{row})
+	for power := -40; power < 0; power += 2 {
+		moved := slices.Clone(row)
+		moved[place] = l.Info.Precision.Round(row[place] + math.Ldexp(l.Real(1, 2), power))
+		l.call(0, [][]float64{moved})
+	}
+	return l.done()
+}
+
 func repeatedCalls(b *build.Builder, i int) (spec.Case, error) {
 	l := load(b)
+	if i%10 == 4 {
+		return l.drift()
+	}
 	count := b.Size(2, 7)
 	if i%30 == 29 { // past a small counter or ring
 		count = []int{20, 70, 270, 1030, 4200}[i/30%5]

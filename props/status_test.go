@@ -106,3 +106,10 @@ func TestANilNetworkIsAnError(t *testing.T) {
 }
 
 func second[T any](_ T, err error) error { return err }
+
+func TestAProberThatCanJudgeNothingIsAnError(t *testing.T) {
+	if p, err := (props.Config{Run: []string{"value"}}).NewProber(t.Context(), tabled(0.5, 0.5, 0)); err == nil {
+		p.Close()
+		t.Error("it started")
+	}
+}

@@ -76,6 +76,8 @@ func (t *tally) verdict(name string, rejects bool, findings []result.Finding) re
 		p.Status, p.Reason = result.NotApplicable, "the library cannot be handed such a case"
 	case rejects && t.handled == 0 || !rejects && t.outputs.Judged == 0:
 		p.Status, p.Reason = result.Inconclusive, "no case had an interval narrow enough to judge by"
+	case !rejects && 4*t.outputs.Inconclusive > t.outputs.Judged:
+		p.Reason = "over a fifth of the outputs had an interval too wide to judge by"
 	}
 	return p
 }

@@ -6,6 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/triage"
+	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/internal/system/gotest"
 	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/reports/result"
@@ -22,12 +25,13 @@ func Run(t *testing.T, open spec.Factory) {
 // or a known failure is skipped. A bug is shown by the first subtest that it fails, with a case file and the command that replays it.
 //
 // The evaluator lives in a copy of the test binary, which runs the test again up to this call. So a stack
-// overflow or an endless loop is a finding like any other, but the test does not see what the evaluator does to its variables.
+// overflow or an endless loop is a finding like any other. An eighth of the cases that pass there are repeated in this process.
 // One copy first runs the whole test, with this call doing nothing, to learn whether the call is in a loop.
 //
 // With FFCHECK_REPLAY=FILE in the environment, it runs only that case. With FFCHECK_UPDATE=1, it rewrites KnownFile.
 func (c Config) Test(t *testing.T, open spec.Factory) {
 	t.Helper()
+	own := open
 	if open = gotest.Isolate(t, open, c.InProcess); open == nil {
 		return
 	}
@@ -44,7 +48,9 @@ func (c Config) Test(t *testing.T, open spec.Factory) {
 	if err := s.admitKnown(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	s.subtests(t)
+	if s.subtests(t); !c.InProcess && !t.Failed() {
+		s.confirmInProcess(t, own)
+	}
 	if knownFile != "" && gotest.Updating() {
 		s.results.Findings = s.tracker.Findings()
 		gotest.WriteKnown(t, knownFile, s.results.Updated(s.Known))
@@ -96,6 +102,32 @@ func (s *search) subtests(t *testing.T) {
 	}
 	if len(s.results.Properties) > 0 && !t.Failed() && s.results.ExitStatus() == 2 {
 		t.Error("nothing was judged, or a property that applies got no case")
+	}
+}
+
+// confirmInProcess repeats some cases that passed in a copy of the test binary, which cannot know all that happened in this one.
+func (s *search) confirmInProcess(t *testing.T, open spec.Factory) {
+	const share = 8
+	if slices.ContainsFunc(s.Known, func(k result.Known) bool { return k.Flaky || len(k.Case.Steps) > 0 }) {
+		return // such a bug could strike any case
+	}
+	runner := &trial.Runner{Open: open, Timeout: s.Timeout}
+	defer runner.Close()
+	for _, r := range s.runs {
+		for i := 0; s.Shard.Count == 0 && r.failures == 0 && share*i < min(r.next, r.property.cases); i++ {
+			p, err := r.plan(r.rules, choice.Seeded(s.Seed, r.name, i), i)
+			if err != nil {
+				continue
+			} else if p = stripped(p, s.without); p == nil {
+				continue
+			}
+			if outcome, err := runner.Run(t.Context(), p); err != nil {
+				t.Fatal(err)
+			} else if outcome.Failure != nil {
+				t.Fatalf("%s passes in a copy of the test binary, but not in the test's own process. Set InProcess, which shrinks the case.\n%v",
+					r.name, triage.Describe(outcome.Failure, nil, false))
+			}
+		}
 	}
 }
 

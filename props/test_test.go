@@ -59,6 +59,13 @@ func TestAsAUserWould(t *testing.T) {
 			props.Config{Cases: 8, Run: []string{"value/graph"}, CaseDir: os.Getenv("CASES")}.Test(t, spec.GraphFunc(info, eval))
 		}
 		return
+	} else if os.Getenv("SIBLING") != "" {
+		eval = reference.Graph
+		t.Run("optimise", func(*testing.T) { eval = broken["value"] })
+		t.Run("check", func(t *testing.T) {
+			props.Config{Cases: 80, Run: []string{"value/graph"}}.Test(t, spec.GraphFunc(spec.Info{}, eval))
+		})
+		return
 	} else if !isBroken {
 		props.Config{Cases: 3}.Test(t, gonum.Open)
 		props.Config{Cases: 3, Run: []string{"order"}}.Test(t, gonum.Open32)
@@ -111,6 +118,13 @@ func TestALoopOverAMapChecksEachEvaluatorOnce(t *testing.T) {
 				t.Fatalf("%s: want one failure and one pass:\n%s", loop, output)
 			}
 		}
+	}
+}
+
+func TestAnEvaluatorThatDiffersFromItsCopyFails(t *testing.T) {
+	output, passed := runAsUser(t, "", "SIBLING=1")
+	if wantAll(t, output, "but not in the test's own process"); passed {
+		t.Error("it passed")
 	}
 }
 

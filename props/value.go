@@ -24,8 +24,8 @@ func valueProperties(info spec.Info) (list []*property) {
 	}
 	schedule := build.Schedule(info)
 	return append(list,
-		&property{name: "value/graph", cases: 3000, forms: build.GraphForms(info), build: randomGraph},
-		&property{name: "value/layers", cases: 3000, forms: build.LayerForms(info), build: randomLayers},
+		&property{name: "value/graph", cases: 3000, forms: build.GraphForms(info), build: randomGraph, placed: placedGraph},
+		&property{name: "value/layers", cases: 3000, forms: build.LayerForms(info), build: randomLayers, placed: placedLayers},
 		&property{
 			name: "value/exact", cases: 1000, forms: info.Forms, build: exactCase, accepts: (*trial.Plan).Exact,
 			notApplicable: when(len(build.ExactActivations(info)) == 0 && !slices.Contains(info.Forms, spec.FormMLP), "no piecewise-linear activation is declared"),
@@ -66,9 +66,16 @@ func sweep(b *build.Builder, name string, i int) (spec.Case, error) {
 // One case in so many is a pair of activations, until each pair has had its turn.
 const pairEvery = 6
 
+// Among the first cases, which are all that a slow evaluator gets, some make more of each load.
+const packedCases = 600
+
 func randomGraph(b *build.Builder, i int) (spec.Case, error) {
 	if i%(pairEvery/2) == 2 && i/pairEvery < build.Pairs(b.Info) && b.Info.Limits.WidthMultiple <= 1 && b.Info.Limits.Width != 1 {
 		return single(b, b.Pair(i/pairEvery, i%pairEvery == 2))
+	}
+	if i%3 == 1 && i < packedCases {
+		s := b.Packed(8, b.SmallBatch())
+		return single(b, build.Sample{Network: b.SometimesShuffled(s.Network), Rows: s.Rows})
 	}
 	frame := b.Graph
 	if b.Chance(0.1) {
@@ -84,12 +91,26 @@ func randomLayers(b *build.Builder, i int) (spec.Case, error) {
 		return single(b, b.Pair(i/pairEvery, false))
 	}
 	f := b.Layers(1)
+	if i%3 == 1 && i < packedCases {
+		return batchSweep(b, f)
+	}
 	batch := b.SmallBatch()
 	if b.Chance(0.1) {
 		batch = b.Batch(f.Widths()[b.Int(0, len(f.Widths())-1)])
 	}
 	rows := b.Fill(f, batch)
 	return single(b, build.Sample{Network: f.Network(b.Form), Rows: rows})
+}
+
+// batchSweep calls one network with batches of one row, a few, and many.
+func batchSweep(b *build.Builder, f *build.Frame) (spec.Case, error) {
+	var s callList
+	rows := b.Fill(f, b.Batch(b.Int(9, 40)))
+	network := s.add(f.Network(b.Form), b.Form)
+	for _, batch := range []int{1, b.Int(2, 8), f.Widths()[b.Int(0, len(f.Widths())-1)], len(rows)} {
+		s.call(network, rows[:min(batch, len(rows))])
+	}
+	return s.done()
 }
 
 func exactCase(b *build.Builder, _ int) (spec.Case, error) {

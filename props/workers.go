@@ -116,6 +116,8 @@ func (s *search) runUntilFailure(ctx context.Context, r *run, end int) (failed [
 const (
 	crashesBeforeAvoiding, mostCrashes = 2, 8
 	hangsBeforeAvoiding, mostHangs     = 1, 3
+	// A run that is not failing anyway goes on for longer.
+	mostKnownCrashes = 64
 )
 
 // try runs case i, unless it cannot be made.
@@ -131,7 +133,7 @@ func (s *search) try(ctx context.Context, w *worker, r *run, source *choice.Sour
 	}
 	p := stripped(whole, s.without)
 	if p != nil && (r.crashes >= crashesBeforeAvoiding || r.hangs >= hangsBeforeAvoiding) {
-		p = s.tracker.Avoid(p)
+		p = s.tracker.Avoid(p, r.withoutOneOf)
 	}
 	if p == nil || r.rejects && p.Kinds&trial.Invalid == 0 {
 		t.leftOut++
@@ -160,7 +162,7 @@ func (s *search) file(ctx context.Context, r *run, f *trial.Failure) (*triage.Fi
 	switch {
 	case r.hangs >= mostHangs || r.hangs > 0 && !s.runner.HasPassed():
 		r.end, r.ended = 0, "it ended early, since the evaluator keeps hanging"
-	case r.crashes >= mostCrashes:
+	case r.crashes >= mostKnownCrashes || r.crashes >= mostCrashes && !finding.Known():
 		r.end, r.ended = 0, "it ended early, since the evaluator keeps having to be restarted"
 	case s.tracker.Full():
 		r.end, r.ended = 0, fmt.Sprintf("it ended early, since there are %d findings already", triage.MostFindings)

@@ -20,6 +20,8 @@ type Case struct {
 	OverwriteArguments bool
 	// Callers, if above 1, is the number of goroutines that then repeat the calls to Network at once.
 	Callers int
+	// Flaky says that the case does not fail every time, so that a replay repeats it.
+	Flaky bool
 }
 
 // An OtherNetwork is a further network in a case.

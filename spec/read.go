@@ -40,7 +40,7 @@ var (
 	layerKeys   = []string{"weights", "biases", "activation", "alpha"}
 	vertexKeys  = []string{"id", "bias", "activation", "alpha"}
 	edgeKeys    = []string{"from", "to", "weight"}
-	caseKeys    = []string{"format", "property", "network", "inputs", "form", "encoding", "others", "steps", "overwrite_arguments", "callers"}
+	caseKeys    = []string{"format", "property", "network", "inputs", "form", "encoding", "others", "steps", "overwrite_arguments", "callers", "flaky"}
 	otherKeys   = []string{"network", "form"}
 	callKeys    = []string{"network", "inputs", "chained", "close"}
 )
@@ -210,6 +210,8 @@ func readCase(r *jsonfile.Reader) (c Case) {
 			c.Steps = jsonfile.List(r, limit.Steps, readCall)
 		case "overwrite_arguments":
 			c.OverwriteArguments = r.Bool()
+		case "flaky":
+			c.Flaky = r.Bool()
 		case "callers":
 			c.Callers = r.Integer(maxCallers)
 		}

@@ -99,6 +99,7 @@ func (c Case) MarshalJSON() ([]byte, error) {
 		b = appendList(key(b, "steps"), c.Steps, appendCall)
 	}
 	b = appendFlag(b, "overwrite_arguments", c.OverwriteArguments)
+	b = appendFlag(b, "flaky", c.Flaky)
 	if c.Callers > 0 {
 		b = strconv.AppendInt(key(b, "callers"), int64(c.Callers), 10)
 	}

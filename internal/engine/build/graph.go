@@ -153,3 +153,30 @@ func (w *wiring) connectUnused() {
 		}
 	}
 }
+
+// Packed sets several small graphs side by side, each with a profile of its own, so that one load tries them all.
+func (b *Builder) Packed(count, batch int) Sample {
+	packed, rows := &Frame{}, make([][]float64, batch)
+	for range b.cappedSize(count, 0) {
+		f, offset := b.Graph(), len(packed.units)
+		for i, row := range b.Fill(f, batch) {
+			rows[i] = append(rows[i], row...)
+		}
+		moved := func(vertices []int) (to []int) {
+			for _, v := range vertices {
+				to = append(to, v+offset)
+			}
+			return to
+		}
+		for _, u := range f.units {
+			u.sources = moved(u.sources)
+			packed.units = append(packed.units, u)
+		}
+		packed.inputs, packed.outputs = append(packed.inputs, moved(f.inputs)...), append(packed.outputs, moved(f.outputs)...)
+		if b.rescaling = 0; !b.Info.OneActivation {
+			b.drawPalette(b.Info.Activations)
+		}
+		b.drawStyles()
+	}
+	return Sample{packed.Graph(), rows}
+}

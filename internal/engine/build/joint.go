@@ -45,9 +45,10 @@ func (b *Builder) corners(entry int) Sample {
 var products = [][]int{
 	{104, 104, 104}, {104, 104, 104}, {1024, 34, 34}, {300, 30, 120}, {40, 300, 90}, {6, 430, 430}, {34, 40, 800}, {165, 165, 165},
 	{1, 2100, 34}, {1, 34, 2100}, {2, 135, 135, 135, 135, 135}, {1, 560, 560},
+	{34, 1100, 30}, {34, 30, 1100}, {260, 600, 7}, {70, 2100, 8},
 }
 
-// product makes the sizes odd in the first round of the products, and any in the second.
+// product makes the sizes odd in the first round of the products, and any in what follows.
 func (b *Builder) product(entry int) Sample {
 	var sizes []int
 	for _, least := range products[entry%len(products)] {

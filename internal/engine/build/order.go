@@ -83,9 +83,10 @@ var numberLike = []func(k int) string{
 // Renamed returns g with other names: the same ones on other vertices, numbers, long ones, or awkward ones.
 func (b *Builder) Renamed(g *spec.Graph) *spec.Graph {
 	g = g.Clone().Graph()
-	scheme, names := b.Int(0, 6), map[string]string{}
+	scheme, names := b.Int(0, 7), map[string]string{}
 	prefix := strings.Repeat("layer/dense_", choice.Pick(b.Source, 1, 3, 6, 24))
 	awkward := awkwardNames[choice.Pick(b.Source, 0, 0, 8, 14, 22):]
+	separator := choice.Pick(b.Source, "", "", "_", "-", "->", ":", ",", "/", " ")
 	spellings := edit.Permuted(numberLike, b.Perm(len(numberLike)))[:choice.Pick(b.Source, 2, 4, len(numberLike))]
 	if b.Chance(0.7) && !slices.ContainsFunc(spellings, func(spell func(int) string) bool { return spell(1) == "1" }) {
 		spellings[0] = strconv.Itoa
@@ -103,6 +104,8 @@ func (b *Builder) Renamed(g *spec.Graph) *spec.Graph {
 			name = awkward[k]
 		case scheme == 3:
 			name = "v" + name
+		case scheme == 7 && len(g.Vertices) < 1<<6: // two edges' ends then join to one text
+			name = "1" + strings.Repeat(separator+"1", k)
 		case scheme >= 5 && len(g.Vertices) < 1<<8:
 			name = spellings[k%len(spellings)](k / len(spellings))
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/ffcheck/internal/engine/trial"
+	"example.com/ffcheck/spec"
 )
 
 // ofOrder marks the errors that are linked to one of the size own, by steps in size that one bug could make.
@@ -122,4 +123,47 @@ func outwards(x, direction, margin float64) float64 {
 		return rounded + 0 // not -0
 	}
 	return x
+}
+
+// stretchAround returns the need for the failing arguments around one, for a symptom that ends a call and so allows no sweep.
+func (x *Probe) stretchAround(a spec.Activation, at float64) Need {
+	need := Need{Feature: a.Name, From: x.endFrom(a, at, -1), To: x.endFrom(a, at, 1)}
+	if x.OutOfTime() {
+		return Need{Feature: a.Name}
+	} else if inRange(need, 0) || !x.Fails(x.neuron(a, -at)) {
+		return need
+	}
+	near, far := need.From, need.To
+	if at < 0 {
+		near, far = far, near
+	}
+	if need.From, need.To = new(math.Abs(*near)), new(-math.Abs(*near)); far != nil {
+		need.To, need.Mirrored = new(math.Abs(*far)), true
+	}
+	return need
+}
+
+// endFrom walks from a failing argument, by ever longer steps, to the first two that pass. It returns nil if it finds none.
+func (x *Probe) endFrom(a spec.Activation, failing, direction float64) *float64 {
+	fails := func(argument float64) bool { return !x.OutOfTime() && x.Fails(x.neuron(a, argument)) }
+	scale, largest := max(math.Abs(failing), 1), x.Plan.Rules.Format().Largest()/64
+	for step := scale / 16; step < largest && !x.OutOfTime(); step *= max(4, step/scale) {
+		passing := failing + direction*step
+		if failing*passing < 0 && !fails(0) { // a step must not leap over the ordinary arguments
+			passing = 0
+		} else if fails(passing) || fails(passing+direction*step/4) {
+			failing = passing
+			continue
+		}
+		for i := 0; i < 24 && math.Abs(passing-failing) > max(math.Abs(failing)/8, 1.0/64); i++ {
+			middle := math.Sinh((math.Asinh(passing) + math.Asinh(failing)) / 2) // which halves the exponent of a large number
+			if fails(middle) {
+				failing = middle
+			} else {
+				passing = middle
+			}
+		}
+		return new(outwards(passing, direction, math.Abs(passing-failing)))
+	}
+	return nil
 }

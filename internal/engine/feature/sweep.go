@@ -15,14 +15,17 @@ import (
 
 // narrowArgument finds where a needed activation is wrong, and by how much, if it is wrong in a neuron on its own.
 func narrowArgument(x *Probe, need Need) (narrowed Need, alone bool) {
-	if x.Symptom != result.WrongValue || len(x.Plan.Calls) > 1 {
+	if len(x.Plan.Calls) > 1 {
 		return need, false
 	}
 	eachArgument(x.Plan, x.Plan.Final(), need.Feature, func(_ int, a spec.Activation, sum judge.Interval) {
 		if alone || x.OutOfTime() || !x.Fails(x.neuron(a, sum.Mid)) {
 			return
 		}
-		alone = true
+		if alone = true; x.Symptom != result.WrongValue {
+			need = x.stretchAround(a, sum.Mid)
+			return
+		}
 		arguments, sizes := x.sweep(a, sum.Mid)
 		own := slices.Index(arguments, x.Plan.Rules.Info.Precision.Round(sum.Mid))
 		if x.OutOfTime() || own < 0 || sizes[own] == 0 {

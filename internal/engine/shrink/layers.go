@@ -52,7 +52,7 @@ func (s *shrinker) rebalance(boundary int) {
 	area := widths[short] * widths[long]
 	side := int(math.Sqrt(float64(area)))
 	for width := side + 2; width > max(widths[short], side-8); width-- {
-		for extra := range 2 {
+		for extra := -1; extra <= 1; extra++ {
 			if s.reshape(edit.OnLayers(func(n *edit.Net, ls spec.Layers) {
 				if boundary < len(ls) {
 					n.Resize(short, width)

@@ -57,6 +57,7 @@ func AppendNamed(findings []result.Finding, f result.Finding) []result.Finding {
 // Describe returns a failure as a finding that accounts for no case yet.
 func Describe(f *trial.Failure, needs []result.Need, flaky bool) result.Finding {
 	c := f.Plan.Case
+	c.Flaky = flaky && c.Callers <= 1
 	// A case may have shrunk to its invalid call alone.
 	if own, ok := rejections[f.Plan.Final().Kind]; ok && c.Property == "state/recover" {
 		c.Property = own

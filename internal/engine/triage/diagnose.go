@@ -2,7 +2,6 @@ package triage
 
 import (
 	"slices"
-	"strconv"
 	"time"
 
 	"example.com/ffcheck/internal/engine/edit"
@@ -44,6 +43,7 @@ func (x tester) diagnose(f *Finding) {
 		f.needs = []result.Need{need}
 		return
 	} else if f.flaky {
+		f.size = flakySize(f.failure)
 		return
 	}
 	for _, need := range feature.SurveyOf(d.Plan).Present() {
@@ -70,40 +70,6 @@ func (x tester) diagnose(f *Finding) {
 	if x.err == nil {
 		f.needs, f.size = d.needs, d.size(f.failure)
 	}
-}
-
-// slight is the size under which an error looks like one of rounding.
-const slight = 0x1p-10
-
-// size returns the size of the bug's errors. A lost term can be small by chance, so without a sweep
-// only an error that stays very small under other numbers has a size.
-func (d *diagnosis) size(own *trial.Failure) float64 {
-	size, largest := d.Swept, trial.AnySize/trial.Order
-	if size == 0 {
-		size, largest = own.Size(), slight
-		// Such a bug strikes numbers of many sizes, or already says how many bits are right.
-		if slices.ContainsFunc(d.needs, func(need result.Need) bool {
-			return isNumber(need) && feature.SpecificityOf(need) == feature.Distinctive
-		}) {
-			return trial.AnySize
-		}
-		failing := 0
-		for variant := 0; variant < 8 && size < largest; variant++ {
-			if p := d.Plan.Edited(edit.Varied(d.Plan.Case, edit.AnyRole, variant)); p == nil {
-				continue
-			} else if f := d.Run(p).Failure; f != nil && d.Unexplained(f) {
-				size, failing = max(size, f.Size()), failing+1
-			}
-		}
-		if failing < 3 {
-			return trial.AnySize
-		}
-	}
-	if size >= largest || d.OutOfTime() {
-		return trial.AnySize
-	}
-	size, _ = strconv.ParseFloat(strconv.FormatFloat(size, 'g', 2, 64), 64) // for people to read
-	return size
 }
 
 // dropTradable drops and returns the needs that a case can do without, once it is larger in another direction.

@@ -32,9 +32,9 @@ func (x tester) investigate(f *trial.Failure) *Finding {
 	finding := &Finding{failure: f, symptom: f.Symptom, size: trial.AnySize}
 	x, reproduced := x.reproduce(finding, deadline)
 	if !reproduced {
-		finding.flaky = x.err == nil
+		finding.flaky, finding.size = x.err == nil, flakySize(f)
 		// What came before may have been too much to replay.
-		if i := slices.IndexFunc(x.findings, func(old *Finding) bool { return old.symptom == f.Symptom && old.strikesAnyCase() }); i >= 0 {
+		if i := slices.IndexFunc(x.findings, func(old *Finding) bool { return old.strikesAnyCase() && old.resembles(f) }); i >= 0 {
 			finding.repeats = x.findings[i]
 		}
 		return finding
@@ -75,7 +75,7 @@ func (x tester) reproduce(finding *Finding, deadline time.Time) (tester, bool) {
 		return x, true
 	}
 	// Flaky bugs with one symptom cannot be told apart, so this counts as the earlier one.
-	if slices.ContainsFunc(x.findings, func(old *Finding) bool { return old.symptom == f.Symptom && old.flaky && old.strikesAnyCase() }) {
+	if slices.ContainsFunc(x.findings, func(old *Finding) bool { return old.flaky && old.strikesAnyCase() && old.resembles(f) }) {
 		return x, false
 	}
 	for length := 1; f.Plan.Case.Callers <= 1 && time.Now().Before(deadline); length *= 4 {

@@ -16,7 +16,12 @@ type inquiry struct {
 	err error
 	// effort counts calls to the evaluator, with restarts and hangs at what they cost.
 	effort int
+	// insists says that a flaky bug is about, so that a plan only fails if it does so every time.
+	insists bool
 }
+
+// steadyRuns is how many more times a plan must fail where an inquiry insists.
+const steadyRuns = 5
 
 const restartEffort, hangEffort = 150, 4000
 
@@ -49,6 +54,10 @@ func (x tester) outcome(p *trial.Plan) (outcome trial.Outcome) {
 		sent = x.Runner.WithShortTimeouts(p, 20)
 	}
 	for try := 0; try <= x.retries && x.err == nil && outcome.Failure == nil; try++ {
+		outcome, x.err = x.Runner.Run(x.ctx, sent)
+		x.effort += len(p.Calls)
+	}
+	for try := 0; try < steadyRuns && x.insists && x.retries == 0 && x.err == nil && outcome.Failure != nil; try++ {
 		outcome, x.err = x.Runner.Run(x.ctx, sent)
 		x.effort += len(p.Calls)
 	}

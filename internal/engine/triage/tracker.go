@@ -50,6 +50,12 @@ func (t *Tracker) Full() bool {
 func (t *Tracker) Add(ctx context.Context, f *trial.Failure) (*Finding, error) {
 	x, property := t.newTester(ctx), f.Plan.Case.Property
 	f = x.oneAtATime(f)
+	if i := slices.IndexFunc(t.findings, func(old *Finding) bool { return old.flaky && old.strikesAnyCase() && old.resembles(f) }); i >= 0 {
+		if x.insists = true; x.runLastCall(f.Plan) == nil {
+			t.findings[i].Count(Strike{Property: property, Cases: 1})
+			return t.findings[i], x.err
+		}
+	}
 	var filed *Finding
 	// Shrinking can move from one bug to another, so the case is looked at again after each new finding.
 	for range 4 {
@@ -95,7 +101,8 @@ func (x tester) assumedRepeat(f *trial.Failure) *Finding {
 		switch {
 		case !spent || !old.resembles(f):
 		case old.Known() && old.known.Error > 0: // a mistake here would be a wrong pass
-			if survey.Has(old.needs...) || old.strikesAnyCase() && (tester{inquiry: x.inquiry, fresh: true}).run(f.Plan) == nil {
+			anyCase := old.strikesAnyCase()
+			if survey.Has(old.needs...) && (len(old.needs) > 0 || !anyCase) || anyCase && x.passesAlone(f.Plan) {
 				return old
 			}
 		case old.strikesAnyCase() || survey.Has(old.needs[:min(len(old.needs), 1)]...):
@@ -105,12 +112,23 @@ func (x tester) assumedRepeat(f *trial.Failure) *Finding {
 	return nil
 }
 
-// Avoid takes the needs of crashes and hangs out of p, since each costs a restart.
+// passesAlone reports whether p's last call can pass on a fresh evaluator.
+func (x tester) passesAlone(p *trial.Plan) bool {
+	const tries = 4
+	for range tries {
+		if (tester{inquiry: x.inquiry, fresh: true}).runLastCall(p) == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// Avoid has remove take the needs of crashes and hangs out of p, since each costs a restart.
 // It returns nil if they cannot be taken out, and p itself if it has none.
-func (t *Tracker) Avoid(p *trial.Plan) *trial.Plan {
+func (t *Tracker) Avoid(p *trial.Plan, remove func(*trial.Plan, []result.Need) *trial.Plan) *trial.Plan {
 	for _, f := range t.findings {
 		if p != nil && slices.ContainsFunc(f.symptoms(), trial.Fatal) && len(f.needs) > 0 && feature.SurveyOf(p).Has(f.needs...) {
-			p = feature.Remove(p, f.needs[0])
+			p = remove(p, f.needs)
 		}
 	}
 	return p

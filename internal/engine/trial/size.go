@@ -3,6 +3,7 @@ package trial
 import (
 	"math"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/reports/result"
@@ -57,7 +58,8 @@ func (f *Failure) Within(size float64) bool {
 	const fewestBits = 4
 	rules, c := *f.Plan.Rules, f.Plan.Case
 	rules.Info.Limits.Sum, rules.Standard.Tight = 0, false
-	rules.Standard.Bits, rules.Standard.Folds = max(-math.Ilogb(allowed), fewestBits), true // where it folds, no sum is exact
+	rules.Standard.Bits, rules.Standard.Folds = max(-math.Ilogb(allowed), fewestBits), true                             // where it folds, no sum is exact
+	rules.Standard.Precision = spec.Precision(arithmetic.Narrowest(min(rules.Standard.Bits, rules.Format().Bits)).Name) // with less range too
 	rules.Standard.ActivationError = map[string]float64{}
 	for _, a := range (&edit.Net{Network: c.Network}).AppendActivations(nil) {
 		errors := rules.Standard.ActivationError

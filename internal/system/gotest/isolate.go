@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -108,7 +109,8 @@ type remote struct {
 func startCopy(c call) (*remote, error) {
 	wanted, _ := json.Marshal(c) // plain fields cannot fail
 	// A data race must end the copy, or no one would hear of it.
-	process, err := child.Start(command(c.pattern()), callVariable+"="+string(wanted), "GORACE=halt_on_error=1 atexit_sleep_ms=0 "+os.Getenv("GORACE"))
+	process, err := child.Start(command(c.pattern()), callVariable+"="+string(wanted), fmt.Sprint("GOMAXPROCS=", runtime.GOMAXPROCS(0)),
+		"GORACE=halt_on_error=1 atexit_sleep_ms=0 "+os.Getenv("GORACE"))
 	if err != nil {
 		return nil, err
 	}
