@@ -28,12 +28,20 @@ func TestCatalogue(t *testing.T) {
 }
 
 func TestUnseenStandApart(t *testing.T) {
+	standApart(t, faults.Unseen(), faults.All())
+}
+
+func TestHeldOutStandApart(t *testing.T) {
+	standApart(t, faults.HeldOut(), slices.Concat(faults.All(), faults.Unseen()))
+}
+
+func standApart(t *testing.T, set, others []faults.Fault) {
+	t.Helper()
 	names := map[string]bool{}
-	for _, f := range faults.All() {
+	for _, f := range others {
 		names[f.Name] = true
 	}
-	unseen := faults.Unseen()
-	for _, f := range unseen {
+	for _, f := range set {
 		if names[f.Name] {
 			t.Errorf("two faults are named %s", f.Name)
 		}
@@ -41,13 +49,13 @@ func TestUnseenStandApart(t *testing.T) {
 			t.Errorf("%s is not blind", f.Name)
 		}
 	}
-	if len(unseen) != 40 {
-		t.Errorf("%d faults, want 40", len(unseen))
+	if len(set) != 40 {
+		t.Errorf("%d faults, want 40", len(set))
 	}
 }
 
 func TestWitnesses(t *testing.T) {
-	for _, f := range slices.Concat(faults.All(), faults.Unseen()) {
+	for _, f := range slices.Concat(faults.All(), faults.Unseen(), faults.HeldOut()) {
 		t.Run(f.Name, func(t *testing.T) {
 			for seed := range uint64(8) {
 				i := f.Draw(seed)
