@@ -27,35 +27,27 @@ func TestCatalogue(t *testing.T) {
 	}
 }
 
-func TestUnseenStandApart(t *testing.T) {
-	standApart(t, faults.Unseen(), faults.All())
-}
-
-func TestHeldOutStandApart(t *testing.T) {
-	standApart(t, faults.HeldOut(), slices.Concat(faults.All(), faults.Unseen()))
-}
-
-func standApart(t *testing.T, set, others []faults.Fault) {
-	t.Helper()
-	names := map[string]bool{}
-	for _, f := range others {
+func TestUnseenFaultsStandApart(t *testing.T) {
+	names, rounds := map[string]bool{}, map[string]int{}
+	for _, f := range faults.All() {
 		names[f.Name] = true
 	}
-	for _, f := range set {
-		if names[f.Name] {
-			t.Errorf("two faults are named %s", f.Name)
+	for _, f := range faults.Unseen() {
+		if names[f.Name] || !f.Blind {
+			t.Errorf("%s shares its name, or is not blind", f.Name)
 		}
-		if names[f.Name] = true; !f.Blind {
-			t.Errorf("%s is not blind", f.Name)
-		}
+		names[f.Name] = true
+		rounds[f.Kind]++
 	}
-	if len(set) != 40 {
-		t.Errorf("%d faults, want 40", len(set))
+	for round, count := range rounds {
+		if count != 40 {
+			t.Errorf("%s has %d faults, want 40", round, count)
+		}
 	}
 }
 
 func TestWitnesses(t *testing.T) {
-	for _, f := range slices.Concat(faults.All(), faults.Unseen(), faults.HeldOut()) {
+	for _, f := range slices.Concat(faults.All(), faults.Unseen()) {
 		t.Run(f.Name, func(t *testing.T) {
 			for seed := range uint64(8) {
 				i := f.Draw(seed)

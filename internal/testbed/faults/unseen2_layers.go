@@ -9,7 +9,7 @@ import (
 )
 
 // Bugs of matrix kernels, and of the passes that choose among them.
-var heldOutLayers = []entry{
+var unseen2Layers = []entry{
 	{"relu-after-each-panel", blind, layers32, "value/layers",
 		"A long sum is accumulated in panels, and the fused relu runs after each panel instead of the last.",
 		func(d *drawer) bug {

@@ -7,7 +7,7 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-var unseenStates = []entry{
+var unseen1States = []entry{
 	{"incremental-deadband", blind, layers32, "state/repeat", "updates a single row incrementally, and ignores inputs that hardly moved", func(d *drawer) bug {
 		epsilon := pick(d, "epsilon", 1e-3, 1e-4, 1e-5)
 		witness := after(through(identity, 0x1p-17), column(0))

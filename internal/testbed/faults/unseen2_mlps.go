@@ -10,7 +10,7 @@ import (
 )
 
 // Bugs of embedded runtimes, code generators and their caches.
-var heldOutMLPs = []entry{
+var unseen2MLPs = []entry{
 	{"table-lacks-last-knot", blind, mlp32, "value/layers",
 		"An activation's table has as many entries as cells, so the last cell interpolates towards the 0 behind it.",
 		func(d *drawer) bug {

@@ -9,7 +9,7 @@ import (
 )
 
 // Bugs of graph optimisers, memory planners and NEAT libraries.
-var heldOutGraphs = []entry{
+var unseen2Graphs = []entry{
 	{"merge-blind-to-alpha", blind, graph64, "value/graph",
 		"Equal vertices are merged by a key that has the activation's name but not its alpha.",
 		func(*drawer) bug {

@@ -10,7 +10,7 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-var unseenKernels = []entry{
+var unseen1Kernels = []entry{
 	{"scale-through-rectifier", blind, layers64, "value/layers", "folds a diagonal layer into the rectifier before it, even where the scale is negative", func(*drawer) bug {
 		ls := dense(1, 2, 2)
 		ls[0].Activation, ls[1].Weights = relu, [][]float64{{1, 0}, {0, -1}}
