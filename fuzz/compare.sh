@@ -1,21 +1,25 @@
 #!/usr/bin/env bash
-# Times go test -fuzz and plain generation, on one core each, on the faults of hidden_test.go.
-# Usage: fuzz/compare.sh [SECONDS for each attempt]
+# Counts the executions that go test -fuzz and plain generation take, on one core each, for the faults of hidden_test.go.
+# Usage: fuzz/compare.sh [MOST EXECUTIONS [FAULT...]]
 set -euo pipefail
-limit=${1:-30}s
+most=${1:-200000}
+faults=("${@:2}")
+[ ${#faults[@]} -gt 0 ] || faults=(one-width four-widths five-activations six-mixed six-widths four-inputs one-weight)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$(dirname "$0")"
-go test -c -fuzz=FuzzHidden -o "$work/guided"
+go test -c -fuzz=FuzzHidden -o "$work/guided" \
+	-gcflags=example.com/ffcheck/...=-d=libfuzzer=0 -gcflags=example.com/ffcheck/fuzz=-d=libfuzzer
 go test -c -o "$work/plain"
 
+# attempt prints the last count that the pattern finds in the command's output.
 attempt() {
-	local dir TIMEFORMAT='%1R s'
+	local dir pattern=$1
 	dir=$(mktemp -d -p "$work")
-	if { time (cd "$dir" && "$@" >log 2>&1); } 2>"$dir/time"; then
-		echo "not in $limit"
+	if (cd "$dir" && "${@:2}" >log 2>&1); then
+		echo "not found"
 	elif grep -q wrong-value "$dir/log"; then
-		cat "$dir/time"
+		grep -oE "$pattern" "$dir/log" | tail -1 | tr -dc 0-9
 	else
 		cat "$dir/log" >&2
 		echo "did not run"
@@ -23,12 +27,12 @@ attempt() {
 }
 
 echo '| Fault | go test -fuzz | Plain generation |'
-echo '|---|---|---|'
-for HIDDEN in one-width four-widths five-activations four-inputs one-weight; do
-	export HIDDEN LIMIT=$limit
-	attempt "$work/guided" -test.run='^$' -test.fuzz=FuzzHidden -test.fuzztime="$limit" -test.fuzzminimizetime=1x \
-		-test.parallel=1 -test.fuzzcachedir=cache >"$work/guided.time" &
-	plain=$(GOMAXPROCS=1 attempt "$work/plain" -test.run='^TestHidden$')
+echo '|---|--:|--:|'
+for HIDDEN in "${faults[@]}"; do
+	export HIDDEN CASES=$most
+	attempt 'execs: [0-9]+' "$work/guided" -test.run='^$' -test.fuzz=FuzzHidden -test.fuzztime="${most}x" -test.fuzzminimizetime=1x \
+		-test.parallel=1 -test.fuzzcachedir=cache >"$work/guided.count" &
+	plain=$(GOMAXPROCS=1 attempt 'case [0-9]+ fails' "$work/plain" -test.run='^TestHidden$')
 	wait
-	echo "| $HIDDEN | $(cat "$work/guided.time") | $plain |"
+	echo "| $HIDDEN | $(cat "$work/guided.count") | $plain |"
 done

@@ -121,8 +121,15 @@ func repeatedCalls(b *build.Builder, i int) (spec.Case, error) {
 	return l.done()
 }
 
-func changingBatches(b *build.Builder, _ int) (spec.Case, error) {
+func changingBatches(b *build.Builder, i int) (spec.Case, error) {
 	l := load(b)
+	if i%15 == 7 { // more sizes than a cache of plans holds, and then each again
+		pool := l.fresh(36)
+		for _, size := range slices.Concat(b.Perm(len(pool)), b.Perm(len(pool))) {
+			l.call(0, pool[:size+1])
+		}
+		return l.done()
+	}
 	largest := choice.Pick(b.Source, 3, 5, 9, 9, 20, 40, 70)
 	pool := slices.Concat(l.Sample.Rows, l.fresh(largest))
 	for range b.Size(2, 5) {
@@ -196,6 +203,10 @@ func afterBadCall(b *build.Builder, _ int) (spec.Case, error) {
 	case kind < 3 && b.Info.Limits.Sum == 0:
 		rows := l.fresh(choice.Pick(b.Source, 1, len(l.Sample.Rows), 3))
 		rows[b.Int(0, len(rows)-1)] = b.OverflowingRow(d)
+		if b.Chance(0.25) { // large batches have kernels of their own
+			l.Sample.Rows = l.fresh(b.Int(8, 70))
+			rows = slices.Concat(rows, l.Sample.Rows[min(len(rows), len(l.Sample.Rows)):])
+		}
 		l.call(0, rows)
 	case kind == 3 || len(l.calls) > 0 && b.Info.Limits.Live == 1:
 		l.call(0, b.WrongLength(l.Sample.Rows))

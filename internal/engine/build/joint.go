@@ -1,6 +1,8 @@
 package build
 
 import (
+	"slices"
+
 	"example.com/ffcheck/internal/engine/choice"
 	"example.com/ffcheck/spec"
 )
@@ -44,7 +46,7 @@ func (b *Builder) corners(entry int) Sample {
 // products are a batch and widths whose product passes 2^20, or whose weights pass 2^16, by each way of getting there.
 var products = [][]int{
 	{104, 104, 104}, {104, 104, 104}, {1024, 34, 34}, {300, 30, 120}, {40, 300, 90}, {6, 430, 430}, {34, 40, 800}, {165, 165, 165},
-	{1, 2100, 34}, {1, 34, 2100}, {2, 135, 135, 135, 135, 135}, {1, 560, 560},
+	{1, 2100, 34}, {1, 34, 2100}, {2, 150, 150, 150, 150, 9}, {1, 560, 560},
 	{34, 1100, 30}, {34, 30, 1100}, {260, 600, 7}, {70, 2100, 8},
 }
 
@@ -63,6 +65,15 @@ func (b *Builder) product(entry int) Sample {
 	}
 	exact := b.sometimesExact(1)
 	return b.fillLarge(b.Shaped(sizes[1:]...), sizes[0], exact)
+}
+
+// usual has hidden layers of one round width, as people train them and fused kernels expect, between ends of any size.
+func (b *Builder) usual(entry int) Sample {
+	end := func(kind int) int { return []int{b.Int(1, 4), b.Int(5, 16), b.Int(17, 70)}[kind%3] }
+	width := 8 << (entry / 9)
+	widths := slices.Concat([]int{end(entry)}, slices.Repeat([]int{width}, b.Int(1, max(min(256/width, 4), 1))), []int{end(entry / 3)})
+	exact := b.sometimesExact(0.8)
+	return b.fillLarge(b.Shaped(widths...), choice.Pick(b.Source, 1, 2, 8, 17), exact)
 }
 
 // manyEdges is a sparse graph with over 2^16 edges, which are not layers.

@@ -43,6 +43,7 @@ var dimensions = []*dimension{
 	{false, numbered(len(products) + 4), (*Builder).product},
 	{false, numbered(2 * len(structures) * len(structuredSizes)), (*Builder).structured},
 	{false, roundWidths, (*Builder).sparse},
+	{false, numbered(9 * 6), (*Builder).usual},
 	{true, numbered(1), (*Builder).manyEdges},
 	{true, graphWidths, (*Builder).fanIn},
 	{true, roundWidths, (*Builder).fanOut},

@@ -178,7 +178,7 @@ func init() {
 		eachActivation(named),
 		[]*Feature{
 			smooth, dead, unreached, unusedInput, lateInput, earlyOutput, inputLabels, outputLabels, edgeOrder, names,
-			batchIsWidth, square, sameShape, batch, fanIn, width, fanOut, skipLength, depth, skipEdge, inputs, outputs, span, vertices, layerWeights, weights, work,
+			batchIsWidth, square, sameShape, batch, fanIn, width, fanOut, skipLength, depth, skipEdge, inputs, outputs, levelWidth, span, vertices, layerWeights, weights, work,
 			largeSum, large, tiny, digits,
 		},
 		spellings(),

@@ -28,7 +28,7 @@ var numberValues = []*Feature{
 	valueOf("negative-bias", "a negative bias", Incidental, edit.Bias, isNegative, negate),
 	{name: "repeated-weight", text: "two equal weights side by side", specificity: Incidental, IsNumber: true, test: hasRepeatedWeight, remove: distinctWeights},
 	{name: "repeated-row", text: "two equal rows one after the other", specificity: Incidental, IsNumber: true, test: anyCall(hasRepeatedRow), remove: distinctRows},
-	{name: "equal-layers", text: "two layers in a row with the same weights", specificity: Incidental, IsNumber: true, remove: distinctLayers,
+	{name: "equal-layers", text: "two layers in a row with the same weights", specificity: Common, IsNumber: true, remove: distinctLayers,
 		test: func(s *Survey) bool {
 			return anyOf(s.layers, func(ls *spec.Layers) bool { return anyNeighbours(*ls, sameWeights) })
 		}},

@@ -28,6 +28,17 @@ var (
 			}
 			return v - slices.Min(g.Sources[v])
 		})})
+	levelWidth = sized(Feature{name: "level-width", text: "%s neurons on one level", specificity: Common}, size{least: 3, resize: resizeLevels,
+		measure: perGraph(func(g *graphFacts) (widest int) {
+			counts := make([]int, len(g.levels)+1)
+			for v, level := range g.levels {
+				if !g.IsInput[v] {
+					counts[level]++
+					widest = max(widest, counts[level])
+				}
+			}
+			return widest
+		})})
 	skipLength = sized(Feature{name: "skip-length", text: "an edge that spans %s levels", Clause: "1.6", specificity: Common}, size{least: 3, resize: resizeSkips,
 		measure: perVertex(func(g *graphFacts, v int) (longest int) {
 			for _, u := range g.Sources[v] {
@@ -102,6 +113,26 @@ func changeWidths(p *trial.Plan, chosen func(widths []int, i int) bool) spec.Cas
 			n.Resize(i, widths[i])
 		}
 	}, nil)
+}
+
+// resizeLevels drops the last neurons of each wide level. Their heads may then move to another, so it repeats.
+func resizeLevels(p *trial.Plan, to func(int) int) spec.Case {
+	return onLayersOrGraph(p, nil, func(n *edit.Net, g *spec.Graph, _ *edit.Index) {
+		for range len(g.Vertices) {
+			x, counts := edit.NewIndex(g), map[int]int{}
+			levels := x.Levels()
+			gone := edit.Select(g, func(v int) bool {
+				if !x.IsInput[v] {
+					counts[levels[v]]++
+				}
+				return !x.IsInput[v] && to(counts[levels[v]]) < counts[levels[v]]
+			})
+			if len(gone) == 0 {
+				return
+			}
+			n.DropExposing(gone)
+		}
+	})
 }
 
 // resizeSkips moves the tails of long edges to the level that is just near enough.

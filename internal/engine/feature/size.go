@@ -212,6 +212,10 @@ func (x *Probe) narrowSize(need Need) Need {
 		need.To = new(float64(sizes[firstPass] - 1))
 		return need
 	}
+	// Growing repeats the case's numbers, so a bug that needs those very inputs gets their period.
+	if !x.failsWithOtherNumbers() {
+		return need
+	}
 	for modulus := 2; modulus <= 256; modulus++ {
 		if _, ok := periodic(seen, modulus); !ok || modulus > 33 && modulus&(modulus-1) != 0 {
 			continue
@@ -225,6 +229,15 @@ func (x *Probe) narrowSize(need Need) Need {
 		}
 	}
 	return need
+}
+
+func (x *Probe) failsWithOtherNumbers() bool {
+	for variant := range 6 {
+		if x.Fails(x.Plan.Edited(edit.Varied(x.Plan.Case, edit.Input, variant))) {
+			return true
+		}
+	}
+	return false
 }
 
 // periodic returns the residues that are not seen to pass, if no residue both passes and fails.
