@@ -14,7 +14,7 @@ STATICCHECK := $(TOOLS)/honnef.co/go/tools/cmd/staticcheck@v0.8.2/staticcheck
 ACTIONLINT  := $(TOOLS)/github.com/rhysd/actionlint/cmd/actionlint@v1.7.12/actionlint
 TEST        := $(GOTESTSUM) --format-hide-empty-pkg --jsonfile .cache/test.json --
 
-.PHONY: run build help test test-race test-v3 test-arm64 test-install test-libraries fuzz power power-quick \
+.PHONY: run build help test test-race test-v3 test-arm64 test-install test-libraries fuzz fuzz-compare power power-quick power-unseen power-slow power-known \
 	soak speed scale scoreboard bench bench-trust models dist lint lint-go lint-python lint-js lint-c lint-workflows venv clean
 
 run: build ## Check the built-in evaluator
@@ -54,6 +54,18 @@ power: ## Measure what a default run finds in the fault catalogue, on 20 seeds
 
 power-quick: ## The same on one seed, as CI runs it
 	go run ./internal/testbed/cmd/power -quick $(ARGS)
+
+power-unseen: ## The same on the faults that were written without sight of the generators, on 5 seeds
+	go run ./internal/testbed/cmd/power -unseen -seeds 5 -table reports/power-unseen.md $(ARGS)
+
+power-slow: ## The last round of those, at 50 ms a load, in a minute each
+	go run ./internal/testbed/cmd/power -unseen -faults unseen-3 -seeds 1 -jobs 40 -load-time 50ms -duration 60s $(ARGS)
+
+power-known: ## Measure what a known failure excuses, over all pairs of faults
+	go run ./internal/testbed/cmd/power -known '.*' -seeds 2 -table reports/power-known.md $(ARGS)
+
+fuzz-compare: ## Count the executions that fuzzing and plain generation take for some hidden faults
+	fuzz/compare.sh $(ARGS)
 
 soak: ## Look for false alarms in 100 million outputs of correct evaluators
 	go run ./internal/testbed/cmd/soak $(ARGS)
