@@ -98,6 +98,7 @@ func (j *Judge) curved(f *function, sum Interval) Interval {
 	if p > 0 && (c.Jump == 0 || f.KinksWithin(s, p) == 0) {
 		spread = min(spread, (math.Abs(f.Slope(s, m, f.alpha))+0x1p-40)*p+c.Curvature*p*p/2)
 	}
+	spread = min(spread, max(m-f.Least, f.Most-m)) // however wide the sum, the value stays in the activation's range
 	return Interval{m, spread + j.curveRounding(c, sum, math.Abs(m)+spread)}
 }
 

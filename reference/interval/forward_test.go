@@ -247,3 +247,15 @@ func TestAnUnknownPrecisionIsAnError(t *testing.T) {
 		t.Error("it was taken for float64")
 	}
 }
+
+func TestABoundedActivationNeverOverflows(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 9))
+	for _, name := range []string{spec.Sigmoid, spec.Tanh, spec.Sin, spec.Gaussian, spec.HardSigmoid, spec.Softsign} {
+		ls, x := initialised(r, spec.Named(name), slices.Repeat([]int{16}, 246)...), normalRow(r, 16, 1)
+		want := mustJudge(t, ls, interval.Arithmetic{Precision: spec.Float32}).Forward(x)
+		got, err := answerOf(t, correct.Named("by-sign32"), ls.Graph(), x)
+		if err != nil || !slices.EqualFunc(want, got, func(v interval.Interval, y float64) bool { return v.Radius < 100 && v.Contains(y) }) {
+			t.Errorf("%s: %v, %v; want %v", name, got[0], err, want[0])
+		}
+	}
+}
