@@ -12,6 +12,9 @@ const (
 	workPerVertex = 8
 )
 
+// leastWork is what a row's sweeps must cost before an ellipsoid, which is a little wider, takes their place.
+const leastWork = 1 << 24
+
 // Tight is like Forward, and never wider. It follows each rounding error through the slopes of the
 // activations to the outputs, so that errors cancel as they do in an evaluator. That keeps the intervals
 // of wide, deep networks narrow, and takes at most a fixed multiple of Forward's time.
@@ -23,7 +26,7 @@ func (j *Judge) Tight(x []float64) []Interval {
 	if j.sweeper == nil {
 		j.sweeper = newSweeper(j)
 	}
-	j.sweeper.run()
+	j.sweeper.run(j.sweeper.isDeep())
 	for i, v := range j.result() {
 		if v.Radius < outputs[i].Radius {
 			outputs[i] = v
@@ -39,6 +42,8 @@ type sweeper struct {
 	adjoint []float64 // the slope of the swept sum against each value; all zero between sweeps
 	budget  int64
 	widest  float64 // the largest radius so far in this row
+
+	ellipsoid *ellipsoid // nil in a small network
 }
 
 // A node is what a sweep needs to know of a vertex.
@@ -54,6 +59,7 @@ type node struct {
 
 func newSweeper(j *Judge) *sweeper {
 	s := &sweeper{Judge: j, nodes: make([]node, len(j.units)), adjoint: make([]float64, len(j.units)), budget: baseWork}
+	var edges int64
 	for v, u := range j.units {
 		adjacent, total := len(u.sources) > 0, 0.0
 		for i, source := range u.sources {
@@ -61,7 +67,11 @@ func newSweeper(j *Judge) *sweeper {
 			total += math.Abs(u.weights[i])
 		}
 		s.nodes[v] = node{adjacent: adjacent, flush: total * j.tiny}
-		s.budget += passesOfWork * int64(len(u.sources)+1)
+		edges += int64(len(u.sources))
+	}
+	s.budget += passesOfWork * (edges + int64(len(j.units)))
+	if edges*int64(len(j.units)) >= leastWork {
+		s.ellipsoid = newEllipsoid(j.units, s.nodes)
 	}
 	for _, v := range j.outputs {
 		s.nodes[v].isOutput = true
@@ -69,12 +79,49 @@ func newSweeper(j *Judge) *sweeper {
 	return s
 }
 
+// isDeep reports whether an ellipsoid would save work on the last row, whose forward intervals show where sweeps may start.
+func (s *sweeper) isDeep() bool {
+	if s.ellipsoid == nil {
+		return false
+	}
+	var work, straight, dead int64
+	for v, u := range s.units {
+		if u.activation == nil {
+			continue
+		}
+		bends := s.bends(u.activation, s.sums[v])
+		if bends || s.nodes[v].isOutput {
+			work += s.ellipsoid.uses[v].sweepCost
+		}
+		if !bends {
+			if straight++; s.values[v].Radius == 0 {
+				dead++
+			}
+		}
+	}
+	// A vertex without an error saves the sweeps one factor of their cost, and the ellipsoid three.
+	alive, cost := 1-float64(dead)/float64(straight+1), s.ellipsoid.cost
+	return work >= leastWork && cost <= 4*s.budget && alive*alive*float64(cost) <= float64(work)
+}
+
+// bends guesses whether f strays from a line over sum by more than a long sum's rounding.
+func (s *sweeper) bends(f *function, sum Interval) bool {
+	if f.custom == nil && f.Exact() {
+		return f.KinksWithin(sum.Mid, sum.Radius) > 0
+	}
+	return sum.Radius*sum.Radius > 256*s.roundoff
+}
+
 // run repeats the forward pass of the last row, and narrows a sum before going on wherever that pays.
-func (s *sweeper) run() {
+func (s *sweeper) run(deep bool) {
 	hiddenWork, outputWork := s.budget, s.budget
+	ellipsoidIsClose := false // to the sweep, at the last output that had one
 	s.widest = 0
 	for v := range s.units {
 		u, n := &s.units[v], &s.nodes[v]
+		if deep {
+			s.ellipsoid.enter(v)
+		}
 		if u.activation == nil {
 			n.own = s.values[v].Radius
 			s.widest = max(s.widest, n.own)
@@ -87,20 +134,28 @@ func (s *sweeper) run() {
 		}
 		value, _ := s.activate(u.activation, sum)
 		l := s.linearise(u.activation, sum, value)
-
-		work := &hiddenWork
-		if n.isOutput {
-			work = &outputWork
-		}
-		// A wide sum harms what follows by its remainder, or by making the terms look larger than they are.
-		harmful := l.remainder > rounding || gamma(len(u.weights)+2, s.roundoff)*sum.Radius > rounding/8
-		if inherits && value.Radius > 0 && (harmful || n.isOutput) && *work > 0 {
-			inherited, cost := s.sweep(v)
+		narrow := func(inherited float64) {
 			if radius := (rounding + inherited) * inflate; radius < sum.Radius { // never true of a NaN
 				sum.Radius = radius
 				value, _ = s.activate(u.activation, sum)
 				l = s.linearise(u.activation, sum, value)
 			}
+		}
+		if deep && inherits && value.Radius > 0 {
+			narrow(s.ellipsoid.inherited())
+		}
+
+		// A wide sum harms what follows by its remainder, or by making the terms look larger than they are.
+		work, pays := &hiddenWork, l.remainder > rounding || gamma(len(u.weights)+2, s.roundoff)*sum.Radius > rounding/8
+		if n.isOutput {
+			work, pays = &outputWork, pays || !ellipsoidIsClose || !value.Conclusive()
+		}
+		if inherits && value.Radius > 0 && pays && *work > 0 {
+			inherited, cost := s.sweep(v)
+			if deep && n.isOutput {
+				ellipsoidIsClose = sum.Radius < 1.5*(rounding+inherited)
+			}
+			narrow(inherited)
 			*work -= cost
 		}
 		if !(value.size() < s.big) {

@@ -121,14 +121,14 @@ func TestTightHoldsAgainstAnOpponent(t *testing.T) {
 		bits := 7 + r.IntN(8) // so few that intervals cross kinks and bends
 		ls, x := initialised(r, a, 3, 4, 4, 4, 1), normalRow(r, 3, 1)
 		judge := mustJudge(t, ls, interval.Arithmetic{Precision: spec.Float32, Bits: bits})
-		want := judge.Tight(x)[0]
+		want, enclosed := judge.Tight(x)[0], judge.Enclosed(x)[0]
 		if want.Radius < 0.9*judge.Forward(x)[0].Radius {
 			narrowed++
 		}
 		for _, direction := range []float64{-1, 1} {
 			got := opponent{ls, math.Ldexp(1, -bits), slices.Repeat([]float64{1}, 13)}.worst(x, direction)
-			if !want.Contains(got) {
-				t.Fatalf("seed %d, %v, %d bits: %v is outside %+v", seed, a, bits, got, want)
+			if !want.Contains(got) || !enclosed.Contains(got) {
+				t.Fatalf("seed %d, %v, %d bits: %v is outside %+v or %+v", seed, a, bits, got, want, enclosed)
 			}
 			mostUsed = max(mostUsed, math.Abs(got-want.Mid)/want.Radius)
 		}
@@ -188,7 +188,7 @@ func TestTightIsNoWiderPastItsBudget(t *testing.T) {
 
 func BenchmarkTight(b *testing.B) {
 	r := rand.New(rand.NewPCG(1, 3))
-	for _, widths := range [][]int{{4, 4, 4, 2}, {784, 256, 256, 10}, append(slices.Repeat([]int{64}, 16), 10)} {
+	for _, widths := range [][]int{{4, 4, 4, 2}, {784, 256, 256, 10}, append(slices.Repeat([]int{64}, 16), 10), append(slices.Repeat([]int{200}, 16), 10)} {
 		judge, err := interval.New(initialised(r, spec.Named(spec.ReLU), widths...), interval.Arithmetic{Precision: spec.Float32})
 		if err != nil {
 			b.Fatal(err)
