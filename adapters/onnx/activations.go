@@ -29,18 +29,22 @@ type fixedAttribute struct {
 
 var activationSpellings = func() []activationSpelling {
 	var (
-		x, alpha       = formula{operator: isArgument}, formula{operator: isAlpha}
-		zero, one, two = number(0), number(1), number(2)
-		half           = number(0.5)
-		positive       = op("Greater", x, zero)
-		square         = either(op("Mul", x, x), op("Pow", x, two))
-		minus          = func(f formula) formula { return either(op("Neg", f), op("Mul", f, number(-1))) }
-		over           = func(f formula, n, inverse float64) formula {
+		x, alpha             = formula{operator: isArgument}, formula{operator: isAlpha}
+		zero, one, two       = number(0), number(1), number(2)
+		seluAlpha, seluScale = number(activation.SELUAlpha), number(activation.SELUScale)
+		half                 = number(0.5)
+		positive             = op("Greater", x, zero)
+		negative             = op("Greater", zero, x)
+		square               = either(op("Mul", x, x), op("Pow", x, two))
+		minus                = func(f formula) formula { return either(op("Neg", f), op("Mul", f, number(-1))) }
+		over                 = func(f formula, n, inverse float64) formula {
 			return either(op("Div", f, number(n)), op("Mul", f, number(inverse)))
 		}
 		halved     = func(f formula) formula { return either(op("Mul", f, half), op("Div", f, two)) }
 		onePlusExp = func(f formula) formula { return op("Add", op("Exp", f), one) }
 		expm1      = func(f formula) formula { return op("Sub", op("Exp", f), one) }
+		// bySign is x above 0, and f below.
+		bySign = func(f formula) formula { return either(op("Where", positive, x, f), op("Where", negative, f, x)) }
 		// gated is x (1 + odd) / 2, first as PyTorch writes it, which optimisers look for.
 		gated = func(odd, onePlusOdd formula) formula {
 			return either(halved(op("Mul", x, onePlusOdd)), op("Mul", halved(x), onePlusOdd), op("Mul", x, either(halved(onePlusOdd), op("Add", halved(odd), half))))
@@ -52,7 +56,9 @@ var activationSpellings = func() []activationSpelling {
 		softplus = op("Add", either(op("Relu", x), relu), op("Log", onePlusExp(minus(op("Abs", x)))))
 		cubic    = op("Add", x, op("Mul", either(op("Mul", x, square), op("Pow", x, number(3))), number(0.044715)))
 		tanh     = op("Tanh", op("Mul", cubic, number(math.Sqrt2/math.SqrtPi)))
-		clip     = func(f formula, lo, hi float64) formula {
+		// ONNX's own expansion takes the root in float32, which misses by one bit.
+		roughTanh = op("Tanh", op("Mul", cubic, number(float64(float32(math.Sqrt(float64(float32(2/math.Pi))))))))
+		clip      = func(f formula, lo, hi float64) formula {
 			return either(op("Clip", f, number(lo), number(hi)), op("Min", op("Max", f, number(lo)), number(hi)), op("Max", op("Min", f, number(hi)), number(lo)))
 		}
 		relu6       = func(f formula) formula { return either(clip(f, 0, 6), op("Min", op("Relu", f), number(6))) }
@@ -61,20 +67,21 @@ var activationSpellings = func() []activationSpelling {
 	return []activationSpelling{
 		{activation: spec.Identity, speltOut: x},
 		{activation: spec.ReLU, operator: "Relu", alsoRead: relu},
-		{activation: spec.LeakyReLU, operator: "LeakyRelu", alsoRead: op("Where", positive, x, op("Mul", x, alpha))},
+		{activation: spec.LeakyReLU, operator: "LeakyRelu", alsoRead: bySign(op("Mul", x, alpha))},
 		{activation: spec.Step, speltOut: either(op("Cast", positive), op("Relu", op("Sign", x))), alsoRead: op("Where", positive, one, zero)},
 		{activation: spec.Sigmoid, operator: "Sigmoid", alsoRead: sigmoid},
 		{activation: spec.Tanh, operator: "Tanh"},
 		{activation: spec.Softplus, operator: "Softplus", alsoRead: softplus, overflowing: op("Log", onePlusExp(x)),
 			approximation: op("Where", op("Greater", x, number(20)), x, op("Softplus", x))},
-		{activation: spec.ELU, operator: "Elu", alsoRead: op("Where", positive, x, either(expm1(x), op("Mul", expm1(x), alpha)))},
+		{activation: spec.ELU, operator: "Elu", alsoRead: bySign(either(expm1(x), op("Mul", expm1(x), alpha)))},
 		{activation: spec.GELU, operator: "Gelu", speltOut: gated(erf, either(op("Add", erf, one), op("Sub", one, minusErf)))},
 		{activation: spec.SiLU, operator: "Swish", attributes: []fixedAttribute{{"alpha", 1, 1}}, speltOut: op("Mul", x, op("Sigmoid", x)),
 			alsoRead: either(op("Mul", x, sigmoid), op("Div", x, onePlusExp(minus(x))))},
 		{activation: spec.Sin, operator: "Sin"},
 		// A square that overflows gives e^-Inf, which is the right 0.
 		{activation: spec.Gaussian, speltOut: op("Exp", either(minus(square), op("Mul", minus(x), x)))},
-		{activation: spec.GELUTanh, operator: "Gelu", approximate: "tanh", float32Only: true, speltOut: gated(tanh, op("Add", tanh, one))},
+		{activation: spec.GELUTanh, operator: "Gelu", approximate: "tanh", float32Only: true, speltOut: gated(tanh, op("Add", tanh, one)),
+			approximation: gated(roughTanh, op("Add", roughTanh, one))},
 		{activation: spec.ReLU6, speltOut: relu6(x)},
 		{activation: spec.HardTanh, speltOut: clip(x, -1, 1)},
 		{activation: spec.HardSigmoid, operator: "HardSigmoid", float32Only: true, speltOut: hardSigmoid,
@@ -84,7 +91,8 @@ var activationSpellings = func() []activationSpelling {
 		{activation: spec.SELU, operator: "Selu", float32Only: true,
 			attributes: []fixedAttribute{{"alpha", activation.SELUAlpha, activation.SELUAlpha}, {"gamma", activation.SELUScale, activation.SELUScale}},
 			speltOut: op("Add", op("Mul", op("Relu", x), number(activation.SELUScale)),
-				op("Mul", expm1(op("Min", x, zero)), number(activation.SELUScale*activation.SELUAlpha)))},
+				op("Mul", expm1(op("Min", x, zero)), number(activation.SELUScale*activation.SELUAlpha))),
+			alsoRead: op("Where", negative, op("Mul", op("Sub", op("Mul", op("Exp", x), seluAlpha), seluAlpha), seluScale), op("Mul", x, seluScale))},
 		{activation: spec.Mish, operator: "Mish", speltOut: op("Mul", x, op("Tanh", either(op("Softplus", x), softplus)))},
 		{activation: spec.Softsign, operator: "Softsign", speltOut: op("Div", x, op("Add", op("Abs", x), one))},
 	}

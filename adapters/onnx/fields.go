@@ -15,6 +15,7 @@ const (
 	graphInitializer = 5
 	graphInput       = 11
 	graphOutput      = 12
+	graphSparse      = 15
 
 	nodeInput     = 1
 	nodeOutput    = 2
@@ -28,9 +29,11 @@ const (
 	attributeInt    = 3
 	attributeString = 4
 	attributeTensor = 5
+	attributeGraph  = 6
 	attributeFloats = 7
 	attributeInts   = 8
 	attributeType   = 20
+	attributeSparse = 22
 
 	tensorDims         = 1
 	tensorDataType     = 2
@@ -42,6 +45,10 @@ const (
 	tensorDoubleData   = 10
 	tensorExternalData = 13
 	tensorDataLocation = 14
+
+	sparseValues  = 1
+	sparseIndices = 2
+	sparseDims    = 3
 
 	entryKey   = 1
 	entryValue = 2

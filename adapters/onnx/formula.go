@@ -61,8 +61,7 @@ func (e *exporter) write(f formula, x string) string {
 }
 
 type match struct {
-	x     *value
-	alpha float64
+	x, alpha *value
 }
 
 // matches reports whether v was made by f. It changes the match only if so.
@@ -72,12 +71,12 @@ func (f formula) matches(v *value, m *match) bool {
 		if m.x == nil && v.variable && v.err == nil {
 			m.x = v
 		}
-		return m.x == v
+		return m.x == v || v.operator == "Cast" && v.dataType == dataDouble && v.operands[0] == m.x // widening changes no number
 	case isAlpha:
-		if len(v.numbers) == 1 {
-			m.alpha = v.numbers[0]
+		if len(v.numbers) > 0 {
+			m.alpha = v
 		}
-		return len(v.numbers) == 1
+		return len(v.numbers) > 0
 	case isNumber: // the activation's allowance covers the last bit of an irrational constant
 		irrational := f.number != float64(float32(f.number))
 		return len(v.numbers) == 1 && (v.numbers[0] == roundTo(v.dataType, f.number) && (isReal(v.dataType) || v.numbers[0] == f.number) ||

@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -33,6 +34,8 @@ type Imported struct {
 	Network spec.Network
 	// Precision is the narrowest in which the model computes.
 	Precision spec.Precision
+	// Widest is the widest in which it computes, and so holds all its weights.
+	Widest spec.Precision
 	// Folds says that the file has scales or conversions that an engine may merge into the weights,
 	// so that its answers must be judged with the Folds of package interval.
 	Folds bool
@@ -63,14 +66,21 @@ func Import(r io.Reader, dir fs.FS) (m *Imported, err error) {
 	if err := catch(func() { model = decodeModel(data) }); err != nil {
 		return nil, err
 	}
+	var inferred []inferredSize
 	attempt := func(oneRow bool) error {
-		return catch(func() { m = newImporter(model, dir).run(oneRow) })
+		return catch(func() { m = newImporter(model, dir, inferred).run(oneRow) })
 	}
-	// A model that moves the batch axis, or has none, is still a network when it gets one row at a time.
-	if err = attempt(false); errors.Is(err, errMixesRows) {
-		err = attempt(true)
+	for {
+		// A model that moves the batch axis, or has none, is still a network when it gets one row at a time.
+		if err = attempt(false); errors.Is(err, errMixesRows) {
+			err = attempt(true)
+		}
+		size, again := errors.AsType[inferredSize](err)
+		if !again || size.size == 0 || len(inferred) == mostInferred {
+			return m, err
+		}
+		inferred = append(inferred, size)
 	}
-	return m, err
 }
 
 // A refusal unwinds the importer, in which nearly every line can meet bad input.
@@ -95,6 +105,7 @@ func (im *importer) run(oneRow bool) *Imported {
 	for _, n := range im.model.nodesFor(im.model.outputNames()) {
 		im.evaluate(n)
 	}
+	im.checkOpenAxes()
 	results, leftOff := im.results()
 	var outputs []int32
 	var names []string
@@ -105,13 +116,19 @@ func (im *importer) run(oneRow bool) *Imported {
 	m := &Imported{Network: im.network(outputs)}
 	for _, format := range arithmetic.All { // the narrowest comes last
 		if p := spec.Precision(format.Name); im.computesIn[dataTypes[p]] {
-			m.Precision = p
+			m.Precision, m.Widest = p, cmp.Or(m.Widest, p)
 		}
 	}
 	m.Folds = im.folds || len(im.computesIn) > 1
 	if len(leftOff) > 0 {
 		m.Notices = append(m.Notices, fmt.Sprintf("left off the final %s: the outputs are the values of %s",
 			strings.Join(leftOff, " and "), quoteAll(names)))
+	}
+	for _, s := range im.inferred {
+		m.Notices = append(m.Notices, fmt.Sprintf("axis %d of %v is open, and the model needs it to be %d", s.axis, inputPlace(s.input), s.size))
+	}
+	if im.rounds != nil {
+		m.Notices = append(m.Notices, fmt.Sprintf("multiplied out the constants of %v, which an engine may round otherwise", im.rounds))
 	}
 	if len(im.inputs) > 1 {
 		m.Notices = append(m.Notices, "a row holds the inputs "+quoteAll(namesOf(im.inputs))+", in that order")

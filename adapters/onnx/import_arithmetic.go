@@ -19,6 +19,8 @@ var onConstants = map[string]struct {
 	"Reciprocal": {1, func(x []float64) float64 { return 1 / x[0] }},
 	"Cast":       {1, func(x []float64) float64 { return x[0] }},
 	"Equal":      {2, func(x []float64) float64 { return choose(x[0] == x[1], 1, 0) }},
+	"Or":         {2, func(x []float64) float64 { return max(x[0], x[1]) }},
+	"IsInf":      {1, func(x []float64) float64 { return choose(math.IsInf(x[0], 0), 1, 0) }},
 	"Where":      {3, func(x []float64) float64 { return choose(x[0] != 0, x[1], x[2]) }},
 }
 
@@ -135,52 +137,6 @@ func (im *importer) cast(v *value, dataType int) *value {
 	return v
 }
 
-func (im *importer) matMul(a, b *value) *value {
-	if a.variable == b.variable {
-		im.refuse("exactly one factor must depend on the input, and the other must be constant weights")
-	}
-	if len(a.shape) == 0 || len(b.shape) == 0 || len(b.shape) > 2 {
-		im.refuse("a product of the shapes %s and %s is not supported", im.describe(a), im.describe(b))
-	}
-	im.rowsStayApart(a.variable && len(a.shape) > 1)
-	last := len(a.shape) - 1
-	inner, columns := a.shape[last], product(b.shape[1:])
-	if inner != b.shape[0] {
-		im.refuse("the shapes %s and %s cannot be multiplied", im.describe(a), im.describe(b))
-	}
-	return im.newVariable(a.dataType, slices.Concat(a.shape[:last], b.shape[1:]), inner, func(i int) draft {
-		terms := make([]term, inner)
-		for k := range terms {
-			if inA, inB := i/columns*inner+k, k*columns+i%columns; a.variable {
-				terms[k] = term{a.vertices[inA], b.numbers[inB]}
-			} else {
-				terms[k] = term{b.vertices[inB], a.numbers[inA]}
-			}
-		}
-		return draft{role: roleProduct, terms: terms}
-	})
-}
-
-func (im *importer) gemm() *value {
-	factor := func(i int, transposed string) *value {
-		v := im.operand(i)
-		if len(v.shape) != 2 {
-			im.refuse("the operand %.80q has the shape %s, and must be a matrix", im.node.inputs[i], im.describe(v))
-		}
-		if im.whole(transposed, 0) != 0 {
-			return im.transpose(v, nil)
-		}
-		return v
-	}
-	times := func(v *value, x float64) *value { return im.binary("Mul", v, constant(v.dataType, nil, x)) }
-	result, beta := times(im.matMul(factor(0, "transA"), factor(1, "transB")), im.real("alpha", 1)), im.real("beta", 1)
-	if !im.has(2) || beta == 0 {
-		return result
-	}
-	im.folds = im.folds || beta != 1 // an engine need not round beta C as we do
-	return im.binary("Add", result, times(im.operand(2), beta))
-}
-
 // perChannel spreads one number for each place on axis 1 over the shape of x.
 func (im *importer) perChannel(x *value, what string, numbers []float64) *value {
 	if !x.variable || len(x.shape) == 0 {
@@ -189,6 +145,7 @@ func (im *importer) perChannel(x *value, what string, numbers []float64) *value 
 	axis := min(1, len(x.shape)-1)
 	if len(numbers) != 1 && len(numbers) != x.shape[axis] {
 		im.rowsStayApart(axis > 0)
+		im.needsSize(x, x.shape[axis], len(numbers))
 		im.refuse("%s has %d numbers, for a tensor of shape %s", what, len(numbers), im.describe(x))
 	}
 	shape := slices.Repeat([]int{1}, len(x.shape)-axis)
@@ -198,19 +155,29 @@ func (im *importer) perChannel(x *value, what string, numbers []float64) *value 
 
 func (im *importer) scaler() *value {
 	x := im.operand(0)
-	if offsets := im.attribute("offset").numbers; len(offsets) > 0 {
-		x = im.join(x, im.perChannel(x, "offset", offsets), 1, -1)
+	perFeature := func(what string) *value {
+		numbers := im.attribute(what).numbers
+		if rank := len(x.shape); x.variable && rank > 2 && len(numbers) > 1 {
+			// ONNX defines only a matrix. Engines go along the last axis, but some count the numbers against axis 1.
+			if x.shape[1] != len(numbers) || x.shape[rank-1] != len(numbers) {
+				im.refuse("%s has %d numbers, and engines disagree on what that means for the shape %s", what, len(numbers), im.describe(x))
+			}
+			return im.broadcast(constant(x.dataType, []int{len(numbers)}, numbers...), x.shape)
+		}
+		return im.perChannel(x, what, numbers)
 	}
-	if scales := im.attribute("scale").numbers; len(scales) > 0 {
-		x = im.scale(x, roleScale, im.perChannel(x, "scale", scales).numbers, nil)
+	if len(im.attribute("offset").numbers) > 0 {
+		x = im.join(x, perFeature("offset"), 1, -1)
+	}
+	if len(im.attribute("scale").numbers) > 0 {
+		x = im.scale(x, roleScale, perFeature("scale").numbers, nil)
 	}
 	return im.cast(x, dataFloat)
 }
 
 func (im *importer) batchNormalization() *value {
-	if im.whole("training_mode", 0) != 0 || len(im.node.outputs) > 1 && im.node.outputs[1] != "" {
-		im.refuseTraining()
-	}
+	givesStatistics := slices.ContainsFunc(im.node.outputs[1:], func(name string) bool { return name != "" })
+	im.refuseTraining(im.whole("training_mode", 0) != 0 || givesStatistics)
 	x := im.operand(0)
 	parameter := func(i int, what string) *value { return im.perChannel(x, what, im.constantOperand(i).numbers) }
 	weights, variances := slices.Clone(parameter(1, "scale").numbers), parameter(4, "var").numbers

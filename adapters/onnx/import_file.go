@@ -41,6 +41,8 @@ func (im *importer) sendable(results []named, hasTail bool, precision spec.Preci
 		return nil, nil, fmt.Errorf("it computes in %s, but its input or output is wider", precision)
 	case im.overflows != nil:
 		return nil, nil, fmt.Errorf("its %v may overflow where the activation that it spells does not", im.overflows)
+	case im.rounds != nil:
+		return nil, nil, fmt.Errorf("the weights from its %v depend on the order of the engine's sums", im.rounds)
 	}
 	file = &spec.ONNXFile{Bytes: im.model.data, Input: input.name, Output: output.name, Shape: im.fullShape(input.value)}
 	batch := im.batch
@@ -51,29 +53,38 @@ func (im *importer) sendable(results []named, hasTail bool, precision spec.Preci
 	if hasTail || len(im.externalFiles) > 0 || !keepsRows {
 		nodes = im.model.nodesFor([]string{output.name})
 		if len(output.shape) != 2 || !keepsRows {
+			if im.isBeforeOpset(6) {
+				return nil, nil, errors.New("its output must be reshaped to rows, which needs opset 6")
+			}
 			file.Output += "/ffcheck_rows"
-			nodes = append(nodes, rowNodes(output.name, file.Output, len(output.vertices))...)
+			nodes = append(nodes, im.rowNodes(output.name, file.Output, len(output.vertices))...)
 		}
 		declared := (&exporter{dataType: output.dataType}).matrixInfo(file.Output, batch, len(output.vertices))
 		file.Bytes = im.rewrite(nodes, input.name, declared)
 	}
-	for _, n := range nodes {
-		used = append(used, n.operator)
-	}
+	used = operatorsOf(nodes)
 	slices.Sort(used)
 	return file, slices.Compact(used), nil
 }
 
 // rowNodes reshape a value to a matrix with r columns.
-func rowNodes(from, to string, r int) []*nodeProto {
-	shape := protoMessage{}.integer(tensorDims, 2).integer(tensorDataType, dataInt64).integer(tensorInt64Data, -1).integer(tensorInt64Data, r)
-	node := func(operator string, fields protoMessage) *nodeProto {
-		return &nodeProto{operator: operator, whole: protoMessage{}.bytes(graphNode, fields.text(nodeOpType, operator))}
+func (im *importer) rowNodes(from, to string, r int) (nodes []*nodeProto) {
+	add := func(operator, output string, fields protoMessage) {
+		whole := protoMessage{}.bytes(graphNode, fields.text(nodeOutput, output).text(nodeOpType, operator))
+		nodes = append(nodes, &nodeProto{operator: operator, whole: whole})
 	}
-	return []*nodeProto{
-		node("Constant", protoMessage{}.text(nodeOutput, to+"_shape").bytes(nodeAttribute, newAttribute("value", kindTensor).bytes(attributeTensor, shape))),
-		node("Reshape", protoMessage{}.text(nodeInput, from, to+"_shape").text(nodeOutput, to)),
+	addConstant := func(output string, tensor protoMessage) {
+		add("Constant", output, protoMessage{}.bytes(nodeAttribute, newAttribute("value", kindTensor).bytes(attributeTensor, tensor)))
 	}
+	shape := to + "_shape"
+	if im.isBeforeOpset(9) { // a Constant could not hold integers
+		addConstant(to+"_sizes", realTensor(dataFloat, []int{2}, []float64{-1, float64(r)}))
+		add("Cast", shape, protoMessage{}.text(nodeInput, to+"_sizes").bytes(nodeAttribute, intAttribute("to", dataInt64)))
+	} else {
+		addConstant(shape, protoMessage{}.integer(tensorDims, 2).integer(tensorDataType, dataInt64).integer(tensorInt64Data, -1).integer(tensorInt64Data, r))
+	}
+	add("Reshape", to, protoMessage{}.text(nodeInput, from, shape))
+	return nodes
 }
 
 // rewrite returns the model with only these nodes, one output, and no external data.

@@ -14,6 +14,7 @@ type draft struct {
 	activation spec.Activation // the zero Activation for none
 	role       role
 	hasBias    bool
+	mixes      bool // it is a matrix product, whose size need not be that of its operand
 }
 
 type term struct {

@@ -14,6 +14,8 @@ type importer struct {
 	initializers  map[string]*tensorProto
 	values        map[string]*value
 	inputs        []named
+	inferred      []inferredSize
+	openAxes      []*openAxis
 	batch         int // the rows in each call
 
 	node  *nodeProto // being evaluated
@@ -27,11 +29,13 @@ type importer struct {
 	folds      bool
 	// overflows names a node that may overflow where the activation that it spells does not.
 	overflows *nodeProto
+	// rounds names a product of constants whose result depends on the order of its sums.
+	rounds *nodeProto
 }
 
-func newImporter(model *modelProto, dir fs.FS) *importer {
+func newImporter(model *modelProto, dir fs.FS, inferred []inferredSize) *importer {
 	im := &importer{
-		model: model, dir: dir, bytes: len(model.data), batch: 1, externalFiles: map[string][]byte{},
+		model: model, dir: dir, inferred: inferred, bytes: len(model.data), batch: 1, externalFiles: map[string][]byte{},
 		initializers: map[string]*tensorProto{}, values: map[string]*value{}, computesIn: map[int]bool{},
 	}
 	for _, t := range model.initializers {
@@ -49,52 +53,6 @@ func (im *importer) errorf(format string, args ...any) error {
 }
 
 func (im *importer) refuse(format string, args ...any) { panic(refusal{im.errorf(format, args...)}) }
-
-type inputPlace string
-
-func (name inputPlace) String() string { return fmt.Sprintf("input %.80q", string(name)) }
-
-// declareInputs makes the first vertices. Axis 0 is the batch, unless each call is to hold one row.
-func (im *importer) declareInputs(oneRow bool) {
-	for _, input := range im.model.inputs {
-		if im.initializers[input.name] != nil {
-			continue
-		}
-		im.place = inputPlace(input.name)
-		if !isReal(input.dataType) {
-			im.refuse("its type is %s, and not a tensor of float or double", typeName(input.dataType))
-		}
-		shape, batch := im.rowOf(input, oneRow)
-		if len(im.inputs) > 0 && batch != im.batch {
-			im.refuse("%w", errMixesRows)
-		}
-		im.batch = batch
-		v := im.newVariable(input.dataType, shape, 0, func(int) draft { return draft{role: roleInput} })
-		im.define(input.name, v)
-		im.inputs = append(im.inputs, named{input.name, v})
-	}
-	im.place = nil
-}
-
-func (im *importer) rowOf(input valueInfoProto, oneRow bool) (shape []int, batch int) {
-	shape, batch = slices.Clone(input.dims), 1
-	isOpen := func(n int) bool { return n <= 0 }
-	open := slices.IndexFunc(shape, isOpen)
-	switch {
-	case !input.hasShape:
-		im.refuse("it has no shape, so the length of a row is unknown")
-	case open >= 0 && slices.ContainsFunc(shape[open+1:], isOpen):
-		im.refuse("only the batch may have an open size, but more than one axis has")
-	case open == 0 && !oneRow:
-		shape[0], batch = 1, dynamicBatch
-	case open >= 0:
-		shape[open] = 1
-	case len(shape) > 1 && !oneRow:
-		im.sizeOf(shape)
-		shape[0], batch = 1, shape[0]
-	}
-	return shape, batch
-}
 
 func (im *importer) define(name string, v *value) {
 	if im.values[name] != nil || im.initializers[name] != nil {
@@ -138,6 +96,7 @@ var operators = map[string]func(*importer) *value{
 	"Dropout":            (*importer).dropout,
 	"Gemm":               (*importer).gemm,
 	"MatMul":             func(im *importer) *value { return im.matMul(im.operand(0), im.operand(1)) },
+	"Conv":               (*importer).conv,
 	"Sum":                (*importer).sum,
 	"PRelu":              (*importer).prelu,
 	"BatchNormalization": (*importer).batchNormalization,
@@ -169,6 +128,10 @@ func (im *importer) evaluate(n *nodeProto) {
 		})
 	case n.operator == "Split":
 		results = im.split()
+	case n.operator == "If":
+		results = im.takeBranch()
+	case n.operator == "Sum" && len(n.inputs) == 2: // it may be part of an activation
+		results = append(results, im.elementwise())
 	case operator != nil:
 		results = append(results, operator(im))
 	case isElementwise(n.operator):
@@ -240,10 +203,8 @@ func (im *importer) list(operand int, attribute string) []int {
 func (im *importer) constantNode() *value {
 	for _, a := range im.node.attributes {
 		switch {
-		case a.tensor != nil && a.tensor.isExternal:
-			im.refuse("only an initializer may be stored in another file")
 		case a.tensor != nil:
-			return im.read(a.tensor)
+			return im.readInline(a.tensor)
 		case a.name == "value_float" && len(a.numbers) == 1:
 			return constant(dataFloat, nil, a.numbers...)
 		case a.name == "value_int" && len(a.numbers) == 1:
@@ -254,16 +215,19 @@ func (im *importer) constantNode() *value {
 			return constant(dataInt64, []int{len(a.numbers)}, a.numbers...)
 		}
 	}
-	return &value{err: im.errorf("the constant is not a dense tensor of numbers")}
+	return &value{err: im.errorf("the constant is not a tensor of numbers")}
 }
 
 func (im *importer) dropout() *value {
-	if slices.Contains(im.list(2, "training_mode"), 1) {
-		im.refuseTraining()
-	}
+	im.refuseTraining(slices.ContainsFunc(im.list(2, ""), func(mode int) bool { return mode != 0 }))
 	return im.operand(0)
 }
 
-func (im *importer) refuseTraining() {
-	im.refuse("the node is in training mode: export the model for inference")
+// refuseTraining also knows that training was the default before opset 7.
+func (im *importer) refuseTraining(training bool) {
+	if training || im.isBeforeOpset(7) && im.whole("is_test", 0) == 0 {
+		im.refuse("the node is in training mode: export the model for inference")
+	}
 }
+
+func (im *importer) isBeforeOpset(opset int) bool { return im.model.opsets[""] < opset }

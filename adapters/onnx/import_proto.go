@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -24,6 +25,7 @@ type modelProto struct {
 type nodeProto struct {
 	index           int
 	name, operator  string // an operator outside the default domain has that domain in front
+	domain          string
 	inputs, outputs []string
 	attributes      []attributeProto
 	whole           []byte
@@ -34,6 +36,7 @@ type attributeProto struct {
 	numbers []float64 // one or many, real or whole
 	text    string
 	tensor  *tensorProto
+	branch  *modelProto
 }
 
 type tensorProto struct {
@@ -44,6 +47,7 @@ type tensorProto struct {
 	raw        []byte
 	isExternal bool
 	external   map[string]string
+	sparse     *sparseProto
 	whole      []byte
 }
 
@@ -92,8 +96,11 @@ func decodeModel(data []byte) *modelProto {
 		missing("a graph that has outputs")
 	}
 	for _, n := range m.nodes {
-		if domain := n.operator[:max(strings.LastIndexByte(n.operator, '.'), 0)]; m.opsets[domain] == 0 {
+		switch {
+		case len(m.opsets) == 0: // they come last in most files
 			missing(fmt.Sprintf("an opset_import for %v", n))
+		case m.opsets[n.domain] <= 0:
+			panic(refusal{fmt.Errorf("%v: the model's opset_import has no version for the domain %.80q", n, cmp.Or(n.domain, "ai.onnx"))})
 		}
 	}
 	return m
@@ -124,12 +131,16 @@ func (d *decoder) opset(f field, m *modelProto) {
 }
 
 func (d *decoder) graph(f field, m *modelProto) {
+	sparse := 0
 	d.message(f, place{"graph", single}, func(f field) {
 		switch f.number {
 		case graphNode:
 			m.nodes = append(m.nodes, d.node(f, len(m.nodes)))
 		case graphInitializer:
-			m.initializers = append(m.initializers, d.tensor(f, place{"initializer", len(m.initializers)}))
+			m.initializers = append(m.initializers, d.tensor(f, place{"initializer", len(m.initializers) - sparse}))
+		case graphSparse:
+			m.initializers = append(m.initializers, d.sparseTensor(f, place{"sparse_initializer", sparse}))
+			sparse++
 		case graphInput:
 			m.inputs = append(m.inputs, d.valueInfo(f, place{"input", len(m.inputs)}))
 		case graphOutput:
@@ -139,7 +150,7 @@ func (d *decoder) graph(f field, m *modelProto) {
 }
 
 func (d *decoder) node(f field, index int) *nodeProto {
-	n, domain := &nodeProto{index: index, whole: f.whole}, ""
+	n := &nodeProto{index: index, whole: f.whole}
 	d.message(f, place{"node", index}, func(f field) {
 		switch f.number {
 		case nodeInput:
@@ -151,13 +162,18 @@ func (d *decoder) node(f field, index int) *nodeProto {
 		case nodeOpType:
 			n.operator = d.text(f)
 		case nodeDomain:
-			domain = d.domain(f)
+			n.domain = d.domain(f)
 		case nodeAttribute:
 			n.attributes = append(n.attributes, d.attribute(f, len(n.attributes)))
 		}
 	})
-	if domain != "" {
-		n.operator = domain + "." + n.operator
+	for _, a := range n.attributes {
+		if a.branch != nil { // so that what it reads is evaluated first, and kept in a rewritten file
+			n.inputs = append(n.inputs, a.branch.outerNames()...)
+		}
+	}
+	if n.domain != "" {
+		n.operator = n.domain + "." + n.operator
 	}
 	return n
 }
@@ -178,6 +194,10 @@ func (d *decoder) attribute(f field, index int) (a attributeProto) {
 			a.text = d.text(f)
 		case attributeTensor:
 			a.tensor = d.tensor(f, place{"t", single})
+		case attributeGraph:
+			a.branch = d.branch(f)
+		case attributeSparse:
+			a.tensor = d.sparseTensor(f, place{"sparse_tensor", single})
 		}
 	})
 	if a.numbers == nil && (kind == kindFloat || kind == kindInt) { // proto3 writers leave out a zero

@@ -56,7 +56,10 @@ func (im *importer) reshape() *value {
 		}
 	}
 	if open := slices.Index(shape, -1); open >= 0 && known > 0 {
-		im.rowsStayApart(!v.variable || product(from)%known == 0)
+		if product(from)%known != 0 {
+			im.needsSize(v, product(v.shape), known)
+			im.rowsStayApart(!v.variable)
+		}
 		shape[open] = product(from) / known
 	}
 	return im.view(v, shape)
@@ -64,10 +67,14 @@ func (im *importer) reshape() *value {
 
 func (im *importer) flatten() *value {
 	v := im.operand(0)
-	shape, axis := im.fullShape(v), im.whole("axis", 1)
-	if axis != len(shape) {
-		axis = im.axis(axis, len(shape))
+	if axis := im.whole("axis", 1); axis != len(v.shape) {
+		return im.flattenAt(v, im.axis(axis, len(v.shape)))
 	}
+	return im.flattenAt(v, len(v.shape))
+}
+
+func (im *importer) flattenAt(v *value, axis int) *value {
+	shape := im.fullShape(v)
 	return im.view(v, []int{product(shape[:axis]), product(shape[axis:])})
 }
 

@@ -57,6 +57,22 @@ func constant(dataType int, shape []int, numbers ...float64) *value {
 
 // read returns a tensor's numbers. One of another type is no fault until it is used: a tail's labels may be strings.
 func (im *importer) read(t *tensorProto) *value {
+	v := im.readStored(t)
+	if t.sparse != nil && v.err == nil {
+		return im.scatter(t, v)
+	}
+	return v
+}
+
+// readInline reads a tensor whose data a rewritten file could not take in.
+func (im *importer) readInline(t *tensorProto) *value {
+	if t.isExternal {
+		im.refuse("only an initializer of the main graph may be stored in another file")
+	}
+	return im.read(t)
+}
+
+func (im *importer) readStored(t *tensorProto) *value {
 	width := elementBytes[t.dataType]
 	if width == 0 {
 		return &value{err: im.errorf("the tensor %.80q has the type %s, and not float or double", t.name, typeName(t.dataType))}

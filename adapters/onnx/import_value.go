@@ -157,6 +157,7 @@ func (im *importer) commonShape(values ...*value) (shape []int) {
 		}
 	}
 	for _, v := range values {
+		im.needsShape(v, shape)
 		im.rowsStayApart(!v.variable || len(v.shape) == 0 || v.shape[0] == shape[0])
 	}
 	return shape
@@ -194,6 +195,7 @@ func (im *importer) view(v *value, shape []int) *value {
 		shape[0] /= im.batch
 	}
 	if im.sizeOf(shape) != product(v.shape) {
+		im.needsSize(v, product(v.shape), product(shape))
 		im.rowsStayApart(!v.variable || im.batch != dynamicBatch)
 		im.refuse("a tensor of shape %s cannot take the shape %v", im.describe(v), shape)
 	}
