@@ -206,7 +206,12 @@ func (p *Plan) planCall(call spec.Call) (Call, error) {
 		return planned, nil
 	}
 	planned.Want = make([][]judge.Interval, len(call.Inputs))
+	period := p.Rules.periodOf(call.Inputs)
 	for i, row := range call.Inputs {
+		if i >= period && slices.Equal(row, call.Inputs[i-period]) {
+			planned.Want[i] = planned.Want[i-period]
+			continue
+		}
 		if planned.Want[i] = n.Judge.Outputs(row); planned.Want[i] == nil {
 			return planned, context.Canceled
 		} else if !planned.Want[i][0].Bounded() {
@@ -217,6 +222,16 @@ func (p *Plan) planCall(call spec.Call) (Call, error) {
 		}
 	}
 	return planned, nil
+}
+
+// periodOf returns where the rows start again, as they do to fill the batch that a file fixes.
+func (r *Rules) periodOf(rows [][]float64) int {
+	for i := 1; i < len(rows) && r.FileBatch > 0; i++ {
+		if &rows[i][0] == &rows[0][0] {
+			return i
+		}
+	}
+	return len(rows)
 }
 
 // Fit prepares a case that comes from elsewhere. It gives each network a form that
@@ -267,8 +282,10 @@ func (r *Rules) fitForm(n *edit.Net) (first error) {
 		if !slices.Contains(r.Info.Forms, form) {
 			continue
 		}
-		err := fmt.Errorf("the network cannot be put in the %s form", form)
-		if network, ok := edit.InForm(n.Network, form); ok {
+		var err error
+		if network, ok := edit.InForm(n.Network, form); !ok {
+			err = fmt.Errorf("the network cannot be put in the %s form: %w", form, obstacle(network))
+		} else {
 			fitted := edit.Net{Network: network.Clone(), Form: form, Rows: n.Rows}
 			fitted.Round(r.Info.Precision)
 			if err = r.Info.Admits(form, fitted.Network); err == nil {
@@ -281,4 +298,19 @@ func (r *Rules) fitForm(n *edit.Net) (first error) {
 		}
 	}
 	return first
+}
+
+// obstacle says what keeps a network from a form, given as far as [edit.InForm] got with it.
+func obstacle(n spec.Network) error {
+	if err := n.Validate(); err != nil {
+		return fmt.Errorf("it is invalid: %w", err)
+	}
+	ls, layered := n.(spec.Layers)
+	if !layered {
+		_, err := n.Graph().Layers()
+		return err
+	}
+	other := slices.IndexFunc(ls, func(l spec.Layer) bool { return l.Activation != ls[0].Activation })
+	return fmt.Errorf("layer 1 has %v and layer %d has %v, but an MLP has one activation, and none in its last layer",
+		ls[0].Activation, other+1, ls[max(other, 0)].Activation)
 }
