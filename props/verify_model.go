@@ -36,19 +36,27 @@ func (v *verification) prepare(m Model) error {
 	v.modelRules, v.rows = v.replayRules(), edit.CloneRows(m.Inputs)
 	v.modelRules.KeepAnswers = true
 	info, network := v.declared, m.Network.Clone()
-	notices, err := edit.RoundModel(info.Precision, network, v.rows)
+	var heldBack error
+	if m.File != nil && slices.Contains(info.Forms, spec.FormONNX) {
+		heldBack = v.useOwnFile(m, network)
+	}
+	rounded := network
+	if v.summary.OwnFile && m.Folds {
+		rounded = spec.Layers{} // the engine gets the file's weights, which may be wider than its precision
+	}
+	notices, err := edit.RoundModel(info.Precision, rounded, v.rows)
 	if err != nil {
 		return err
 	}
-	v.notice(notices...)
-	if m.File != nil && slices.Contains(info.Forms, spec.FormONNX) {
-		if err := v.useOwnFile(m, network); err != nil {
-			v.notice("the evaluator gets the imported network in place of the file: " + err.Error())
-		}
+	if v.notice(notices...); heldBack != nil {
+		v.notice("the evaluator gets the imported network in place of the file: " + heldBack.Error())
 	}
 	if !v.summary.OwnFile {
 		if err := v.fit(network); err != nil {
-			if folded, ok := foldScales(m.Network); !ok || v.fit(folded) != nil {
+			if folded, ok := foldScales(m.Network); ok {
+				err = v.fit(folded)
+			}
+			if err != nil {
 				return fmt.Errorf("the model is outside what the evaluator declares: %w", err)
 			}
 			v.notice("multiplied the scales and shifts into the weights, since the evaluator does not take them as layers")
@@ -61,6 +69,9 @@ func (v *verification) prepare(m Model) error {
 	return nil
 }
 
+// mostFixedNumbers limits the inputs and outputs of a call that repeats rows to fill a file's batch.
+const mostFixedNumbers = 1 << 20
+
 func (v *verification) useOwnFile(m Model, network spec.Network) error {
 	file, err := m.File(v.declared)
 	if err = cmp.Or(err, v.declared.Admits(spec.FormONNX, network)); err != nil {
@@ -69,6 +80,9 @@ func (v *verification) useOwnFile(m Model, network spec.Network) error {
 	batch := edit.FileBatch(file, network)
 	if limit := v.declared.Limits.Batch; limit > 0 && batch > limit {
 		return fmt.Errorf("it fixes a batch of %d, above the declared %d", batch, limit)
+	}
+	if d, r := network.Dims(); batch > rowsPerCase && batch > mostFixedNumbers/(d+r) {
+		return fmt.Errorf("it fixes a batch of %d, which is more than the limit of %d numbers in a call", batch, mostFixedNumbers)
 	}
 	v.modelRules.File, v.modelRules.FileBatch, v.modelRules.Standard.Folds = file, batch, m.Folds
 	v.template, v.summary.OwnFile = spec.Case{Network: network, Form: spec.FormONNX}, true

@@ -11,6 +11,7 @@ import (
 
 // A Judge computes the acceptance intervals of one network. It is not safe for concurrent use.
 // The network and the inputs must be representable in the precision, and each row must have the network's d numbers.
+// With Folds no case is exact, so the weights may be wider.
 type Judge struct {
 	format
 	units           []unit // one for each vertex, in order

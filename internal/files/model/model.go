@@ -24,9 +24,9 @@ type Model struct {
 	// Notices say what reading or writing it changed.
 	Notices []string
 	// These are those of [onnx.Imported], and are only set for an ONNX file.
-	Precision spec.Precision
-	Folds     bool
-	File      func(spec.Info) (*spec.ONNXFile, error)
+	Precision, Widest spec.Precision
+	Folds             bool
+	File              func(spec.Info) (*spec.ONNXFile, error)
 }
 
 // Read reads a network file or an ONNX file. An invalid network comes back with its error.
@@ -52,7 +52,7 @@ func decode(path string, r io.Reader) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Model{imported.Network, imported.Notices, imported.Precision, imported.Folds, imported.File}, nil
+	return &Model{imported.Network, imported.Notices, imported.Precision, imported.Widest, imported.Folds, imported.File}, nil
 }
 
 // isONNX goes by the name, or else by the first byte, which in a model is the tag of its version.
@@ -78,9 +78,17 @@ func (m *Model) ReadInputs(path string) ([][]float64, error) {
 	return nil, fmt.Errorf("%s: a row has %s, but the network has %s%s", path, describe.Count(len(rows[0]), "number"), describe.Count(d, "input"), hint)
 }
 
-// Round brings the network and the rows to a precision, with a notice if that changes them.
+// Round brings the network and the rows to a precision for judging, with a notice if that changes them.
+// A file that mixes that precision with a wider one keeps its weights, as an engine that runs it does.
 func (m *Model) Round(p spec.Precision, rows [][]float64) error {
-	notices, err := edit.RoundModel(p, m.Network, rows)
+	if p == m.Precision && p != m.Widest {
+		return m.round(p, spec.Layers{}, rows)
+	}
+	return m.round(p, m.Network, rows)
+}
+
+func (m *Model) round(p spec.Precision, n spec.Network, rows [][]float64) error {
+	notices, err := edit.RoundModel(p, n, rows)
 	m.Notices = append(m.Notices, notices...)
 	return err
 }
@@ -102,9 +110,9 @@ func Convert(in, out string, p spec.Precision) (notices []string, err error) {
 		return nil, err
 	}
 	if format == ".onnx" {
-		p = cmp.Or(p, m.Precision)
+		p = cmp.Or(p, m.Widest)
 	}
-	if err := m.Round(p, nil); err != nil {
+	if err := m.round(p, m.Network, nil); err != nil {
 		return m.Notices, err
 	}
 	if picture != nil {

@@ -1,0 +1,54 @@
+package props_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"example.com/ffcheck/adapters/onnx"
+	"example.com/ffcheck/props"
+	"example.com/ffcheck/reference"
+	"example.com/ffcheck/spec"
+)
+
+var rightEngine = onnxEngine{precision: spec.Float32, errorFor: func(spec.Model) float64 { return 0 }}
+
+func TestVerifyHoldsBackAHugeFixedBatch(t *testing.T) {
+	for batch, sent := range map[int]bool{5000: true, 800_000: false, 10_000_000: false} {
+		file, err := onnx.Export(spec.Model{Network: untrained(10, 1), Encoding: spec.Encoding{FixedBatch: true}, Batch: batch}, spec.Info{Precision: spec.Float32})
+		if err != nil {
+			t.Fatal(err)
+		}
+		r := wantVerified(t, rightEngine.open, importedModel(t, file.Bytes), 0)
+		if r.Verification.OwnFile != sent || hasNotice(r, fmt.Sprint("fixes a batch of ", batch)) == sent {
+			t.Errorf("a batch of %d: %+v", batch, r.Verification)
+		}
+	}
+}
+
+func TestVerifyJudgesAMixedFileByItsOwnWeights(t *testing.T) {
+	data, err := os.ReadFile("../internal/files/model/testdata/mixed.onnx")
+	if err != nil {
+		t.Fatal(err)
+	}
+	m := importedModel(t, data)
+	if r := wantVerified(t, rightEngine.open, m, 0); !r.Verification.OwnFile || hasNotice(r, "rounded") {
+		t.Errorf("%+v", r.Verification)
+	}
+}
+
+func TestVerifySaysWhatKeepsAModelFromAForm(t *testing.T) {
+	mixed, skipping := untrained(2, 3, 3, 1), untrained(2, 3, 1).Graph()
+	mixed[1].Activation = spec.Named(spec.Tanh)
+	skipping.Edges = append(skipping.Edges, spec.Edge{From: skipping.Inputs[0], To: skipping.Outputs[0], Weight: 1})
+	for want, n := range map[string]spec.Network{
+		"mlp form: layer 1 has relu and layer 2 has tanh": mixed,
+		"mlp form: not layers: the edge":                  skipping,
+	} {
+		open := spec.LayersFunc(spec.Info{Forms: []spec.Form{spec.FormMLP}}, reference.Layers)
+		if _, err := (props.Config{}).Verify(t.Context(), open, props.Model{Network: n}); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%v, want %q", err, want)
+		}
+	}
+}
