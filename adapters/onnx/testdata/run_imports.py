@@ -49,7 +49,7 @@ def expand(model: Any) -> Any:
     opset = model.opset_import[0].version
     single = onnx.helper.make_tensor_type_proto(onnx.TensorProto.FLOAT, None).SerializeToString()
     for node in model.graph.node:
-        schema = onnx.defs.get_schema(node.op_type, opset)
+        schema: Any = onnx.defs.get_schema(node.op_type, opset)
         if schema.has_context_dependent_function:
             body = schema.get_context_dependent_function(node.SerializeToString(), [single] * len(node.input))
         elif schema.has_function:

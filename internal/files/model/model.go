@@ -78,7 +78,7 @@ func (m *Model) ReadInputs(path string) ([][]float64, error) {
 	return nil, fmt.Errorf("%s: a row has %s, but the network has %s%s", path, describe.Count(len(rows[0]), "number"), describe.Count(d, "input"), hint)
 }
 
-// Round brings the network and the rows to a precision for judging, with a notice if that changes them.
+// Round brings the network and the rows to a precision, with a notice if that changes them.
 // A file that mixes that precision with a wider one keeps its weights, as an engine that runs it does.
 func (m *Model) Round(p spec.Precision, rows [][]float64) error {
 	if p == m.Precision && p != m.Widest {
