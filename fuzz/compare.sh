@@ -8,8 +8,7 @@ faults=("${@:2}")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$(dirname "$0")"
-go test -c -fuzz=FuzzHidden -o "$work/guided" \
-	-gcflags=example.com/ffcheck/...=-d=libfuzzer=0 -gcflags=example.com/ffcheck/fuzz=-d=libfuzzer
+go test -c -fuzz=FuzzHidden -o "$work/guided"
 go test -c -o "$work/plain"
 
 # attempt prints the last count that the pattern finds in the command's output.

@@ -68,7 +68,7 @@ func RunConfig(f *testing.F, open spec.Factory, c props.Config) {
 	reporter := &gotest.Reporter{Test: f.Name(), Dir: cmp.Or(c.CaseDir, filepath.Join("testdata", "ffcheck", f.Name()))}
 	shown := map[string]bool{}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		ctx, cancel := context.WithTimeout(t.Context(), limit)
+		ctx, cancel := context.WithTimeout(gotest.WithCoverageReset(t.Context(), f), limit)
 		defer cancel()
 		switch finding, err := prober.Try(ctx, data); {
 		case finding == nil && err != nil:

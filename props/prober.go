@@ -9,6 +9,7 @@ import (
 	"example.com/ffcheck/internal/engine/build"
 	"example.com/ffcheck/internal/engine/choice"
 	"example.com/ffcheck/internal/engine/judge"
+	"example.com/ffcheck/internal/system/gotest"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -124,7 +125,12 @@ func (p *Prober) Try(ctx context.Context, data []byte) (*result.Finding, error) 
 		withPlaces.build, withPlaces.accepts = func(b *build.Builder, _ int) (spec.Case, error) { return placed.build(b, data) }, nil
 		r, source = &run{property: &withPlaces, rules: r.rules}, choice.Seeded(0, r.name, i)
 	}
-	_, outcome, err := s.try(ctx, s.workers[0], r, source, i, new(tally))
+	_, plan := s.prepare(r, source, i)
+	gotest.ResetCoverage(ctx) // how the case was made and bounded must not guide the fuzzer
+	if plan == nil {
+		return nil, ctx.Err()
+	}
+	outcome, err := s.tracker.Run(ctx, s.runner, plan)
 	if outcome.Failure == nil {
 		return nil, err
 	}

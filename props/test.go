@@ -115,10 +115,8 @@ func (s *search) confirmInProcess(t *testing.T, open spec.Factory) {
 	defer runner.Close()
 	for _, r := range s.runs {
 		for i := 0; s.Shard.Count == 0 && r.failures == 0 && share*i < min(r.next, r.property.cases); i++ {
-			p, err := r.plan(r.rules, choice.Seeded(s.Seed, r.name, i), i)
-			if err != nil {
-				continue
-			} else if p = stripped(p, s.without); p == nil {
+			_, p := s.prepare(r, choice.Seeded(s.Seed, r.name, i), i)
+			if p == nil {
 				continue
 			}
 			if outcome, err := runner.Run(t.Context(), p); err != nil {

@@ -91,7 +91,7 @@ func (s *search) runUntilFailure(ctx context.Context, r *run, end int) (failed [
 				s.tellProgress(r, i)
 			}
 			if s.Shard.Count == 0 || (i+len(r.name))%s.Shard.Count == s.Shard.Index-1 {
-				p, outcome, stopped = s.try(ctx, w, r, choice.Seeded(s.Seed, r.name, i), i, &own)
+				p, outcome, stopped = s.try(ctx, w, r, i, &own)
 			}
 		}
 		halt.Store(true)
@@ -121,31 +121,40 @@ const (
 )
 
 // try runs case i, unless it cannot be made.
-func (s *search) try(ctx context.Context, w *worker, r *run, source *choice.Source, i int, t *tally) (*trial.Plan, trial.Outcome, error) {
+func (s *search) try(ctx context.Context, w *worker, r *run, i int, t *tally) (*trial.Plan, trial.Outcome, error) {
+	whole, p := s.prepare(r, choice.Seeded(s.Seed, r.name, i), i)
+	if p == nil {
+		if whole != nil {
+			t.leftOut++
+		}
+		return nil, trial.Outcome{}, ctx.Err()
+	}
+	outcome, err := s.tracker.Run(ctx, w.runner, p)
+	if err == nil {
+		w.coverage.Add(p)
+		t.add(r.property, p, outcome, p != whole)
+	}
+	return p, outcome, err
+}
+
+// prepare makes case i, and takes out of it what is left out or keeps ending the evaluator. Each step that fails gives nil.
+func (s *search) prepare(r *run, source *choice.Source, i int) (whole, p *trial.Plan) {
 	start := *source
 	whole, err := r.plan(r.rules, source, i)
 	if err != nil {
-		return nil, trial.Outcome{}, ctx.Err()
+		return nil, nil
 	}
 	whole.Rebuild = func() spec.Case {
 		again, _ := r.plan(r.rules, new(start), i) // the same choices cannot fail
 		return again.Case
 	}
-	p := stripped(whole, s.without)
-	if p != nil && (r.crashes >= crashesBeforeAvoiding || r.hangs >= hangsBeforeAvoiding) {
+	if p = stripped(whole, s.without); p != nil && (r.crashes >= crashesBeforeAvoiding || r.hangs >= hangsBeforeAvoiding) {
 		p = s.tracker.Avoid(p, r.withoutOneOf)
 	}
-	if p == nil || r.rejects && p.Kinds&trial.Invalid == 0 {
-		t.leftOut++
-		return nil, trial.Outcome{}, ctx.Err()
+	if p != nil && r.rejects && p.Kinds&trial.Invalid == 0 {
+		return whole, nil
 	}
-	outcome, err := s.tracker.Run(ctx, w.runner, p)
-	if err != nil {
-		return p, outcome, err
-	}
-	w.coverage.Add(p)
-	t.add(r.property, p, outcome, p != whole)
-	return p, outcome, nil
+	return whole, p
 }
 
 func (s *search) file(ctx context.Context, r *run, f *trial.Failure) (*triage.Finding, error) {
