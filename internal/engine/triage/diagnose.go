@@ -1,6 +1,7 @@
 package triage
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -66,6 +67,9 @@ func (x tester) diagnose(f *Finding) {
 	}
 	if d.OutOfTime() {
 		f.hints = append(f.hints, "There was no time to try every feature, so the needs may be too broad.")
+	}
+	if mostPlausible := 4; len(namesOf(d.needs, notIncidental)) > mostPlausible {
+		f.hints = append(f.hints, "So many needs suggest a cause that is not among the features: go by the case.")
 	}
 	if x.err == nil {
 		f.needs, f.size = d.needs, d.size(f.failure)
@@ -142,7 +146,7 @@ func (d *diagnosis) dropReplaceable() {
 		if len(others) == 0 || d.OutOfTime() || feature.SpecificityOf(need) == feature.Distinctive && !isNumber(need) && !isActivation(need) {
 			continue
 		}
-		for _, c := range d.variants() {
+		for _, c := range slices.Concat(d.variants(), d.nearby(need)) {
 			if d.OutOfTime() {
 				return
 			}
@@ -177,6 +181,34 @@ func (d *diagnosis) variants() (cases []spec.Case) {
 	info := d.Plan.Rules.Info
 	for _, name := range info.Activations {
 		cases = append(cases, edit.Replaced(d.Plan.Case, func(spec.Activation) bool { return true }, edit.Usual(name, info)))
+	}
+	return cases
+}
+
+// nearby returns other ways for a small case to do without an incidental number: one number changed, and perhaps a bias to make up for it.
+func (d *diagnosis) nearby(need result.Need) (cases []spec.Case) {
+	const mostNumbers = 16
+	// changed returns c with one of its numbers changed, and whether it has so many.
+	changed := func(c spec.Case, roles edit.Role, chosen int, to func(float64) float64) (spec.Case, bool) {
+		c = edit.Nets(c, edit.Every, func(n *edit.Net) {
+			n.Numbers(roles, func(x *float64) {
+				if chosen--; chosen == -1 {
+					*x = to(*x)
+				}
+			})
+		})
+		return c, chosen < 0
+	}
+	if _, many := changed(d.Plan.Case, edit.AnyRole, mostNumbers, math.Abs); many || !isNumber(need) || feature.SpecificityOf(need) != feature.Incidental {
+		return nil
+	}
+	for number := range mostNumbers {
+		c, _ := changed(d.Plan.Case, edit.AnyRole, number, func(x float64) float64 { return 2*math.Abs(x) + 1 })
+		p := d.Plan.Edited(c)
+		for bias, more := 0, p != nil && !feature.SurveyOf(p).Has(need); more; bias++ {
+			cases = append(cases, c)
+			c, more = changed(p.Case, edit.Bias, bias, func(x float64) float64 { return x - 16 })
+		}
 	}
 	return cases
 }
