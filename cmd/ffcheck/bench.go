@@ -3,8 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"text/tabwriter"
 	"time"
 
@@ -16,6 +14,7 @@ import (
 	"example.com/ffcheck/internal/files/evaluators"
 	"example.com/ffcheck/internal/files/model"
 	"example.com/ffcheck/reports"
+	"example.com/ffcheck/spec"
 )
 
 type benchFlags struct {
@@ -30,12 +29,13 @@ type benchFlags struct {
 func benchCommand() *cobra.Command {
 	var f benchFlags
 	cmd := &cobra.Command{
-		Use:   "bench [flags] [--evaluators FILE | --evaluator NAME | -- COMMAND [ARG...]]",
+		Use:   "bench [flags] [--evaluators FILE | --evaluator NAME... | -- COMMAND [ARG...]]",
 		Short: "Time evaluators, and judge the answers that were timed",
 		Long: `Time evaluators on standard workloads, or on your own network. The outputs of
 the timed calls are judged: a wrong workload gets no time, and the run exits 1.
 So does a significant slowdown against --baseline.`,
-		Example: `  ffcheck bench --out before -- python3 harness.py
+		Example: `  ffcheck bench --evaluator onnxruntime --evaluator openvino --evaluator gonum32
+  ffcheck bench --out before -- python3 harness.py
   ffcheck bench --baseline before/results.json -- python3 harness.py
   ffcheck bench --run mnist --run '*/batch=1' --evaluators evaluators.json`,
 		DisableFlagsInUseLine: true,
@@ -52,6 +52,8 @@ So does a significant slowdown against --baseline.`,
 	flags.DurationVar(&f.config.Timeout, "timeout", 10*time.Second, "limit for one request; a batch that would take over a twentieth of it is left out")
 	flags.DurationVar(&f.config.LoadTimeout, "load-timeout", time.Minute, "limit for loading one network")
 	f.evaluator, f.out = addEvaluatorFlags(cmd), addOutputFlag(cmd)
+	f.evaluator.several = true
+	flags.Lookup("evaluator").Usage += "; may be repeated"
 	cmd.MarkFlagsMutuallyExclusive("evaluators", "evaluator")
 	cmd.MarkFlagsMutuallyExclusive("evaluators", "trace")
 	return cmd
@@ -76,6 +78,11 @@ func (f *benchFlags) run(cmd *cobra.Command, args []string) (err error) {
 		chosen.words = nil
 		if evaluators, err = readEvaluators(cmd, f.evaluators, &chosen); err != nil {
 			return err
+		}
+	case len(chosen.named) > 1:
+		evaluators = nil
+		for i, open := range chosen.named {
+			evaluators = append(evaluators, bench.Evaluator{Name: f.evaluator.names[i], Open: open})
 		}
 	}
 	if err := f.configure(cmd); err != nil {
@@ -128,11 +135,11 @@ func readEvaluators(cmd *cobra.Command, path string, chosen *chosenEvaluator) (o
 		return nil, err
 	}
 	for i, e := range entries {
-		open := builtIns[e.Evaluator]
-		if e.Evaluator == "" {
-			open = chosen.watchExit(cmd, "ffcheck: "+e.Name+":", process.Command{Args: e.Command})
-		} else if open == nil {
-			return nil, fmt.Errorf("%s: evaluators[%d]: %q is not one of the built-in %v", path, i, e.Evaluator, slices.Sorted(maps.Keys(builtIns)))
+		var open spec.Factory
+		if prefix := "ffcheck: " + e.Name + ":"; e.Evaluator == "" {
+			open = chosen.watchExit(cmd, prefix, process.Command{Args: e.Command}.Open)
+		} else if open, err = chosen.lookUp(cmd, prefix, e.Evaluator); err != nil {
+			return nil, fmt.Errorf("%s: evaluators[%d]: %w", path, i, err)
 		}
 		opened = append(opened, bench.Evaluator{Name: e.Name, Open: open})
 	}

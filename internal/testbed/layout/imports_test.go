@@ -39,7 +39,7 @@ var levels = [][]string{
 	{"internal/engine/*"},
 	{"internal/system/gotest"},
 	{"gen", "props", "fuzz", "bench", "reports", "adapters/*"},
-	{"internal/files/model", "internal/files/outdir", "internal/files/evaluators"},
+	{"internal/files/model", "internal/files/outdir", "internal/files/evaluators", "internal/system/shipped"},
 	{"cmd/ffcheck"},
 	{"internal/testbed/*", "internal/testbed/cmd/*"},
 }

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 HERE = Path(__file__).resolve().parent
-ONNXRUNTIME = [sys.executable, str(HERE.parents[2] / "adapters/thirdparty/onnxruntime/harness.py"), "float32"]
+ONNXRUNTIME = [sys.executable, str(HERE.parents[3] / "adapters/python"), "onnxruntime", "float32"]
 CUT = [sys.executable, str(HERE / "cut_harness.py")]
 FFCHECK, FOLDER = sys.argv[1], Path(sys.argv[2])
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())

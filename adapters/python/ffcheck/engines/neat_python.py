@@ -1,15 +1,13 @@
-"""Plugs neat-python, 0.92 to 2.0.0, into ffcheck."""
+"""neat-python, 0.92 to 2.0.0. It takes lists, so this harness needs no NumPy."""
 
 from __future__ import annotations
 
 import inspect
 import math
-import sys
 from collections import defaultdict
 from collections.abc import Callable
 from importlib import metadata
 from itertools import count
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -18,8 +16,8 @@ from neat.activations import ActivationFunctionSet, InvalidActivationFunction
 from neat.aggregations import AggregationFunctionSet
 from neat.genes import DefaultConnectionGene, DefaultNodeGene
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "serve"))
-from serve import Program, Unsupported, serve
+from ffcheck import Model, Unsupported
+from ffcheck._protocol import Harness, Loaded, Message
 
 
 def sigmoid(x: float) -> float:
@@ -49,14 +47,14 @@ def register(activations: Any, vertex: dict[str, Any]) -> str:
     name: str = vertex["activation"]
     if name not in STANDARD:
         return name
-    function, alpha = STANDARD[name], float(vertex.get("alpha", 0))
+    function, alpha = STANDARD[name], vertex.get("alpha", 0.0)
     name = f"{name}({alpha!r})"
     activations.add(name, lambda x: function(x, alpha))
     return name
 
 
-def load(request: dict[str, Any]) -> Program:
-    graph = request["network"]
+def load(model: Model, request: Message) -> Loaded:
+    graph = model.graph
     # By the library's convention, inputs count down from -1, and outputs up from 0.
     keys: dict[str, int] = defaultdict(count().__next__)
     keys.update({name: -1 - i for i, name in enumerate(graph["inputs"])})
@@ -70,18 +68,18 @@ def load(request: dict[str, Any]) -> Program:
     neurons = [vertex for vertex in graph["vertices"] if "activation" in vertex]
     for vertex in neurons:
         node = DefaultNodeGene(keys[vertex["id"]])
-        node.bias, node.response, node.aggregation = float(vertex["bias"]), 1.0, "sum"
+        node.bias, node.response, node.aggregation = vertex["bias"], 1.0, "sum"
         node.activation = register(config.activation_defs, vertex)
         genome.nodes[node.key] = node
     for i, edge in enumerate(graph["edges"]):
         key = keys[edge["from"]], keys[edge["to"]]
         gene = DefaultConnectionGene(key, i) if NUMBERED else DefaultConnectionGene(key)
-        gene.weight, gene.enabled = float(edge["weight"]), True
+        gene.weight, gene.enabled = edge["weight"], True
         genome.connections[key] = gene
     if (len(genome.nodes), len(genome.connections)) != (len(neurons), len(graph["edges"])):
         raise Unsupported("a genome cannot hold the same gene twice")
     network = neat.nn.FeedForwardNetwork.create(genome, SimpleNamespace(genome_config=config))
-    return Program(lambda rows: [network.activate(row) for row in rows])
+    return Loaded(list, lambda rows: [network.activate(row) for row in rows], list)
 
 
 def version() -> str:
@@ -91,17 +89,15 @@ def version() -> str:
         return str(getattr(neat, "__version__", ""))
 
 
-serve(
-    {
+def main(precision: str) -> None:
+    hello = {
         "name": "neat-python",
         "version": version(),
         "forms": ["graph"],
-        "precision": "float64",
+        "precision": precision,
         "activations": ["identity", "relu", *STANDARD],
         # Loading scans every edge for every vertex, once per level of depth.
         "limits": {"parameters": 3000, "depth": 130},
         "threads": 1,
-    },
-    load,
-    lambda error: type(error) in (RuntimeError, AssertionError, InvalidActivationFunction),
-)
+    }
+    Harness(hello, load, lambda error: type(error) in (RuntimeError, AssertionError, InvalidActivationFunction)).serve()

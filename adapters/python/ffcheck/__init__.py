@@ -1,0 +1,6 @@
+"""Plugs a Python library into ffcheck. This module only translates: the checker is the `ffcheck` command."""
+
+from ffcheck._model import Layer, Model, Unsupported
+from ffcheck._serve import Program, serve
+
+__all__ = ["Layer", "Model", "Program", "Unsupported", "serve"]

@@ -1,0 +1,41 @@
+"""onnxruntime's CPU provider, with its default optimisations."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import onnxruntime as ort
+
+from ffcheck import Model, serve
+from ffcheck.engines import ONNX_ACTIVATIONS
+
+REJECTIONS = {"Fail", "InvalidArgument", "InvalidGraph", "InvalidProtobuf", "NotImplemented"}
+# The library has no kernel for their operators.
+MISSING = {"float64": {"leaky_relu", "softplus", "elu", "gelu", "mish"}}
+
+
+def load(model: Model) -> Callable[[Any], Any]:
+    options = ort.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = ort.InferenceSession(model.onnx, options, ["CPUExecutionProvider"])
+    x, outputs = model.input, [model.output]
+    return lambda batch: session.run(outputs, {x: batch})[0]
+
+
+def main(precision: str) -> None:
+    ort.disable_telemetry_events()
+    serve(
+        load,
+        name="onnxruntime",
+        version=ort.__version__,
+        forms=["onnx"],
+        precision=precision,
+        activations=[name for name in ONNX_ACTIVATIONS if name not in MISSING.get(precision, ())],
+        opsets=list(range(7, 25)),
+        threads=1,
+        rejections=lambda error: type(error).__name__ in REJECTIONS,
+    )

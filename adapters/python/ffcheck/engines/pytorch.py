@@ -1,0 +1,68 @@
+"""PyTorch, eagerly and in inference mode."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch.nn import functional
+
+from ffcheck import Layer, Model, Program, serve
+from ffcheck.engines import activation_of
+
+ACTIVATIONS: dict[str, Callable[[Any, float], Any]] = {
+    "identity": lambda x, _: x,
+    "relu": lambda x, _: functional.relu(x),
+    "leaky_relu": functional.leaky_relu,
+    "step": lambda x, _: torch.heaviside(x, x.new_zeros(())),
+    "sigmoid": lambda x, _: torch.sigmoid(x),
+    "tanh": lambda x, _: torch.tanh(x),
+    "softplus": lambda x, _: functional.softplus(x),
+    "elu": functional.elu,
+    "gelu": lambda x, _: functional.gelu(x),
+    "silu": lambda x, _: functional.silu(x),
+    "sin": lambda x, _: torch.sin(x),
+    "gelu_tanh": lambda x, _: functional.gelu(x, approximate="tanh"),
+    "relu6": lambda x, _: functional.relu6(x),
+    "hard_tanh": lambda x, _: functional.hardtanh(x),
+    "hard_sigmoid": lambda x, _: functional.hardsigmoid(x),
+    "hard_swish": lambda x, _: functional.hardswish(x),
+    "selu": lambda x, _: functional.selu(x),
+    "mish": lambda x, _: functional.mish(x),
+    "softsign": lambda x, _: functional.softsign(x),
+}
+
+
+def dense(layer: Layer) -> Callable[[Any], Any]:
+    weights, biases = torch.tensor(layer.weights), torch.tensor(layer.biases)
+    activation, alpha = activation_of(layer, ACTIVATIONS), layer.alpha
+    return lambda x: activation(functional.linear(x, weights, biases), alpha)
+
+
+def load(model: Model) -> Program:
+    layers = [dense(layer) for layer in model.layers]
+
+    def run(x: Any) -> Any:
+        for layer in layers:
+            x = layer(x)
+        return x
+
+    return Program(run, torch.tensor, torch.Tensor.numpy)
+
+
+def main(precision: str) -> None:
+    torch.set_num_threads(1)
+    with torch.inference_mode():
+        serve(
+            load,
+            name="PyTorch",
+            version=str(torch.__version__),
+            forms=["layers"],
+            precision=precision,
+            activations=ACTIVATIONS,
+            # softplus(x) is x above 20, as documented. float32 cannot tell.
+            activation_error={"softplus": 2.1e-9} if precision == "float64" else {},
+            threads=torch.get_num_threads(),
+            rejections=lambda error: type(error) is RuntimeError,
+        )
