@@ -15,7 +15,7 @@ ACTIONLINT  := $(TOOLS)/github.com/rhysd/actionlint/cmd/actionlint@v1.7.12/actio
 TEST        := $(GOTESTSUM) --format-hide-empty-pkg --jsonfile .cache/test.json --
 
 .PHONY: run build help test test-race test-v3 test-arm64 test-install test-libraries fuzz power power-quick \
-	soak speed scale scoreboard bench bench-trust models dist lint lint-go lint-python lint-js lint-c lint-workflows venv clean
+	soak speed scale scoreboard bench bench-trust models dist lint lint-go lint-python lint-js lint-c lint-rust lint-workflows venv clean
 
 run: build ## Check the built-in evaluator
 	bin/ffcheck check $(ARGS)
@@ -80,7 +80,7 @@ models: ## Train and export models, and measure their intervals and verify
 dist: ## Build the release archives in dist/
 	.ci/dist $(VERSION) $(PLATFORMS)
 
-lint: lint-go lint-python lint-js lint-c lint-workflows ## Run every linter and type checker
+lint: lint-go lint-python lint-js lint-c lint-rust lint-workflows ## Run every linter and type checker
 
 lint-go: $(STATICCHECK)
 	STATICCHECK="$(CURDIR)/$(STATICCHECK)" .ci/lint go
@@ -93,6 +93,9 @@ lint-js: .ci/node_modules/.package-lock.json
 
 lint-c:
 	.ci/lint c
+
+lint-rust:
+	.ci/lint rust
 
 lint-workflows: $(ACTIONLINT)
 	$(ACTIONLINT) .github/workflows/*.yml docs/*.yml

@@ -13,7 +13,7 @@ import (
 
 func initCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "init go|python|node|c [DIR]",
+		Use:   "init go|python|node|c|rust [DIR]",
 		Short: "Write a harness to plug your library into",
 		Long: "Write a small harness into DIR, or the current folder. It passes as it stands, and has one\n" +
 			"marked place for your library. No file is overwritten.",
@@ -41,7 +41,7 @@ func runInit(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	out := cmd.OutOrStdout()
-	fmt.Fprintf(out, "Wrote %s. Check it as it stands:\n\n", escape.Line(strings.Join(harness.Files, " and ")))
+	fmt.Fprintf(out, "Wrote %s. Check it as it stands:\n\n", escape.Line(strings.Join(harness.Files, ", ")))
 	if harness.Build != nil {
 		fmt.Fprintf(out, "  %s\n", escape.Command(harness.Build))
 	}

@@ -21,7 +21,7 @@ func TestHarnesses(t *testing.T) {
 	for _, language := range starter.Languages() {
 		t.Run(language, func(t *testing.T) {
 			t.Parallel()
-			command := build(t, language)
+			command := build(t, language, nil)
 			e, err := process.Command{Args: command}.Open(t.Context())
 			if err != nil {
 				t.Fatal(err)
@@ -44,7 +44,7 @@ func TestTheMarksInCAreWholeComments(t *testing.T) {
 
 // Libraries often flatten a single output.
 func TestPythonExplainsFlatOutputs(t *testing.T) {
-	command := build(t, "python")
+	command := build(t, "python", nil)
 	source, err := os.ReadFile(command[1])
 	if err != nil {
 		t.Fatal(err)
@@ -59,8 +59,8 @@ func TestPythonExplainsFlatOutputs(t *testing.T) {
 	}
 }
 
-// build writes a harness and follows the commands that a user is given.
-func build(t *testing.T, language string) (command []string) {
+// build writes a harness and follows the commands that a user is given. A library, if any, goes between the marks.
+func build(t *testing.T, language string, library []byte) (command []string) {
 	h, err := starter.Write(language, t.TempDir())
 	if err != nil {
 		t.Fatal(err)
@@ -68,8 +68,15 @@ func build(t *testing.T, language string) (command []string) {
 	if _, err := exec.LookPath(append(h.Build, h.Run...)[0]); err != nil {
 		t.Skip(err)
 	}
-	if source, _ := os.ReadFile(h.Files[0]); strings.Count(string(source), "YOUR LIBRARY") != 2 {
-		t.Error("want one marked place")
+	source, _ := os.ReadFile(h.Files[0])
+	parts := regexp.MustCompile(`.*YOUR LIBRARY.*`).Split(string(source), -1)
+	if len(parts) != 3 {
+		t.Fatal("want one marked place")
+	}
+	if library != nil {
+		if err := os.WriteFile(h.Files[0], []byte(parts[0]+string(library)+parts[2]), 0o666); err != nil {
+			t.Fatal(err)
+		}
 	}
 	if h.Build != nil {
 		if out, err := exec.Command(h.Build[0], h.Build[1:]...).CombinedOutput(); err != nil {

@@ -17,16 +17,18 @@ struct json {
     double number;
     size_t count;
     struct json *items;
+    size_t size; /* only for "onnx", whose text is the model's bytes */
 };
 
 struct row {
     size_t count;
     double *values;
+    void *encoded; /* for encode to set; the harness frees it */
 };
 
 /* Returns an object's member. A missing one is 0, "" or an empty array. */
 static const struct json *get(const struct json *object, const char *key) {
-    static const struct json missing = {"", "", 0, 0, NULL};
+    static const struct json missing = {"", "", 0, 0, NULL, 0};
     for (size_t i = 0; i < object->count; i++)
         if (strcmp(object->items[i].key, key) == 0) return &object->items[i];
     return &missing;
@@ -51,12 +53,12 @@ static bool refuse(const char *kind, const char *message) {
 }
 
 /* ======== YOUR LIBRARY: BEGIN ======== */
-/* Replace this demo evaluator, keeping HELLO, struct model and its outputs, load, evaluate and unload. Its checks go
- * with it: pass invalid networks on as they are, or ffcheck will test your checks in place of the library's.
+/* Replace this demo evaluator, keeping HELLO, struct model and its outputs, load, encode, evaluate and unload. Its
+ * checks go with it: pass invalid networks on as they are, or ffcheck will test yours in place of the library's.
  * Where your kernel's types cannot hold a network or a row (ragged, say), refuse it as "unsupported". */
 
-/* What the library can do. ffcheck sends nothing else. The forms are graph, layers and mlp, and the precisions
- * float64 and float32. For fixed buffers, add \"limits\":{\"width\":32,\"depth\":4}. */
+/* What the library can do. ffcheck sends nothing else. The forms are graph, layers, mlp and onnx, and the
+ * precisions float64 and float32. For fixed buffers, add \"limits\":{\"width\":32,\"depth\":4}. */
 static const char HELLO[] =
     "\"name\":\"c-demo\",\"version\":\"1\",\"threads\":1,"
     "\"forms\":[\"graph\",\"layers\"],\"precision\":\"float64\","
@@ -200,7 +202,8 @@ static bool load_layers(struct model *m, const struct json *layers) {
     return true;
 }
 
-/* Fills a zeroed model from a network, which may be invalid and is freed after the call. */
+/* Fills a zeroed model from a network, which may be invalid and is freed after the call.
+ * For onnx, its members are "onnx", "input" (with "name" and "shape") and "output" (with "name"). */
 static bool load(struct model *m, const char *form, const struct json *network) {
     struct name *names = zeros(get(network, "vertices")->count, sizeof *names);
     bool loaded = strcmp(form, "graph") == 0 ? load_graph(m, network, names) : load_layers(m, get(network, "layers"));
@@ -208,6 +211,13 @@ static bool load(struct model *m, const char *form, const struct json *network) 
     for (size_t i = 0; loaded && i < m->edge_count; i++) REQUIRE(isfinite(m->edges[i].weight), "a weight is not finite");
     return loaded;
 }
+
+/* Converts the rows that evaluate will get, such as to floats in x->encoded. A benchmark leaves this off the clock. */
+static bool encode(struct model *m, struct row *x, size_t rows) {
+    (void)m, (void)x, (void)rows;
+    return true;
+}
+#define HAS_ENCODE
 
 /* Writes m->outputs numbers to y for each row of x. */
 static bool evaluate(struct model *m, const struct row *x, size_t rows, double *y) {
@@ -237,7 +247,7 @@ static void unload(struct model *m) {
 
 /* Parses the value at *at, in place. It trusts ffcheck to write JSON, which nests only a few levels. */
 static struct json parse(char **at) {
-    struct json value = {"", "", 0, 0, NULL};
+    struct json value = {"", "", 0, 0, NULL, 0};
     *at += strspn(*at, " ,:");
     char first = **at;
     if (first == '"') {
@@ -261,6 +271,17 @@ static struct json parse(char **at) {
     return value;
 }
 
+/* Decodes a string's base64, in place. */
+static void decode_base64(struct json *value) {
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    unsigned char *bytes = (unsigned char *)value->text;
+    unsigned long bits = 0, count = 0;
+    for (const char *c = value->text; *c && *c != '='; c++) {
+        bits = bits << 6 | (unsigned long)(strchr(digits, *c) - digits);
+        if ((count += 6) >= 8) bytes[value->size++] = (unsigned char)(bits >> (count -= 8));
+    }
+}
+
 static void discard(struct json *value) {
     for (size_t i = 0; i < value->count; i++) discard(&value->items[i]);
     free(value->items);
@@ -281,7 +302,7 @@ struct batch {
 static struct batch read_batch(const struct json *rows, size_t outputs) {
     struct batch b = {rows->count, zeros(rows->count, sizeof *b.x), zeros(rows->count * outputs, sizeof *b.y)};
     for (size_t i = 0; i < b.rows; i++) {
-        b.x[i] = (struct row){rows->items[i].count, zeros(rows->items[i].count, sizeof(double))};
+        b.x[i] = (struct row){rows->items[i].count, zeros(rows->items[i].count, sizeof(double)), NULL};
         for (size_t j = 0; j < b.x[i].count; j++) b.x[i].values[j] = rows->items[i].items[j].number;
     }
     for (size_t i = 0; i < b.rows * outputs; i++) b.y[i] = NAN; /* so that an output left unwritten shows */
@@ -314,6 +335,9 @@ static bool run(struct model *m, const struct json *request, bool timed) {
     struct batch *batches = zeros(count, sizeof *batches), *end = batches + count;
     for (size_t i = 0; i < count; i++) batches[i] = read_batch(&given[i], m->outputs);
     bool ok = true;
+#ifdef HAS_ENCODE
+    for (struct batch *b = batches; ok && b < end; b++) ok = encode(m, b->x, b->rows);
+#endif
     long long start = now();
     while (ok && repeat-- > 0)
         for (struct batch *b = batches; ok && b < end; b++) ok = evaluate(m, b->x, b->rows, b->y);
@@ -328,7 +352,7 @@ static bool run(struct model *m, const struct json *request, bool timed) {
         }
     }
     for (struct batch *b = batches; b < end; b++) {
-        for (size_t i = 0; i < b->rows; i++) free(b->x[i].values);
+        for (size_t i = 0; i < b->rows; i++) free(b->x[i].values), free(b->x[i].encoded);
         free(b->x);
         free(b->y);
     }
@@ -358,8 +382,9 @@ static bool answer(const struct json *request) {
         if (++slot == slots + MOST_LIVE) return refuse("failed", "no such network, or too many");
     if (!loading && !closing) return run(&slot->model, request, timing);
 
+    const char *form = get(request, "form")->text;
     long long start = now();
-    bool loaded = loading && load(&slot->model, get(request, "form")->text, get(request, "network"));
+    bool loaded = loading && load(&slot->model, form, strcmp(form, "onnx") == 0 ? request : get(request, "network"));
     long long elapsed = now() - start;
     slot->id = id;
     if (!loaded) {
@@ -380,6 +405,8 @@ int main(void) {
     while (getline(&line, &capacity, stdin) > 0) {
         char *at = line;
         struct json request = parse(&at);
+        for (size_t i = 0; i < request.count; i++)
+            if (strcmp(request.items[i].key, "onnx") == 0) decode_base64(&request.items[i]);
         refuse("failed", "the library returned false without a call to refuse");
         if (!answer(&request)) {
             begin_reply(&request);

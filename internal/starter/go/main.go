@@ -21,38 +21,17 @@ import (
 	"time"
 )
 
-// A network is a graph, or has only Layers.
-type network struct {
-	Inputs, Outputs []string
-	Vertices        []struct {
-		ID         string
-		Bias       number
-		Activation string // empty for an input
-		Alpha      number
-	}
-	Edges []struct {
-		From, To string
-		Weight   number
-	}
-	Layers []struct {
-		Weights    []row // one for each neuron
-		Biases     row
-		Activation string
-		Alpha      number
-	}
-}
-
 // ======== YOUR LIBRARY: BEGIN ========
-// Replace this demo evaluator, keeping hello, model, load and evaluate. Its checks go with it: pass
-// invalid networks on as they are, or ffcheck will test your checks in place of the library's.
+// Replace this demo evaluator, keeping hello, model, load, encode, evaluate and decode. Its checks go with it:
+// pass invalid networks on as they are, or ffcheck will test your checks in place of the library's.
 // An error is a rejection, and a panic an accident. Return errors.ErrUnsupported for a network that
-// the library has no way to be handed.
+// the library has no way to be handed. Your imports can go here.
 
 // hello says what the library can do. ffcheck sends nothing else.
 var hello = map[string]any{
 	"name":        "go-demo",
 	"version":     "1",
-	"forms":       []string{"graph", "layers"}, // one or more of graph, layers, mlp
+	"forms":       []string{"graph", "layers"}, // one or more of graph, layers, mlp, onnx
 	"precision":   "float64",                   // or float32
 	"activations": slices.Sorted(maps.Keys(activations)),
 	"threads":     1,
@@ -179,6 +158,12 @@ func repeats[T int | string](items []T) bool {
 	return len(slices.Compact(slices.Sorted(slices.Values(items)))) < len(items)
 }
 
+// encode returns what evaluate takes, and decode reads what it returns. Both may be the library's own types.
+// A benchmark leaves these steps off the clock.
+func (m *model) encode(rows [][]float64) ([][]float64, error) { return rows, nil }
+
+func (m *model) decode(outputs [][]float64) [][]float64 { return outputs }
+
 // evaluate returns a row of outputs for each row of inputs.
 func evaluate(m *model, inputs [][]float64) ([][]float64, error) {
 	outputs := make([][]float64, len(inputs))
@@ -203,6 +188,37 @@ func evaluate(m *model, inputs [][]float64) ([][]float64, error) {
 }
 
 // ======== YOUR LIBRARY: END ========
+
+// A network has only the fields of its form.
+type network struct {
+	Inputs, Outputs []string
+	Vertices        []struct {
+		ID         string
+		Bias       number
+		Activation string // empty for an input
+		Alpha      number
+	}
+	Edges []struct {
+		From, To string
+		Weight   number
+	}
+	Layers []struct {
+		Weights    []row // one for each neuron
+		Biases     row
+		Activation string
+		Alpha      number
+	}
+	onnxModel
+}
+
+type onnxModel struct {
+	ONNX  []byte
+	Input struct {
+		Name  string
+		Shape []int // -1 is the batch
+	}
+	Output struct{ Name string }
+}
 
 // A number is a float64 that may be spelt "NaN", "Infinity" or "-Infinity", and a row holds such numbers.
 type (
@@ -248,29 +264,31 @@ type request struct {
 	Network         network
 	Inputs          [][]float64
 	Batches         [][][]float64
+	onnxModel
 }
 
 var models = map[int]*model{}
 
 // answer fills in the reply to r.
 func answer(r request, reply map[string]any) (err error) {
-	start := time.Now()
 	switch r.Op {
 	case "hello":
 		reply["protocol"], reply["timing"] = 1, true
 		maps.Copy(reply, hello)
 	case "load":
+		r.Network.onnxModel = r.onnxModel
+		start := time.Now()
 		m, err := load(r.Form, r.Network)
 		if err != nil {
 			return err
 		}
 		models[r.ID], reply["nanoseconds"] = m, time.Since(start)
 	case "eval":
-		var rows [][]float64
-		rows, err = evaluate(models[r.ID], r.Inputs)
-		reply["outputs"] = writeNumbers(rows)
+		var outputs [][][]any
+		_, outputs, err = measure(models[r.ID], evaluate, [][][]float64{r.Inputs}, 1)
+		reply["outputs"] = slices.Concat(outputs...)
 	case "time":
-		reply["nanoseconds"], reply["outputs"], err = measure(models[r.ID], r.Batches, r.Repeat)
+		reply["nanoseconds"], reply["outputs"], err = measure(models[r.ID], evaluate, r.Batches, r.Repeat)
 	case "close":
 		delete(models, r.ID)
 	default:
@@ -279,17 +297,32 @@ func answer(r request, reply map[string]any) (err error) {
 	return err
 }
 
-func measure(m *model, batches [][][]float64, repeat int) (elapsed time.Duration, outputs [][][]any, err error) {
+// measure calls the model's encode and decode, where it has them, off the clock.
+func measure[In, Out any](m *model, evaluate func(*model, In) (Out, error), batches [][][]float64, repeat int) (elapsed time.Duration, outputs [][][]any, err error) {
+	encode := func(rows [][]float64) (In, error) { return any(rows).(In), nil }
+	decode := func(result Out) [][]float64 { return any(result).([][]float64) }
+	if own, ok := any(m).(interface{ encode([][]float64) (In, error) }); ok {
+		encode = own.encode
+	}
+	if own, ok := any(m).(interface{ decode(Out) [][]float64 }); ok {
+		decode = own.decode
+	}
+	inputs := make([]In, len(batches))
+	for i, rows := range batches {
+		if inputs[i], err = encode(rows); err != nil {
+			return 0, nil, err
+		}
+	}
 	start := time.Now()
 	for round := 1; round <= repeat; round++ {
-		for _, batch := range batches {
-			rows, err := evaluate(m, batch)
+		for _, input := range inputs {
+			result, err := evaluate(m, input)
 			if err != nil {
 				return 0, nil, err
 			}
 			if round == repeat { // copied off the clock, before the library can reuse its buffer
 				elapsed += time.Since(start)
-				outputs = append(outputs, writeNumbers(rows))
+				outputs = append(outputs, writeNumbers(decode(result)))
 				start = time.Now()
 			}
 		}

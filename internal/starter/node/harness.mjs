@@ -2,6 +2,7 @@
 //
 // Run it with:  ffcheck check -- node harness.mjs
 
+import { Buffer } from "node:buffer";
 import console from "node:console";
 import process from "node:process";
 import { createInterface } from "node:readline";
@@ -12,14 +13,15 @@ import { createInterface } from "node:readline";
  * @typedef {{from: string, to: string, weight: number}} Edge
  * @typedef {{inputs: string[], outputs: string[], vertices: Vertex[], edges: Edge[]}} Graph
  * @typedef {Activated & {weights: number[][], biases: number[]}} Layer One row of weights per neuron.
- * @typedef {Graph & {layers: Layer[]}} Network It has the keys of its form only.
+ * @typedef {{onnx: Uint8Array, input: {name: string, shape: number[]}, output: {name: string}}} Onnx -1 is the batch.
+ * @typedef {Graph & {layers: Layer[]} & Onnx} Network It has the keys of its form only.
  */
 
 /** Throw this for a network that the library has no way to be handed. */
 class Unsupported extends Error {}
 
 // ======== YOUR LIBRARY: BEGIN ========
-// Replace this demo evaluator, keeping hello, isRejection, load and evaluate; the last two may be async.
+// Replace this demo evaluator, keeping hello, isRejection, load, encode and evaluate; the last three may be async.
 // Its checks go with it: pass invalid networks on as they are, or ffcheck will test your checks in
 // place of the library's.
 
@@ -56,7 +58,7 @@ const activations = {
 const hello = {
   name: "node-demo",
   version: "1",
-  forms: ["graph", "layers"], // one or more of graph, layers, mlp
+  forms: ["graph", "layers"], // one or more of graph, layers, mlp, onnx
   precision: "float64", // or float32
   activations: Object.keys(activations),
   threads: 1,
@@ -149,9 +151,18 @@ function load(form, network) {
 }
 
 /**
- * Returns a row of outputs for each row of inputs, as arrays or typed arrays.
+ * Returns what evaluate takes, such as a tensor. A benchmark leaves this step off the clock.
  * @param {ReturnType<typeof load>} model
  * @param {number[][]} rows
+ */
+function encode(model, rows) {
+  return rows;
+}
+
+/**
+ * Returns a row of outputs for each row of inputs, as arrays or typed arrays.
+ * @param {ReturnType<typeof load>} model
+ * @param {ReturnType<typeof encode>} rows
  */
 function evaluate({ width, neurons, outputs }, rows) {
   return rows.map((row) => {
@@ -188,9 +199,14 @@ const writeNumbers = (rows) => rows.map((row) => Array.from(row, (y) => (Number.
 const models = new Map();
 
 /** @param {any} request */
-async function answer({ op, id, form, network, inputs, batches, repeat }) {
+async function answer({ op, id, form, network, onnx, input, output, inputs, batches = [], repeat }) {
   const model = models.get(id);
   network &&= readNumbers(network);
+  if (form === "onnx") network = { onnx: Buffer.from(onnx, "base64"), input, output };
+  if (inputs) batches = [inputs];
+  if (typeof encode === "function") {
+    for (const [i, rows] of batches.entries()) batches[i] = await encode(model, rows);
+  }
   let start = process.hrtime.bigint();
   const elapsed = () => Number(process.hrtime.bigint() - start);
   switch (op) {
@@ -200,7 +216,7 @@ async function answer({ op, id, form, network, inputs, batches, repeat }) {
       models.set(id, await load(form, network));
       return { nanoseconds: elapsed() };
     case "eval":
-      return { outputs: writeNumbers(await evaluate(model, inputs)) };
+      return { outputs: writeNumbers(await evaluate(model, batches[0])) };
     case "time": {
       for (let round = 1; round < repeat; round++) {
         for (const batch of batches) {

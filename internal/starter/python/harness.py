@@ -5,6 +5,7 @@ Run it with:  ffcheck check -- python3 harness.py
 
 from __future__ import annotations
 
+import base64
 import json
 import math
 import operator
@@ -15,7 +16,7 @@ import traceback
 from typing import Any
 
 # ======== YOUR LIBRARY: BEGIN ========
-# Replace this demo evaluator, keeping HELLO, REJECTIONS, load and evaluate. Its checks go with it:
+# Replace this demo evaluator, keeping HELLO, REJECTIONS, load, encode and evaluate. Its checks go with it:
 # pass invalid networks on as they are, or ffcheck will test your checks in place of the library's.
 # Raise NotImplementedError for a network that the library has no way to be handed.
 
@@ -43,7 +44,7 @@ ACTIVATIONS: dict[str, Any] = {
 HELLO = {
     "name": "python-demo",
     "version": "1",
-    "forms": ["graph", "layers"],  # one or more of graph, layers, mlp
+    "forms": ["graph", "layers"],  # one or more of graph, layers, mlp, onnx
     "precision": "float64",  # or float32
     "activations": list(ACTIVATIONS),
     "limits": {},  # such as {"width": 64, "depth": 4}
@@ -117,11 +118,17 @@ def load(form: str, network: Any) -> Any:
     """Return the library's model of a network, which may be invalid.
 
     An mlp comes as layers. Their weights have a row for each neuron, so the shape is (outputs, inputs).
+    For onnx, the network is {"onnx": bytes, "input": {"name": "x", "shape": [-1, 3]}, "output": {"name": "y"}}.
     """
     return load_graph(network) if form == "graph" else load_layers(network["layers"])
 
 
-def evaluate(model: Any, rows: list[list[float]]) -> Any:
+def encode(model: Any, rows: list[list[float]]) -> Any:
+    """Return what evaluate takes, such as an array. A benchmark leaves this step off the clock."""
+    return rows
+
+
+def evaluate(model: Any, rows: Any) -> Any:
     """Return a row of outputs for each row of inputs, as lists or arrays."""
     width, neurons, outputs = model
     results = []
@@ -138,10 +145,12 @@ def evaluate(model: Any, rows: list[list[float]]) -> Any:
 # ======== YOUR LIBRARY: END ========
 
 
-def read_numbers(fields: dict[str, Any]) -> dict[str, Any]:
-    """Turn "NaN", "Infinity" and "-Infinity" into the floats that they stand for."""
+def read_fields(fields: dict[str, Any]) -> dict[str, Any]:
+    """Turn "NaN", "Infinity" and "-Infinity" into the floats that they stand for, and base64 into bytes."""
     for key in fields.keys() & {"weight", "bias", "alpha"}:
         fields[key] = float(fields[key])
+    if "onnx" in fields:
+        fields["onnx"] = base64.b64decode(fields["onnx"])
     if "weights" in fields:
         fields["weights"] = [list(map(float, row)) for row in fields["weights"]]
         fields["biases"] = list(map(float, fields["biases"]))
@@ -156,16 +165,19 @@ def as_lists(rows: Any) -> list[list[float]]:
 
 
 def answer(request: Any, models: dict[int, Any]) -> dict[str, Any]:
-    op, start = request["op"], time.perf_counter_ns()
+    op, model = request["op"], models.get(request.get("id"))
+    encoded = globals().get("encode", lambda _, rows: rows)  # it may be left out
     if op == "hello":
         return {"protocol": 1, "timing": True, **HELLO}
     if op == "load":
-        models[request["id"]] = load(request["form"], request["network"])
+        start = time.perf_counter_ns()
+        models[request["id"]] = load(request["form"], request.get("network", request))
         return {"nanoseconds": time.perf_counter_ns() - start}
     if op == "eval":
-        return {"outputs": as_lists(evaluate(models[request["id"]], request["inputs"]))}
+        return {"outputs": as_lists(evaluate(model, encoded(model, request["inputs"])))}
     if op == "time":
-        model, batches = models[request["id"]], request["batches"]
+        batches = [encoded(model, rows) for rows in request["batches"]]
+        start = time.perf_counter_ns()
         for _ in range(request["repeat"] - 1):
             for batch in batches:
                 evaluate(model, batch)
@@ -188,7 +200,7 @@ def main() -> None:
     os.dup2(2, 1)  # what the library prints cannot be taken for a reply
     models: dict[int, Any] = {}
     for line in sys.stdin.buffer:
-        request = json.loads(line, object_hook=read_numbers)
+        request = json.loads(line, object_hook=read_fields)
         try:
             reply = answer(request, models)
         except NotImplementedError as error:
