@@ -3,7 +3,7 @@
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 PACKAGES  ?= ./...
-LIBRARIES ?= onnxruntime@float32 onnxruntime@1.24-float64 neat-python@0.92 neat-python@2.0.0
+LIBRARIES ?= onnxruntime@1.24-float64 neat-python@0.92 neat-python@2.0.0
 FUZZTIME  ?= 10s
 # ARGS are extra flags for the target's program, as in `make run ARGS="--seed 7"`.
 
@@ -14,7 +14,7 @@ STATICCHECK := $(TOOLS)/honnef.co/go/tools/cmd/staticcheck@v0.8.2/staticcheck
 ACTIONLINT  := $(TOOLS)/github.com/rhysd/actionlint/cmd/actionlint@v1.7.12/actionlint
 TEST        := $(GOTESTSUM) --format-hide-empty-pkg --jsonfile .cache/test.json --
 
-.PHONY: run build help test test-race test-v3 test-arm64 test-install test-libraries fuzz power power-quick \
+.PHONY: run build help test test-race test-v3 test-arm64 test-install test-python test-libraries fuzz power power-quick \
 	soak speed scale scoreboard bench bench-trust models dist lint lint-go lint-python lint-js lint-c lint-rust lint-workflows venv clean
 
 run: build ## Check the built-in evaluator
@@ -40,6 +40,9 @@ test-arm64: $(GOTESTSUM) ## The tests on arm64, under qemu-user
 
 test-install: ## Install from a clone of HEAD, and use the packages from another module
 	.ci/test-install
+
+test-python: ## pip install the project into a fresh environment, check onnxruntime with it, and test the module
+	.ci/test-python
 
 test-libraries: $(LIBRARIES:%=known-%) ## Check onnxruntime and neat-python against their known failures
 
@@ -77,7 +80,7 @@ bench-trust: ## Measure how far the timings can be trusted
 models: ## Train and export models, and measure their intervals and verify
 	internal/testbed/cmd/models/run
 
-dist: ## Build the release archives in dist/
+dist: ## Build the release archives and wheels in dist/
 	.ci/dist $(VERSION) $(PLATFORMS)
 
 lint: lint-go lint-python lint-js lint-c lint-rust lint-workflows ## Run every linter and type checker

@@ -49,6 +49,8 @@ def serve(
     def load_arrays(model: Model, request: Message) -> Loaded:
         loaded = load(model)
         program = loaded if isinstance(loaded, Program) else Program(loaded)
+        if not callable(program.run):
+            raise Misuse(f"load must return a function or a Program, but returned {type(loaded).__name__}")
         shape = request["input"]["shape"] if model.form == "onnx" else None
         return Loaded(
             lambda rows: program.encode(shaped(matrix(rows, precision), shape)),

@@ -11,7 +11,7 @@ import (
 
 const maxBytes = 1 << 20
 
-// An Entry is a harness's Command, or the name of a built-in Evaluator.
+// An Entry is a harness's Command, or the name of an Evaluator: a built-in one, or a shipped engine.
 type Entry struct {
 	Name, Evaluator string
 	Command         []string

@@ -15,7 +15,7 @@ from ffcheck.engines import ONNX_ACTIVATIONS
 
 REJECTIONS = {"Fail", "InvalidArgument", "InvalidGraph", "InvalidProtobuf", "NotImplemented"}
 # The library has no kernel for their operators.
-MISSING = {"float64": {"leaky_relu", "softplus", "elu", "gelu", "mish"}}
+MISSING = {"float64": {"leaky_relu", "softplus", "elu", "gelu", "mish", "softsign"}}
 
 
 def load(model: Model) -> Callable[[Any], Any]:

@@ -1,0 +1,68 @@
+"""The manual's examples, under pytest."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+MANUAL = (Path(__file__).resolve().parents[3] / "docs" / "python.md").read_text(encoding="utf-8")
+HARNESS, _, TESTS = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
+FAULTY = HARNESS.replace("np.tanh", "np.sin")
+
+
+def conformance(*flags: str) -> str:
+    return f"import sys, ffcheck\nmine = ffcheck.conformance([sys.executable, 'harness.py'], '--cases=9', *{flags})"
+
+
+def run_pytest(harness: str, tests: str, *args: str) -> dict[str, str]:
+    """Returns each test's outcome: "passed", or its kind and its text."""
+    Path("harness.py").write_text(harness)
+    Path("test_mine.py").write_text(tests)
+    subprocess.run([sys.executable, "-m", "pytest", "--junit-xml=pytest.xml", *args], check=False)
+    return {
+        case.attrib["name"]: next((f"{part.tag}: {part.text}" for part in case), "passed")
+        for case in ElementTree.parse("pytest.xml").iter("testcase")
+    }
+
+
+def failed(outcomes: dict[str, str]) -> set[str]:
+    return {name for name, outcome in outcomes.items() if outcome.startswith(("failure", "error"))}
+
+
+def test_the_examples_pass() -> None:
+    assert len(HARNESS.splitlines()) <= 15
+    outcomes = run_pytest(HARNESS, TESTS, "-k", "TestMine")
+    assert not failed(outcomes)
+    assert outcomes["test[value/layers]"] == outcomes["test[run]"] == "passed"
+    assert re.match("skipped: .*takes no graphs", outcomes["test[value/graph]"])
+    outcomes = run_pytest(HARNESS, TESTS, "-k", "TestRuntime")
+    assert outcomes["test[value/exact]"] == "passed"
+    assert re.match("skipped: .*left out by the flags", outcomes["test[value/layers]"])
+
+
+def test_a_finding_is_the_message_and_replays() -> None:
+    outcomes = run_pytest(FAULTY, conformance("--out", "out"), "-k", "activation/tanh or activation/relu")
+    assert failed(outcomes) == {"test[value/activation/tanh]"}
+    assert outcomes["test[value/activation/relu]"] == "passed"
+    assert 'name="value/layers"' not in Path("out/junit.xml").read_text()  # it was not selected
+    replay = re.search(r"Replay +(.*)", outcomes["test[value/activation/tanh]"])
+    assert replay
+    assert subprocess.run(replay[1], shell=True, check=False).returncode == 1
+
+
+def test_a_known_failure_is_skipped_until_it_is_stale() -> None:
+    flags = ["--run", "value/activation", "--known-failures", "known.json"]
+    assert failed(run_pytest(FAULTY, conformance(*flags, "--update")))
+    outcomes = run_pytest(FAULTY, conformance(*flags))
+    assert not failed(outcomes)
+    assert outcomes["test[value/activation/tanh]"].startswith("skipped")
+    assert failed(run_pytest(HARNESS, conformance(*flags))) == {"test[run]"}
+
+
+def test_a_check_that_cannot_run_never_passes() -> None:
+    outcomes = run_pytest(HARNESS, conformance("--no-such-flag"))
+    assert "passed" not in outcomes.values()
+    assert "unknown flag" in outcomes["test[value/layers]"]
+    (outcome,) = run_pytest("raise SystemExit('last words')", conformance()).values()
+    assert re.match("error: .*last words", outcome, re.DOTALL)

@@ -1,0 +1,117 @@
+"""The module's side of the protocol, through a real harness process."""
+
+import base64
+import json
+import subprocess
+import sys
+from typing import Any
+
+import pytest
+
+LAYER = {"weights": [[1.0, 2.0]], "biases": [0.5], "activation": "relu"}
+LOAD = {"op": "load", "id": 1, "form": "layers", "network": {"layers": [LAYER]}}
+EVAL = {"op": "eval", "id": 1, "inputs": [[1.0, 2.0], [3.0, 4.0]]}
+
+
+def exchange(load: str, *requests: dict[str, Any], rejections: str = "ValueError") -> Any:
+    """Serves `lambda model: LOAD`, and returns the last reply."""
+    source = f"""
+import os, time, ffcheck, numpy as np
+def throw(error): raise error
+ffcheck.serve(lambda model: {load}, forms=["layers"], precision="float32", activations={{"relu": 0}},
+              rejections={rejections}, limits={{"width": 8}})"""
+    lines = "".join(json.dumps({"seq": i, **request}) + "\n" for i, request in enumerate(requests))
+    done = subprocess.run([sys.executable, "-c", source], input=lines, stdout=subprocess.PIPE, text=True, check=True)
+    replies = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [reply.pop("seq") for reply in replies] == list(range(len(requests)))
+    return replies[-1]
+
+
+def test_hello_has_every_argument() -> None:
+    declared = {"forms": ["layers"], "precision": "float32", "activations": ["relu"], "limits": {"width": 8}}
+    assert exchange("None", {"op": "hello"}) == {"protocol": 1, "timing": True, **declared}
+
+
+def test_arrays_have_the_declared_precision() -> None:
+    load = "lambda x: [[a.itemsize for a in (x, model.layers[0].weights, model.layers[0].biases)]]"
+    assert exchange(load, LOAD, EVAL) == {"outputs": [[4, 4, 4]]}
+
+
+def test_non_finite_numbers_arrive_as_floats() -> None:
+    layer = {"weights": [["Infinity", 1.0]], "biases": ["-Infinity"], "activation": "elu", "alpha": "Infinity"}
+    load = "lambda x: [[*l.weights[0], *l.biases, -l.alpha] for l in model.layers]"
+    inf = float("inf")
+    assert exchange(load, {**LOAD, "network": {"layers": [layer]}}, EVAL) == {"outputs": [[inf, 1, -inf, -inf]]}
+    graph = {"vertices": [{"id": "NaN"}, {"id": "y", "bias": "Infinity"}], "edges": [{"weight": "-Infinity"}]}
+    load = "lambda x: [[-model.graph['vertices'][1]['bias'], -model.graph['edges'][0]['weight']]]"
+    assert exchange(load, {**LOAD, "form": "graph", "network": graph}, EVAL) == {"outputs": [[-inf, inf]]}
+
+
+@pytest.mark.parametrize(
+    ("shape", "rows", "width", "want"),
+    [
+        ([-1, 3], 2, 3, [2, 3]),
+        ([3, 1], 1, 3, [3, 1]),
+        ([3], 1, 3, [3]),
+        ([-1, 2, 2], 3, 4, [3, 2, 2]),
+        ([-1, 3], 3, 2, [3, 2]),  # six numbers, but not two rows of three
+        ([-1, 2, 2], 1, 5, [1, 5]),
+        ([-1, 1], 1, 0, [1, 0]),
+    ],
+)
+def test_an_onnx_batch_is_reshaped_if_it_fits(shape: list[int], rows: int, width: int, want: list[int]) -> None:
+    names = {"input": {"name": "in", "shape": shape}, "output": {"name": "o"}}
+    request = {"op": "load", "id": 1, "form": "onnx", "onnx": base64.b64encode(b"\0\xff").decode(), **names}
+    load = "lambda x: [[*model.onnx, len(model.input), len(model.output), *x.shape]]"
+    assert exchange(load, request, {**EVAL, "inputs": [[0.0] * width] * rows}) == {"outputs": [[0, 255, 2, 1, *want]]}
+
+
+@pytest.mark.parametrize(
+    ("run", "rejections", "kind"),
+    [
+        ("throw(ValueError())", "ValueError", "invalid"),
+        ("throw(KeyError())", "ValueError", "failed"),
+        ("throw(KeyError())", "(ValueError, LookupError)", "invalid"),
+        ("throw(KeyError(1))", "lambda error: error.args == (1,)", "invalid"),
+        ("throw(KeyError(2))", "lambda error: error.args == (1,)", "failed"),
+        ("throw(ffcheck.Unsupported())", "Exception", "unsupported"),
+        ("[[1], [2, 3]]", "Exception", "failed"),  # the ValueError is the module's, not the library's
+        ("None", "Exception", "failed"),
+    ],
+)
+def test_only_the_library_can_reject(run: str, rejections: str, kind: str) -> None:
+    assert exchange(f"lambda x: {run}", LOAD, EVAL, rejections=rejections)["error"]["kind"] == kind
+
+
+def test_a_load_that_returns_no_function_is_an_accident() -> None:
+    assert exchange("None", LOAD, rejections="TypeError")["error"]["kind"] == "failed"
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        {**EVAL, "inputs": [[1.0], [2.0, 3.0]]},
+        {**LOAD, "network": {"layers": [{**LAYER, "weights": [[1.0], []]}]}},
+        {"op": "dance"},
+    ],
+)
+def test_what_no_array_holds_is_unsupported(last: dict[str, Any]) -> None:
+    assert exchange("lambda x: x", LOAD, last)["error"]["kind"] == "unsupported"
+
+
+def test_what_the_library_prints_is_no_reply() -> None:
+    assert exchange("lambda x: (print({}), os.write(1, b'{}'), x)[2]", LOAD, EVAL) == {"outputs": EVAL["inputs"]}
+
+
+def test_only_run_is_timed() -> None:
+    slowly = "lambda x: time.sleep({}) or 2 * x".format
+    load = f"ffcheck.Program({slowly(0.01)}, encode={slowly(0.5)}, decode={slowly(0.5)})"
+    reply = exchange(load, LOAD, {"op": "time", "id": 1, "batches": [[[1.0]], [[2.0]]], "repeat": 3})
+    assert reply["outputs"] == [[[8]], [[16]]]
+    assert 0.06e9 <= reply["nanoseconds"] < 0.5e9
+
+
+def test_timed_outputs_survive_a_reused_buffer() -> None:
+    load = "lambda x, out=np.zeros((1, 1)): np.negative(x, out=out)"
+    reply = exchange(load, LOAD, {"op": "time", "id": 1, "batches": [[[1.0]], [[2.0]]], "repeat": 2})
+    assert reply["outputs"] == [[[-1]], [[-2]]]
