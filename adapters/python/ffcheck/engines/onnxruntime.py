@@ -16,6 +16,8 @@ from ffcheck.engines import ONNX_ACTIVATIONS
 REJECTIONS = {"Fail", "InvalidArgument", "InvalidGraph", "InvalidProtobuf", "NotImplemented"}
 # The library has no kernel for their operators.
 MISSING = {"float64": {"leaky_relu", "softplus", "elu", "gelu", "mish", "softsign"}}
+# The first release that reads each opset. An older one would refuse the model, and be blamed for it.
+OPSETS = {16: (1, 11), 17: (1, 12), 18: (1, 14), 19: (1, 15), 20: (1, 17), 21: (1, 18), 22: (1, 21), 23: (1, 23), 24: (1, 24)}
 
 
 def load(model: Model) -> Callable[[Any], Any]:
@@ -28,6 +30,7 @@ def load(model: Model) -> Callable[[Any], Any]:
 
 def main(precision: str) -> None:
     ort.disable_telemetry_events()
+    release = tuple(map(int, ort.__version__.split(".")[:2]))
     serve(
         load,
         name="onnxruntime",
@@ -35,7 +38,7 @@ def main(precision: str) -> None:
         forms=["onnx"],
         precision=precision,
         activations=[name for name in ONNX_ACTIVATIONS if name not in MISSING.get(precision, ())],
-        opsets=list(range(7, 25)),
+        opsets=[opset for opset in range(7, 25) if release >= OPSETS.get(opset, ())],
         threads=1,
         rejections=lambda error: type(error).__name__ in REJECTIONS,
     )
