@@ -125,7 +125,6 @@ var refusedInputs = map[string]string{
 	"\"1,234\",2\n":         `line 1, column 1: "1,234" is ambiguous`,
 	"1,5;2\n1.234;3\n":      `line 2, column 1: "1.234" and "1,5" on line 1 have different decimal marks`,
 	"1;1.234,5\n":           `line 1, column 2: "1.234,5" has a thousands separator`,
-	"0,1,2,3\n.5,.1,.2,.3":  "line 1: the row may be a header",
 	"[]":                    "line 1, column 1: there are no rows",
 	"[[]]":                  "line 1, column 2: [0]: the row is empty",
 	"[1, 2]":                `line 1, column 2: [0]: want an array, found 1`,

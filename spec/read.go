@@ -4,12 +4,11 @@ import (
 	"io"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"example.com/ffcheck/internal/activation"
-	"example.com/ffcheck/internal/files/csvfile"
+	"example.com/ffcheck/internal/files/inputs"
 	"example.com/ffcheck/internal/files/jsonfile"
 	"example.com/ffcheck/internal/files/limit"
 )
@@ -199,7 +198,7 @@ func readCase(r *jsonfile.Reader) (c Case) {
 		case "network":
 			c.Network = readNetwork(r)
 		case "inputs":
-			c.Inputs = readInputs(r)
+			c.Inputs = inputs.ReadBatch(r)
 		case "form":
 			c.Form = readForm(r)
 		case "encoding":
@@ -221,27 +220,6 @@ func readCase(r *jsonfile.Reader) (c Case) {
 		}
 	}
 	return c
-}
-
-// readInputs reads a batch for an evaluator. A row of the wrong length is part of some cases.
-func readInputs(r *jsonfile.Reader) [][]float64 { return readBatch(r, readInputRow) }
-
-func readBatch(r *jsonfile.Reader, row func(*jsonfile.Reader) []float64) [][]float64 {
-	start, rows := r.Position(), jsonfile.List(r, limit.Vertices, row)
-	if len(rows) == 0 {
-		r.FailAt(start, "there are no rows")
-	}
-	return rows
-}
-
-func readInputRow(r *jsonfile.Reader) []float64 {
-	return jsonfile.List(r, limit.Edges, func(r *jsonfile.Reader) float64 {
-		at, x := r.Position(), r.Real()
-		if !finite(x) {
-			r.FailAt(at, "an input must be a real number")
-		}
-		return x
-	})
 }
 
 func readForm(r *jsonfile.Reader) Form {
@@ -285,7 +263,7 @@ func readCall(r *jsonfile.Reader) (call Call) {
 		case "network":
 			call.Network = r.Integer(limit.Steps)
 		case "inputs":
-			call.Inputs = readInputs(r)
+			call.Inputs = inputs.ReadBatch(r)
 		case "chained":
 			call.Chained = r.Bool()
 		case "close":
@@ -295,38 +273,15 @@ func readCall(r *jsonfile.Reader) (call Call) {
 	return call
 }
 
-var startsAsJSON = regexp.MustCompile(`^\s*(\{|\[\s*([\[\]\d"{-]|$))`)
-
-// ReadInputs reads an inputs file: a JSON array of rows, or CSV with one row for each input vector.
+// ReadInputs reads an inputs file: a JSON array of rows, CSV with one row for each input vector, or a NumPy array.
 // There is at least one row, all rows have one length, and every number is finite.
 // An error names the place and the cause.
 //
 // CSV may be separated by commas, semicolons, tabs, bars or spaces, and may have decimal commas, empty rows,
 // a header and a title above it. A line such as 1,5 is two numbers.
+//
+// An array is an .npy file, or the only one in an .npz file. Each item along its first axis is a row.
 func ReadInputs(r io.Reader) ([][]float64, error) {
-	text, err := limit.ReadText(r, limit.FileBytes)
-	if err != nil {
-		return nil, err
-	}
-	if startsAsJSON.Match(text) {
-		return jsonfile.Parse(text, false, readEvenInputs)
-	}
-	return csvfile.Rows(string(text))
-}
-
-// readEvenInputs reads rows that all have one length, which is not zero.
-func readEvenInputs(r *jsonfile.Reader) [][]float64 {
-	width := 0
-	return readBatch(r, func(r *jsonfile.Reader) []float64 {
-		at, row := r.Position(), readInputRow(r)
-		if width == 0 {
-			width = len(row)
-		}
-		if len(row) == 0 {
-			r.FailAt(at, "the row is empty")
-		} else if len(row) != width {
-			r.FailAt(at, "the row has length %d, but the first has length %d", len(row), width)
-		}
-		return row
-	})
+	rows, _, err := inputs.Read(r)
+	return rows, err
 }

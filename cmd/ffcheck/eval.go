@@ -33,7 +33,7 @@ NETWORK is a network file or an ONNX file.`,
 		Example: "  ffcheck eval model.onnx --inputs rows.csv --precision float32",
 		Args:    exactly("NETWORK"),
 	}
-	inputs := cmd.Flags().String("inputs", "", "read the rows from `FILE`, which is JSON or CSV")
+	inputs := cmd.Flags().String("inputs", "", "read the rows from `FILE`, which is JSON, CSV, .npy or .npz")
 	precision := addPrecisionFlag(cmd, spec.Float64, "give intervals for `P`: %s")
 	asJSON := cmd.Flags().Bool("json", false, `print {"outputs":...,"lower":...,"upper":...}`)
 	cobra.CheckErr(cmd.MarkFlagRequired("inputs"))

@@ -24,7 +24,7 @@ NETWORK is a network file or an ONNX file.`,
   ffcheck verify model.onnx --inputs rows.csv --out report -- python3 harness.py`,
 	}
 	flags := cmd.Flags()
-	inputs := flags.String("inputs", "", "read the rows from `FILE`, which is JSON or CSV (default: 100 generated rows)")
+	inputs := flags.String("inputs", "", "read the rows from `FILE`, which is JSON, CSV, .npy or .npz (default: 100 generated rows)")
 	flags.Uint64Var(&config.Seed, "seed", 0, "choose the generated rows by `N`")
 	flags.BoolVar(&config.Strict, "strict", false, "also fail if any output could not be judged")
 	flags.DurationVar(&config.ShrinkTime, "shrink-time", 20*time.Second, "shrink a finding for at most this long")
@@ -43,13 +43,13 @@ NETWORK is a network file or an ONNX file.`,
 		if err != nil {
 			return err
 		}
-		notify(cmd, m.Notices...)
 		own := props.Model{Name: files[0], Network: m.Network, File: m.File, Folds: m.Folds}
 		if *inputs != "" {
 			if own.Inputs, err = m.ReadInputs(*inputs); err != nil {
 				return err
 			}
 		}
+		notify(cmd, m.Notices...)
 		if err := output.prepare(*inputs); err != nil {
 			return err
 		}

@@ -1,11 +1,8 @@
 package csvfile
 
 import (
-	"fmt"
-	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -58,21 +55,6 @@ func (t *table) checkHeading() error {
 		}
 	}
 	return nil
-}
-
-// numberedHeader notices pandas's default header, 0,1,2,3,..., above rows of fractions. A shorter one is too likely to be a row.
-func (t *table) numberedHeader() error {
-	const shortest = 4
-	isWhole := func(x float64) bool { return x == math.Trunc(x) }
-	if len(t.above) > 0 || len(t.rows) < 2 || len(t.rows[0]) < shortest || slices.ContainsFunc(t.rows[1], isWhole) {
-		return nil
-	}
-	for i, cell := range t.first.cells[t.first.start:t.first.end] {
-		if cell != strconv.Itoa(i) {
-			return nil
-		}
-	}
-	return fmt.Errorf("line %d: the row may be a header that numbers the columns: remove it, or write its first cell as +0", t.first.line)
 }
 
 // isTitle reports whether r is text. It may hold a number, such as a year, only where it could not be a row.

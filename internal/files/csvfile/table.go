@@ -31,6 +31,8 @@ type table struct {
 	above     []record // what precedes the first row of numbers
 	first     record   // that row
 	marks     decimalMarks
+	numbering numbering
+	commented bool
 	rows      [][]float64
 }
 
@@ -43,7 +45,8 @@ var (
 const maxHeadingLines = 1000 // above the first row
 
 // Rows returns one or more rows of finite numbers, all of one length.
-func Rows(text string) ([][]float64, error) {
+// The notice, if any, says how a first line that numbers the columns was taken.
+func Rows(text string) (rows [][]float64, notice string, err error) {
 	text = lineEnds.Replace(text)
 	var t table
 	if declared := separatorLine.FindStringSubmatch(text); declared != nil {
@@ -53,23 +56,30 @@ func Rows(text string) ([][]float64, error) {
 	}
 	number, buffer := 0, bufio.NewReader(nil)
 	for line := range strings.Lines(text) {
-		number++
+		if number++; isComment(line) {
+			t.commented = true
+			continue
+		}
 		r, err := t.split(number, line, buffer)
 		if err == nil && r.end > 0 {
 			err = t.add(r)
 		}
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
 	}
 	if len(t.rows) == 0 {
-		return nil, t.noRows()
+		return nil, "", t.noRows()
 	}
-	if err := cmp.Or(t.marks.ambiguity(t.separator), t.numberedHeader()); err != nil {
-		return nil, err
+	if err := t.marks.ambiguity(t.separator); err != nil {
+		return nil, "", err
 	}
-	return t.rows, nil
+	rows, notice = t.withoutNumbering()
+	return rows, notice, nil
 }
+
+// isComment knows the lines that np.savetxt writes as a header or footer. Without the space, #N/A would be one.
+func isComment(line string) bool { return strings.HasPrefix(line, "# ") || line == "#\n" }
 
 var (
 	prose = regexp.MustCompile(`\pL\pL|^\D*$`)
@@ -93,7 +103,7 @@ func findSeparator(text string) rune {
 	var sample []string
 	seen := 0
 	for line := range strings.Lines(text) {
-		if line = line[:min(len(line), sampleBytes)]; !prose.MatchString(line) {
+		if line = line[:min(len(line), sampleBytes)]; !prose.MatchString(line) && !isComment(line) {
 			sample = append(sample, line)
 		}
 		if seen++; len(sample) == sampleLines || seen > maxHeadingLines+sampleLines {
@@ -156,6 +166,9 @@ func (t *table) add(r record) error {
 		if err := t.checkHeading(); err != nil {
 			return err
 		}
+		t.numbering.found = len(t.above) == 0 && !t.commented && r.countsUp()
+	} else if t.numbering.found {
+		r = t.belowNumbering(r)
 	}
 	row, err := t.numbers(r)
 	if err := cmp.Or(err, t.checkShape(r)); err != nil {

@@ -13,7 +13,6 @@ import (
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/files/disk"
 	"example.com/ffcheck/internal/files/jsonfile"
-	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/internal/text/draw"
 	"example.com/ffcheck/spec"
 )
@@ -62,20 +61,6 @@ func isONNX(path string, r io.Reader) bool {
 		_, _ = file.ReadAt(first[:], 0) // a pipe cannot be read twice, so it goes by its name
 	}
 	return strings.EqualFold(filepath.Ext(path), ".onnx") || first[0] == 0x08
-}
-
-// ReadInputs reads rows for the model.
-func (m *Model) ReadInputs(path string) ([][]float64, error) {
-	rows, err := disk.Read(path, spec.ReadInputs)
-	d, _ := m.Network.Dims()
-	if err != nil || len(rows[0]) == d {
-		return rows, err
-	}
-	hint := ""
-	if len(rows[0]) > d {
-		hint = "\nRemove any column of indices or labels. If 1,5 is one number, add the first line sep=;"
-	}
-	return nil, fmt.Errorf("%s: a row has %s, but the network has %s%s", path, describe.Count(len(rows[0]), "number"), describe.Count(d, "input"), hint)
 }
 
 // Round brings the network and the rows to a precision, with a notice if that changes them.

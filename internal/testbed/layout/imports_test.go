@@ -32,7 +32,8 @@ func TestImportsStayLight(t *testing.T) {
 // levels lists the packages from the bottom up. One may import those of its own level and below. A * matches a folder.
 var levels = [][]string{
 	{"internal/activation", "internal/arithmetic", "internal/files/limit", "internal/files/jsonfile", "internal/files/csvfile",
-		"internal/files/disk", "internal/text/escape", "internal/system/child", "internal/starter", "internal/starter/*"},
+		"internal/files/npyfile", "internal/files/inputs", "internal/files/disk",
+		"internal/text/escape", "internal/system/child", "internal/starter", "internal/starter/*"},
 	{"spec"},
 	{"reference", "reference/interval"},
 	{"internal/text/describe", "internal/text/draw", "reports/result", "internal/files/results"},
