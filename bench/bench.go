@@ -135,6 +135,8 @@ func (c Config) Time(ctx context.Context, evaluators ...Evaluator) (*result.Resu
 	}
 	c.visitAll(ctx, jobs, len(sessions))
 	c.confirm(ctx, jobs)
+	c.checkClocks(ctx, jobs)
+	c.timeSingles(ctx, jobs)
 
 	r := &result.Results{
 		Format: result.Format, Command: "bench", Evaluator: sessions[0].Info, Started: started, Incomplete: strings.Join(gaps, "; "),
@@ -144,8 +146,9 @@ func (c Config) Time(ctx context.Context, evaluators ...Evaluator) (*result.Resu
 		b.Timings = append(b.Timings, j.timing())
 	}
 	b.Warnings = append(b.Warnings, noiseWarnings(b.Timings, c.Margin)...)
-	for _, s := range sessions {
-		if s.lost != nil {
+	for i, s := range sessions {
+		s.noteMemory()
+		if b.Evaluators[i] = s.Contender; s.lost != nil {
 			r.Incomplete = s.lost.Error()
 		}
 		if s.hangs > 0 && !s.Info.Remote {
@@ -162,19 +165,23 @@ func (c Config) Time(ctx context.Context, evaluators ...Evaluator) (*result.Resu
 // visitAll spreads each job's samples over the whole run. The jobs of a workload are adjacent.
 func (c Config) visitAll(ctx context.Context, jobs []*job, evaluators int) {
 	workloads := split(jobs, evaluators)
-	allowance := max(roundTime, smallRoundTime/time.Duration(max(1, len(jobs))))
 	for round := range c.Rounds {
 		for i, rivals := range workloads {
 			c.Progress((1+round)*len(workloads)+i, (1+c.Rounds)*len(workloads), rivals[0].Workload)
 			for k := range rivals {
 				j := rivals[(k+round)%len(rivals)] // each goes first in turn
 				// Two visits give the six samples that a confidence interval needs.
-				if j.spent <= time.Duration(round)*allowance || j.visits < 2 && round >= c.Rounds/2 {
+				if j.spent <= time.Duration(round)*allowance(len(jobs)) || j.visits < 2 && round >= c.Rounds/2 {
 					j.takeSamples(ctx)
 				}
 			}
 		}
 	}
+}
+
+// allowance is what each of that many jobs may cost in a round.
+func allowance(jobs int) time.Duration {
+	return max(roundTime, smallRoundTime/time.Duration(max(1, jobs)))
 }
 
 func (j *job) takeSamples(ctx context.Context) {

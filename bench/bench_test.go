@@ -48,6 +48,25 @@ func TestFiguresFollowFromTheClock(t *testing.T) {
 	}
 }
 
+func TestSingleCallsShowThePausesThatBurstsHide(t *testing.T) {
+	requests := 0
+	pausing := fake{clock: func(rows, repeat int, _ [][][]float64) time.Duration {
+		if requests++; rows*repeat == 1 && requests%20 == 0 {
+			return 9000
+		}
+		return 1000 * time.Duration(rows*repeat)
+	}}
+	c := only("xor/batch=1")
+	c.Rounds = 10
+	b := run(t, c, pausing.open, gonum.Open, fake{declare: func(info *spec.Info) { info.Remote = true }}.open).Benchmark
+	if got := b.Timings[0]; got.Call.Median != 1000 || got.Single == nil || got.Single.Median != 1000 || got.Single.P99 != 9000 || got.Single.Count < 100 {
+		t.Errorf("got %+v and %+v", got.Call, got.Single)
+	}
+	if own, piped := b.Timings[1].Single, b.Timings[2].Single; own == nil || own.P99 < own.Median || piped != nil {
+		t.Errorf("got %+v in process, and %+v over the pipe", own, piped)
+	}
+}
+
 var kept []byte
 
 func TestClocksAndAllocations(t *testing.T) {

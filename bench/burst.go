@@ -21,6 +21,9 @@ type feed struct {
 	picks   [][]int
 	batches [][][]float64
 	next    int // the batch that the next call takes
+	// block holds the outputs of a chunk of calls in process, and rows cuts it up.
+	block []float64
+	rows  [][]float64
 }
 
 // A burst is a series of calls, all of them right.
@@ -57,42 +60,57 @@ func (f *feed) run(ctx context.Context, p spec.Program, clock result.Clock, call
 	return f.time(ctx, timer, calls)
 }
 
-// evaluate gives every call outputs of its own, and judges them all while the clock is stopped.
+// evaluate makes the calls in chunks, and counts what they allocate.
 func (f *feed) evaluate(ctx context.Context, p spec.Program, calls int) (b burst, err error) {
-	rows, width := len(f.picks[0]), len(f.want[0])
-	block := make([]float64, min(calls, max(1, chunkNumbers/(rows*width)))*rows*width)
-	allRows := split(block, width)
-	outputs := split(allRows, rows)
+	numbers := len(f.picks[0]) * len(f.want[0])
+	most := min(calls, max(1, chunkNumbers/numbers))
+	f.reserve(most)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	for b.calls < calls {
-		for i := range block {
-			block[i] = math.NaN()
+		chunk := min(most, calls-b.calls)
+		elapsed, err := f.evaluateChunk(ctx, p, chunk)
+		if err != nil {
+			return b, err
 		}
-		for i := range allRows { // the evaluator may have put rows of its own there
-			allRows[i] = block[i*width : (i+1)*width : (i+1)*width]
-		}
-		chunk, first := outputs[:min(len(outputs), calls-b.calls)], f.next
-		start := time.Now()
-		for _, y := range chunk {
-			if err := p.Eval(ctx, f.batches[f.next], y); err != nil {
-				return b, err
-			}
-			if f.next++; f.next == len(f.batches) {
-				f.next = 0
-			}
-		}
-		b.elapsed += time.Since(start)
-		for i, y := range chunk {
-			if err := f.check(f.picks[(first+i)%len(f.picks)], y); err != nil {
-				return b, err
-			}
-		}
-		b.calls += len(chunk)
+		b.calls, b.elapsed = b.calls+chunk, b.elapsed+elapsed
 	}
 	runtime.ReadMemStats(&after)
-	b.judged, b.mallocs, b.bytes = int64(calls*rows*width), after.Mallocs-before.Mallocs, after.TotalAlloc-before.TotalAlloc
+	b.judged, b.mallocs, b.bytes = int64(calls*numbers), after.Mallocs-before.Mallocs, after.TotalAlloc-before.TotalAlloc
 	return b, nil
+}
+
+// reserve makes new room for the outputs of that many calls.
+func (f *feed) reserve(calls int) {
+	rows := calls * len(f.picks[0])
+	f.block, f.rows = make([]float64, rows*len(f.want[0])), make([][]float64, rows)
+}
+
+// evaluateChunk gives every call outputs of its own, and judges them all while the clock is stopped.
+func (f *feed) evaluateChunk(ctx context.Context, p spec.Program, calls int) (time.Duration, error) {
+	rows, width := len(f.picks[0]), len(f.want[0])
+	for i := range f.block {
+		f.block[i] = math.NaN()
+	}
+	for i := range f.rows { // the evaluator may have put rows of its own there
+		f.rows[i] = f.block[i*width : (i+1)*width : (i+1)*width]
+	}
+	first, start := f.next, time.Now()
+	for i := range calls {
+		if err := p.Eval(ctx, f.batches[f.next], f.rows[i*rows:(i+1)*rows:(i+1)*rows]); err != nil {
+			return 0, err
+		}
+		if f.next++; f.next == len(f.batches) {
+			f.next = 0
+		}
+	}
+	elapsed := time.Since(start)
+	for i := range calls {
+		if err := f.check(f.picks[(first+i)%len(f.picks)], f.rows[i*rows:(i+1)*rows]); err != nil {
+			return 0, err
+		}
+	}
+	return elapsed, nil
 }
 
 // time lets the evaluator time itself, and judges each batch's last outputs.

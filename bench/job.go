@@ -52,7 +52,7 @@ func (j *job) active() bool { return j.Reason == "" && j.lost == nil }
 // stop ends the job, which gets no time.
 func (j *job) stop(status result.Status, err error) {
 	reason, _, _ := strings.Cut(err.Error(), "\n")
-	j.Status, j.Reason, j.Samples, j.feed = status, reason, nil, nil
+	j.Status, j.Reason, j.Samples, j.Single, j.feed = status, reason, nil, nil, nil
 }
 
 // settle turns an error from the evaluator into the job's verdict, and readies the evaluator for the next.

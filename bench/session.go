@@ -21,10 +21,11 @@ const (
 // A session is one evaluator through a run, reopened whenever it breaks.
 type session struct {
 	result.Contender
-	open      spec.Factory
-	evaluator spec.Evaluator
-	hangs     int
-	warm      bool
+	open         spec.Factory
+	evaluator    spec.Evaluator
+	hangs        int
+	warm         bool
+	clockChecked bool
 	// lost says why the evaluator can be used no further.
 	lost error
 }
@@ -60,7 +61,15 @@ func (s *session) reopen(ctx context.Context, limit time.Duration) (err error) {
 	return err
 }
 
+// noteMemory keeps the peak of a harness, which it tells only while it runs.
+func (s *session) noteMemory() {
+	if harness, ok := s.evaluator.(interface{ PeakMemory() int64 }); ok {
+		s.PeakBytes = max(s.PeakBytes, harness.PeakMemory())
+	}
+}
+
 func (s *session) close(ctx context.Context, limit time.Duration) {
+	s.noteMemory()
 	if closer, ok := s.evaluator.(io.Closer); ok {
 		// An evaluator that fails to close has still been timed, or has its verdict already.
 		_ = closeWithin(context.WithoutCancel(ctx), limit+grace, closer)

@@ -36,7 +36,7 @@ const significance = 0.01
 func compare(before *result.Timing, samples []result.Sample, margin float64) *result.Change {
 	old, now := newSeries(before.Samples), newSeries(samples)
 	c := &result.Change{
-		Before: before.Call,
+		Before: before.Call, BeforeFastest: old.times[0],
 		// Noise can spoil any one of these, but seldom two in the same direction.
 		Ratio: median([]float64{
 			median(now.times) / median(old.times),

@@ -69,7 +69,8 @@ func timed(t result.Timing) bool { return t.Status == result.Pass && t.Call.Medi
 
 // ranked reports whether t can be set against the other evaluators' timings.
 func ranked(b *result.Benchmark, t result.Timing) bool {
-	return timed(t) && t.Adapted == "" && contender(b, t.Evaluator).Clock != result.Pipe
+	c := contender(b, t.Evaluator)
+	return timed(t) && t.Adapted == "" && c.Clock != result.Pipe && c.ClockDoubt == ""
 }
 
 func slower(t result.Timing) bool { return t.Change != nil && t.Change.Verdict == result.Slower }
@@ -96,6 +97,22 @@ func benchmarkDetails(b *result.Benchmark) []string {
 	return details
 }
 
+// benchmarkWarnings adds to b's own what keeps its evaluators from being compared.
+func benchmarkWarnings(b *result.Benchmark) []string {
+	lines := slices.Clone(b.Warnings)
+	for _, c := range filtered(b.Evaluators, func(c result.Contender) bool { return c.ClockDoubt != "" }) {
+		lines = append(lines, fmt.Sprintf("the clock of %s disagrees with ffcheck's, so its times are in doubt, and not ranked: %s", c.Name, c.ClockDoubt))
+	}
+	declaring := filtered(b.Evaluators, func(c result.Contender) bool { return c.Info.Threads > 0 })
+	if groups := groupBy(declaring, func(c result.Contender) string { return describe.Count(c.Info.Threads, "thread") }); len(groups) > 1 {
+		counts := mapped(groups, func(g group[result.Contender]) string {
+			return g.Key + " for " + describe.List(len(g.Items), 2, func(i int) string { return g.Items[i].Name })
+		})
+		lines = append(lines, "the setups differ: "+strings.Join(counts, "; ")+". GOMAXPROCS=1 gives an evaluator in Go one thread")
+	}
+	return lines
+}
+
 var clockWords = map[result.Clock]string{result.InProcess: "timed in process", result.Harness: "timed by its harness", result.Pipe: "timed over the pipe"}
 
 func benchmarkFacts(b *result.Benchmark) []fact {
@@ -109,6 +126,9 @@ func benchmarkFacts(b *result.Benchmark) []fact {
 			threads = describe.Count(c.Info.Threads, "thread")
 		}
 		text := fmt.Sprintf("%s, %s, %s, %s", evaluatorName(c.Info), c.Info.Precision, threads, clockWords[c.Clock])
+		if c.PeakBytes > 0 {
+			text += ", peak memory " + inUnits(float64(c.PeakBytes), " B", " kB", " MB", " GB")
+		}
 		if c.Name != c.Info.Name {
 			text = c.Name + ": " + text
 		}
@@ -131,6 +151,7 @@ func benchmarkSections(b *result.Benchmark) []section {
 		{Title: "Speed", Text: chartCaveat(b), Charts: speedCharts(b, networks(plain))},
 		{Title: "Scaling", Charts: scalingCharts(b, sweeps)},
 		{Title: "Timings", Tables: timingTables(b, plain)},
+		{Title: "Single calls", Tables: singleTables(b, plain)},
 		{Title: "Timings of the sweeps", Tables: timingTables(b, sweeps), Folded: len(plain) > 0},
 		{Title: "Networks", Tables: filtered([]table{shapes}, func(t table) bool { return len(t.Rows) > 0 })},
 	}
@@ -161,8 +182,7 @@ func benchmarkFailures(b *result.Benchmark) []string {
 		lines = append(lines, line)
 	}
 	for _, t := range filtered(b.Timings, slower) {
-		lines = append(lines, fmt.Sprintf("%s on %s: %s; a call took %s, and now takes %s", t.Evaluator, t.Workload,
-			changeCell(t.Change).Text, duration(t.Change.Before.Median), duration(t.Call.Median)))
+		lines = append(lines, fmt.Sprintf("%s on %s: %s", t.Evaluator, t.Workload, slowdown(t)))
 	}
 	return lines
 }

@@ -50,6 +50,9 @@ func benchstatName(t result.Timing, e result.Contender) string {
 	if e.Clock == result.Pipe {
 		name += "/clock=pipe"
 	}
+	if e.ClockDoubt != "" {
+		name += "/clock=doubted"
+	}
 	return name
 }
 

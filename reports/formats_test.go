@@ -127,7 +127,7 @@ func TestVerdictAndJUnitAgreeWithTheExitStatus(t *testing.T) {
 func TestOnlyComparableTimesAreRanked(t *testing.T) {
 	r := benchmark()
 	text := strings.Join(strings.Fields(render(t, Text, r)), " ")
-	if !regexp.MustCompile(`quick 3 µs 1x .* slow 9 µs 3x .* piped 1 µs\* 0 `).MatchString(text) {
+	if !regexp.MustCompile(`quick 3 µs tie 1-2 1x .* slow 9 µs tie 1-2 3x .* piped 1 µs\* 0 `).MatchString(text) {
 		t.Errorf("got %s", text)
 	}
 	if chart := render(t, SpeedSVG, r); strings.Contains(chart, "piped") || !strings.Contains(chart, ">slow<") {

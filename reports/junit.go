@@ -155,7 +155,7 @@ func timingCase(t result.Timing) junitCase {
 	case t.Status != result.Pass:
 		c.Skipped = skipped(t.Status, t.Reason, "")
 	case slower(t):
-		c.Failure = outcome("slower", changeCell(t.Change).Text+" than the baseline", "")
+		c.Failure = outcome("slower", slowdown(t), "")
 	}
 	if timed(t) {
 		c.Output = duration(t.Call.Median) + " a call"

@@ -174,7 +174,7 @@ func warnings(r *result.Results) (lines []string) {
 		lines = append(lines, "Broad: the known failure "+f.Name+" could excuse another bug. --update would narrow it.")
 	}
 	if b := benchmarkOf(r); b != nil {
-		lines = append(lines, mapped(b.Warnings, func(warning string) string { return "Warning: " + warning })...)
+		lines = append(lines, mapped(benchmarkWarnings(b), func(warning string) string { return "Warning: " + warning })...)
 	} else if slices.ContainsFunc(r.Runs, func(run *result.Results) bool { return run.Benchmark != nil }) {
 		lines = append(lines, "Warning: the benchmarks ran on different machines, so they are not ranked against each other.")
 	}

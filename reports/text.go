@@ -152,10 +152,10 @@ func (t *terminal) benchmark(b *result.Benchmark) {
 	if len(others) == 0 {
 		sweeps, others = nil, sweeps
 	}
-	for _, table := range timingTables(b, others) {
+	for _, table := range slices.Concat(timingTables(b, others), singleTables(b, others)) {
 		t.table(table)
+		t.paragraph()
 	}
-	t.paragraph()
 	for _, sweep := range groupBy(sweeps, func(w result.Workload) string { return w.Sweep }) {
 		t.table(sweepTable(b, sweep))
 		t.paragraph()

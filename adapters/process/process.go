@@ -81,6 +81,9 @@ func (e *evaluator) Log() string { return e.conn.child.Said() }
 
 func (e *evaluator) Close() error { return e.conn.close() }
 
+// PeakMemory returns the most bytes that the running harness has had resident, or 0 if that is unknown.
+func (e *evaluator) PeakMemory() int64 { return e.conn.child.PeakMemory() }
+
 // Kill ends the harness at once. Close then does not report how it exited.
 func (e *evaluator) Kill() {
 	e.conn.killed.Store(true)

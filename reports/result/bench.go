@@ -39,6 +39,10 @@ type Contender struct {
 	// Info has its version, precision and threads.
 	Info  spec.Info `json:"info"`
 	Clock Clock     `json:"clock"`
+	// ClockDoubt says how a harness's clock disagreed with ffcheck's own. Its times are then not ranked.
+	ClockDoubt string `json:"clock_doubt,omitempty"`
+	// PeakBytes is the most memory that a harness had resident in the run, on systems that tell it.
+	PeakBytes int64 `json:"peak_bytes,omitempty"`
 }
 
 // A Clock says who measured a time.
@@ -94,6 +98,8 @@ type Timing struct {
 	// NsPerEdge, which is for one row, and RowsPerSecond restate Call's median.
 	NsPerEdge     float64 `json:"ns_per_edge,omitempty"`
 	RowsPerSecond float64 `json:"rows_per_second,omitempty"`
+	// Single is set if enough calls could be timed one by one.
+	Single *SingleCalls `json:"single,omitempty"`
 	// Load is the time to load the network, by LoadClock.
 	Load      Estimate `json:"load,omitzero"`
 	LoadClock Clock    `json:"load_clock,omitempty"`
@@ -111,6 +117,13 @@ type Estimate struct {
 	Median float64 `json:"median_ns"`
 	Low    float64 `json:"low_ns,omitempty"`
 	High   float64 `json:"high_ns,omitempty"`
+}
+
+// SingleCalls has the median and 99th percentile, in nanoseconds, of Count calls that were timed one by one.
+type SingleCalls struct {
+	Count  int     `json:"count"`
+	Median float64 `json:"median_ns"`
+	P99    float64 `json:"p99_ns"`
 }
 
 // Allocations are those of one call, on Go's heap.
@@ -140,6 +153,8 @@ type Baseline struct {
 type Change struct {
 	// Before is the baseline's time of one call.
 	Before Estimate `json:"before"`
+	// BeforeFastest is that time in its fastest burst, in nanoseconds. A verdict needs this to change past the margin.
+	BeforeFastest float64 `json:"before_fastest_ns,omitempty"`
 	// Ratio is the time now over the time before, with the machine's noise and drift taken out: 1.25 is 25% slower.
 	Ratio float64 `json:"ratio"`
 	// Drift is the same ratio for the yardstick.

@@ -77,7 +77,7 @@ func (f family) members() (members []task) {
 
 func (f family) marked(t task) bool {
 	environment, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", t.pid))
-	return bytes.Contains(environment, f.mark)
+	return len(f.mark) > 0 && bytes.Contains(environment, f.mark)
 }
 
 func (f family) holdsPipe(t task) bool {
