@@ -30,15 +30,20 @@ func (r record) isText() bool {
 		!slices.ContainsFunc(r.cells, func(cell string) bool { return cell != "-" && meantAsNumber(cell) })
 }
 
+// header returns the index of the last line above the first row that names its columns, or -1.
+func (t *table) header() int {
+	for i, r := range slices.Backward(t.above) {
+		if r.start <= t.first.start && r.end >= t.first.end && r.isText() {
+			return i
+		}
+	}
+	return -1
+}
+
 // checkHeading makes sure that the lines above the first row of numbers are titles and a header,
 // and that none is a row with a typo.
 func (t *table) checkHeading() error {
-	header := -1
-	for i, r := range t.above {
-		if r.start <= t.first.start && r.end >= t.first.end && r.isText() {
-			header = i
-		}
-	}
+	header := t.header()
 	for i, r := range t.above {
 		if !t.isTitle(r, i < header) {
 			_, err := t.numbers(r)

@@ -166,7 +166,7 @@ func (t *table) add(r record) error {
 		if err := t.checkHeading(); err != nil {
 			return err
 		}
-		t.numbering.found = len(t.above) == 0 && !t.commented && r.countsUp()
+		t.numbering.found = t.header() < 0 && !t.commented && r.countsUp()
 	} else if t.numbering.found {
 		r = t.belowNumbering(r)
 	}
@@ -218,7 +218,9 @@ func (t *table) numbers(r record) ([]float64, error) {
 
 // noRows explains a file in which no line is all numbers.
 func (t *table) noRows() error {
-	if len(t.above) == 0 {
+	if len(t.above) == 0 && t.commented {
+		return errors.New("the file has only comments, and no row of numbers")
+	} else if len(t.above) == 0 {
 		return errors.New("the file is empty")
 	}
 	i := slices.IndexFunc(t.above, func(r record) bool { return !r.isText() })

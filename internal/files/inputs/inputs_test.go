@@ -11,6 +11,7 @@ func TestWhatPythonWrites(t *testing.T) {
 	const header, row, index = "taken for a header", "taken for a row", "first column for its index"
 	for _, test := range []struct{ text, rows, notice string }{
 		{"0,1\n0.5,1.0\n2.0,1e-05\n", "[[0.5 1] [2 1e-05]]", header},
+		{"Test set,\n0,1\n0.5,1.0\n", "[[0.5 1]]", header},
 		{"0;1\n0,5;1,0\n", "[[0.5 1]]", header},
 		{"0,1,2,3\n.5,.1,.2,.3\n1,2,3,4\n", "[[0.5 0.1 0.2 0.3] [1 2 3 4]]", header},
 		{"0,1,2,3,4,5,6,7\n0,0,9,255,0,0,3,1\n", "[[0 0 9 255 0 0 3 1]]", header},
@@ -45,7 +46,7 @@ func TestRefusals(t *testing.T) {
 		",0,1\n0,,1.5\n":       "line 2, column 2: the cell is empty",
 		",0,1\n0,1,2\n1,,\n":   "line 3, column 2: the cell is empty",
 		",0,1\n0,1,2\n1,2,3,4": "line 3: the row has length 3",
-		"# x\n":                "the file is empty",
+		"# x\n":                "the file has only comments",
 	} {
 		if rows, _, err := Read(strings.NewReader(text)); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, %v; want the error %s", text, rows, err, want)
