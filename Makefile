@@ -15,7 +15,7 @@ ACTIONLINT  := $(TOOLS)/github.com/rhysd/actionlint/cmd/actionlint@v1.7.12/actio
 TEST        := $(GOTESTSUM) --format-hide-empty-pkg --jsonfile .cache/test.json --
 
 .PHONY: run build help test test-race test-v3 test-arm64 test-install test-python test-libraries fuzz power power-quick \
-	soak speed scale scoreboard bench bench-trust models dist lint lint-go lint-python lint-js lint-c lint-rust lint-workflows venv clean
+	soak speed scale scoreboard bench bench-trust bench-twice models dist lint lint-go lint-python lint-js lint-c lint-rust lint-workflows venv clean
 
 run: build ## Check the built-in evaluator
 	bin/ffcheck check $(ARGS)
@@ -76,6 +76,9 @@ bench: ## Time the built-in and third-party evaluators, and write reports/benchm
 bench-trust: ## Measure how far the timings can be trusted
 	go test ./adapters/gonum -run '^$$' -bench AgainstBLAS
 	go run ./internal/testbed/cmd/benchtrust $(ARGS)
+
+bench-twice: venv ## Measure whether a harness that does its work twice is flagged on every workload
+	go run ./internal/testbed/cmd/benchtrust -python $(VENV)/bin/python
 
 models: ## Train and export models, and measure their intervals and verify
 	internal/testbed/cmd/models/run

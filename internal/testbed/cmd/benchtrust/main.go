@@ -27,10 +27,21 @@ func main() {
 	names := flags.String("workloads", "xor/batch=1,acas/batch=32,mnist/batch=32,sparse-1000/batch=1", "the workloads' `names`")
 	trials := flags.Int("trials", 20, "comparisons of each kind")
 	whole := flags.Bool("whole", false, "compare whole default runs, which takes about 15 minutes")
+	python := flags.String("python", "", "measure only a harness that does its work twice, with this `interpreter`, which has NumPy")
 	must(flags.Parse(os.Args[1:]))
 	must(flag.Set("test.benchtime", "100ms"))
 
-	c := bench.Config{Run: strings.Split(*names, ",")}
+	if *python != "" {
+		twice(*python)
+	} else {
+		inProcess(bench.Config{Run: strings.Split(*names, ",")}, *trials, *whole)
+	}
+	if missed {
+		os.Exit(1)
+	}
+}
+
+func inProcess(c bench.Config, trials int, whole bool) {
 	for _, w := range bench.Workloads() {
 		if slices.Contains(c.Run, w.Name) {
 			ratio := agreement(w)
@@ -39,17 +50,14 @@ func main() {
 	}
 	r := measure(bench.Config{}, gonum.Open)
 	report(r.Seconds < 60, "a default run: %.0f s (target: under 60)", r.Seconds)
-	if *whole {
+	if whole {
 		c.Run = nil
 	}
-	alarms, caught := regressions(c, *trials)
-	report(20*alarms <= *trials, "against itself: a regression in %d of %d runs (target: at most 1 in 20)", alarms, *trials)
-	report(20*caught >= 19**trials, "25%% slower: a regression in %d of %d runs (target: at least 19 in 20)", caught, *trials)
+	alarms, caught := regressions(c, trials)
+	report(20*alarms <= trials, "against itself: a regression in %d of %d runs (target: at most 1 in 20)", alarms, trials)
+	report(20*caught >= 19*trials, "25%% slower: a regression in %d of %d runs (target: at least 19 in 20)", caught, trials)
 	m := r.Benchmark.Machine
 	fmt.Printf("on %s, %d cores, %s/%s, %s\n", m.CPU, m.Cores, m.OS, m.Arch, m.Go)
-	if missed {
-		os.Exit(1)
-	}
 }
 
 func must(err error) {
