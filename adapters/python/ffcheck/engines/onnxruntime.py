@@ -16,8 +16,8 @@ from ffcheck.engines import ONNX_ACTIVATIONS
 REJECTIONS = {"Fail", "InvalidArgument", "InvalidGraph", "InvalidProtobuf", "NotImplemented"}
 # The library has no kernel for their operators.
 MISSING = {"float64": {"leaky_relu", "softplus", "elu", "gelu", "mish", "softsign"}}
-# The first release that reads each opset. An older one would refuse the model, and be blamed for it.
-OPSETS = {16: (1, 11), 17: (1, 12), 18: (1, 14), 19: (1, 15), 20: (1, 17), 21: (1, 18), 22: (1, 21), 23: (1, 23), 24: (1, 24)}
+# The first release 1.x that reads each opset. An older one would refuse the model, and be blamed for it.
+OPSETS = {16: 11, 17: 12, 18: 14, 19: 15, 20: 17, 21: 18, 22: 21, 23: 23, 24: 24}
 
 
 def load(model: Model) -> Callable[[Any], Any]:
@@ -38,7 +38,7 @@ def main(precision: str) -> None:
         forms=["onnx"],
         precision=precision,
         activations=[name for name in ONNX_ACTIVATIONS if name not in MISSING.get(precision, ())],
-        opsets=[opset for opset in range(7, 25) if release >= OPSETS.get(opset, ())],
+        opsets=[opset for opset in range(7, 25) if release >= (1, OPSETS.get(opset, 0))],
         threads=1,
         rejections=lambda error: type(error).__name__ in REJECTIONS,
     )
