@@ -91,21 +91,33 @@ func describe(m result.Machine) string {
 }
 
 // confirm goes on timing what seems slower than the baseline: a busy spell passes, and a regression stays.
+// What is then still in doubt gets as long again to itself.
 func (c Config) confirm(ctx context.Context, jobs []*job) {
-	suspects := slices.Clone(jobs)
+	c.resample(ctx, slices.Clone(jobs))
+	c.resample(ctx, slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool {
+		change := j.timing().Change
+		return change == nil || change.Verdict != result.Unchanged
+	}))
+}
+
+// resample times the suspects in turn, for a while, or until none is left.
+func (c Config) resample(ctx context.Context, suspects []*job) {
 	deadline := time.Now().Add(time.Duration(c.Rounds) * 8 * roundTime)
 	for ctx.Err() == nil {
-		suspects = slices.DeleteFunc(suspects, func(j *job) bool {
-			return !j.active() || !seemsSlower(j.timing(), c.Margin)
-		})
+		suspects = slices.DeleteFunc(suspects, func(j *job) bool { return !j.active() || !isSuspect(j.timing(), c.Margin) })
 		if len(suspects) == 0 || time.Now().After(deadline) {
 			return
 		}
 		for i, j := range suspects {
-			c.Progress(i, len(suspects), "confirming "+j.Workload)
+			c.lateProgress(i, len(suspects), "confirming "+j.Workload)
 			j.takeSamples(ctx)
 		}
 	}
+}
+
+// isSuspect also holds if a slow yardstick excuses t, but no burst has yet come near the baseline's fastest.
+func isSuspect(t result.Timing, margin float64) bool {
+	return seemsSlower(t, margin) || t.Change != nil && newSeries(t.Samples).times[0] > (1+margin)*t.Change.BeforeFastest
 }
 
 func seemsSlower(t result.Timing, margin float64) bool {

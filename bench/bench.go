@@ -24,6 +24,8 @@ import (
 const (
 	// roundTime is what a workload may cost an evaluator in a round. One that costs more sits rounds out.
 	roundTime = 15 * time.Millisecond
+	// costlyRoundTime is what one may cost that is visited only every fourth round.
+	costlyRoundTime = 100 * time.Millisecond
 	// smallRoundTime is what a few workloads may share, if that gives each more.
 	smallRoundTime = 300 * time.Millisecond
 )
@@ -170,13 +172,27 @@ func (c Config) visitAll(ctx context.Context, jobs []*job, evaluators int) {
 			c.Progress((1+round)*len(workloads)+i, (1+c.Rounds)*len(workloads), rivals[0].Workload)
 			for k := range rivals {
 				j := rivals[(k+round)%len(rivals)] // each goes first in turn
-				// Two visits give the six samples that a confidence interval needs.
-				if j.spent <= time.Duration(round)*allowance(len(jobs)) || j.visits < 2 && round >= c.Rounds/2 {
+				if j.isDue(round, c.Rounds, allowance(len(jobs))) {
 					j.takeSamples(ctx)
 				}
 			}
 		}
 	}
+}
+
+// isDue reports whether the job is visited in that round.
+func (j *job) isDue(round, rounds int, allowance time.Duration) bool {
+	affords := func(each time.Duration) bool { return j.spent <= time.Duration(round)*each }
+	return affords(allowance) ||
+		// A few visits may all fall in one busy spell, and hide even a doubled time.
+		j.visits <= round/4 && affords(costlyRoundTime) ||
+		// Two visits give the six samples that a confidence interval needs.
+		j.visits < 2 && round >= rounds/2
+}
+
+// lateProgress shows a step that follows the rounds as part of the last.
+func (c Config) lateProgress(done, total int, label string) {
+	c.Progress(c.Rounds*total+done, (1+c.Rounds)*total, label)
 }
 
 // allowance is what each of that many jobs may cost in a round.

@@ -26,7 +26,7 @@ type reading struct{ theirs, ours time.Duration }
 func (c Config) checkClocks(ctx context.Context, jobs []*job) {
 	for i, j := range jobs {
 		if ctx.Err() == nil && j.active() && j.Clock == result.Harness && j.Info.Remote && !j.clockChecked {
-			c.Progress(i, len(jobs), "checking the clock of "+j.Name)
+			c.lateProgress(i, len(jobs), "checking the clock of "+j.Name)
 			j.visit(ctx, func(p spec.Program) error { return j.checkClock(ctx, p) })
 		}
 	}

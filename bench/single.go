@@ -30,7 +30,7 @@ func (c Config) timeSingles(ctx context.Context, jobs []*job) {
 		if ctx.Err() != nil || !j.active() || j.Clock == result.Pipe || minSingles*j.total.perCall() > float64(longest) {
 			continue
 		}
-		c.Progress(i, len(jobs), "single calls of "+j.Workload)
+		c.lateProgress(i, len(jobs), "single calls of "+j.Workload)
 		j.visit(ctx, func(p spec.Program) error { return j.sampleSingles(ctx, p, usual, longest) })
 	}
 }
