@@ -56,7 +56,7 @@ class Hook(BuildHookInterface):
         name = "ffcheck/bin/ffcheck" + (".exe" if system == "windows" else "")
         self.scratch = tempfile.TemporaryDirectory()
         program = str(Path(HERE if kind == "editable" else self.scratch.name, name))
-        flags = ["-trimpath", "-buildvcs=false", "-ldflags", f"-s -w -X main.version={version()}"]
+        flags = ["-buildvcs=false", "-ldflags", f"-s -w -X main.version={version()}"]
         output("go", "build", *flags, "-o", program, "./cmd/ffcheck", env={**os.environ, "CGO_ENABLED": "0"})
         if kind != "editable":
             build_data["force_include"][program] = name

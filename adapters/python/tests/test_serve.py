@@ -16,7 +16,9 @@ EVAL = {"op": "eval", "id": 1, "inputs": [[1.0, 2.0], [3.0, 4.0]]}
 def exchange(load: str, *requests: dict[str, Any], rejections: str = "ValueError") -> Any:
     """Serves `lambda model: LOAD`, and returns the last reply."""
     source = f"""
-import os, time, ffcheck, numpy as np
+import os, ffcheck, numpy as np
+ticks = []
+ffcheck._protocol.perf_counter_ns = lambda: sum(ticks)
 def throw(error): raise error
 ffcheck.serve(lambda model: {load}, forms=["layers"], precision="float32", activations={{"relu": 0}},
               rejections={rejections}, limits={{"width": 8}})"""
@@ -104,11 +106,11 @@ def test_what_the_library_prints_is_no_reply() -> None:
 
 
 def test_only_run_is_timed() -> None:
-    slowly = "lambda x: time.sleep({}) or 2 * x".format
-    load = f"ffcheck.Program({slowly(0.01)}, encode={slowly(0.5)}, decode={slowly(0.5)})"
+    slowly = "lambda x: ticks.append({}) or 2 * x".format
+    load = f"ffcheck.Program({slowly(1)}, encode={slowly(100)}, decode={slowly(100)})"
     reply = exchange(load, LOAD, {"op": "time", "id": 1, "batches": [[[1.0]], [[2.0]]], "repeat": 3})
     assert reply["outputs"] == [[[8]], [[16]]]
-    assert 0.06e9 <= reply["nanoseconds"] < 0.5e9
+    assert reply["nanoseconds"] == 6
 
 
 def test_timed_outputs_survive_a_reused_buffer() -> None:
