@@ -32,8 +32,8 @@ func open(t *testing.T, language, library string) spec.Evaluator {
 	return e
 }
 
-// expect checks the outputs of eval and of time, and that the time leaves out a slow encode.
-func expect(t *testing.T, e spec.Evaluator, m spec.Model, want [][]float64) {
+// expect checks the outputs of eval and of time, and that the request spends at least the time of encode off the clock.
+func expect(t *testing.T, e spec.Evaluator, m spec.Model, want [][]float64, encode time.Duration) {
 	p, err := e.Load(t.Context(), m)
 	if err != nil {
 		t.Fatal(err)
@@ -42,9 +42,10 @@ func expect(t *testing.T, e spec.Evaluator, m spec.Model, want [][]float64) {
 	if err := p.Eval(t.Context(), x, y); err != nil || !cmp.Equal(want, y) {
 		t.Errorf("eval: got %v, %v; want %v", y, err, want)
 	}
+	start := time.Now()
 	elapsed, outputs, err := p.(spec.Timer).Time(t.Context(), [][][]float64{x}, 3)
-	if err != nil || !cmp.Equal([][][]float64{want}, outputs) || elapsed > 250*time.Millisecond {
-		t.Errorf("time: got %v after %v, %v; want %v at once", outputs, elapsed, err, want)
+	if err != nil || !cmp.Equal([][][]float64{want}, outputs) || time.Since(start)-elapsed < encode {
+		t.Errorf("time: got %v after %v, %v; want %v, with %v off the clock", outputs, elapsed, err, want, encode)
 	}
 }
 
@@ -60,7 +61,7 @@ func TestALibraryGetsONNXAndEncodesOffTheClock(t *testing.T) {
 			for _, size := range []int{254, 255, 256} { // each padding of base64
 				file := &spec.ONNXFile{Bytes: every[:size], Input: "in", Output: "out", Shape: []int{-1, 3}}
 				seen := []float64{float64(size), float64(size * (size - 1) / 2), -1, 3, 'i', 'o'}
-				expect(t, e, spec.Model{Form: spec.FormONNX, File: file}, [][]float64{append(seen, 2), append(seen, -8)})
+				expect(t, e, spec.Model{Form: spec.FormONNX, File: file}, [][]float64{append(seen, 2), append(seen, -8)}, 250*time.Millisecond)
 			}
 		})
 	}
@@ -71,7 +72,7 @@ func TestALibraryNeedsNoEncode(t *testing.T) {
 	for _, language := range []string{"c", "go", "node", "python"} {
 		t.Run(language, func(t *testing.T) {
 			t.Parallel()
-			expect(t, open(t, language, "plain"), spec.Model{Form: spec.FormLayers, Network: first}, [][]float64{{1}, {-4}})
+			expect(t, open(t, language, "plain"), spec.Model{Form: spec.FormLayers, Network: first}, [][]float64{{1}, {-4}}, 0)
 		})
 	}
 }
