@@ -14,6 +14,9 @@ import (
 	"example.com/ffcheck/spec"
 )
 
+// first gives the first of three inputs.
+var first = spec.Layers{{Weights: [][]float64{{1, 0, 0}}, Biases: []float64{0}, Activation: spec.Named(spec.Identity)}}
+
 // open starts a harness that has one of the libraries in testdata between its marks.
 func open(t *testing.T, language, library string) spec.Evaluator {
 	archive, err := txtar.ParseFile("testdata/libraries.txtar")
@@ -54,6 +57,7 @@ func TestALibraryGetsONNXAndEncodesOffTheClock(t *testing.T) {
 	for i := range every {
 		every[i] = byte(i)
 	}
+	wide := spec.Layers{{Weights: slices.Repeat(first[0].Weights, 7), Biases: make([]float64, 7), Activation: first[0].Activation}}
 	for _, language := range starter.Languages() {
 		t.Run(language, func(t *testing.T) {
 			t.Parallel()
@@ -61,14 +65,13 @@ func TestALibraryGetsONNXAndEncodesOffTheClock(t *testing.T) {
 			for _, size := range []int{254, 255, 256} { // each padding of base64
 				file := &spec.ONNXFile{Bytes: every[:size], Input: "in", Output: "out", Shape: []int{-1, 3}}
 				seen := []float64{float64(size), float64(size * (size - 1) / 2), -1, 3, 'i', 'o'}
-				expect(t, e, spec.Model{Form: spec.FormONNX, File: file}, [][]float64{append(seen, 2), append(seen, -8)}, 250*time.Millisecond)
+				expect(t, e, spec.Model{Form: spec.FormONNX, Network: wide, File: file}, [][]float64{append(seen, 2), append(seen, -8)}, 250*time.Millisecond)
 			}
 		})
 	}
 }
 
 func TestALibraryNeedsNoEncode(t *testing.T) {
-	first := spec.Layers{{Weights: [][]float64{{1, 0, 0}}, Biases: []float64{0}, Activation: spec.Named(spec.Identity)}}
 	for _, language := range []string{"c", "go", "node", "python"} {
 		t.Run(language, func(t *testing.T) {
 			t.Parallel()
