@@ -8,17 +8,21 @@ import (
 )
 
 // changeCells gives the baseline's median, and the change from it to the median beside it.
-// The verdict rests on the fastest bursts, so it says so if the medians moved the other way.
-func changeCells(t result.Timing) []cell {
+// The verdict rests on the fastest bursts, so it says so if the medians alone would not bear it out.
+func changeCells(b *result.Benchmark, t result.Timing) []cell {
 	c := t.Change
 	if c == nil {
 		return make([]cell, 2)
+	}
+	factor := 1.0
+	if b.Baseline != nil {
+		factor += b.Baseline.Margin
 	}
 	change := cell{Text: percent(c.Before.Median, t.Call.Median)}
 	switch {
 	case c.Verdict == result.Unchanged:
 		change.Text = "~ " + change.Text
-	case (t.Call.Median > c.Before.Median) == slower(t):
+	case slower(t) && t.Call.Median > factor*c.Before.Median, !slower(t) && factor*t.Call.Median < c.Before.Median:
 		change.Text += " " + string(c.Verdict)
 	default:
 		change.Text += ", but " + string(c.Verdict) + " at best"

@@ -118,7 +118,7 @@ func timingCells(b *result.Benchmark, t result.Timing, place, ratio string) []ce
 	if t.Allocations != nil {
 		allocations, bytes = scaled(math.Round(t.Allocations.Count)), scaled(math.Round(t.Allocations.Bytes))
 	}
-	return slices.Concat(textCells(call, spread), changeCells(t),
+	return slices.Concat(textCells(call, spread), changeCells(b, t),
 		textCells(place, ratio, digits(t.NsPerEdge), scaled(t.RowsPerSecond), load, allocations, bytes))
 }
 

@@ -18,12 +18,14 @@ func TestAChangeFollowsFromTheTimesBesideIt(t *testing.T) {
 		verdict     result.Verdict
 		want        []string
 	}{
-		{1.15e6, 1.26e6, result.Slower, []string{"1.26 ms 1.15 ms +10% slower", "from 1.15 ms to 1.26 ms (+10%)", "fastest burst from 1 ms to 1.18 ms (+18%)"}},
+		{1.15e6, 1.26e6, result.Slower, []string{"1.26 ms 1.15 ms +10%, but slower at best", "from 1.15 ms to 1.26 ms (+10%)", "fastest burst from 1 ms to 1.18 ms (+18%)"}},
 		{1.4e6, 1.26e6, result.Slower, []string{"1.26 ms 1.4 ms -10%, but slower at best"}},
 		{48.7e6, 43.6e6, result.Unchanged, []string{"43.6 ms 48.7 ms ~ -10%"}},
+		{1e6, 2e6, result.Slower, []string{"2 ms 1 ms +100% slower"}},
 		{4e6, 2e6, result.Faster, []string{"2 ms 4 ms -50% faster"}},
 	} {
 		r := benchmark()
+		r.Benchmark.Baseline = &result.Baseline{Margin: 0.1}
 		timing := &r.Benchmark.Timings[1]
 		timing.Call, timing.Samples = result.Estimate{Median: test.now}, []result.Sample{{Ns: test.now}, {Ns: 1.18e6}}
 		timing.Change = &result.Change{Before: result.Estimate{Median: test.before}, BeforeFastest: 1e6, Ratio: 1.08, Verdict: test.verdict}
