@@ -2,6 +2,7 @@ package props
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"example.com/ffcheck/internal/engine/build"
@@ -16,11 +17,11 @@ func stateProperties(info spec.Info) []*property {
 	list := []*property{
 		{name: "state/repeat", cases: 150, forms: info.Forms, about: "calls", build: repeatedCalls},
 		{
-			name: "state/batch", cases: 150, forms: info.Forms, about: "batch", near: []string{"batch-change"}, build: changingBatches,
+			name: "state/batch", cases: 150, forms: info.Forms, about: "batch", near: []string{"batch-change"}, build: changingBatches, placed: placedCalls(1),
 			notApplicable: when(info.Limits.Batch == 1, "the batch is limited to 1"),
 		},
 		{
-			name: "state/interleave", cases: 200, forms: info.Forms, about: "live", near: []string{"loads"}, build: sideBySide,
+			name: "state/interleave", cases: 200, forms: info.Forms, about: "live", near: []string{"loads"}, build: sideBySide, placed: placedCalls(4),
 			notApplicable: when(info.Limits.Live == 1, "only one network may be loaded at once"),
 		},
 		{
@@ -86,11 +87,26 @@ func (l *loaded) almostSameRows() [][]float64 {
 	return rows
 }
 
+// drift moves one input of a single row by ever larger steps, as a controller's does. A skipped update shows at one of them.
+func (l *loaded) drift() (spec.Case, error) {
+	row, place := l.Sample.Rows[0], l.Int(0, len(l.Sample.Rows[0])-1)
+	l.call(0, [][]float64{row})
+	for power := -40; power < 0; power += 2 {
+		moved := slices.Clone(row)
+		moved[place] = l.Info.Precision.Round(row[place] + math.Ldexp(l.Real(1, 2), power))
+		l.call(0, [][]float64{moved})
+	}
+	return l.done()
+}
+
 func repeatedCalls(b *build.Builder, i int) (spec.Case, error) {
 	l := load(b)
+	if i%10 == 4 {
+		return l.drift()
+	}
 	count := b.Size(2, 7)
 	if i%30 == 29 { // past a small counter or ring
-		count = []int{20, 40, 70, 270, 1030}[i/30%5]
+		count = []int{20, 70, 270, 1030, 4200}[i/30%5]
 	}
 	for range count {
 		switch b.Int(0, 3) {
@@ -105,8 +121,15 @@ func repeatedCalls(b *build.Builder, i int) (spec.Case, error) {
 	return l.done()
 }
 
-func changingBatches(b *build.Builder, _ int) (spec.Case, error) {
+func changingBatches(b *build.Builder, i int) (spec.Case, error) {
 	l := load(b)
+	if i%15 == 7 { // more sizes than a cache of plans holds, and then each again
+		pool := l.fresh(36)
+		for _, size := range slices.Concat(b.Perm(len(pool)), b.Perm(len(pool))) {
+			l.call(0, pool[:size+1])
+		}
+		return l.done()
+	}
 	largest := choice.Pick(b.Source, 3, 5, 9, 9, 20, 40, 70)
 	pool := slices.Concat(l.Sample.Rows, l.fresh(largest))
 	for range b.Size(2, 5) {
@@ -116,7 +139,38 @@ func changingBatches(b *build.Builder, _ int) (spec.Case, error) {
 	return l.done()
 }
 
-func sideBySide(b *build.Builder, _ int) (spec.Case, error) {
+// twins loads two networks that differ in one inner weight, one after the other or both at once.
+func twins(b *build.Builder) (spec.Case, error) {
+	var s callList
+	sample, twin := b.Twin()
+	first := s.add(sample.Network, b.Form)
+	s.calls = append(s.calls, spec.Call{Network: first, Inputs: sample.Rows, Close: b.Chance(0.3)})
+	s.call(s.add(twin, b.Form), sample.Rows)
+	s.call(first, sample.Rows)
+	return s.done()
+}
+
+// longLife keeps one network loaded while many come and go, past a ring of slots or a counter that wraps.
+func longLife(b *build.Builder, others int) (spec.Case, error) {
+	l := load(b)
+	l.call(0, l.Sample.Rows)
+	for i := range others {
+		f := b.Shaped(b.Int(1, 3), b.Int(1, 3))
+		rows := b.Fill(f, 1)
+		if l.once(f.Network(b.Form), b.Form, rows); i == others/2 && b.Chance(0.5) {
+			l.call(0, l.Sample.Rows)
+		}
+	}
+	l.call(0, l.Sample.Rows)
+	return l.done()
+}
+
+func sideBySide(b *build.Builder, i int) (spec.Case, error) {
+	if i%5 == 3 {
+		return twins(b)
+	} else if i%60 == 59 {
+		return longLife(b, []int{20, 70, 530}[i/60%3])
+	}
 	l := load(b)
 	rows := [][][]float64{l.Sample.Rows}
 	most := min(cmp.Or(b.Info.Limits.Live, trial.MostLive), choice.Pick(b.Source, 2, 2, 3, 4, trial.MostLive))
@@ -149,6 +203,10 @@ func afterBadCall(b *build.Builder, _ int) (spec.Case, error) {
 	case kind < 3 && b.Info.Limits.Sum == 0:
 		rows := l.fresh(choice.Pick(b.Source, 1, len(l.Sample.Rows), 3))
 		rows[b.Int(0, len(rows)-1)] = b.OverflowingRow(d)
+		if b.Chance(0.25) { // large batches have kernels of their own
+			l.Sample.Rows = l.fresh(b.Int(8, 70))
+			rows = slices.Concat(rows, l.Sample.Rows[min(len(rows), len(l.Sample.Rows)):])
+		}
 		l.call(0, rows)
 	case kind == 3 || len(l.calls) > 0 && b.Info.Limits.Live == 1:
 		l.call(0, b.WrongLength(l.Sample.Rows))

@@ -113,6 +113,7 @@ type Coverage struct {
 	// Features counts the cases that had each feature.
 	Features map[string]int `json:"features,omitempty"`
 	// Sizes lists, for dimensions such as "fan-in" and "batch", every size that occurred, in ascending order.
+	// A count, such as "weights", has only its largest in each shard.
 	Sizes map[string][]int `json:"sizes,omitempty"`
 	// Curves show each activation's error against its argument.
 	Curves []Curve `json:"curves,omitempty"`
@@ -122,6 +123,10 @@ type Coverage struct {
 type Curve struct {
 	Activation string  `json:"activation"`
 	Points     []Point `json:"points"`
+	// ULPs is the worst error in units in the last place, tails included, and WorstAt its argument.
+	// It leaves out what the reference's own rounding could account for.
+	ULPs    float64 `json:"ulps,omitempty"`
+	WorstAt float64 `json:"worst_at,omitempty"`
 }
 
 // A Point is the worst answer in one stretch, relative to what was allowed there.

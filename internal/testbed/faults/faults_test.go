@@ -27,8 +27,27 @@ func TestCatalogue(t *testing.T) {
 	}
 }
 
-func TestWitnesses(t *testing.T) {
+func TestUnseenFaultsStandApart(t *testing.T) {
+	names, rounds := map[string]bool{}, map[string]int{}
 	for _, f := range faults.All() {
+		names[f.Name] = true
+	}
+	for _, f := range faults.Unseen() {
+		if names[f.Name] || !f.Blind {
+			t.Errorf("%s shares its name, or is not blind", f.Name)
+		}
+		names[f.Name] = true
+		rounds[f.Kind]++
+	}
+	for round, count := range rounds {
+		if count != 40 {
+			t.Errorf("%s has %d faults, want 40", round, count)
+		}
+	}
+}
+
+func TestWitnesses(t *testing.T) {
+	for _, f := range slices.Concat(faults.All(), faults.Unseen()) {
 		t.Run(f.Name, func(t *testing.T) {
 			for seed := range uint64(8) {
 				i := f.Draw(seed)
