@@ -3,7 +3,7 @@
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 PACKAGES  ?= ./...
-LIBRARIES ?= onnxruntime@float32 onnxruntime@1.24-float64 neat-python@0.92 neat-python@2.0.0
+LIBRARIES ?= onnxruntime@1.24-float64 neat-python@0.92 neat-python@2.0.0
 FUZZTIME  ?= 10s
 # ARGS are extra flags for the target's program, as in `make run ARGS="--seed 7"`.
 
@@ -14,8 +14,8 @@ STATICCHECK := $(TOOLS)/honnef.co/go/tools/cmd/staticcheck@v0.8.2/staticcheck
 ACTIONLINT  := $(TOOLS)/github.com/rhysd/actionlint/cmd/actionlint@v1.7.12/actionlint
 TEST        := $(GOTESTSUM) --format-hide-empty-pkg --jsonfile .cache/test.json --
 
-.PHONY: run build help test test-race test-v3 test-arm64 test-install test-libraries fuzz fuzz-compare power power-quick power-unseen power-slow power-known \
-	soak speed scale scoreboard bench bench-trust models dist lint lint-go lint-python lint-js lint-c lint-workflows venv clean
+.PHONY: run build help test test-race test-v3 test-arm64 test-install test-python test-libraries fuzz fuzz-compare power power-quick power-unseen power-slow power-known \
+	soak speed scale scoreboard bench bench-trust bench-twice models dist lint lint-go lint-python lint-js lint-c lint-rust lint-workflows venv clean
 
 run: build ## Check the built-in evaluator
 	bin/ffcheck check $(ARGS)
@@ -40,6 +40,9 @@ test-arm64: $(GOTESTSUM) ## The tests on arm64, under qemu-user
 
 test-install: ## Install from a clone of HEAD, and use the packages from another module
 	.ci/test-install
+
+test-python: ## pip install the project into a fresh environment, check onnxruntime with it, and test the module
+	.ci/test-python
 
 test-libraries: $(LIBRARIES:%=known-%) ## Check onnxruntime and neat-python against their known failures
 
@@ -86,13 +89,16 @@ bench-trust: ## Measure how far the timings can be trusted
 	go test ./adapters/gonum -run '^$$' -bench AgainstBLAS
 	go run ./internal/testbed/cmd/benchtrust $(ARGS)
 
+bench-twice: venv ## Measure whether a harness that does its work twice is flagged on every workload
+	go run ./internal/testbed/cmd/benchtrust -python $(VENV)/bin/python
+
 models: ## Train and export models, and measure their intervals and verify
 	internal/testbed/cmd/models/run
 
-dist: ## Build the release archives in dist/
+dist: ## Build the release archives and wheels in dist/
 	.ci/dist $(VERSION) $(PLATFORMS)
 
-lint: lint-go lint-python lint-js lint-c lint-workflows ## Run every linter and type checker
+lint: lint-go lint-python lint-js lint-c lint-rust lint-workflows ## Run every linter and type checker
 
 lint-go: $(STATICCHECK)
 	STATICCHECK="$(CURDIR)/$(STATICCHECK)" .ci/lint go
@@ -105,6 +111,9 @@ lint-js: .ci/node_modules/.package-lock.json
 
 lint-c:
 	.ci/lint c
+
+lint-rust:
+	.ci/lint rust
 
 lint-workflows: $(ACTIONLINT)
 	$(ACTIONLINT) .github/workflows/*.yml docs/*.yml

@@ -32,14 +32,15 @@ func TestImportsStayLight(t *testing.T) {
 // levels lists the packages from the bottom up. One may import those of its own level and below. A * matches a folder.
 var levels = [][]string{
 	{"internal/activation", "internal/arithmetic", "internal/files/limit", "internal/files/jsonfile", "internal/files/csvfile",
-		"internal/files/disk", "internal/text/escape", "internal/system/child", "internal/starter", "internal/starter/*"},
+		"internal/files/npyfile", "internal/files/inputs", "internal/files/disk",
+		"internal/text/escape", "internal/system/child", "internal/starter", "internal/starter/*"},
 	{"spec"},
 	{"reference", "reference/interval"},
 	{"internal/text/describe", "internal/text/draw", "reports/result", "internal/files/results"},
 	{"internal/engine/*"},
 	{"internal/system/gotest"},
 	{"gen", "props", "fuzz", "bench", "reports", "adapters/*"},
-	{"internal/files/model", "internal/files/outdir", "internal/files/evaluators"},
+	{"internal/files/model", "internal/files/outdir", "internal/files/evaluators", "internal/system/shipped"},
 	{"cmd/ffcheck"},
 	{"internal/testbed/*", "internal/testbed/cmd/*"},
 }
