@@ -39,6 +39,11 @@ func (c Config) pair(jobs []*job, now *result.Benchmark) (warnings, gaps []strin
 			warnings = append(warnings, uncompared(e.Name, unknown, "the baseline has no time for that")...)
 		}
 	}
+	for _, old := range before.Evaluators {
+		if isMissing(old) && len(before.Evaluators) > 1 {
+			warnings = append(warnings, old.Name+" is in the baseline, but was not timed")
+		}
+	}
 	return warnings, gaps
 }
 

@@ -242,3 +242,12 @@ func TestOneLostWorkloadFailsTheRun(t *testing.T) {
 		t.Errorf("exit status %d: %s", r.ExitStatus(), r.Incomplete)
 	}
 }
+
+func TestAnEvaluatorThatTheBaselineHasAndTheRunLacksIsNamed(t *testing.T) {
+	c := only("xor/batch=1")
+	c.Baseline = run(t, c, costing(1000).open)
+	c.Baseline.Benchmark.Evaluators = append(c.Baseline.Benchmark.Evaluators, result.Contender{Name: "other"})
+	if r := run(t, c, costing(1000).open); !strings.Contains(fmt.Sprint(r.Benchmark.Warnings), "other is in the baseline") {
+		t.Errorf("got the warnings %q", r.Benchmark.Warnings)
+	}
+}
