@@ -65,8 +65,10 @@ func named(a *activation.Activation) *Feature {
 // eachArgument visits what the named activation is applied to, at each row of a call.
 func eachArgument(p *trial.Plan, call trial.Call, name string, visit func(row int, a spec.Activation, sum judge.Interval)) {
 	n := p.Networks[call.Network]
-	if call.Want == nil || n.Kind != trial.Valid {
+	if call.Want == nil {
 		return
+	} else if n.Kind == trial.WrongOrder { // its judge has the vertices sorted
+		n.Network = edit.InOrder(n.Network.Graph())
 	}
 	var activations []spec.Activation
 	if ls, ok := n.Network.(spec.Layers); ok {

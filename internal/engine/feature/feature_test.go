@@ -136,3 +136,15 @@ func TestASizeIsNarrowedToWhereTheBugShows(t *testing.T) {
 		}
 	}
 }
+
+func TestAnArgumentIsSeenInAGraphOfAWrongOrder(t *testing.T) {
+	g := spec.Layers{edit.PassThrough(1, spec.Named(spec.Tanh))}.Graph()
+	slices.Reverse(g.Vertices)
+	p, _, err := cases.Rules(cases.Unlimited).Fit(spec.Case{Network: g, Inputs: [][]float64{{90}}})
+	if err != nil || p.Kinds != trial.WrongOrder {
+		t.Fatal(err)
+	}
+	if s := SurveyOf(p); !s.Has(Need{Feature: "tanh", From: new(80.0)}) || s.Has(Need{Feature: "tanh", To: new(80.0)}) {
+		t.Error("want the argument 90, and no other")
+	}
+}

@@ -34,7 +34,7 @@ var (
 			}
 			return a
 		},
-		soleCause: lessPrecise,
+		soleCause: lessPrecise, hintsAlone: true,
 		hint: func(info spec.Info, got float64, want judge.Interval) string {
 			const hint = "The answer is off by rounding alone: the evaluator looks less precise than it declares."
 			switch off := math.Abs(got-want.Mid) / math.Abs(want.Mid); {
@@ -163,7 +163,7 @@ func farthestSum(p *trial.Plan, need Need) (farthest float64) {
 	}
 	for _, call := range p.Calls {
 		n := p.Networks[call.Network]
-		if call.Want == nil || n.Kind != trial.Valid {
+		if call.Want == nil {
 			continue
 		}
 		for _, row := range call.Inputs {

@@ -3,12 +3,13 @@ package feature
 import (
 	"slices"
 
+	"example.com/ffcheck/internal/activation"
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/spec"
 )
 
-// A Survey holds the facts about one plan that the features' tests share. Malformed networks are left out of them.
+// A Survey holds the facts about one plan that the features' tests share. Of a malformed network, it only has the activations.
 type Survey struct {
 	plan      *trial.Plan
 	calls     []callFacts
@@ -62,22 +63,29 @@ func (s *Survey) reset(p *trial.Plan) *Survey {
 		}
 	}
 	for _, n := range p.Networks {
-		if n.Kind&trial.Malformed == 0 {
+		if s.addActivations(n); n.Kind&trial.Malformed == 0 {
 			s.addNetwork(n)
 		}
 	}
 	return s
 }
 
-func (s *Survey) addNetwork(n trial.Network) {
+// addActivations takes a malformed network too: a library may crash on an activation before it meets the fault.
+func (s *Survey) addActivations(n trial.Network) {
 	var previous spec.Activation
 	(&edit.Net{Network: n.Network, Form: n.Form}).Activations(func(a *spec.Activation) {
+		if a.Custom == nil && activation.Named(a.Name) == nil {
+			return
+		}
 		if *a != previous && !slices.Contains(s.activations, *a) {
 			s.activations = append(s.activations, *a)
 		}
 		s.mixed, previous = s.mixed || previous.Name != "" && *a != previous, *a
 	})
 	s.onnx = s.onnx || n.Form == spec.FormONNX
+}
+
+func (s *Survey) addNetwork(n trial.Network) {
 	if ls, ok := n.Network.(spec.Layers); ok {
 		s.layers, s.allLayers = append(s.layers, ls), append(s.allLayers, ls...)
 		for _, l := range ls {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 
@@ -49,7 +50,7 @@ func check(ctx context.Context, v *thirdparty.Variant, harness []string, out str
 	if err := os.RemoveAll(path); err != nil {
 		return result.Results{}, err
 	}
-	flags := []string{"--out", out}
+	flags := []string{"--out", out, "--jobs", strconv.Itoa(runtime.NumCPU())}
 	if *cases > 0 {
 		flags = append(flags, "--cases", strconv.Itoa(*cases))
 	}
