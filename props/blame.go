@@ -42,28 +42,27 @@ func (p *property) distanceTo(needs []result.Need) distance {
 // setAside runs a failed case to its end without the finding's needs, and files whatever else that shows.
 func (s *search) setAside(ctx context.Context, r *run, f failedCase, finding *triage.Finding) error {
 	const mostFindings = 4
-	p, met := f.whole, []*triage.Finding{finding}
-	for p != nil && len(met) <= mostFindings && r.distanceTo(finding.Needs()) != onSubject && r.end > 0 {
-		if p = r.withoutOneOf(p, finding.Needs()); p == nil {
-			break
+	var met []*triage.Finding
+	// The case has had its verdict once it passes, or meets a bug that is the property's own.
+	for p := f.whole; finding != nil && r.distanceTo(finding.Needs()) != onSubject; {
+		if slices.Contains(met, finding) || len(met) == mostFindings || r.end == 0 {
+			return nil
+		}
+		if met, p = append(met, finding), r.withoutOneOf(p, finding.Needs()); p == nil {
+			return nil
 		}
 		outcome, err := s.tracker.Run(ctx, s.runner, p)
-		if outcome.Failure == nil {
-			if err == nil {
-				r.merge(&tally{handled: outcome.Handled, outputs: outcome.Outputs})
-				for _, finding := range met {
-					finding.Count(triage.Strike{Property: r.name, Cleared: 1})
-				}
-			}
+		if finding = nil; outcome.Failure != nil {
+			finding, err = s.file(ctx, r, outcome.Failure)
+		} else {
+			r.merge(&tally{handled: outcome.Handled, outputs: outcome.Outputs})
+		}
+		if err != nil {
 			return err
 		}
-		if finding, err = s.file(ctx, r, outcome.Failure); finding == nil || err != nil {
-			return err
-		}
-		if slices.Contains(met, finding) {
-			break
-		}
-		met = append(met, finding)
+	}
+	for _, cleared := range met {
+		cleared.Count(triage.Strike{Property: r.name, Cleared: 1})
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/ffcheck/internal/testbed/faults"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reference"
 	"example.com/ffcheck/reports/result"
@@ -130,5 +131,14 @@ func TestASlopeThatIsMorePreciseThanDeclaredIsRight(t *testing.T) {
 	}))
 	if r.ExitStatus() != 0 {
 		t.Errorf("got %v", r.Findings)
+	}
+}
+
+func TestAPropertyWithABugOfItsOwnIsNotBlamedForAnother(t *testing.T) {
+	open := faults.Combine(faults.Named("sourceless").Draw(1), faults.Named("self-loop").Draw(1))
+	for _, f := range check(t, props.Config{Run: []string{"value/graph", "reject/cycle"}, Cases: 200}, open).Findings {
+		if len(f.Properties) != 1 {
+			t.Errorf("%s fails %v", f.Name, f.Properties)
+		}
 	}
 }
