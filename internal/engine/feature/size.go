@@ -199,7 +199,8 @@ func (x *Probe) narrowSize(need Need) Need {
 		}
 	}
 	probe(n+unit, n+2*unit, n+3*unit, (n/8+1)*8, (n/48+1)*48, (n/64+1)*64, 2*n+unit)
-	if !slices.Contains(slices.Collect(maps.Values(seen)), false) {
+	// Growing repeats the case's inputs, so it says nothing of a bug that needs those very ones.
+	if !slices.Contains(slices.Collect(maps.Values(seen)), false) || !x.failsWithOtherNumbers() {
 		return need
 	}
 	for step := 4; step <= 66; step++ {
@@ -210,10 +211,6 @@ func (x *Probe) narrowSize(need Need) Need {
 	firstPass := slices.IndexFunc(sizes, func(size int) bool { return !seen[size] })
 	if !slices.ContainsFunc(sizes[firstPass:], func(size int) bool { return seen[size] }) {
 		need.To = new(float64(sizes[firstPass] - 1))
-		return need
-	}
-	// Growing repeats the case's numbers, so a bug that needs those very inputs gets their period.
-	if !x.failsWithOtherNumbers() {
 		return need
 	}
 	for modulus := 2; modulus <= 256; modulus++ {
