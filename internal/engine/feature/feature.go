@@ -44,6 +44,8 @@ type Feature struct {
 	Clause string
 	// SparesLaterCases says that a bug which needs it cannot strike a later case, although several networks take part.
 	SparesLaterCases bool
+	// SpansCalls says that a bug which needs it may show in a later call, although its smallest case has only one.
+	SpansCalls bool
 	// shaped marks what growing a size can take away, and so what a smallest case may have by accident.
 	shaped bool
 	// unlisted keeps it out of [All], and costly out of a [Coverage].
@@ -178,7 +180,7 @@ func init() {
 		eachActivation(named),
 		[]*Feature{
 			smooth, dead, unreached, unusedInput, lateInput, earlyOutput, inputLabels, outputLabels, edgeOrder, names,
-			batchIsWidth, square, sameShape, batch, fanIn, width, fanOut, skipLength, depth, skipEdge, inputs, outputs, levelWidth, span, vertices, layerWeights, weights, work,
+			batchIsWidth, square, sameShape, batch, earlierRow, fanIn, width, fanOut, skipLength, depth, skipEdge, inputs, outputs, levelWidth, span, vertices, layerWeights, weights, work,
 			largeSum, large, tiny, digits,
 		},
 		spellings(),

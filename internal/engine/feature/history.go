@@ -48,6 +48,10 @@ var (
 		size{least: 2, resize: resizeCalls, measure: perCall(func(c *callFacts) int { return c.sinceLoad })})
 	batch = sized(Feature{name: batchName, text: "a batch of %s", Clause: "7.2", specificity: Distinctive},
 		size{least: 2, resize: resizeBatch, grows: true, measure: perCall(func(c *callFacts) int { return len(c.Inputs) })})
+	earlierRow = &Feature{
+		name: "earlier-row", text: "an earlier row, in the same call or one before", Clause: "7.2", specificity: Distinctive, SpansCalls: true, remove: reloadForEachRow,
+		test: anyCall(func(c *callFacts) bool { return len(c.Inputs) > 1 || len(c.Inputs) > 0 && len(c.earlier) > 0 }),
+	}
 )
 
 const batchName = "batch"
@@ -123,6 +127,10 @@ func resizeBatch(p *trial.Plan, to func(int) int) spec.Case {
 		calls[len(calls)-1].Close = call.Close
 	}
 	return edit.WithCalls(p.Case, calls)
+}
+
+func reloadForEachRow(p *trial.Plan, _ Need) spec.Case {
+	return edit.EachCall(resizeBatch(p, func(int) int { return 1 }), func(_ int, call *spec.Call) { call.Close = true })
 }
 
 func resizeCalls(p *trial.Plan, to func(int) int) spec.Case {

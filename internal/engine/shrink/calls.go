@@ -41,8 +41,8 @@ func (s *shrinker) calls() {
 			}))
 		})
 	}
-	// An overflow that spoils the next call may spoil the next row too, and is one bug either way.
-	if steps() == 1 && s.best.Plan.Kinds == trial.Overflow {
+	// What spoils the next call may spoil the next row too, and is one bug either way.
+	if steps() == 1 && len(s.current().Others) == 0 && s.best.Plan.Kinds&trial.Invalid == 0 {
 		change(func(c *spec.Case) { c.Inputs, c.Steps = slices.Concat(c.Steps[0].Inputs, c.Inputs), nil })
 	}
 }

@@ -81,3 +81,9 @@ func (f *Finding) strikesAnyCase() bool {
 	confined := slices.ContainsFunc(f.needs, func(need result.Need) bool { return feature.Of(need).SparesLaterCases })
 	return f.flaky && c.Callers <= 1 || (len(c.Others) > 0 || reloads) && !confined
 }
+
+// stateless reports whether the bug needs no help from earlier calls. What a row leaves behind, such as an overflow, can reach later rows and calls alike.
+func (f *Finding) stateless() bool {
+	p := f.failure.Plan
+	return len(p.Calls) == 1 && p.Kinds&trial.Overflow == 0 && !slices.ContainsFunc(f.needs, func(need result.Need) bool { return feature.Of(need).SpansCalls })
+}

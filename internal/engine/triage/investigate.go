@@ -10,6 +10,7 @@ import (
 	"example.com/ffcheck/internal/engine/shrink"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
 )
 
 // oneAtATime returns the failure that the calls of several callers give when one makes them all, or else f: then it is a race.
@@ -18,7 +19,13 @@ func (x tester) oneAtATime(f *trial.Failure) *trial.Failure {
 	if c.Callers <= 1 {
 		return f
 	}
-	calls := slices.Repeat(edit.Calls(c), c.Callers*trial.RoundsPerCaller/len(f.Plan.Calls)+2)
+	calls := edit.Calls(c)
+	repeated := slices.DeleteFunc(slices.Clone(calls), func(call spec.Call) bool { return call.Network != 0 })
+	for i := range c.Callers * trial.RoundsPerCaller / 2 { // callers put any call after any other
+		for _, k := range []int{i, i / len(repeated)} {
+			calls = append(calls, spec.Call{Inputs: repeated[k%len(repeated)].Inputs})
+		}
+	}
 	c.Callers = 0
 	if p, err := f.Plan.With(edit.WithCalls(c, calls)); err == nil {
 		return cmp.Or(x.run(p), f)

@@ -49,7 +49,7 @@ func (t *Tracker) AddKnown(ctx context.Context, rules *trial.Rules, known result
 		if known.Error > 0 {
 			finding.size = known.Error
 		}
-	case known.Error == 0 && known.Symptom == result.WrongValue && f.Symptom == result.WrongValue && stateless(f.Plan):
+	case known.Error == 0 && known.Symptom == result.WrongValue && f.Symptom == result.WrongValue && finding.stateless():
 		if finding.narrower = t.newTester(ctx).narrower(finding); t.Narrowing && finding.narrower != nil {
 			finding.needs, finding.size = finding.narrower.needs, finding.narrower.size
 		}

@@ -88,7 +88,7 @@ func (x tester) explain(f *trial.Failure) (*Finding, *trial.Failure) {
 			break
 		}
 		// A bug of one call cannot be why a call fails that passes on its own.
-		if len(f.Plan.Calls) > 1 && stateless(x.findings[i].failure.Plan) && !trial.Fatal(f.Symptom) {
+		if len(f.Plan.Calls) > 1 && x.findings[i].stateless() && !trial.Fatal(f.Symptom) {
 			if !needsSteps {
 				if alone := x.runLastCall(f.Plan); alone != nil {
 					f, tried = alone, nil
@@ -100,7 +100,7 @@ func (x tester) explain(f *trial.Failure) (*Finding, *trial.Failure) {
 		}
 		switch cured, rest := x.takeOut(f.Plan, x.findings[i].needs); {
 		case rest != nil:
-			f, tried, needsSteps = rest, nil, false
+			f, tried, needsSteps = x.oneAtATime(rest), nil, false
 		case cured:
 			x.findings[i].addSymptom(f.Symptom)
 			return x.findings[i], nil
@@ -121,9 +121,6 @@ func (x tester) unexplained(f *trial.Failure, symptom result.Symptom) *trial.Fai
 	}
 	return f
 }
-
-// stateless reports whether p fails with no help from what came before. An overflow can affect later rows and calls alike.
-func stateless(p *trial.Plan) bool { return len(p.Calls) == 1 && p.Kinds&trial.Overflow == 0 }
 
 func (x tester) runLastCall(p *trial.Plan) *trial.Failure {
 	c := p.Case
