@@ -209,17 +209,14 @@ func TestAFlakyEntryExcusesNeitherASteadyBugNorALargerOne(t *testing.T) {
 
 // A bug of state shows between rows, calls and callers alike, and whichever was recorded excuses the others.
 func TestAKnownBugOfStateStaysGreenHoweverItShows(t *testing.T) {
-	for _, f := range faults.All() {
-		if f.Name != "silent-relu" && f.Name != "accumulating" && f.Name != "prefix-memo" {
-			continue
-		}
-		open := f.Draw(1).Open
+	for _, name := range []string{"silent-relu", "accumulating", "prefix-memo"} {
+		open := faults.Named(name).Draw(1).Open
 		c := props.Config{Run: []string{"value/graph", "state/repeat"}, Cases: 60}
 		c.Known = check(t, c, open).Updated(nil)
 		c.Run = []string{"state/repeat", "state/batch", "state/concurrent"}
 		for c.Seed = 1; c.Seed <= 3; c.Seed++ {
 			if r := check(t, c, open); r.ExitStatus() != 0 || len(c.Known) != 1 {
-				t.Errorf("%s, seed %d: exit status %d, with %v", f.Name, c.Seed, r.ExitStatus(), r.Findings)
+				t.Errorf("%s, seed %d: exit status %d, with %v", name, c.Seed, r.ExitStatus(), r.Findings)
 			}
 		}
 	}

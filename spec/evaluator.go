@@ -54,6 +54,8 @@ type Model struct {
 	Form Form
 	// Network is a *Graph for FormGraph, Layers for FormLayers and FormMLP, and either for FormONNX.
 	Network Network
+	// Head, if set, is one that the evaluator declared. It is applied to each row of outputs.
+	Head Head
 	// Encoding says how to spell Network for FormONNX.
 	Encoding Encoding
 	// Batch, if positive, is the number of rows in every call.
@@ -68,6 +70,15 @@ type ONNXFile struct {
 	Input, Output string
 	// Shape is that of the input, with -1 for a dynamic batch.
 	Shape []int
+	// Inputs and Outputs are set for an evaluator that declares Tensors, which must go by them alone.
+	// A row is the tensors' flat rows, joined in this order.
+	Inputs, Outputs []ONNXTensor
+}
+
+// An ONNXTensor is an input or output of a model. A shape without -1 has a fixed batch, or holds one row.
+type ONNXTensor struct {
+	Name  string `json:"name"`
+	Shape []int  `json:"shape"`
 }
 
 // An Encoding chooses among the spellings of a network in ONNX. The zero value is the plainest.
@@ -91,4 +102,8 @@ type Encoding struct {
 	SpeltOut bool `json:"spelt_out,omitempty"`
 	// Elementwise sums a graph's vertices with Mul and Add in place of Concat and a product.
 	Elementwise bool `json:"elementwise,omitempty"`
+	// More names further spellings, with spaces between them. docs/onnx.md lists them.
+	More string `json:"more,omitempty"`
+	// Mix, if set, is the seed by which each node takes only some of the spellings.
+	Mix int `json:"mix,omitempty"`
 }

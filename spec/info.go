@@ -47,6 +47,12 @@ type Info struct {
 	// Opsets and Operators list the only ONNX opsets and operators that the library has.
 	Opsets    []int    `json:"opsets,omitempty"`
 	Operators []string `json:"operators,omitempty"`
+	// Folds says that it may merge constants and consecutive linear maps, as optimisers do.
+	Folds bool `json:"folds,omitempty"`
+	// Tensors says that an ONNX model may have several inputs and outputs, of any rank.
+	Tensors bool `json:"tensors,omitempty"`
+	// Heads lists those that it can apply to a network's outputs.
+	Heads []Head `json:"heads,omitempty"`
 	// Concurrent says that one Program may be called from several goroutines at once.
 	Concurrent bool `json:"concurrent,omitempty"`
 	// Remote says that the evaluator is another process, and so only sees copies of its arguments.
@@ -105,6 +111,11 @@ func (info Info) Validate() error {
 	for name, ulps := range info.ActivationULPs {
 		if !Named(name).known() || !finite(ulps) || ulps < 0.5 {
 			return fmt.Errorf("activation_ulps: %q: want an activation's name, with a number of 0.5 or more", name)
+		}
+	}
+	for _, head := range info.Heads {
+		if !slices.Contains(heads, head) {
+			return fmt.Errorf("heads: %q is not one of %v", head, heads)
 		}
 	}
 	return info.Limits.validate()

@@ -32,7 +32,7 @@ func (rows *Rows) UnmarshalJSON(text []byte) (err error) {
 	return err
 }
 
-const maxCallers, maxOpset = 64, 1000
+const maxCallers, maxInEncoding = 64, 1000
 
 var (
 	networkKeys = []string{"format", "layers", "inputs", "outputs", "vertices", "edges"}
@@ -239,10 +239,13 @@ func readEncoding(r *jsonfile.Reader) (e Encoding) {
 		values[strings.TrimSuffix(field.Tag.Get("json"), ",omitempty")] = value
 	}
 	r.Object(slices.Sorted(maps.Keys(values)), func(key string) {
-		if values[key].CanInt() {
-			values[key].SetInt(int64(r.Integer(maxOpset)))
-		} else {
-			values[key].SetBool(r.Bool())
+		switch field := values[key].Addr().Interface().(type) {
+		case *int:
+			*field = r.Integer(maxInEncoding)
+		case *string:
+			*field = r.Text()
+		case *bool:
+			*field = r.Bool()
 		}
 	})
 	return e

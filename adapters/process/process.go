@@ -105,6 +105,9 @@ func (e *evaluator) Load(ctx context.Context, m spec.Model) (spec.Program, error
 	} else {
 		req.network(m.Network)
 	}
+	if m.Head != "" && m.Form != spec.FormONNX {
+		req.value("head", m.Head)
+	}
 	if m.Network != nil {
 		p.inputs, p.outputs = m.Network.Dims()
 		p.shaped = hasValues(m.Network)

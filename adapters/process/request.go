@@ -58,7 +58,8 @@ func (r *request) network(n spec.Network) *request {
 }
 
 func (r *request) onnx(file *spec.ONNXFile) *request {
-	return r.value("onnx", file.Bytes).
-		value("input", map[string]any{"name": file.Input, "shape": append([]int{}, file.Shape...)}).
-		value("output", map[string]any{"name": file.Output})
+	if r.value("onnx", file.Bytes); file.Inputs != nil {
+		return r.value("inputs", file.Inputs).value("outputs", file.Outputs)
+	}
+	return r.value("input", spec.ONNXTensor{Name: file.Input, Shape: append([]int{}, file.Shape...)}).value("output", map[string]any{"name": file.Output})
 }

@@ -21,11 +21,16 @@ type Arithmetic struct {
 	// a scale and shift, which the engine may derive from other numbers, and merge into the sum before or after it.
 	// No case is exact.
 	Folds bool
+	// Merges is for an engine that may multiply out consecutive linear maps, as [spec.Info.Folds] declares.
+	Merges bool
+	// Rescaled is for a model that spells a sum with scales and shifts which cancel: powers of two
+	// from 1/4 to 4, and shifts no larger than 1 plus the bias. It implies Merges. No case is exact.
+	Rescaled bool
 }
 
 // Declared returns the arithmetic that info declares.
 func Declared(info spec.Info) Arithmetic {
-	return Arithmetic{Precision: info.Precision, ActivationError: info.ActivationError}
+	return Arithmetic{Precision: info.Precision, ActivationError: info.ActivationError, Merges: info.Folds}
 }
 
 const (

@@ -18,7 +18,9 @@ type Judge struct {
 	inputs, outputs []int32
 	sums, values    []Interval // of the last row
 	trails          []trail    // nil unless the arithmetic folds
-	sweeper         *sweeper   // made by the first call of Tight
+	chains          []chain    // nil unless it merges
+	rescaled        bool
+	sweeper         *sweeper // made by the first call of Tight
 }
 
 // A unit is a vertex. An input has no activation.
@@ -50,6 +52,9 @@ func New(n spec.Network, a Arithmetic) (*Judge, error) {
 	j.sums, j.values = both[:len(j.units)], both[len(j.units):]
 	if a.Folds {
 		j.trails = make([]trail, len(j.units))
+	}
+	if j.rescaled = a.Rescaled; a.Merges || a.Rescaled {
+		j.chains = make([]chain, len(j.units))
 	}
 	return j, nil
 }

@@ -25,6 +25,10 @@ func (j *Judge) sum(v int, sharp bool) (sum Interval, rounding float64) {
 	if j.trails != nil {
 		folding = j.fold(v)
 	}
+	if j.chains != nil {
+		folding += j.merge(v)
+		exact = exact && folding == 0
+	}
 	if u.bias != 0 {
 		terms, grid = 1, lowestBit(u.bias)
 	}
@@ -46,7 +50,7 @@ func (j *Judge) sum(v int, sharp bool) (sum Interval, rounding float64) {
 			grid = min(grid, lowestBit(w)+lowestBit(z.Mid))
 		}
 	}
-	if terms == 0 || exact && j.onGrid(grid, absolute) {
+	if terms == 0 && (j.chains == nil || folding == 0) || exact && j.onGrid(grid, absolute) {
 		return Interval{s, 0}, 0
 	}
 	absolute += inherited
@@ -57,7 +61,7 @@ func (j *Judge) sum(v int, sharp bool) (sum Interval, rounding float64) {
 	partial := (absolute + math.Abs(s) + inherited) / 2
 	additions := gamma(terms+2, j.roundoff) + gamma(terms+2, ownRoundoff)
 	products := 2*(j.roundoff+ownRoundoff)*absolute + 4*float64(terms+1)*j.underflow + flushed + folding
-	if sharp && terms >= longSum && j.trails == nil { // a folded scale would move the sum to another power of two
+	if sharp && terms >= longSum && j.trails == nil && folding == 0 { // a folded scale would move the sum to another power of two
 		// An addition is off by at most half a unit in the last place, which is the same up to the next power of two.
 		_, exponent := math.Frexp((partial + additions*partial + products) * inflate)
 		partial = min(partial, math.Ldexp(doubleRounding, exponent-1))

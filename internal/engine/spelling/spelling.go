@@ -3,6 +3,8 @@
 package spelling
 
 import (
+	"slices"
+
 	"example.com/ffcheck/internal/engine/choice"
 	"example.com/ffcheck/spec"
 )
@@ -14,6 +16,8 @@ type Spelling struct {
 	AbsenceName, AbsenceText string
 	// Rare says that few cases have it, so that a bug which needs it is set apart by that.
 	Rare bool
+	// Rescales says that it adds scales and shifts that cancel, or lets an engine fold them, so that its case needs a wider bound.
+	Rescales bool
 	// Draw decides whether e has it. Share is how often this case takes a departure.
 	Draw func(e *spec.Encoding, s *choice.Source, info spec.Info, share float64)
 	// Simplify takes it out of e, and Apply, which only an absence needs, puts it in.
@@ -25,6 +29,11 @@ func (s Spelling) In(e spec.Encoding) bool {
 	simpler := e
 	s.Simplify(&simpler)
 	return simpler != e
+}
+
+// Rescales reports whether e has a spelling that rescales.
+func Rescales(e spec.Encoding) bool {
+	return slices.ContainsFunc(All, func(s Spelling) bool { return s.Rescales && s.In(e) })
 }
 
 // All lists the spellings.

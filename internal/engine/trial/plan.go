@@ -14,6 +14,7 @@ import (
 	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/judge"
+	"example.com/ffcheck/internal/engine/spelling"
 	"example.com/ffcheck/spec"
 )
 
@@ -75,7 +76,7 @@ func (r *Rules) Plan(c spec.Case) (*Plan, error) {
 		return nil, errors.New("the case needs an evaluator in process, which declares concurrent calls if it has callers")
 	}
 	for _, other := range edit.Networks(c) {
-		n, err := r.planNetwork(other)
+		n, err := r.planNetwork(other, c.Encoding)
 		if err != nil {
 			return nil, err
 		}
@@ -161,18 +162,20 @@ func (p *Plan) mostLive() (most int) {
 	return most
 }
 
-func (r *Rules) planNetwork(other spec.OtherNetwork) (Network, error) {
+func (r *Rules) planNetwork(other spec.OtherNetwork, e spec.Encoding) (Network, error) {
 	if err := r.Info.Admits(other.Form, other.Network); err != nil {
 		return Network{}, err
 	}
-	j, err := r.Standard.For(other.Network)
+	standard := r.Standard
+	standard.Rescaled = other.Form == spec.FormONNX && r.File == nil && spelling.Rescales(e)
+	j, err := standard.For(other.Network)
 	n := Network{other, kindOfError(err), j}
 	// A cycle has no depth, but a kernel's buffers still only hold the declared one.
 	if limit := r.Info.Limits.Depth; limit > 0 && n.Kind&Cycle != 0 && slices.Max(edit.NewIndex(other.Network.Graph()).Levels()) > limit {
 		return Network{}, fmt.Errorf("a path is longer than the declared depth of %d", limit)
 	}
 	if n.Kind == WrongOrder {
-		n.Judge, _ = r.Standard.For(edit.InOrder(other.Network.Graph()))
+		n.Judge, _ = standard.For(edit.InOrder(other.Network.Graph()))
 	}
 	return n, nil
 }

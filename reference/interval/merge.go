@@ -1,0 +1,49 @@
+package interval
+
+import (
+	"math"
+
+	"example.com/ffcheck/spec"
+)
+
+// A chain describes a vertex with the identity activation, multiplied out back to the last vertices that have another.
+type chain struct {
+	reach     float64 // the terms' total size
+	gain      float64 // the merged weights' total size
+	operands  float64 // what an underflow in a merged weight may be multiplied by
+	roundings int     // on the longest way of a term
+}
+
+const (
+	// roundingsToRescale covers deriving and folding a scale and a shift, before a sum and after it.
+	roundingsToRescale = 16
+	// largestScale bounds how much a rescaled sum's numbers grow.
+	largestScale = 4
+)
+
+// merge records v's chain, and returns the rounding that merging or rescaling may add to its sum.
+func (j *Judge) merge(v int) (rounding float64) {
+	u, roundoff := &j.units[v], j.roundoff+ownRoundoff
+	c, weights := chain{reach: math.Abs(u.bias)}, 0.0
+	for i, w := range u.weights {
+		size, source, w := j.values[u.sources[i]].size(), j.chains[u.sources[i]], math.Abs(w)
+		c.reach += w * max(size, source.reach)
+		c.gain += w * max(1, source.gain)
+		c.operands += size + max(1, w)*source.operands
+		c.roundings, weights = max(c.roundings, source.roundings), weights+w
+	}
+	rewritten, scale := c.roundings > 0 || j.rescaled, 1.0
+	if c.roundings += len(u.weights) + 2; j.rescaled {
+		c.reach, c.roundings, scale = c.reach+weights+1, c.roundings+roundingsToRescale, largestScale
+	}
+	if j.chains[v] = (chain{}); u.activation.custom == nil && u.activation.Name == spec.Identity {
+		j.chains[v] = c
+	}
+	switch {
+	case !rewritten:
+		return 0
+	case !(scale*scale*max(c.reach, c.gain) < j.big && float64(c.roundings)*roundoff < 0.5):
+		return math.Inf(1)
+	}
+	return scale * (gamma(c.roundings, roundoff)*c.reach + float64(c.roundings)*j.underflow*(1+c.operands))
+}

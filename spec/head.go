@@ -1,0 +1,12 @@
+package spec
+
+// A Head is a function of a whole row of outputs, as a classifier ends in. The zero Head leaves the row as it is.
+type Head string
+
+// The heads.
+const (
+	Softmax    Head = "softmax"
+	LogSoftmax Head = "log_softmax"
+)
+
+var heads = []Head{Softmax, LogSoftmax}
