@@ -22,38 +22,45 @@ type Size struct {
 	n int
 }
 
+// A shape says what a dimension's cases ask of a form.
+type shape struct {
+	// graph says that they need a form that takes any graph, and perNode that ONNX takes a node or a value for each unit of size.
+	graph, perNode bool
+}
+
+var anyLayers, deepLayers, anyGraph, largeGraph = shape{}, shape{perNode: true}, shape{graph: true}, shape{graph: true, perNode: true}
+
 type dimension struct {
-	// graph says that it needs a form that takes any graph.
-	graph bool
+	shape
 	sizes func(limits spec.Limits) []int
 	build func(b *Builder, n int) Sample
 }
 
 var dimensions = []*dimension{
-	{false, tiledWidths, func(b *Builder, n int) Sample { return b.wide(n, b.few()) }},
-	{false, tiledWidths, func(b *Builder, n int) Sample { return b.wide(b.few(), n) }},
-	{false, tiledWidths, func(b *Builder, n int) Sample { return b.wide(b.few(), n, b.few()) }},
-	{false, batches, func(b *Builder, n int) Sample { return b.batched(b.Layers, n) }},
-	{false, depths, (*Builder).deep},
-	{false, shallowDepths, (*Builder).deep},
-	{false, squares, (*Builder).square},
-	{false, func(spec.Limits) []int { return slices.Repeat([]int{20, 20, 40, 40, 72}, 40) }, (*Builder).block},
-	{false, numbered(tile * tile), (*Builder).remainders},
-	{false, numbered(16), (*Builder).corners},
-	{false, numbered(len(products) + 4), (*Builder).product},
-	{false, numbered(2 * len(structures) * len(structuredSizes)), (*Builder).structured},
-	{false, roundWidths, (*Builder).sparse},
-	{false, numbered(9 * 6), (*Builder).usual},
-	{true, numbered(1), (*Builder).manyEdges},
-	{true, graphWidths, (*Builder).fanIn},
-	{true, roundWidths, (*Builder).fanOut},
-	{true, roundWidths, (*Builder).manyLabels},
-	{true, batches, func(b *Builder, n int) Sample { return b.batched(func(int) *Frame { return b.Graph() }, n) }},
-	{true, depths, (*Builder).chain},
-	{true, depths, (*Builder).span},
-	{true, shallowDepths, func(b *Builder, n int) Sample { return choice.Pick(b.Source, b.chain, b.span, b.span, b.diamonds)(n) }},
-	{true, func(l spec.Limits) []int { return boundaries(min(cmp.Or(l.Depth, 257), 257)) }, (*Builder).diamonds},
-	{true, func(spec.Limits) []int { return slices.Repeat([]int{20, 40, 70, 140, 300, 600}, 10) }, (*Builder).evolved},
+	{anyLayers, tiledWidths, func(b *Builder, n int) Sample { return b.wide(n, b.few()) }},
+	{anyLayers, tiledWidths, func(b *Builder, n int) Sample { return b.wide(b.few(), n) }},
+	{anyLayers, tiledWidths, func(b *Builder, n int) Sample { return b.wide(b.few(), n, b.few()) }},
+	{anyLayers, batches, func(b *Builder, n int) Sample { return b.batched(b.Layers, n) }},
+	{deepLayers, depths, (*Builder).deep},
+	{anyLayers, shallowDepths, (*Builder).deep},
+	{anyLayers, squares, (*Builder).square},
+	{anyLayers, func(spec.Limits) []int { return slices.Repeat([]int{20, 20, 40, 40, 72}, 40) }, (*Builder).block},
+	{anyLayers, numbered(tile * tile), (*Builder).remainders},
+	{anyLayers, numbered(16), (*Builder).corners},
+	{anyLayers, numbered(len(products) + 4), (*Builder).product},
+	{anyLayers, numbered(2 * len(structures) * len(structuredSizes)), (*Builder).structured},
+	{anyLayers, roundWidths, (*Builder).sparse},
+	{anyLayers, numbered(9 * 6), (*Builder).usual},
+	{anyGraph, numbered(1), (*Builder).manyEdges},
+	{largeGraph, graphWidths, (*Builder).fanIn},
+	{largeGraph, roundWidths, (*Builder).fanOut},
+	{largeGraph, roundWidths, (*Builder).manyLabels},
+	{anyGraph, batches, func(b *Builder, n int) Sample { return b.batched(func(int) *Frame { return b.Graph() }, n) }},
+	{largeGraph, depths, (*Builder).chain},
+	{largeGraph, depths, (*Builder).span},
+	{anyGraph, shallowDepths, func(b *Builder, n int) Sample { return choice.Pick(b.Source, b.chain, b.span, b.span, b.diamonds)(n) }},
+	{largeGraph, func(l spec.Limits) []int { return boundaries(min(cmp.Or(l.Depth, 257), 257)) }, (*Builder).diamonds},
+	{anyGraph, func(spec.Limits) []int { return slices.Repeat([]int{20, 40, 70, 140, 300, 600}, 10) }, (*Builder).evolved},
 }
 
 // boundaries returns both sides of each power of two, and some round numbers, up to and with the limit.
@@ -101,12 +108,23 @@ func batches(l spec.Limits) []int {
 	return tiled(min(cmp.Or(l.Batch, largestBatch), largestBatch))
 }
 
+// thresholds keeps, of the large sizes, only the last and those just past a power of two.
+// Engines do not tile across nodes, so there a remainder shows nothing, and each node slows a load.
+func thresholds(sizes []int) []int {
+	last := slices.Max(sizes)
+	return slices.DeleteFunc(sizes, func(n int) bool { return n > 65 && n != last && (n-1)&(n-2) != 0 })
+}
+
 // Schedule returns the sizes to cover, in an order in which any stretch has some of each dimension.
 func Schedule(info spec.Info) []Size {
 	var schedule []Size
 	for _, d := range dimensions {
 		if !d.graph || len(GraphForms(info)) > 0 {
-			for _, n := range d.sizes(info.Limits) {
+			sizes := d.sizes(info.Limits)
+			if d.perNode && slices.Equal(info.Forms, []spec.Form{spec.FormONNX}) {
+				sizes = thresholds(sizes)
+			}
+			for _, n := range sizes {
 				schedule = append(schedule, Size{d, n})
 			}
 		}
