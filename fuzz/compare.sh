@@ -4,7 +4,7 @@
 set -euo pipefail
 most=${1:-200000}
 faults=("${@:2}")
-[ ${#faults[@]} -gt 0 ] || faults=(one-width four-widths five-activations six-mixed six-widths four-inputs one-weight)
+[ ${#faults[@]} -gt 0 ] || faults=(one-width five-activations six-mixed six-sizes six-in-a-graph six-in-calls)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$(dirname "$0")"

@@ -14,6 +14,7 @@ import (
 	"cmp"
 	"context"
 	"flag"
+	"math/rand/v2"
 	"path/filepath"
 	"runtime/debug"
 	"testing"
@@ -43,7 +44,7 @@ func Run(f *testing.F, open spec.Factory, patterns ...string) {
 func RunConfig(f *testing.F, open spec.Factory, c props.Config) {
 	f.Helper()
 	searching := isSet("test.fuzz") || isSet("test.fuzzworker")
-	if open = gotest.Isolate(f, open, c.InProcess || searching); open == nil {
+	if open, _ = gotest.Isolate(f, open, c.InProcess || searching); open == nil {
 		f.SkipNow()
 	}
 	if gotest.Replaying(f, func(stored spec.Case) (*result.Results, error) { return c.Replay(f.Context(), open, stored) }) {
@@ -65,22 +66,79 @@ func RunConfig(f *testing.F, open spec.Factory, c props.Config) {
 	for _, seed := range prober.Seeds() {
 		f.Add(seed)
 	}
-	reporter := &gotest.Reporter{Test: f.Name(), Dir: cmp.Or(c.CaseDir, filepath.Join("testdata", "ffcheck", f.Name()))}
-	shown := map[string]bool{}
+	dir := cmp.Or(c.CaseDir, filepath.Join("testdata", "ffcheck", f.Name()))
+	target := &target{prober: prober, limit: limit, reporter: &gotest.Reporter{Test: f.Name(), Dir: dir}, shown: map[string]bool{}, searching: searching}
+	if coverage := gotest.FuzzerCoverage(); coverage != nil && isSet("test.fuzzworker") {
+		target.search(f, coverage, dir)
+	} else {
+		target.replay(f, dir)
+	}
+}
+
+type target struct {
+	prober    *props.Prober
+	limit     time.Duration
+	reporter  *gotest.Reporter
+	shown     map[string]bool
+	searching bool
+}
+
+// replay runs each input as it is, with those that failed beside it in a search.
+func (x *target) replay(f *testing.F, dir string) {
+	beside := func([]byte) [][]byte { return nil }
+	if !x.searching { // the detours of other workers come and go
+		var err error
+		if beside, err = readDetours(dir); err != nil {
+			f.Fatal(err)
+		}
+	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		ctx, cancel := context.WithTimeout(gotest.WithCoverageReset(t.Context(), f), limit)
-		defer cancel()
-		switch finding, err := prober.Try(ctx, data); {
-		case finding == nil && err != nil:
-			t.Fatal(err)
-		case finding == nil || finding.Known:
-		case shown[finding.Name] && !searching:
-			t.Errorf("%s again", finding.Name)
-		default:
-			shown[finding.Name] = true
-			reporter.Fail(t, *finding)
+		for _, input := range append(beside(data), data) {
+			x.try(t.Context(), t, input)
 		}
 	})
+}
+
+// search runs one input of a climber's after each of Go's.
+func (x *target) search(f *testing.F, coverage *gotest.Coverage, dir string) {
+	detour, err := newDetour(dir)
+	if err != nil {
+		f.Fatal(err)
+	}
+	defer detour.close()
+	climber := newClimber(rand.Uint64())
+	f.Fuzz(func(t *testing.T, data []byte) {
+		ctx, cancel := context.WithTimeout(coverage.In(t.Context()), x.limit)
+		defer cancel()
+		x.try(ctx, t, data)
+		taken := coverage.Taken()
+		defer coverage.Show(taken)
+		if climber.note(data, taken); t.Failed() || detour.failed {
+			return
+		}
+		input := climber.next()
+		if err := detour.lead(data, input); err != nil {
+			t.Fatal(err)
+		}
+		x.try(ctx, t, input)
+		climber.note(input, coverage.Taken())
+		detour.failed = t.Failed()
+	})
+}
+
+func (x *target) try(ctx context.Context, t *testing.T, input []byte) {
+	ctx, cancel := context.WithTimeout(ctx, x.limit)
+	defer cancel()
+	switch finding, err := x.prober.Try(ctx, input); {
+	case finding == nil && err != nil:
+		t.Error(err)
+	case finding == nil || finding.Known:
+	case x.shown[finding.Name] && !x.searching:
+		t.Errorf("%s again", finding.Name)
+	default:
+		x.shown[finding.Name] = true
+		x.reporter.Fail(t, *finding)
+	}
 }
 
 func isSet(name string) bool {

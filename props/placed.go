@@ -14,12 +14,12 @@ type placing struct {
 var (
 	placedLayers = &placing{3 + 2*build.PlacedDepth, func(b *build.Builder, p build.Places) (spec.Case, error) {
 		f := b.PlacedLayers(p.From(1), build.PlacedDepth)
-		rows := b.Fill(f, b.Batch(p.Size(0)))
+		rows := b.Fill(f, b.Batch(p.Batch(0)))
 		return single(b, build.Sample{Network: f.Network(b.Form), Rows: rows})
 	}}
 	placedGraph = &placing{4 + 2*build.PlacedNeurons, func(b *build.Builder, p build.Places) (spec.Case, error) {
 		f := b.PlacedGraph(p.From(1))
-		rows := b.Fill(f, b.Batch(p.Size(0)))
+		rows := b.Fill(f, b.Batch(p.Batch(0)))
 		return single(b, build.Sample{Network: f.Graph(), Rows: rows})
 	}}
 )
@@ -37,7 +37,7 @@ func placedCalls(networks int) *placing {
 			s.add(b.Sibling(s.networks[0].Network), b.Form)
 		}
 		for i := range 2 + p.At(first-1)%(mostCalls-1) {
-			call := spec.Call{Inputs: b.Rows(b.Batch(p.Size(first+each*i)), d)}
+			call := spec.Call{Inputs: b.Rows(b.Batch(p.Batch(first+each*i)), d)}
 			if choice := p.At(first + each*i + 1); networks > 1 {
 				call.Network, call.Close = (choice+i)%networks, choice/networks%2 == 1
 			}

@@ -1,12 +1,14 @@
 package build
 
-import "example.com/ffcheck/spec"
+import (
+	"example.com/ffcheck/spec"
+)
 
 // Places are a fuzzer's bytes, in which each choice has a fixed place. So a mutation changes one choice and keeps
-// the others, which lets a fuzzer pass one comparison after another. A missing byte is 0, and 0 is the plainest choice.
+// the others, which lets a fuzzer pass one comparison after another.
 type Places []byte
 
-// At returns the byte at a place.
+// At returns the byte at a place, or 0 past the end.
 func (p Places) At(place int) int {
 	if place >= len(p) {
 		return 0
@@ -17,16 +19,13 @@ func (p Places) At(place int) int {
 // From returns the places from one on.
 func (p Places) From(place int) Places { return p[min(place, len(p)):] }
 
-// Size returns a width or a batch size up to 80. Most bytes give a small one, which is quick to run.
-func (p Places) Size(place int) int {
-	switch n := p.At(place); {
-	case n < 128:
-		return 1 + n%16
-	case n < 208:
-		return 17 + n%16
-	default:
-		return 33 + n - 208
-	}
+// Width returns one up to 64, each as likely, so that none takes the fuzzer much longer to find.
+func (p Places) Width(place int) int { return 1 + p.At(place)%64 }
+
+// Batch returns one up to 64. Most bytes give one row, which is quick to run.
+func (p Places) Batch(place int) int {
+	n := p.At(place) - 160
+	return max(1, 1+n/2, n-31)
 }
 
 func (b *Builder) activationAt(p Places, place int) spec.Activation {
@@ -41,9 +40,9 @@ const PlacedDepth = 8
 
 // PlacedLayers reads a depth up to the deepest, the number of inputs, and then each layer's width and activation: 2 + 2 deepest places.
 func (b *Builder) PlacedLayers(p Places, deepest int) *Frame {
-	widths := []int{p.Size(1)}
+	widths := []int{p.Width(1)}
 	for layer := range 1 + p.At(0)%deepest {
-		widths = append(widths, p.Size(2+2*layer))
+		widths = append(widths, p.Width(2+2*layer))
 	}
 	b.Use(b.activationAt(p, 3))
 	f := b.Shaped(widths...)
