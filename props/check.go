@@ -65,6 +65,8 @@ type run struct {
 	// first is the number of the first case that failed, and aside counts the failures that are blamed on other properties.
 	failures, first, aside int
 	crashes, hangs         int
+	// failed has the cases that failed.
+	failed map[int]bool
 	// elapsed is the time of its first timed cases.
 	elapsed time.Duration
 	timed   int
@@ -101,7 +103,7 @@ func (s *search) addRuns() {
 	for _, p := range s.reported(properties(s.rules.Info)) {
 		rules := *s.rules
 		rules.KeepAnswers = p.activation != ""
-		r := &run{property: p, rules: &rules, end: cmp.Or(s.Cases, p.cases), skipped: p.whyNot(s.rules, s.without)}
+		r := &run{property: p, rules: &rules, failed: map[int]bool{}, end: cmp.Or(s.Cases, p.cases), skipped: p.whyNot(s.rules, s.without)}
 		if s.Cases == 0 && s.Duration > 0 {
 			r.end = math.MaxInt32
 		}

@@ -13,6 +13,7 @@ import (
 type Judge struct {
 	ctx     context.Context
 	session *session
+	owner   testing.TB
 }
 
 // TB is the part of a *rapid.T or a [testing.TB] that a [Judge] uses.
@@ -30,7 +31,7 @@ func NewJudge(t testing.TB, open spec.Factory) *Judge {
 		t.Fatal(err)
 	}
 	t.Cleanup(s.runner.Close)
-	return &Judge{t.Context(), s}
+	return &Judge{t.Context(), s, t}
 }
 
 // Info returns the evaluator's declaration, which is what the generators of package gen take.
@@ -39,13 +40,18 @@ func (j *Judge) Info() spec.Info { return j.session.declared }
 // Check has the evaluator compute n at the rows, and returns its outputs. It first rounds a copy of both to the declared precision.
 // It fails t if an output is wrong, or if n is invalid and the evaluator does not treat it as the definition asks.
 // It skips t if the case is outside the declaration or nothing could be judged, so rapid does not count it as a pass.
+// If t is the test that made the Judge, that would drop its other cases, so it fails instead: give each case a subtest.
 func (j *Judge) Check(t TB, n spec.Network, rows [][]float64) (outputs [][]float64) {
 	t.Helper()
+	skipf := t.Skipf
+	if any(t) == any(j.owner) {
+		skipf = t.Fatalf
+	}
 	rules := j.session.replayRules()
 	rules.KeepAnswers = true
 	p, _, err := rules.Fit(spec.Case{Network: n, Inputs: rows})
 	if err != nil {
-		t.Skipf("the case is outside what the evaluator declares: %v", err)
+		skipf("the case is outside what the evaluator declares: %v", err)
 	}
 	switch outcome, err := j.session.runner.Run(j.ctx, p); {
 	case err != nil:
@@ -53,7 +59,7 @@ func (j *Judge) Check(t TB, n spec.Network, rows [][]float64) (outputs [][]float
 	case outcome.Failure != nil:
 		t.Fatalf("\n%v", triage.Describe(outcome.Failure, nil, false))
 	case outcome.Outputs.Judged == 0 && outcome.Handled == 0:
-		t.Skipf("no output had an interval narrow enough to judge by, or the library cannot be handed the case")
+		skipf("no output had an interval narrow enough to judge by, or the library cannot be handed the case")
 	default:
 		return outcome.Answers[0]
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"runtime"
+	"strings"
 	"sync"
 	"testing"
 
@@ -83,6 +84,25 @@ func (e *ending) Skipf(format string, args ...any)  { e.end("skip: "+format, arg
 func (e *ending) end(format string, args []any) {
 	e.how = fmt.Sprintf(format, args...)
 	runtime.Goexit()
+}
+
+type ownTest struct {
+	testing.TB
+	ending
+}
+
+func (*ownTest) Helper()                             {}
+func (t *ownTest) Fatalf(format string, args ...any) { t.ending.Fatalf(format, args...) }
+func (t *ownTest) Skipf(format string, args ...any)  { t.ending.Skipf(format, args...) }
+
+func TestAJudgeDoesNotSkipTheRestOfItsOwnTest(t *testing.T) {
+	own := &ownTest{TB: t}
+	judge := props.NewJudge(own, spec.GraphFunc(spec.Info{}, reference.Graph))
+	var test sync.WaitGroup
+	test.Go(func() { judge.Check(own, nil, nil) })
+	if test.Wait(); !strings.HasPrefix(own.how, "fatal: ") {
+		t.Errorf("got %q", own.how)
+	}
 }
 
 func TestAJudgeFailsWhatIsWrongAndSkipsWhatItCannotJudge(t *testing.T) {

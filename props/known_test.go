@@ -221,3 +221,46 @@ func TestAKnownBugOfStateStaysGreenHoweverItShows(t *testing.T) {
 		}
 	}
 }
+
+// A tiring evaluator answers zeros at every so many loads, and after so many calls to one network.
+type tiring struct {
+	spec.Evaluator
+	loads, everyLoad, afterCalls int
+}
+
+type tiringProgram struct {
+	spec.Program
+	left int
+}
+
+func (e *tiring) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
+	p, err := e.Evaluator.Load(ctx, m)
+	if e.loads++; e.loads%e.everyLoad == 0 {
+		return &tiringProgram{p, 0}, err
+	}
+	return &tiringProgram{p, e.afterCalls}, err
+}
+
+func (p *tiringProgram) Eval(ctx context.Context, x, y [][]float64) error {
+	err := p.Program.Eval(ctx, x, y)
+	if p.left--; p.left < 0 {
+		clear(y[0])
+	}
+	return err
+}
+
+func TestAKnownBugOfLoadsDoesNotExcuseOneOfCalls(t *testing.T) {
+	open := func(afterCalls int) spec.Factory {
+		return func(ctx context.Context) (spec.Evaluator, error) {
+			e, err := spec.LayersFunc(spec.Info{Activations: []string{spec.Identity}}, reference.Layers)(ctx)
+			return &tiring{Evaluator: e, everyLoad: 64, afterCalls: afterCalls}, err
+		}
+	}
+	c := props.Config{Run: []string{"value/layers", "state/repeat"}, Cases: 400, ShrinkTime: time.Second}
+	c.Known = check(t, c, open(math.MaxInt)).Updated(nil)
+	for afterCalls, want := range map[int]int{math.MaxInt: 0, 200: 1} {
+		if r := check(t, c, open(afterCalls)); r.ExitStatus() != want {
+			t.Errorf("tired after %d calls: exit status %d, with %v", afterCalls, r.ExitStatus(), r.Findings)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package props
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"testing"
@@ -25,14 +26,15 @@ func Run(t *testing.T, open spec.Factory) {
 // or a known failure is skipped. A bug is shown by the first subtest that it fails, with a case file and the command that replays it.
 //
 // The evaluator lives in a copy of the test binary, which runs the test again up to this call. So a stack
-// overflow or an endless loop is a finding like any other. An eighth of the cases that pass there are repeated in this process.
+// overflow or an endless loop is a finding like any other. The cases that pass there are repeated in this process.
 // One copy first runs the whole test, with this call doing nothing, to learn whether the call is in a loop.
 //
 // With FFCHECK_REPLAY=FILE in the environment, it runs only that case. With FFCHECK_UPDATE=1, it rewrites KnownFile.
 func (c Config) Test(t *testing.T, open spec.Factory) {
 	t.Helper()
 	own := open
-	if open = gotest.Isolate(t, open, c.InProcess); open == nil {
+	open, isolated := gotest.Isolate(t, open, c.InProcess)
+	if open == nil {
 		return
 	}
 	if gotest.Replaying(t, func(stored spec.Case) (*result.Results, error) { return c.Replay(t.Context(), open, stored) }) {
@@ -48,7 +50,7 @@ func (c Config) Test(t *testing.T, open spec.Factory) {
 	if err := s.admitKnown(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	if s.subtests(t); !c.InProcess && !t.Failed() {
+	if s.subtests(t); isolated && !t.Failed() {
 		s.confirmInProcess(t, own)
 	}
 	if knownFile != "" && gotest.Updating() {
@@ -105,28 +107,46 @@ func (s *search) subtests(t *testing.T) {
 	}
 }
 
-// confirmInProcess repeats some cases that passed in a copy of the test binary, which cannot know all that happened in this one.
+// confirmInProcess repeats the cases that passed in a copy of the test binary, which cannot know all that happened in this one.
 func (s *search) confirmInProcess(t *testing.T, open spec.Factory) {
-	const share = 8
-	if slices.ContainsFunc(s.Known, func(k result.Known) bool { return k.Flaky || len(k.Case.Steps) > 0 }) {
-		return // such a bug could strike any case
-	}
+	const shareOfAHarness = 8 // which is in a process of its own either way
 	runner := &trial.Runner{Open: open, Timeout: s.Timeout}
 	defer runner.Close()
 	for _, r := range s.runs {
-		for i := 0; s.Shard.Count == 0 && r.failures == 0 && share*i < min(r.next, r.property.cases); i++ {
-			_, p := s.prepare(r, choice.Seeded(s.Seed, r.name, i), i)
-			if p == nil {
+		end := min(r.next, r.property.cases)
+		if s.declared.Remote {
+			end = (end + shareOfAHarness - 1) / shareOfAHarness
+		}
+		for i := range end {
+			if r.failed[i] || !s.inShard(r, i) {
 				continue
 			}
-			if outcome, err := runner.Run(t.Context(), p); err != nil {
-				t.Fatal(err)
-			} else if outcome.Failure != nil {
-				t.Fatalf("%s passes in a copy of the test binary, but not in the test's own process. Set InProcess, which shrinks the case.\n%v",
-					r.name, triage.Describe(outcome.Failure, nil, false))
+			if _, p := s.prepare(r, choice.Seeded(s.Seed, r.name, i), i); p != nil {
+				if f, err := s.failsOnlyIn(t.Context(), runner, p); err != nil {
+					t.Fatal(err)
+				} else if f != nil {
+					t.Fatalf("%s passes in a copy of the test binary, but not in the test's own process. Set InProcess, which shrinks the case.\n%v",
+						r.name, triage.Describe(f, nil, false))
+				}
 			}
 		}
 	}
+}
+
+// failsOnlyIn returns p's failure in the runner. A known bug can strike any case by chance, or through those before it,
+// so where there is one, p must fail every time on a fresh evaluator, and pass every time in a fresh copy.
+func (s *search) failsOnlyIn(ctx context.Context, runner *trial.Runner, p *trial.Plan) (*trial.Failure, error) {
+	const repeats = 8
+	outcome, err := runner.Run(ctx, p)
+	for i := 0; i < repeats && len(s.Known) > 0 && outcome.Failure != nil; i++ {
+		runner.Close()
+		s.runner.Close()
+		if inCopy, err := s.runner.Run(ctx, p); err != nil || inCopy.Failure != nil {
+			return nil, err
+		}
+		outcome, err = runner.Run(ctx, p)
+	}
+	return outcome.Failure, err
 }
 
 func (s *search) conclude(t *testing.T, p result.Property) {

@@ -61,10 +61,25 @@ func TestAsAUserWould(t *testing.T) {
 		return
 	} else if os.Getenv("SIBLING") != "" {
 		eval = reference.Graph
-		t.Run("optimise", func(*testing.T) { eval = broken["value"] })
+		t.Run("optimise", func(*testing.T) {
+			eval = func(g *spec.Graph, x []float64) ([]float64, error) {
+				if len(g.Edges) == 0 || g.Edges[0].Weight != 1 || len(g.Vertices) != 3 || g.Vertices[1].Activation.Name != spec.Gaussian {
+					return reference.Graph(g, x)
+				}
+				return make([]float64, len(g.Outputs)), nil // in none of the first eighth of the cases
+			}
+		})
 		t.Run("check", func(t *testing.T) {
 			props.Config{Cases: 80, Run: []string{"value/graph"}}.Test(t, spec.GraphFunc(spec.Info{}, eval))
 		})
+		return
+	} else if os.Getenv("GUARD") != "" {
+		props.Config{Cases: 80, Run: []string{"value/graph"}, CaseDir: os.Getenv("CASES"), ShrinkTime: time.Nanosecond}.Test(t, spec.GraphFunc(spec.Info{}, func(g *spec.Graph, x []float64) ([]float64, error) {
+			if len(g.Outputs) > 8 && os.Getenv("FFCHECK_SERVE") != "" {
+				t.Error("a guard was overwritten")
+			}
+			return reference.Graph(g, x)
+		}))
 		return
 	} else if !isBroken {
 		props.Config{Cases: 3}.Test(t, gonum.Open)
@@ -124,6 +139,13 @@ func TestALoopOverAMapChecksEachEvaluatorOnce(t *testing.T) {
 func TestAnEvaluatorThatDiffersFromItsCopyFails(t *testing.T) {
 	output, passed := runAsUser(t, "", "SIBLING=1")
 	if wantAll(t, output, "but not in the test's own process"); passed {
+		t.Error("it passed")
+	}
+}
+
+func TestAnEvaluatorThatFailsTheTestInItsCopyFails(t *testing.T) {
+	output, passed := runAsUser(t, "", "GUARD=1", "CASES="+t.TempDir())
+	if wantAll(t, output, "the evaluator failed the test"); passed {
 		t.Error("it passed")
 	}
 }

@@ -37,6 +37,7 @@ func (s *search) advance(ctx context.Context, r *run, end int) error {
 		}
 		failed, err := s.runUntilFailure(ctx, r, stop)
 		for _, f := range failed {
+			r.failed[f.index] = true
 			finding, filing := s.file(ctx, r, f.Failure)
 			if err = cmp.Or(err, filing); finding != nil {
 				r.failures, r.first = r.failures+1, cmp.Or(r.first, f.index+1)
@@ -90,7 +91,7 @@ func (s *search) runUntilFailure(ctx context.Context, r *run, end int) (failed [
 			if w == s.workers[0] {
 				s.tellProgress(r, i)
 			}
-			if s.Shard.Count == 0 || (i+len(r.name))%s.Shard.Count == s.Shard.Index-1 {
+			if s.inShard(r, i) {
 				p, outcome, stopped = s.try(ctx, w, r, i, &own)
 			}
 		}
@@ -110,6 +111,10 @@ func (s *search) runUntilFailure(ctx context.Context, r *run, end int) (failed [
 	r.next = min(int(next.Load()), end)
 	slices.SortFunc(failed, func(a, b failedCase) int { return a.index - b.index })
 	return failed, err
+}
+
+func (s *search) inShard(r *run, i int) bool {
+	return s.Shard.Count == 0 || (i+len(r.name))%s.Shard.Count == s.Shard.Index-1
 }
 
 // A property that keeps ending the evaluator first has the known causes taken out of its cases, and then stops.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -42,6 +43,9 @@ type conn struct {
 }
 
 func dial(c Command) (*conn, error) {
+	for _, arg := range c.Args {
+		_, _ = os.Stat(arg) // so that go test does not reuse a result once the harness has changed
+	}
 	p, err := child.Start(c.Args, c.Env...)
 	if err != nil {
 		return nil, err

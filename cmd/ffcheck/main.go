@@ -59,11 +59,12 @@ func run(ctx context.Context) int {
 		listCommand(), replayCommand(), reportCommand(), validateCommand(), verifyCommand())
 	addHelpAndCompletion(root)
 	var status exitStatus
-	switch err := root.ExecuteContext(ctx); {
+	switch cmd, err := root.ExecuteContextC(ctx); {
 	case errors.As(err, &status):
 		return int(status)
 	case err != nil:
 		fmt.Fprintln(os.Stderr, "ffcheck:", escape.Lines(err.Error()))
+		outdateResults(cmd)
 		return 2
 	}
 	return 0

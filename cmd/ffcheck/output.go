@@ -48,6 +48,13 @@ func (o *output) prepare(reads ...string) error {
 	return nil
 }
 
+// outdateResults keeps a run that could not start from leaving the verdict of the one before it in --out.
+func outdateResults(cmd *cobra.Command) {
+	if out := cmd.Flag("out"); out != nil && out.Changed && cmd.Flag("baseline") == nil && cmd.Flag("evaluator") != nil {
+		_ = outdir.Folder{Path: out.Value.String()}.Outdate() // the command has failed already
+	}
+}
+
 // spareBaseline keeps a baseline in the folder, unless the run passed and timed all that the baseline has.
 // The reports then go to a temporary folder.
 func (o *output) spareBaseline(cmd *cobra.Command, r, baseline *result.Results) (err error) {

@@ -34,6 +34,7 @@ the reports. Its exit status is that of the runs together.`,
 		if err := out.prepare(paths...); err != nil {
 			return err
 		}
+		r.Copied = r.Copied || !(outdir.Folder{Path: out.dir, Keep: paths}).KeepsResults()
 		return out.finish(cmd, nil, r)
 	}
 	return cmd

@@ -28,6 +28,8 @@ type Results struct {
 	Shard    Shard  `json:"shard,omitzero"`
 	// KnownDigest is a hash of the known failures that the run was given, if any. The shards of a run agree on it.
 	KnownDigest string `json:"known_digest,omitempty"`
+	// Copied says that the report command wrote these results, from those of other folders.
+	Copied bool `json:"copied,omitempty"`
 	// Strict says that notes and inconclusive properties fail the run.
 	Strict bool `json:"strict,omitempty"`
 	// Incomplete, if set, says why the run ended before its work was done.

@@ -101,6 +101,7 @@ func (x tester) assumedRepeat(f *trial.Failure) *Finding {
 		switch {
 		case !spent || !old.resembles(f):
 		case old.Known() && old.known.Error > 0: // a mistake here would be a wrong pass
+			// Only a case that passes on a fresh evaluator can have been struck by what came before it.
 			anyCase := old.strikesAnyCase()
 			if survey.Has(old.needs...) && (len(old.needs) > 0 || !anyCase) || anyCase && x.passesAlone(f.Plan) {
 				return old
@@ -112,11 +113,11 @@ func (x tester) assumedRepeat(f *trial.Failure) *Finding {
 	return nil
 }
 
-// passesAlone reports whether p's last call can pass on a fresh evaluator.
+// passesAlone reports whether p can pass on a fresh evaluator.
 func (x tester) passesAlone(p *trial.Plan) bool {
 	const tries = 4
 	for range tries {
-		if (tester{inquiry: x.inquiry, fresh: true}).runLastCall(p) == nil {
+		if (tester{inquiry: x.inquiry, fresh: true}).run(p) == nil {
 			return true
 		}
 	}

@@ -145,6 +145,9 @@ func (e *execution) eval(call Call) *Failure {
 		y = got
 	}
 	if err != nil {
+		if call.Kind == Overflow { // it may be refused, with all its rows
+			e.Outputs.Unjudged += int64(len(call.Want) * len(call.Want[0]))
+		}
 		return e.judgeError("eval", call.Kind, err)
 	}
 	e.previous = y

@@ -67,6 +67,11 @@ func (f Folder) Prepare(command string) error {
 			return err
 		}
 	}
+	return f.Outdate()
+}
+
+// Outdate marks the results in the folder as those of an earlier run, unless they are among the files to keep.
+func (f Folder) Outdate() error {
 	if _, err := os.Stat(filepath.Join(f.Path, resultsFile)); err != nil || f.KeepsResults() {
 		return nil
 	}

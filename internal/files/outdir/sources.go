@@ -20,7 +20,7 @@ func (f Folder) Sources(paths ...string) (files []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if others := slices.DeleteFunc(slices.Clone(found), func(file string) bool { return disk.Same(file, own) }); len(others) > 0 && !isShard(own) {
+		if others := slices.DeleteFunc(slices.Clone(found), func(file string) bool { return disk.Same(file, own) }); len(others) > 0 && isReport(own) {
 			found = others
 		}
 		files = append(files, found...)
@@ -31,6 +31,12 @@ func (f Folder) Sources(paths ...string) (files []string, err error) {
 		}
 	}
 	return files, nil
+}
+
+// isReport reports whether a file can be made again from others. A comparison always can.
+func isReport(path string) bool {
+	r, err := reports.ReadFile(path)
+	return err != nil || r.Shard.Count == 0 && (r.Copied || len(r.Runs) > 0)
 }
 
 func isShard(path string) bool {

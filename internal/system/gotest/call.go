@@ -75,7 +75,7 @@ func (c call) answer(t testing.TB, site string, open spec.Factory) {
 		defer mutex.Unlock()
 		_ = toParent().send(reply{Declaration: declaration}) // there is no one else to tell
 	} else if declaration == c.Declaration {
-		serve(open)
+		serve(t, open)
 		t.SkipNow()
 	}
 }

@@ -30,14 +30,14 @@ const MaxStack = 128 << 20
 // recovered from, nor a goroutine stopped. A copy runs the test again up to this call, and serves from here.
 // There it ends the test. At any other call it returns nil, and the caller must return.
 // If a copy could take another call for this one, the evaluator stays in this process.
-func Isolate(t testing.TB, open spec.Factory, inProcess bool) spec.Factory {
+func Isolate(t testing.TB, open spec.Factory, inProcess bool) (_ spec.Factory, isolated bool) {
 	t.Helper()
 	this := call{Site: callSite(t)}
 	if wanted, isCopy := wantedCall(); isCopy {
 		wanted.answer(t, this.Site, open)
-		return nil
+		return nil, false
 	} else if inProcess {
-		return open
+		return open, false
 	}
 	err := CanIsolate()
 	if err == nil {
@@ -45,9 +45,9 @@ func Isolate(t testing.TB, open spec.Factory, inProcess bool) spec.Factory {
 	}
 	if err != nil {
 		t.Logf("the evaluator runs in this process, where a stack overflow cannot be caught: %v", err)
-		return open
+		return open, false
 	}
-	return func(ctx context.Context) (spec.Evaluator, error) { return start(ctx, this) }
+	return func(ctx context.Context) (spec.Evaluator, error) { return start(ctx, this) }, true
 }
 
 // CanIsolate reports why the test binary cannot be run again, as under an emulator.
@@ -74,8 +74,8 @@ func command(pattern string) []string {
 	return append([]string{self, "-test.run=" + pattern}, kept...)
 }
 
-func serve(open spec.Factory) {
-	w := toParent()
+func serve(t testing.TB, open spec.Factory) {
+	w, failedBefore := toParent(), t.Failed()
 	os.Stdout = os.Stderr
 	debug.SetMaxStack(MaxStack)
 	ctx := context.Background()
@@ -94,6 +94,9 @@ func serve(open spec.Factory) {
 			answer = reply{Error: err.Error()}
 		} else {
 			answer = reply{Outcome: executor.Run(ctx, p)}
+		}
+		if t.Failed() && !failedBefore { // that cannot be undone, so the copy must end
+			answer.Failure = &trial.Failure{Symptom: result.Crashed, Message: "the evaluator failed the test, as t.Error does: set InProcess to see why"}
 		}
 	}
 }
