@@ -22,6 +22,7 @@ func valueProperties(info spec.Info) (list []*property) {
 			build:         func(b *build.Builder, i int) (spec.Case, error) { return sweep(b, name, i) },
 		})
 	}
+	list = append(list, headProperties(info)...)
 	schedule := build.Schedule(info)
 	return append(list,
 		&property{name: "value/graph", cases: 3000, forms: build.GraphForms(info), build: randomGraph, placed: placedGraph},

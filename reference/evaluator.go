@@ -27,6 +27,7 @@ func (evaluator) Info() spec.Info {
 		Forms:       []spec.Form{spec.FormGraph, spec.FormLayers},
 		Precision:   spec.Float64,
 		Activations: spec.AllActivationNames(),
+		Heads:       []spec.Head{spec.Softmax, spec.LogSoftmax},
 		Threads:     1,
 		Concurrent:  true,
 	}
@@ -36,10 +37,13 @@ func (evaluator) Load(_ context.Context, m spec.Model) (spec.Program, error) {
 	if m.Network == nil || m.Network == (*spec.Graph)(nil) {
 		return nil, errors.New("there is no network")
 	}
-	return program{m.Network.Clone()}, nil
+	return program{m.Network.Clone(), m.Head}, nil
 }
 
-type program struct{ network spec.Network }
+type program struct {
+	network spec.Network
+	head    spec.Head
+}
 
 func (p program) Eval(_ context.Context, x, y [][]float64) error {
 	for i, row := range x {
@@ -47,7 +51,7 @@ func (p program) Eval(_ context.Context, x, y [][]float64) error {
 		if err != nil {
 			return err
 		}
-		copy(y[i], outputs)
+		copy(y[i], Head(p.head, outputs))
 	}
 	return nil
 }

@@ -71,7 +71,7 @@ func newFindingView(f result.Finding) (v findingView, err error) {
 		v.Facts = append(v.Facts, fact{"Hint", hint})
 	}
 	row, output := max(f.Row, 0), -1
-	var options []draw.Option
+	options := []draw.Option{draw.Head(f.Case.Head)}
 	if got, ok := describe.At(f.Got, f.Row, f.Output); ok && f.Symptom == result.WrongValue {
 		output, options = f.Output, append(options, draw.Wrong(f.Output, got))
 	}

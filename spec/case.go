@@ -9,6 +9,8 @@ type Case struct {
 	Property string
 	Network  Network
 	Inputs   [][]float64
+	// Head, if set, is applied to each row of outputs, of every network.
+	Head Head
 	// Form is how Network travels. If it is empty, or the evaluator lacks it, another is chosen.
 	Form Form
 	// Encoding spells every network that travels as ONNX.

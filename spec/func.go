@@ -2,11 +2,13 @@ package spec
 
 import (
 	"context"
+	"errors"
 	"fmt"
 )
 
 // GraphFunc makes an evaluator of a function that computes one row of a graph's outputs.
 // If info leaves them out, it takes the graph form, float64 and [ActivationNames].
+// The function is not told of a head, so info must declare none.
 func GraphFunc(info Info, eval func(g *Graph, x []float64) ([]float64, error)) Factory {
 	return funcFactory(info, FormGraph, eval)
 }
@@ -27,6 +29,9 @@ func funcFactory[N Network](info Info, form Form, eval func(N, []float64) ([]flo
 		info.Activations = ActivationNames()
 	}
 	return func(context.Context) (Evaluator, error) {
+		if len(info.Heads) > 0 {
+			return nil, fmt.Errorf("a function cannot be told to apply the head %s: write an Evaluator, whose Load gets Model.Head", info.Heads[0])
+		}
 		for _, f := range info.Forms {
 			if f != form && (f != FormMLP || form != FormLayers) {
 				return nil, fmt.Errorf("a function of the %s form cannot take the %s form", form, f)
@@ -47,6 +52,9 @@ func (f funcEvaluator[N]) Info() Info { return f.info }
 func (f funcEvaluator[N]) Load(_ context.Context, m Model) (Program, error) {
 	if _, ok := m.Network.(N); !ok || isNil(m.Network) {
 		return nil, fmt.Errorf("the model has no network of the type %T", f.network)
+	}
+	if m.Head != "" {
+		return nil, fmt.Errorf("%w: a function cannot apply the head %s", errors.ErrUnsupported, m.Head)
 	}
 	f.network = m.Network.Clone().(N)
 	return f, nil

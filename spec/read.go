@@ -39,7 +39,7 @@ var (
 	layerKeys   = []string{"weights", "biases", "activation", "alpha"}
 	vertexKeys  = []string{"id", "bias", "activation", "alpha"}
 	edgeKeys    = []string{"from", "to", "weight"}
-	caseKeys    = []string{"format", "property", "network", "inputs", "form", "encoding", "others", "steps", "overwrite_arguments", "callers", "flaky"}
+	caseKeys    = []string{"format", "property", "network", "inputs", "head", "form", "encoding", "others", "steps", "overwrite_arguments", "callers", "flaky"}
 	otherKeys   = []string{"network", "form"}
 	callKeys    = []string{"network", "inputs", "chained", "close"}
 )
@@ -199,8 +199,10 @@ func readCase(r *jsonfile.Reader) (c Case) {
 			c.Network = readNetwork(r)
 		case "inputs":
 			c.Inputs = inputs.ReadBatch(r)
+		case "head":
+			c.Head = readOneOf(r, heads)
 		case "form":
-			c.Form = readForm(r)
+			c.Form = readOneOf(r, forms)
 		case "encoding":
 			c.Encoding = readEncoding(r)
 		case "others":
@@ -224,12 +226,12 @@ func readCase(r *jsonfile.Reader) (c Case) {
 	return c
 }
 
-func readForm(r *jsonfile.Reader) Form {
-	at, form := r.Position(), Form(r.Text())
-	if !slices.Contains(forms, form) {
-		r.FailAt(at, "%.40q is not one of %v", form, forms)
+func readOneOf[Name ~string](r *jsonfile.Reader, names []Name) Name {
+	at, name := r.Position(), Name(r.Text())
+	if !slices.Contains(names, name) {
+		r.FailAt(at, "%.40q is not one of %v", name, names)
 	}
-	return form
+	return name
 }
 
 // readEncoding takes its keys from the struct, so that a new spelling needs no line here.
@@ -254,7 +256,7 @@ func readEncoding(r *jsonfile.Reader) (e Encoding) {
 func readOther(r *jsonfile.Reader) (other OtherNetwork) {
 	r.Require(r.Object(otherKeys, func(key string) {
 		if key == "form" {
-			other.Form = readForm(r)
+			other.Form = readOneOf(r, forms)
 		} else {
 			other.Network = readNetwork(r)
 		}

@@ -7,6 +7,7 @@ package gonum
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 
 	"gonum.org/v1/gonum/blas"
@@ -50,6 +51,7 @@ func (e *evaluator[T]) Info() spec.Info {
 		Forms:       []spec.Form{spec.FormGraph, spec.FormLayers},
 		Precision:   e.precision,
 		Activations: spec.AllActivationNames(),
+		Heads:       []spec.Head{spec.Softmax, spec.LogSoftmax},
 		Threads:     e.threads,
 		Concurrent:  true,
 	}
@@ -61,7 +63,10 @@ func (e *evaluator[T]) Load(_ context.Context, m spec.Model) (spec.Program, erro
 	} else if err := m.Network.Validate(); err != nil {
 		return nil, err
 	}
-	p := &program[T]{threads: e.threads}
+	if m.Head != "" && m.Head != spec.Softmax && m.Head != spec.LogSoftmax {
+		return nil, fmt.Errorf("there is no head %q", m.Head)
+	}
+	p := &program[T]{threads: e.threads, head: m.Head}
 	p.inputs, p.outputs = m.Network.Dims()
 	if ls, ok := m.Network.(spec.Layers); ok {
 		p.kernel, p.plan = compileLayers(&e.routines, ls)

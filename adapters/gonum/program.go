@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"sync"
+
+	"example.com/ffcheck/spec"
 )
 
 const (
@@ -32,6 +34,7 @@ type program[T float] struct {
 	kernel[T]
 	plan
 	inputs, outputs, threads int
+	head                     spec.Head
 
 	mu   sync.Mutex
 	idle *worker[T] // a free list; a sync.Pool would allocate again after each collection
@@ -111,6 +114,7 @@ func (p *program[T]) runTiles(w *worker[T], x, y [][]float64) {
 	for len(x) > 0 {
 		n := min(rows, len(x))
 		p.run(x[:n], y[:n], w.scratch[:n*p.scratch])
+		applyHead[T](p.head, y[:n])
 		x, y = x[n:], y[n:]
 	}
 }

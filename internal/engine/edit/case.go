@@ -138,9 +138,16 @@ func FileBatch(file *spec.ONNXFile, n spec.Network) int {
 	if file == nil {
 		return 0
 	}
-	numbers := 1
-	for _, size := range file.Shape {
-		numbers *= size
+	inputs, numbers := file.Inputs, 0
+	if len(inputs) == 0 {
+		inputs = []spec.ONNXTensor{{Shape: file.Shape}}
+	}
+	for _, input := range inputs {
+		inTensor := 1
+		for _, size := range input.Shape {
+			inTensor *= size
+		}
+		numbers += inTensor
 	}
 	d, _ := n.Dims()
 	return max(numbers/d, 0) // a dynamic batch is -1

@@ -175,6 +175,7 @@ func init() {
 		[]*Feature{cycle, wrongOrder, shortRow, longRow, wrongLength},
 		malformedNetworks(),
 		[]*Feature{callers, reusedArguments, overflow, earlierRejection, batchChange, live, loads, calls},
+		heads,
 		eachActivation(alphaOf),
 		[]*Feature{sourceless, outputFeeds},
 		eachActivation(named),

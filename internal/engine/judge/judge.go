@@ -16,6 +16,8 @@ type Interval = interval.Interval
 type Judge interface {
 	// Outputs returns nil if it was interrupted.
 	Outputs(row []float64) []Interval
+	// Head returns the intervals after a head, given those of the outputs.
+	Head(spec.Head, []Interval) []Interval
 	// Conclusive reports whether an output's interval is narrow enough for an answer inside it to count as right.
 	Conclusive(Interval) bool
 	// Vertices returns every vertex's sum and value, in the order of [spec.Network.Graph].

@@ -41,6 +41,7 @@ func costOf(p *trial.Plan) (c cost) {
 	format := p.Rules.Format()
 	addNumber := func(x *float64) { c[numbers] += numberCost(*x, format) }
 	c[calls] = float64(p.Case.Callers) + count(p.Case.OverwriteArguments)
+	c[oddities] = count(p.Case.Head != "")
 	for _, call := range p.Calls {
 		c[calls] += 2 + count(call.Close)/2
 		c[rows] += float64(len(call.Inputs))

@@ -136,6 +136,8 @@ func clause(f *trial.Failure, needs []result.Need) string {
 		return "7.1"
 	case f.Plan.Kinds&trial.Overflow != 0:
 		return "7.3"
+	case c.Head != "" && needs == nil:
+		needs = []result.Need{{Feature: string(c.Head)}}
 	case len(c.Steps) > 0 || c.Callers > 1:
 		return "7.2"
 	}
@@ -170,6 +172,8 @@ var clauseTexts = map[string]string{
 	"7.6": "A row whose length is not the number of inputs is rejected.",
 	"7.7": "An evaluator never crashes, hangs or breaks the protocol, whatever it is sent.",
 	"7.8": "An evaluator neither changes its arguments nor uses them after the call.",
+	"8.1": "softmax(s)_i = e^s_i / (the sum of e^s_j over the row's outputs)",
+	"8.2": "log_softmax(s)_i = s_i - ln(the sum of e^s_j over the row's outputs)",
 }
 
 func init() {

@@ -100,11 +100,11 @@ func (e *execution) perform(call Call) (f *Failure) {
 
 func (e *execution) load(call Call) *Failure {
 	n := e.Networks[call.Network]
-	m := spec.Model{Form: n.Form, Network: n.Network}
+	m := spec.Model{Form: n.Form, Network: n.Network, Head: e.Case.Head}
 	if n.Form == spec.FormONNX {
 		m.Encoding, m.Batch = e.Case.Encoding, edit.FixedBatch(e.Case, call.Network)
 		if e.Rules.File != nil {
-			m.File, m.Batch = e.Rules.File, e.Rules.FileBatch
+			m.File, m.Batch, m.Head = e.Rules.File, e.Rules.FileBatch, "" // the file has its own
 		}
 	}
 	if !e.Rules.Info.Remote {

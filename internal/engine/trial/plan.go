@@ -27,6 +27,8 @@ type Rules struct {
 	File *spec.ONNXFile
 	// FileBatch is the batch size that File fixes, if any.
 	FileBatch int
+	// Labels, if set, are those of File's classes. It gives the label of the largest output, in place of each output.
+	Labels []float64
 	// KeepAnswers fills [Outcome.Answers].
 	KeepAnswers bool
 	// KeepGoing makes the calls after one with a wrong value too.
@@ -75,6 +77,9 @@ func (r *Rules) Plan(c spec.Case) (*Plan, error) {
 	if r.Info.Remote && c.OverwriteArguments || c.Callers > 1 && !r.Info.Concurrent {
 		return nil, errors.New("the case needs an evaluator in process, which declares concurrent calls if it has callers")
 	}
+	if c.Head != "" && r.File == nil && !slices.Contains(r.Info.Heads, c.Head) {
+		return nil, fmt.Errorf("the head %s is not declared", c.Head)
+	}
 	for _, other := range edit.Networks(c) {
 		n, err := r.planNetwork(other, c.Encoding)
 		if err != nil {
@@ -96,7 +101,7 @@ func (r *Rules) Plan(c spec.Case) (*Plan, error) {
 // With prepares another case on the same rules, but for the user's file, which no edit can follow.
 func (p *Plan) With(c spec.Case) (*Plan, error) {
 	rules := *p.Rules
-	rules.File = nil
+	rules.File, rules.Labels = nil, nil
 	return rules.Plan(c)
 }
 
@@ -147,7 +152,7 @@ func (p *Plan) Wanted() (rows [][]judge.Interval) {
 
 // Exact reports whether the last call is an exact case at every row.
 func (p *Plan) Exact() bool {
-	return p.Final().Want != nil && !slices.ContainsFunc(p.Case.Inputs, func(row []float64) bool { return !p.Networks[0].Judge.Exact(row) })
+	return p.Final().Want != nil && p.Case.Head == "" && !slices.ContainsFunc(p.Case.Inputs, func(row []float64) bool { return !p.Networks[0].Judge.Exact(row) })
 }
 
 // mostLive returns the most networks that are loaded at once.
@@ -228,6 +233,7 @@ func (p *Plan) planCall(call spec.Call) (Call, error) {
 		} else if !planned.Want[i][0].Bounded() {
 			planned.Kind |= Overflow
 		}
+		planned.Want[i] = p.throughTail(n.Judge, planned.Want[i])
 		if !judge.WithinSum(n.Judge, row, limits.Sum) {
 			return planned, fmt.Errorf("a sum is above the declared %v", limits.Sum)
 		}

@@ -65,6 +65,6 @@ func (f *Failure) Within(size float64) bool {
 		errors := rules.Standard.ActivationError
 		errors[a.Name] = max(errors[a.Name], rules.Info.ActivationError[a.Name]+allowed*max(1, math.Abs(a.Alpha)))
 	}
-	loose, err := rules.Plan(spec.Case{Network: c.Network, Form: c.Form, Inputs: c.Inputs})
+	loose, err := rules.Plan(spec.Case{Network: c.Network, Head: c.Head, Form: c.Form, Inputs: c.Inputs})
 	return err != nil || f.sizeUnder(loose) == 0
 }

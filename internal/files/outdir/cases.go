@@ -91,7 +91,7 @@ func caseFiles(c spec.Case, info spec.Info) (map[string][]byte, error) {
 	}
 	files := map[string][]byte{".json": text}
 	if c.Form == spec.FormONNX {
-		model := spec.Model{Form: c.Form, Network: c.Network, Encoding: c.Encoding, Batch: edit.FixedBatch(c, 0)}
+		model := spec.Model{Form: c.Form, Network: c.Network, Head: c.Head, Encoding: c.Encoding, Batch: edit.FixedBatch(c, 0)}
 		if file, err := onnx.Export(model, info); err == nil { // some invalid networks have no model
 			files[".onnx"] = file.Bytes
 		}

@@ -129,6 +129,7 @@ func Limited() []*Evaluator {
 // newEvaluator fills in what info leaves out with the most that can be declared.
 func newEvaluator(name string, s style, info spec.Info) *Evaluator {
 	info.Name, info.Threads, info.Concurrent = name, 1, true
+	info.Heads = []spec.Head{spec.Softmax, spec.LogSoftmax}
 	if info.Forms == nil {
 		info.Forms = []spec.Form{spec.FormGraph, spec.FormLayers}
 	}

@@ -23,6 +23,9 @@ func checkModel(info spec.Info, m spec.Model) error {
 	if !slices.Contains(info.Forms, m.Form) {
 		return fmt.Errorf("the form %q", m.Form)
 	}
+	if m.Head != "" && !slices.Contains(info.Heads, m.Head) {
+		return fmt.Errorf("the head %q", m.Head)
+	}
 	var s survey
 	switch n := m.Network.(type) {
 	case *spec.Graph:

@@ -36,7 +36,7 @@ func (in *instance) Load(_ context.Context, m spec.Model) (spec.Program, error) 
 		return nil, in.refuse(err)
 	}
 	n := m.Network
-	p := &program{instance: in, batch: m.Batch, invalid: n.Validate()}
+	p := &program{instance: in, batch: m.Batch, head: m.Head, invalid: n.Validate()}
 	if g, ok := n.(*spec.Graph); ok && in.style.resort && onlyOrder(p.invalid) {
 		n, p.invalid = sorted(g), nil
 	}
@@ -65,6 +65,7 @@ type program struct {
 		// run returns the largest size of any sum, which is not finite after an overflow.
 		run(x, y [][]float64) (largestSum float64)
 	}
+	head        spec.Head
 	invalid     error
 	d, r, batch int
 	closed      atomic.Bool
@@ -83,6 +84,11 @@ func (p *program) Eval(_ context.Context, x, y [][]float64) error {
 		}
 	}
 	info, largestSum := p.Info(), p.network.run(x, y)
+	if info.Precision == spec.Float32 && !p.style.keepWide {
+		applyHead[float32](p.head, p.style, y)
+	} else {
+		applyHead[float64](p.head, p.style, y)
+	}
 	info.Precision.RoundRows(y)
 	switch {
 	case info.Limits.Sum > 0 && !(largestSum <= info.Limits.Sum):

@@ -17,6 +17,7 @@ type evaluator struct {
 	name      string
 	precision spec.Precision
 	forms     []spec.Form
+	heads     []spec.Head
 	faults    []installed
 
 	mutex sync.Mutex
@@ -29,7 +30,7 @@ type installed struct {
 }
 
 func (e *evaluator) Info() spec.Info {
-	return spec.Info{Name: e.name, Forms: e.forms, Precision: e.precision, Activations: spec.ActivationNames(), Concurrent: true}
+	return spec.Info{Name: e.name, Forms: e.forms, Precision: e.precision, Activations: spec.ActivationNames(), Heads: e.heads, Concurrent: true}
 }
 
 func (e *evaluator) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
@@ -39,6 +40,7 @@ func (e *evaluator) Load(ctx context.Context, m spec.Model) (spec.Program, error
 		return nil, err
 	}
 	p := compile(e, m.Network)
+	p.head = head{name: m.Head, shift: rowMaximum}
 	for _, f := range e.faults {
 		if f.form == m.Form && f.load != nil {
 			if err := f.load(p); err != nil {
@@ -69,6 +71,7 @@ type program struct {
 	layers            [][]unit // parts of units, if the network is layers
 	inputs, outputs   []int
 	eval              evalFunc
+	head              head
 	onClose           []func()
 
 	// The call in progress: the batch's size, the row's index, and its values so far.
@@ -144,7 +147,11 @@ func (p *program) addGraph(g *spec.Graph) {
 func (p *program) Eval(_ context.Context, x, y [][]float64) error {
 	p.evaluator.mutex.Lock()
 	defer p.evaluator.mutex.Unlock()
-	return p.eval(x, y)
+	err := p.eval(x, y)
+	if err == nil && p.head.name != "" {
+		p.head.apply(p.evaluator.precision, y)
+	}
+	return err
 }
 
 func (p *program) evalRows(x, y [][]float64) error {

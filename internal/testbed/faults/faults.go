@@ -59,6 +59,7 @@ func All() []Fault {
 		ofKind("cycles", cycleFaults),
 		ofKind("depth", depthFaults),
 		ofKind("concurrency", concurrencyFaults),
+		ofKind(headKind, headFaults),
 		ofKind("validation", slices.Concat(rowFaults, malformedFaults)),
 	)
 }
@@ -127,7 +128,7 @@ func (i Instance) vertices(n spec.Network) (count int) {
 // Correct returns the factory of the evaluator that has no fault.
 func Correct(precision spec.Precision, forms ...spec.Form) spec.Factory {
 	return func(context.Context) (spec.Evaluator, error) {
-		return &evaluator{name: "correct", precision: precision, forms: forms}, nil
+		return &evaluator{name: "correct", precision: precision, forms: forms, heads: bothHeads}, nil
 	}
 }
 
@@ -142,6 +143,9 @@ func Combine(first Instance, others ...Instance) spec.Factory {
 			}
 			if !slices.Contains(e.forms, i.Form) {
 				e.forms = append(e.forms, i.Form)
+			}
+			if i.Kind == headKind { // the others are measured without these properties
+				e.heads = bothHeads
 			}
 			// Drawing again gives each evaluator hooks with state of their own.
 			e.faults = append(e.faults, installed{i.Form, i.draw(newDrawer(i.Name, i.Seed)).hooks})

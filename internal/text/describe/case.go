@@ -19,6 +19,9 @@ type Part struct {
 // The given row and output survive any elision.
 func Case(c spec.Case, row, output int) []Part {
 	parts := []Part{{"Network", append([]string{heading(c.Network, c.Form)}, Network(c.Network, output)...)}}
+	if c.Head != "" {
+		parts = append(parts, Part{"Head", []string{string(c.Head) + ", over each row of outputs"}})
+	}
 	if c.Encoding != (spec.Encoding{}) {
 		encoding, _ := json.Marshal(c.Encoding) // plain fields cannot fail
 		spelt := strings.NewReplacer(`{`, "", `}`, "", `"`, "", ":true", "", ":", " ", ",", ", ")

@@ -35,6 +35,14 @@ func Wrong(output int, got float64) Option {
 // Caption adds a paragraph below the drawing.
 func Caption(text string) Option { return func(o *options) { o.caption = append(o.caption, text) } }
 
+// Head says below the drawing that the outputs go through a head, if one is set.
+func Head(head spec.Head) Option {
+	if head == "" {
+		return func(*options) {}
+	}
+	return Caption(fmt.Sprintf("then %s: the outputs above are its logits, and the evaluator's answer comes after it", head))
+}
+
 // The drawing has its own background, so it can be read on any page. Nothing is told by colour alone.
 const style = `.net text{font:12px ui-monospace,Menlo,Consolas,"DejaVu Sans Mono",monospace;text-anchor:middle;fill:#1f2328;white-space:pre}
 .net .strong{font-weight:700}.net .paper{fill:#fff}

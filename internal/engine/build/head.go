@@ -1,0 +1,63 @@
+package build
+
+import (
+	"math"
+	"slices"
+
+	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/spec"
+)
+
+// Logits draws a classifier whose outputs strain a head. Its first input shifts them all, and the others spread them.
+// The numbers are short, so that the logits are exact and all the error is the head's.
+func (b *Builder) Logits() Sample {
+	if slices.Contains(b.Info.Activations, spec.Identity) {
+		b.Use(identity)
+	}
+	classes := b.Size(1, choice.Pick(b.Source, 1, 3, 3, 10, 10, 40, 70))
+	if b.Chance(0.06) {
+		classes = b.Size(71, 1100)
+	}
+	f := b.Shaped(b.Int(2, 4), classes)
+	f.allocate()
+	for v := range f.outputs[0] {
+		if u := &f.units[v]; !u.isInput() { // a layer that the declaration asks for passes its inputs on
+			u.weights[(v-u.sources[len(u.sources)-1]-1)%len(u.sources)] = 1
+		}
+	}
+	for _, v := range f.outputs {
+		u := &f.units[v]
+		for i := range u.weights {
+			u.weights[i] = float64(b.Int(-8, 8)) / 4
+		}
+		u.weights[0], u.bias = 1, float64(b.Int(-8, 8))/8
+	}
+	rows := edit.NewRows(b.Batch(choice.Pick(b.Source, b.SmallBatch(), b.Int(2, 5), min(len(f.outputs), 17))), len(f.inputs), 0)
+	shift, spread, alike := b.logitShift(), b.logitSpread(), b.Chance(0.5)
+	for _, row := range rows {
+		for i := range row {
+			row[i] = b.withinSum(spread * float64(b.Int(-8, 8)) / 8)
+		}
+		if row[0] = b.withinSum(shift); !alike {
+			shift, spread = b.logitShift(), b.logitSpread()
+		}
+	}
+	return Sample{f.Network(b.Form), rows}
+}
+
+// logitShift draws what all of a row's logits have in common: often past where exp overflows, in either precision.
+func (b *Builder) logitShift() float64 {
+	overflow := int(float64(b.format.MaxExponent) * math.Ln2)
+	return b.Sign() * float64(choice.Pick(b.Source, 0, 0, b.Int(1, overflow), overflow+b.Int(-8, 40), b.Int(100, 1000), b.Int(1000, 4000)))
+}
+
+func (b *Builder) logitSpread() float64 { return choice.Pick(b.Source, 1.0, 1, 0, 0.125, 4, 16, 64, 512) }
+
+// withinSum makes x smaller after attempts that passed a declared limit on sums.
+func (b *Builder) withinSum(x float64) float64 {
+	if b.Info.Limits.Sum > 0 {
+		return math.Ldexp(x, -b.attempt)
+	}
+	return x
+}

@@ -1,0 +1,31 @@
+package trial
+
+import (
+	"slices"
+
+	"example.com/ffcheck/internal/engine/judge"
+	"example.com/ffcheck/spec"
+)
+
+// throughTail turns the intervals of a row's outputs into those of the answer.
+func (p *Plan) throughTail(j judge.Judge, outputs []judge.Interval) []judge.Interval {
+	if outputs = j.Head(p.Case.Head, outputs); p.Rules.Labels != nil {
+		return judge.Label(p.Rules.Labels, outputs)
+	}
+	return outputs
+}
+
+// WithTail returns p, which has no head, with that head and with the [Rules.File] and [Rules.Labels] that go with it.
+// It reuses p's intervals, which can take seconds to find.
+func (p *Plan) WithTail(head spec.Head, file *spec.ONNXFile, labels []float64) *Plan {
+	plan, rules := *p, *p.Rules
+	rules.File, rules.Labels = file, labels
+	plan.Rules, plan.Case.Head, plan.Calls = &rules, head, slices.Clone(p.Calls)
+	for i, call := range p.Calls {
+		plan.Calls[i].Want = slices.Clone(call.Want)
+		for k, outputs := range call.Want {
+			plan.Calls[i].Want[k] = plan.throughTail(call.Judge, outputs)
+		}
+	}
+	return &plan
+}
