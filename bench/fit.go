@@ -32,6 +32,8 @@ func (r *recipe) fit(info spec.Info) (m spec.Model, adapted string, err error) {
 			if form == spec.FormONNX && r.file != nil {
 				if m.File, err = r.file(info); err != nil {
 					adapted = "an export in place of the file, since " + err.Error()
+				} else if r.folds {
+					m.Network = r.build() // the engine gets the file's weights, which may be wider than its precision
 				}
 			}
 			return m, adapted, nil

@@ -23,8 +23,9 @@ type recipe struct {
 	edges          int
 	hidden, output spec.Activation
 
-	own  spec.Network
-	file func(spec.Info) (*spec.ONNXFile, error)
+	own   spec.Network
+	file  func(spec.Info) (*spec.ONNXFile, error)
+	folds bool
 }
 
 func layered(name, activation string, widths ...int) *recipe {

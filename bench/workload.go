@@ -92,7 +92,7 @@ func (c Config) workloads() ([]Workload, error) {
 		if err := c.Network.Validate(); err != nil {
 			return nil, err
 		}
-		r, sizes := &recipe{name: "model", own: c.Network, file: c.File}, batchSizes
+		r, sizes := &recipe{name: "model", own: c.Network, file: c.File, folds: c.Folds}, batchSizes
 		if c.File != nil { // a file may take just one size of batch
 			file, _ := c.File(spec.Info{Precision: spec.Float32})
 			if rows := edit.FileBatch(file, c.Network); rows > 0 && !slices.Contains(sizes, rows) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/ffcheck/adapters/onnx"
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/internal/engine/triage"
@@ -27,6 +28,11 @@ type Model struct {
 	// File and Folds are those of an import from ONNX. An evaluator of that form then gets the file itself, where it can.
 	File  func(spec.Info) (*spec.ONNXFile, error)
 	Folds bool
+	// Tails are also those of the import. Their probabilities and labels are judged too, where the evaluator can give them.
+	Tails []onnx.Tail
+	// Converted, if set, is the name of File, which a converter made of Network: see [onnx.ReadConverted]. The evaluator
+	// then gets File or nothing. It may merge linear maps and fold scales, and must end in the head of Tails, if there is one.
+	Converted string
 }
 
 // Verify runs a model on an evaluator, judges every output by back-substitution, and shrinks each bug to a small
@@ -71,6 +77,7 @@ type verification struct {
 
 	modelRules *trial.Rules // what the model is held to
 	template   spec.Case    // the network, as it travels
+	tails      []*sentTail
 	rows       [][]float64
 	radii      []float64
 	failures   int
@@ -95,7 +102,11 @@ func (v *verification) judgeRows(ctx context.Context) error {
 		}
 		v.add(&property{}, p, outcome, false)
 		v.summary.Rows += len(rows)
-		v.measure(p, len(rows))
+		if v.measure(p, len(rows)); outcome.Failure == nil { // wrong logits would make all that follows them wrong
+			if p, outcome, err = v.judgeTails(ctx, p, len(rows)); err != nil {
+				return err
+			}
+		}
 		if outcome.Failure == nil {
 			continue
 		}
@@ -157,8 +168,7 @@ func (v *verification) explain(ctx context.Context, p *trial.Plan, f *trial.Fail
 			v.ownFile = new(triage.Describe(f, nil, false))
 			v.ownFile.Properties = []string{verifyProperty}
 			if err == nil {
-				v.ownFile.Hints = append(v.ownFile.Hints,
-					"Only the model's own file shows this: every export of its network passes, so it was not shrunk. Look at the operators that the file uses.")
+				v.ownFile.Hints = append(v.ownFile.Hints, v.whyNotShrunk(f.Plan))
 			}
 		}
 		v.ownFile.Cases++
@@ -187,8 +197,23 @@ func (v *verification) explain(ctx context.Context, p *trial.Plan, f *trial.Fail
 	}
 }
 
+func (v *verification) whyNotShrunk(p *trial.Plan) string {
+	switch {
+	case v.summary.Converted != "":
+		return "The converted file does not compute the network, or the evaluator gets one of its operators wrong. Try it on another evaluator."
+	case p.Rules.Labels != nil:
+		return "The logits are right, but the label is not that of the largest: each output here is the row's label. Look at ArgMax and the operators after it."
+	case p.Case.Head != "" && !slices.Contains(v.declared.Heads, p.Case.Head):
+		return fmt.Sprintf("The logits are right, but the file's final %s is not. Declare it under heads to have this shrunk.", p.Case.Head)
+	}
+	return "Only the model's own file shows this: every export of its network passes, so it was not shrunk. Look at the operators that the file uses."
+}
+
 // reproduce looks for the same symptom without the user's file, and if it can with the failing row alone.
 func (v *verification) reproduce(ctx context.Context, f *trial.Failure) (*trial.Failure, error) {
+	if f.Plan.Rules.Labels != nil { // no export has labels
+		return nil, nil
+	}
 	whole, encodings := f.Plan.Case, []spec.Encoding{{}}
 	cases := []spec.Case{edit.WithCalls(whole, []spec.Call{{Inputs: whole.Inputs[f.Row:][:1]}})}
 	if v.summary.OwnFile {
@@ -212,6 +237,7 @@ func (v *verification) reproduce(ctx context.Context, f *trial.Failure) (*trial.
 }
 
 func (v *verification) report() {
+	v.reportTails()
 	if n := len(v.radii); n > 0 {
 		slices.Sort(v.radii)
 		v.summary.MedianRadius, v.summary.MaxRadius = v.radii[n/2], v.radii[n-1]

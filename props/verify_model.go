@@ -37,11 +37,15 @@ func (v *verification) prepare(m Model) error {
 	v.modelRules.KeepAnswers, v.modelRules.KeepGoing = true, true
 	info, network := v.declared, m.Network.Clone()
 	var heldBack error
-	if m.File != nil && slices.Contains(info.Forms, spec.FormONNX) {
+	if m.Converted != "" {
+		if err := v.useConverted(m, network); err != nil {
+			return fmt.Errorf("%s cannot be judged: %w", m.Converted, err)
+		}
+	} else if m.File != nil && slices.Contains(info.Forms, spec.FormONNX) {
 		heldBack = v.useOwnFile(m, network)
 	}
 	rounded := network
-	if v.summary.OwnFile && m.Folds {
+	if v.modelRules.Standard.Folds {
 		rounded = spec.Layers{} // the engine gets the file's weights, which may be wider than its precision
 	}
 	notices, err := edit.RoundModel(info.Precision, rounded, v.rows)
@@ -61,6 +65,9 @@ func (v *verification) prepare(m Model) error {
 			}
 			v.notice("multiplied the scales and shifts into the weights, since the evaluator does not take them as layers")
 		}
+	}
+	if m.Converted == "" {
+		v.prepareTails(m.Tails)
 	}
 	v.summary.Form, v.template.Property = v.template.Form, verifyProperty
 	if v.summary.Generated = len(v.rows) == 0; v.summary.Generated {
@@ -86,6 +93,35 @@ func (v *verification) useOwnFile(m Model, network spec.Network) error {
 	}
 	v.modelRules.File, v.modelRules.FileBatch, v.modelRules.Standard.Folds = file, batch, m.Folds
 	v.template, v.summary.OwnFile = spec.Case{Network: network, Form: spec.FormONNX}, true
+	v.summary.Rewritten = file.Rewritten
+	return nil
+}
+
+// useConverted never falls back on an export, which would say nothing of the conversion.
+func (v *verification) useConverted(m Model, network spec.Network) error {
+	if m.File == nil {
+		return errors.New("the model has no file")
+	} else if !slices.Contains(v.declared.Forms, spec.FormONNX) {
+		return errors.New("the evaluator does not take the onnx form")
+	}
+	notices, err := edit.RoundAlphas(network)
+	if v.notice(notices...); err != nil {
+		return err
+	}
+	if err := v.useOwnFile(m, network); err != nil {
+		return err
+	}
+	v.summary.Converted, v.modelRules.Standard.Folds, v.modelRules.Standard.Merges = m.Converted, true, true
+	for _, tail := range m.Tails {
+		switch {
+		case tail.Labels != nil:
+		case tail.Head == "":
+			_, err := tail.File(v.declared)
+			return fmt.Errorf("the network's final %s is not a head: %w", tail.Operator, err)
+		default:
+			v.template.Head, v.summary.Judged = tail.Head, []string{string(tail.Head)}
+		}
+	}
 	return nil
 }
 

@@ -215,6 +215,7 @@ func declaration(info spec.Info) string {
 	add(l.Sum > 0, "sums up to %s", describe.Number(l.Sum))
 	add(len(info.Opsets) > 0, "opsets %s", describe.List(len(info.Opsets), 3, func(i int) string { return fmt.Sprint(info.Opsets[i]) }))
 	add(len(info.Operators) > 0, "only %s", describe.Count(len(info.Operators), "operator"))
+	add(len(info.Heads) > 0, "%s", strings.Join(mapped(info.Heads, func(h spec.Head) string { return string(h) }), ", "))
 	add(info.Concurrent, "concurrent")
 	return strings.Join(parts, "; ")
 }
@@ -316,8 +317,16 @@ func verificationFacts(r *result.Results) []fact {
 		return nil
 	}
 	sent, origin := fmt.Sprintf("sent in the %s form", v.Form), "given"
-	if v.OwnFile {
+	if v.Rewritten {
+		sent = "sent as its own nodes, in a rewritten file"
+	} else if v.OwnFile {
 		sent = "sent as it is"
+	}
+	if v.Converted != "" {
+		sent = "converted to " + v.Converted + ", which was " + sent
+	}
+	if len(v.Judged) > 0 {
+		sent += "; judged on " + strings.Join(v.Judged, ", ")
 	}
 	if v.Generated {
 		origin = "generated"

@@ -73,6 +73,8 @@ type ONNXFile struct {
 	// Inputs and Outputs are set for an evaluator that declares Tensors, which must go by them alone.
 	// A row is the tensors' flat rows, joined in this order.
 	Inputs, Outputs []ONNXTensor
+	// Rewritten says that Bytes are not those of the user's file, though they have its nodes.
+	Rewritten bool
 }
 
 // An ONNXTensor is an input or output of a model. A shape without -1 has a fixed batch, or holds one row.

@@ -41,13 +41,15 @@ type Imported struct {
 	Folds bool
 	// Notices say what was left off or rearranged.
 	Notices []string
+	// Tails are what the file does to Network's outputs, such as a classifier's Softmax.
+	Tails []Tail
 
 	file func(spec.Info) (*spec.ONNXFile, error)
 }
 
 // File returns the model itself, for an evaluator of the onnx form, or the reason why that evaluator's answers
 // could not be judged. The bytes are unchanged unless a final Softmax or the like had to go, external data
-// had to come in, or the output had to be given one row for each input row.
+// had to come in, or an output had to be given one row for each input row.
 func (m *Imported) File(info spec.Info) (*spec.ONNXFile, error) {
 	if m.file == nil {
 		return nil, errors.New("it is not an ONNX file")
@@ -136,7 +138,9 @@ func (im *importer) run(oneRow bool) *Imported {
 	if len(results) > 1 {
 		m.Notices = append(m.Notices, "a row holds the outputs "+quoteAll(names)+", in that order")
 	}
-	m.file = im.ownFile(results, len(leftOff) > 0, m.Precision)
+	sender := im.ownSender(m.Precision)
+	m.file, m.Tails = sender.fileFor(sender.outputsOf(results)...), im.tails(sender, results)
+	im.drafts, im.values = nil, nil // the sender outlives the import
 	return m
 }
 

@@ -36,6 +36,7 @@ NETWORK is a network file or an ONNX file.`,
 	inputs := cmd.Flags().String("inputs", "", "read the rows from `FILE`, which is JSON, CSV, .npy or .npz")
 	precision := addPrecisionFlag(cmd, spec.Float64, "give intervals for `P`: %s")
 	asJSON := cmd.Flags().Bool("json", false, `print {"outputs":...,"lower":...,"upper":...}`)
+	withHead := cmd.Flags().Bool("head", false, "print a classifier's probabilities, and not its logits")
 	cobra.CheckErr(cmd.MarkFlagRequired("inputs"))
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -43,6 +44,13 @@ NETWORK is a network file or an ONNX file.`,
 		m, err := model.Read(args[0])
 		if err != nil {
 			return err
+		}
+		var head spec.Head
+		if *withHead {
+			if head, err = m.Head(); err != nil {
+				return fmt.Errorf("--head: %s: %w", args[0], err)
+			}
+			m.KeepTails()
 		}
 		rows, err := m.ReadInputs(*inputs)
 		if err != nil {
@@ -52,7 +60,7 @@ NETWORK is a network file or an ONNX file.`,
 			return err
 		}
 		notify(cmd, m.Notices...)
-		e, err := evaluate(cmd, m.Network, rows, interval.Arithmetic{Precision: p, Folds: m.Folds})
+		e, err := evaluate(cmd, m.Network, head, rows, interval.Arithmetic{Precision: p, Folds: m.Folds})
 		if err != nil {
 			return err
 		}
@@ -67,7 +75,7 @@ NETWORK is a network file or an ONNX file.`,
 	return cmd
 }
 
-func evaluate(cmd *cobra.Command, n spec.Network, rows [][]float64, a interval.Arithmetic) (e evaluation, err error) {
+func evaluate(cmd *cobra.Command, n spec.Network, head spec.Head, rows [][]float64, a interval.Arithmetic) (e evaluation, err error) {
 	judge, err := interval.New(n, a)
 	if err != nil {
 		return e, err
@@ -81,12 +89,12 @@ func evaluate(cmd *cobra.Command, n spec.Network, rows [][]float64, a interval.A
 			return e, err
 		}
 		lower, upper := make([]*float64, len(y)), make([]*float64, len(y))
-		for i, v := range judge.Tight(x) {
+		for i, v := range judge.Head(head, judge.Tight(x)) {
 			if from, to := v.Ends(); v.Bounded() {
 				lower[i], upper[i] = &from, &to
 			}
 		}
-		e.Outputs, e.Lower, e.Upper = append(e.Outputs, y), append(e.Lower, lower), append(e.Upper, upper)
+		e.Outputs, e.Lower, e.Upper = append(e.Outputs, reference.Head(head, y)), append(e.Lower, lower), append(e.Upper, upper)
 	}
 	return e, nil
 }

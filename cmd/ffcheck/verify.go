@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"slices"
 	"time"
@@ -21,10 +22,12 @@ func verifyCommand() *cobra.Command {
 		Long: `Run your own model on an evaluator, judge every output, and shrink a failure to a small network.
 NETWORK is a network file or an ONNX file.`,
 		Example: `  ffcheck verify model.onnx --evaluator gonum32
-  ffcheck verify model.onnx --inputs rows.csv --out report -- python3 harness.py`,
+  ffcheck verify model.onnx --inputs rows.csv --out report -- python3 harness.py
+  ffcheck verify model.onnx --converted optimised.onnx --evaluator onnxruntime`,
 	}
 	flags := cmd.Flags()
 	inputs := flags.String("inputs", "", "read the rows from `FILE`, which is JSON, CSV, .npy or .npz (default: 100 generated rows)")
+	converted := flags.String("converted", "", "send the ONNX file `FILE` as it is, and judge its answers against NETWORK")
 	flags.Uint64Var(&config.Seed, "seed", 0, "choose the generated rows by `N`")
 	flags.BoolVar(&config.Strict, "strict", false, "also fail if any output could not be judged")
 	flags.DurationVar(&config.ShrinkTime, "shrink-time", 20*time.Second, "shrink a finding for at most this long")
@@ -43,14 +46,19 @@ NETWORK is a network file or an ONNX file.`,
 		if err != nil {
 			return err
 		}
-		own := props.Model{Name: files[0], Network: m.Network, File: m.File, Folds: m.Folds}
+		if m.KeepTails(); cmd.Flags().Changed("converted") {
+			if err := m.UseConverted(*converted); err != nil {
+				return fmt.Errorf("--converted: %w", err)
+			}
+		}
+		own := props.Model{Name: files[0], Network: m.Network, File: m.File, Folds: m.Folds, Tails: m.Tails, Converted: *converted}
 		if *inputs != "" {
 			if own.Inputs, err = m.ReadInputs(*inputs); err != nil {
 				return err
 			}
 		}
 		notify(cmd, m.Notices...)
-		if err := output.prepare(*inputs); err != nil {
+		if err := output.prepare(*inputs, *converted); err != nil {
 			return err
 		}
 		var stop func()

@@ -10,6 +10,12 @@ type Verification struct {
 	// Form is how the network travelled. OwnFile says that it was the user's ONNX file, and not an export.
 	Form    spec.Form `json:"form"`
 	OwnFile bool      `json:"own_file,omitempty"`
+	// Rewritten says that the file had to be changed to be sent, as by cutting it off at the logits.
+	Rewritten bool `json:"rewritten,omitempty"`
+	// Converted names the file that was sent in place of the model, if there was one.
+	Converted string `json:"converted,omitempty"`
+	// Judged lists what was judged of a classifier: any of "logits", a head's name and "labels".
+	Judged []string `json:"judged,omitempty"`
 	// OnlyOwnFile says that no export of the network showed the last finding, so that only verify can repeat it.
 	OnlyOwnFile bool `json:"only_own_file,omitempty"`
 	// Rows counts the input rows, and WrongRows those with an output outside its interval.

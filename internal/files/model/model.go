@@ -26,6 +26,7 @@ type Model struct {
 	Precision, Widest spec.Precision
 	Folds             bool
 	File              func(spec.Info) (*spec.ONNXFile, error)
+	Tails             []onnx.Tail
 }
 
 // Read reads a network file or an ONNX file. An invalid network comes back with its error.
@@ -51,7 +52,7 @@ func decode(path string, r io.Reader) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Model{imported.Network, imported.Notices, imported.Precision, imported.Widest, imported.Folds, imported.File}, nil
+	return &Model{imported.Network, imported.Notices, imported.Precision, imported.Widest, imported.Folds, imported.File, imported.Tails}, nil
 }
 
 // isONNX goes by the name, or else by the first byte, which in a model is the tag of its version.

@@ -1,0 +1,132 @@
+package onnx
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+
+	"example.com/ffcheck/internal/files/limit"
+	"example.com/ffcheck/spec"
+)
+
+// Converted is a model that a converter made of a network. Only its inputs and outputs are read, so it may have any operators.
+type Converted struct {
+	// File is like [Imported.File].
+	File func(spec.Info) (*spec.ONNXFile, error)
+	// Notices say which outputs were left out.
+	Notices []string
+}
+
+// ReadConverted reads a model that should take rows of d numbers, and give rows of r. Several inputs or outputs are
+// joined in the file's order, and outputs that are not real numbers, such as labels, are left out. It is otherwise like [Import].
+func ReadConverted(file io.Reader, dir fs.FS, d, r int) (c *Converted, err error) {
+	data, err := limit.ReadBytes(file, maxModelBytes)
+	if err != nil {
+		return nil, err
+	}
+	err = catch(func() {
+		im := newImporter(decodeModel(data), dir, nil)
+		for _, t := range im.model.initializers {
+			im.rawData(t) // so that external data is known to be there
+		}
+		s := &sender{im: im}
+		s.readInputs(d)
+		outputs, notices := s.readOutputs(r)
+		c = &Converted{s.fileFor(outputs...), notices}
+	})
+	return c, err
+}
+
+func (s *sender) readInputs(d int) {
+	im := s.im
+	inputs := slices.DeleteFunc(slices.Clone(im.model.inputs), func(v valueInfoProto) bool { return im.initializers[v.name] != nil })
+	if len(inputs) == 0 {
+		im.refuse("it has no input")
+	}
+	numbers := 0
+	for i, input := range inputs {
+		if im.place = inputPlace(input.name); !isReal(input.dataType) {
+			im.refuseType(input)
+		} else if input.dataType != inputs[0].dataType {
+			im.refuse("its type is %s, but that of the first input is %s", typeName(input.dataType), typeName(inputs[0].dataType))
+		}
+		row, batch, open := im.rowOf(input, false)
+		if size := im.sizeOf(row); open != nil && len(inputs) == 1 && d%size == 0 {
+			row[open.axis] = d / size
+		}
+		if batch == dynamicBatch {
+			batch = -1
+		}
+		if len(inputs) == 1 && batch > 1 && batch*product(row) == d { // axis 0 is no batch, as in a column vector
+			row[0], batch = row[0]*batch, 1
+		}
+		if i > 0 && batch != s.batch {
+			im.refuse("its batch differs from that of the first input")
+		}
+		s.batch, numbers = batch, numbers+product(row)
+		s.inputs = append(s.inputs, s.tensor(input.name, row))
+	}
+	if im.place = nil; numbers != d {
+		im.refuse("it takes %d numbers in a row, but the network has %d inputs", numbers, d)
+	}
+	for precision, dataType := range dataTypes {
+		if dataType == inputs[0].dataType {
+			s.precision = precision
+		}
+	}
+}
+
+func (s *sender) readOutputs(r int) (outputs []sentOutput, notices []string) {
+	im, numbers := s.im, 0
+	var declared []valueInfoProto
+	for _, output := range im.model.outputs {
+		zips := slices.IndexFunc(im.model.nodes, func(n *nodeProto) bool {
+			return n.operator == "ai.onnx.ml.ZipMap" && len(n.inputs) > 0 && slices.Contains(n.outputs, output.name)
+		})
+		switch {
+		case zips >= 0: // it only gives the probabilities names
+			declared = append(declared, valueInfoProto{name: im.model.nodes[zips].inputs[0], dataType: dataFloat})
+		case isReal(output.dataType):
+			declared = append(declared, output)
+		default:
+			notices = append(notices, fmt.Sprintf("left out the output %.80q, whose type is %s", output.name, typeName(output.dataType)))
+		}
+	}
+	if len(declared) == 0 {
+		im.refuse("it has no output of the type float or double")
+	}
+	for _, output := range declared {
+		if output.dataType != dataTypes[s.precision] {
+			im.refuse("the output %.80q has the type %s, but the inputs have %s", output.name, typeName(output.dataType), typeName(dataTypes[s.precision]))
+		}
+		row := s.rowOfOutput(output)
+		if row == nil && len(declared) > 1 {
+			im.refuse("the output %.80q has no fixed size, so its place in a row is unknown", output.name)
+		} else if row == nil {
+			row = []int{1, r} // a reply of another size is then a failure
+		}
+		numbers += im.sizeOf(row)
+		outputs = append(outputs, sentOutput{name: output.name, dataType: output.dataType, shape: row, size: product(row)})
+	}
+	if numbers != r {
+		im.refuse("it gives %d numbers in a row, but the network has %d outputs", numbers, r)
+	}
+	return outputs, notices
+}
+
+// rowOfOutput returns the shape of one row, or nil if the file does not say.
+func (s *sender) rowOfOutput(output valueInfoProto) []int {
+	row := append([]int{}, output.dims...)
+	switch {
+	case len(row) == 0:
+	case row[0] <= 0 || s.batch < 0: // some exporters leave the example's batch in an output
+		row[0] = 1
+	case row[0]%s.batch == 0:
+		row[0] /= s.batch
+	}
+	if !output.hasShape || slices.ContainsFunc(row, func(n int) bool { return n <= 0 }) {
+		return nil
+	}
+	return row
+}

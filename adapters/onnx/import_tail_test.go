@@ -1,0 +1,93 @@
+package onnx
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"example.com/ffcheck/spec"
+)
+
+func graphText(t *testing.T, opset int, graph string) []byte {
+	return parsed(t, fmt.Sprintf(`<ir_version: 8, opset_import: ["": %d]> g %s`, opset, graph))
+}
+
+func TestTails(t *testing.T) {
+	for _, c := range []struct {
+		opset       int
+		graph, want string
+	}{
+		{13, "(float[N,3] x) => (float[N,3] y) {y = LogSoftmax(x)}", "log_softmax [] as it is;"},
+		{13, "(float[N,3] x) => (float[N,3] y) {y = Softmax<axis=0>(x)}", "does not run along each whole row;"},
+		{13, "(float[N,2,3] x) => (float[N,2,3] y) {y = Softmax(x)}", "does not run along each whole row;"},
+		{11, "(float[N,2,3] x) => (float[N,2,3] y) {y = Softmax(x)}", "softmax [] as it is;"},
+		{13, "(float[N,3] x) => (float[N,3] y) {p = Softmax(x) y = Softmax(p)}", "softmax [] rewritten; ffcheck cannot follow the operators before it;"},
+		{13, "(float[N,3] x) => (int64[N,1] y) <int64[3] c = {7, 8, -9}> {i = ArgMax<axis=1>(x) y = Gather(c, i)}", " [7 8 -9] rewritten;"},
+		{13, `(float[N,2] x) => (string[N,1] y) <string[2] c = {"a", "b"}> {p = Softmax(x) i = ArgMax<axis=-1>(p) y = Gather(c, i)}`, "softmax [] rewritten; softmax [0 1] rewritten;"},
+	} {
+		var got []string
+		for _, tail := range mustImport(t, graphText(t, c.opset, c.graph)).Tails {
+			if file, err := tail.File(spec.Info{Precision: spec.Float32}); err != nil {
+				got = append(got, err.Error()+";")
+			} else {
+				got = append(got, fmt.Sprintf("%s %v %s;", tail.Head, tail.Labels, map[bool]string{false: "as it is", true: "rewritten"}[file.Rewritten]))
+			}
+		}
+		if !strings.HasSuffix(strings.Join(got, " "), c.want) {
+			t.Errorf("%s: got %q, want %q", c.graph, got, c.want)
+		}
+	}
+}
+
+func TestAFileHasTensorsForAnEvaluatorThatDeclaresThem(t *testing.T) {
+	data := graphText(t, 13, "(float[N,2,2] a, float[N] b) => (float[N,2,2] p, float[N] q) {p = Relu(a) q = Tanh(b)}")
+	converted, err := ReadConverted(bytes.NewReader(data), nil, 5, 5)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []spec.ONNXTensor{{Name: "a", Shape: []int{-1, 2, 2}}, {Name: "b", Shape: []int{-1}}, {Name: "p", Shape: []int{-1, 2, 2}}, {Name: "q", Shape: []int{-1}}}
+	for _, fileFor := range []func(spec.Info) (*spec.ONNXFile, error){mustImport(t, data).File, converted.File} {
+		if _, err := fileFor(spec.Info{Precision: spec.Float32}); err == nil {
+			t.Error("several tensors were sent undeclared")
+		}
+		file, err := fileFor(spec.Info{Precision: spec.Float32, Tensors: true})
+		if err != nil || file.Rewritten || !bytes.Equal(file.Bytes, data) {
+			t.Fatalf("%+v, %v", file, err)
+		}
+		if diff := cmp.Diff(want, slices.Concat(file.Inputs, file.Outputs)); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
+func TestReadConvertedReadsOnlyTheEnds(t *testing.T) {
+	for graph, want := range map[string]string{
+		"(float[N,3] x) => (float[N,2] y) {y = NoSuch(x)}":   "[-1 3]",
+		"(float[N,M] x) => (float[A,B] y) {y = NoSuch(x)}":   "[-1 3]",
+		"(float[4,3] x) => (float[4,2] y) {y = NoSuch(x)}":   "[4 3]",
+		"(float[3,1] x) => (float[2,1] y) {y = NoSuch(x)}":   "[3 1]",
+		"(float[3] x) => (float[2] y) {y = NoSuch(x)}":       "[3]",
+		"(float[N,4] x) => (float[N,2] y) {y = NoSuch(x)}":   "it takes 4 numbers in a row, but the network has 3 inputs",
+		"(float[N,3] x) => (float[N,3] y) {y = NoSuch(x)}":   "it gives 3 numbers in a row, but the network has 2 outputs",
+		"(float16[N,3] x) => (float[N,2] y) {y = NoSuch(x)}": `input "x": its type is float16, and not a tensor of float or double`,
+		"(float[N,3] x) => (double[N,2] y) {y = NoSuch(x)}":  `the output "y" has the type double, but the inputs have float`,
+		"(float[N,3] x) => (int64[N] y) {y = NoSuch(x)}":     "it has no output of the type float or double",
+	} {
+		c, err := ReadConverted(bytes.NewReader(graphText(t, 13, graph)), nil, 3, 2)
+		got := fmt.Sprint(err)
+		if err == nil {
+			file, err := c.File(spec.Info{Precision: spec.Float32})
+			if err != nil {
+				t.Fatal(err)
+			}
+			got = fmt.Sprint(file.Shape)
+		}
+		if got != want {
+			t.Errorf("%s: got %s, want %s", graph, got, want)
+		}
+	}
+}

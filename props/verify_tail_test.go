@@ -1,0 +1,133 @@
+package props_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"example.com/ffcheck/adapters/gonum"
+	"example.com/ffcheck/adapters/onnx"
+	"example.com/ffcheck/internal/testbed/faults"
+	"example.com/ffcheck/props"
+	"example.com/ffcheck/reference"
+	"example.com/ffcheck/spec"
+)
+
+func classifierModel(t *testing.T) props.Model {
+	t.Helper()
+	data, err := os.ReadFile("../adapters/onnx/testdata/trained/sklearn-classifier.onnx")
+	if err != nil {
+		t.Fatal(err)
+	}
+	m, err := onnx.Import(bytes.NewReader(data), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return props.Model{Network: m.Network, File: m.File, Folds: m.Folds, Tails: m.Tails}
+}
+
+// A tailEngine computes the network that comes with a file, and ends as the file's operators say.
+type tailEngine struct {
+	operators []string
+	softmax   func(logits []float64) []float64
+	best      func(scores []float64) float64
+	model     spec.Model
+}
+
+func (e tailEngine) open(context.Context) (spec.Evaluator, error) { return e, nil }
+
+func (e tailEngine) Info() spec.Info {
+	return spec.Info{Forms: []spec.Form{spec.FormONNX}, Precision: spec.Float32, Activations: spec.AllActivationNames(), Operators: e.operators}
+}
+
+func (e tailEngine) Load(_ context.Context, m spec.Model) (spec.Program, error) {
+	if e.model = m; m.Head != "" {
+		return nil, fmt.Errorf("the head %s is not declared", m.Head)
+	}
+	return e, nil
+}
+
+func (e tailEngine) Eval(_ context.Context, x, y [][]float64) error {
+	has := func(operator string) bool {
+		return e.model.File != nil && bytes.Contains(e.model.File.Bytes, []byte(operator))
+	}
+	for i, row := range x {
+		outputs, err := reference.Eval(e.model.Network, row)
+		if err != nil {
+			return err
+		}
+		if has("ArgMax") {
+			outputs = slices.Repeat([]float64{float64(slices.Index(outputs, e.best(outputs)))}, len(outputs))
+		} else if has("Softmax") {
+			outputs = e.softmax(outputs)
+		}
+		copy(y[i], outputs)
+	}
+	return nil
+}
+
+func (tailEngine) Close() error { return nil }
+
+func TestVerifyJudgesAClassifierToItsEnd(t *testing.T) {
+	m := classifierModel(t)
+	right := tailEngine{softmax: func(s []float64) []float64 { return reference.Head(spec.Softmax, s) }, best: slices.Max[[]float64]}
+	if v := wantVerified(t, right.open, m, 0).Verification; !slices.Equal(v.Judged, []string{"logits", "softmax", "labels"}) || !v.Rewritten || v.Notices != nil {
+		t.Errorf("%+v", v)
+	}
+	noSoftmax, argMin, few := right, right, right
+	noSoftmax.softmax, argMin.best = slices.Clone[[]float64], slices.Min[[]float64]
+	for hint, e := range map[string]tailEngine{"final softmax": noSoftmax, "ArgMax": argMin} {
+		if r := wantVerified(t, e.open, m, 1); r.Verification.WrongRows != 20 || !strings.Contains(strings.Join(r.Findings[0].Hints, ""), hint) {
+			t.Errorf("%+v\n%v", r.Verification, r.Findings)
+		}
+	}
+	few.operators = []string{"ai.onnx.ml.Scaler", "Cast", "MatMul", "Add", "Relu", "Tanh", "Sigmoid"}
+	if r := wantVerified(t, few.open, m, 0); !r.Verification.OwnFile || !hasNotice(r, "left off the final Softmax, which is not judged: it has the operator") {
+		t.Errorf("%+v", r.Verification)
+	}
+}
+
+func TestVerifyUsesADeclaredHead(t *testing.T) {
+	m := classifierModel(t)
+	if r := wantVerified(t, gonum.Open32, m, 0); !slices.Contains(r.Verification.Judged, "softmax") || !hasNotice(r, "left off the final ArgMax") {
+		t.Errorf("%+v", r.Verification)
+	}
+	if r := wantVerified(t, spec.GraphFunc(spec.Info{}, reference.Graph), m, 0); !hasNotice(r, "does not declare the head softmax") {
+		t.Errorf("%+v", r.Verification)
+	}
+	if f := wantVerified(t, faults.Named("head-wrong-axis").Draw(1).Open, m, 1).Findings[0]; f.Needs[0].Feature != "softmax" {
+		t.Errorf("%v", f)
+	}
+}
+
+func TestVerifyJudgesAConvertedFileOrNothing(t *testing.T) {
+	converted := func(n, to spec.Network, p spec.Precision) props.Model {
+		file, err := onnx.Export(spec.Model{Network: to}, spec.Info{Precision: p})
+		if err != nil {
+			t.Fatal(err)
+		}
+		d, r := n.Dims()
+		c, err := onnx.ReadConverted(bytes.NewReader(file.Bytes), nil, d, r)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return props.Model{Network: n, File: c.File, Converted: "b.onnx"}
+	}
+	linear := func(weights ...[]float64) spec.Layer {
+		return spec.Layer{Weights: weights, Biases: make([]float64, len(weights)), Activation: spec.Named(spec.Identity)}
+	}
+	two := spec.Layers{linear([]float64{0.1}, []float64{0.7}), linear([]float64{70, -9.9})}
+	if v := wantVerified(t, rightEngine.open, converted(two, spec.Layers{linear([]float64{0.07})}, spec.Float32), 0).Verification; v.Rewritten || v.Converted != "b.onnx" {
+		t.Errorf("%+v", v)
+	}
+	wantVerified(t, rightEngine.open, converted(two, spec.Layers{linear([]float64{0.071})}, spec.Float32), 1)
+	for want, open := range map[string]spec.Factory{"does not take the onnx form": gonum.Open, "it computes in float64": rightEngine.open} {
+		if _, err := (props.Config{}).Verify(t.Context(), open, converted(two, two, spec.Float64)); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%v, want %q", err, want)
+		}
+	}
+}
