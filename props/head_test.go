@@ -53,8 +53,8 @@ func TestAFaultInAHeadNeedsItAndShrinks(t *testing.T) {
 
 func TestAHeadIsSentOnlyIfDeclared(t *testing.T) {
 	witness := faults.Named("head-ignored").Draw(1).Witness
-	if _, err := (props.Config{}).Replay(t.Context(), spec.LayersFunc(spec.Info{}, reference.Layers), witness); err == nil || !strings.Contains(err.Error(), "not declared") {
-		t.Errorf("replay: %v", err)
+	if r, err := (props.Config{}).Replay(t.Context(), spec.LayersFunc(spec.Info{}, reference.Layers), witness); err != nil || !strings.Contains(r.Incomplete, "not declared") {
+		t.Errorf("replay: %+v, %v", r, err)
 	}
 	if _, err := spec.LayersFunc(spec.Info{Heads: []spec.Head{spec.Softmax}}, reference.Layers)(t.Context()); err == nil {
 		t.Error("a function may declare a head that it is never told of")

@@ -38,6 +38,9 @@ func (x *Probe) Passes(p *trial.Plan) bool { return p != nil && !x.Fails(p) }
 
 // SoleCause returns the one need of a bug that a single feature explains.
 func (x *Probe) SoleCause() (Need, bool) {
+	if c := x.Plan.Case; c.Head != "" && c.Callers <= 1 { // it outlasted shrinking, so no other feature is the whole cause
+		return Need{}, false
+	}
 	for _, f := range table {
 		if f.soleCause != nil {
 			if need, found := f.soleCause(x); found {

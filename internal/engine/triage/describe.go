@@ -108,7 +108,7 @@ func hints(f *trial.Failure, needs []result.Need) []string {
 	if lastDigits := 1e-5; v.Radius == 0 && off <= lastDigits*math.Abs(v.Mid) {
 		hints = append(hints, "This exact case is off in its last digits only. Check the printer, which must write digits that round-trip, and that no number passes through a narrower type.")
 	}
-	if math.IsNaN(got) && !info.Remote && !slices.ContainsFunc(needs, isActivation) && f.Plan.Kinds == trial.Valid {
+	if math.IsNaN(got) && !info.Remote && !slices.ContainsFunc(needs, isActivation) && f.Plan.Case.Head == "" && f.Plan.Kinds == trial.Valid {
 		hints = append(hints, "An output that Eval never writes stays NaN.")
 	}
 	if len(needs) > 0 {
@@ -132,7 +132,7 @@ func clause(f *trial.Failure, needs []result.Need) string {
 		return "7.6"
 	case kind&trial.WrongOrder != 0:
 		return "7.5"
-	case f.Symptom != result.WrongValue:
+	case f.Symptom != result.WrongValue || f.Plan.Rules.Labels != nil:
 		return "7.1"
 	case f.Plan.Kinds&trial.Overflow != 0:
 		return "7.3"
