@@ -94,7 +94,7 @@ func (c Config) workloads() ([]Workload, error) {
 		}
 		r, sizes := &recipe{name: "model", own: c.Network, file: c.File, folds: c.Folds}, batchSizes
 		if c.File != nil { // a file may take just one size of batch
-			file, _ := c.File(spec.Info{Precision: spec.Float32})
+			file, _ := c.File(spec.Info{Precision: spec.Float32, Tensors: true})
 			if rows := edit.FileBatch(file, c.Network); rows > 0 && !slices.Contains(sizes, rows) {
 				sizes = slices.Sorted(slices.Values(append([]int{rows}, sizes...)))
 			}

@@ -12,14 +12,24 @@ func headProperties(info spec.Info) (list []*property) {
 		list = append(list, &property{
 			name: "value/head/" + string(head), cases: 400, forms: info.Forms, about: string(head), optIn: true,
 			notApplicable: when(!slices.Contains(info.Heads, head), "the head is not declared"),
-			build: func(b *build.Builder, i int) (spec.Case, error) {
-				c, err := single(b, classifier(b, i))
-				c.Head = head
-				return c, err
-			},
+			build:         func(b *build.Builder, i int) (spec.Case, error) { return headCase(b, head, i) },
 		})
 	}
 	return list
+}
+
+func headCase(b *build.Builder, head spec.Head, i int) (spec.Case, error) {
+	sample := classifier(b, i)
+	var s callList
+	bare := i%8 == 6 // the same network without the head, which an evaluator may take for it
+	if bare && b.Chance(0.5) {
+		s.once(sample.Network, b.Form, sample.Rows)
+	}
+	s.once(sample.Network, b.Form, sample.Rows)
+	if s.networks[len(s.networks)-1].Head = head; bare {
+		s.once(sample.Network, b.Form, sample.Rows)
+	}
+	return s.done()
 }
 
 // classifier is now and then an everyday network, since an engine may fuse the head with what comes before it.

@@ -32,7 +32,7 @@ func TestCorrectHeadsPass(t *testing.T) {
 
 func TestAFaultInAHeadNeedsItAndShrinks(t *testing.T) {
 	for _, fault := range faults.All() {
-		if !strings.HasPrefix(fault.Property, "value/head/") {
+		if fault.Draw(1).Witness.Head == "" {
 			continue
 		}
 		instance := fault.Draw(1)
@@ -48,6 +48,14 @@ func TestAFaultInAHeadNeedsItAndShrinks(t *testing.T) {
 		if c, err := spec.ReadCase(bytes.NewReader(text)); err != nil || c.Head != instance.Witness.Head {
 			t.Errorf("%s is read back with the head %q: %v", text, c.Head, err)
 		}
+	}
+}
+
+func TestAHeadThatOutlivesItsNetworkIsReplayed(t *testing.T) {
+	instance := faults.Named("head-sticks").Draw(1)
+	r, err := props.Config{Run: []string{instance.Property}, Cases: 60}.Check(t.Context(), instance.Open)
+	if err != nil || len(r.Findings) != 1 || len(r.Findings[0].Case.Others) != 1 || r.Findings[0].Case.Others[0].Head != spec.Softmax {
+		t.Fatalf("%v\n%v", err, r.Findings)
 	}
 }
 

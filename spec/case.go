@@ -9,7 +9,7 @@ type Case struct {
 	Property string
 	Network  Network
 	Inputs   [][]float64
-	// Head, if set, is applied to each row of outputs, of every network.
+	// Head, if set, is applied to each row of Network's outputs.
 	Head Head
 	// Form is how Network travels. If it is empty, or the evaluator lacks it, another is chosen.
 	Form Form
@@ -30,6 +30,7 @@ type Case struct {
 type OtherNetwork struct {
 	Network Network
 	Form    Form
+	Head    Head
 }
 
 // A Call is one step of a case. It loads its network, unless that is loaded already,

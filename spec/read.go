@@ -40,7 +40,7 @@ var (
 	vertexKeys  = []string{"id", "bias", "activation", "alpha"}
 	edgeKeys    = []string{"from", "to", "weight"}
 	caseKeys    = []string{"format", "property", "network", "inputs", "head", "form", "encoding", "others", "steps", "overwrite_arguments", "callers", "flaky"}
-	otherKeys   = []string{"network", "form"}
+	otherKeys   = []string{"network", "form", "head"}
 	callKeys    = []string{"network", "inputs", "chained", "close"}
 )
 
@@ -255,9 +255,12 @@ func readEncoding(r *jsonfile.Reader) (e Encoding) {
 
 func readOther(r *jsonfile.Reader) (other OtherNetwork) {
 	r.Require(r.Object(otherKeys, func(key string) {
-		if key == "form" {
+		switch key {
+		case "form":
 			other.Form = readOneOf(r, forms)
-		} else {
+		case "head":
+			other.Head = readOneOf(r, heads)
+		default:
 			other.Network = readNetwork(r)
 		}
 	}), "network")

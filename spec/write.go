@@ -84,11 +84,8 @@ func (c Case) MarshalJSON() ([]byte, error) {
 		return nil, err
 	}
 	b := appendString(key([]byte(`{"format":"`+caseFormat+`"`), "property"), c.Property)
-	b = appendOther(append(b, ','), OtherNetwork{c.Network, c.Form})
+	b = appendOther(append(b, ','), OtherNetwork{c.Network, c.Form, c.Head})
 	b = appendList(key(b, "inputs"), c.Inputs, appendRow)
-	if c.Head != "" {
-		b = appendString(key(b, "head"), string(c.Head))
-	}
 	if c.Encoding != (Encoding{}) {
 		encoding, _ := json.Marshal(c.Encoding) // plain fields cannot fail
 		b = append(key(b, "encoding"), encoding...)
@@ -113,6 +110,9 @@ func appendOther(b []byte, other OtherNetwork) []byte {
 	b = other.Network.appendJSON(append(b, `"network":`...))
 	if other.Form != "" {
 		b = appendString(key(b, "form"), string(other.Form))
+	}
+	if other.Head != "" {
+		b = appendString(key(b, "head"), string(other.Head))
 	}
 	return b
 }

@@ -11,7 +11,7 @@ import (
 
 // Networks returns the networks of c, numbered as its calls number them.
 func Networks(c spec.Case) []spec.OtherNetwork {
-	return append([]spec.OtherNetwork{{Network: c.Network, Form: c.Form}}, c.Others...)
+	return append([]spec.OtherNetwork{{Network: c.Network, Form: c.Form, Head: c.Head}}, c.Others...)
 }
 
 // Calls returns the steps of c, and then its final call.
@@ -22,7 +22,8 @@ func Calls(c spec.Case) []spec.Call {
 // Assemble returns c with other networks and calls. The last call becomes the final one, and unused networks go.
 func Assemble(c spec.Case, networks []spec.OtherNetwork, calls []spec.Call) spec.Case {
 	final := calls[len(calls)-1]
-	c.Network, c.Form, c.Inputs = networks[final.Network].Network, networks[final.Network].Form, final.Inputs
+	last := networks[final.Network]
+	c.Network, c.Form, c.Head, c.Inputs = last.Network, last.Form, last.Head, final.Inputs
 	if len(c.Inputs) == 0 {
 		d, _ := c.Network.Dims()
 		c.Inputs = [][]float64{make([]float64, d)}
@@ -95,7 +96,7 @@ func Nets(c spec.Case, selected func(network int) bool, change func(*Net)) spec.
 	for k, n := range nets {
 		if n != nil {
 			change(n)
-			networks[k] = spec.OtherNetwork{Network: n.Network, Form: n.Form}
+			networks[k].Network, networks[k].Form = n.Network, n.Form
 		}
 	}
 	for i, call := range calls {
@@ -104,6 +105,17 @@ func Nets(c spec.Case, selected func(network int) bool, change func(*Net)) spec.
 		}
 	}
 	return Assemble(c, networks, calls)
+}
+
+// WithoutHead returns c with that head taken off every network that has it.
+func WithoutHead(c spec.Case, head spec.Head) spec.Case {
+	networks := Networks(c)
+	for k := range networks {
+		if networks[k].Head == head {
+			networks[k].Head = ""
+		}
+	}
+	return Assemble(c, networks, Calls(c))
 }
 
 // OnGraph makes change leave layers alone.

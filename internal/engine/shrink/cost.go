@@ -41,7 +41,6 @@ func costOf(p *trial.Plan) (c cost) {
 	format := p.Rules.Format()
 	addNumber := func(x *float64) { c[numbers] += numberCost(*x, format) }
 	c[calls] = float64(p.Case.Callers) + count(p.Case.OverwriteArguments)
-	c[oddities] = count(p.Case.Head != "")
 	for _, call := range p.Calls {
 		c[calls] += 2 + count(call.Close)/2
 		c[rows] += float64(len(call.Inputs))
@@ -56,6 +55,7 @@ func costOf(p *trial.Plan) (c cost) {
 		c[largestNetwork] = max(c[largestNetwork], float64(vertices))
 		c[allVertices] += float64(vertices)
 		c[edges] += float64(edgeCount)
+		c[oddities] += count(network.Head != "")
 		c[presentation] += count(network.Form == spec.FormMLP)
 		n := &edit.Net{Network: network.Network, Form: network.Form}
 		n.Numbers(edit.Weight, func(w *float64) { c[numbers] += numberCost(*w, format) + 2*count(*w == 0) })

@@ -1,9 +1,12 @@
 package shrink
 
-// head takes the head off, which shows the outputs themselves.
-func (s *shrinker) head() {
-	if c := s.current(); c.Head != "" {
-		c.Head = ""
-		s.try(c)
+import "example.com/ffcheck/internal/engine/edit"
+
+// heads takes each head off, which shows the outputs themselves.
+func (s *shrinker) heads() {
+	for _, n := range s.best.Plan.Networks {
+		if n.Head != "" {
+			s.try(edit.WithoutHead(s.current(), n.Head))
+		}
 	}
 }

@@ -42,7 +42,7 @@ func Failure(f *trial.Failure, test func(*trial.Plan) *trial.Failure, stop func(
 
 func (s *shrinker) round() {
 	s.selected, s.lead = edit.Every, 0
-	s.head()
+	s.heads()
 	s.calls()
 	s.rows()
 	s.isolateNeuron()

@@ -100,7 +100,7 @@ func (e *execution) perform(call Call) (f *Failure) {
 
 func (e *execution) load(call Call) *Failure {
 	n := e.Networks[call.Network]
-	m := spec.Model{Form: n.Form, Network: n.Network, Head: e.Case.Head}
+	m := spec.Model{Form: n.Form, Network: n.Network, Head: n.Head}
 	if n.Form == spec.FormONNX {
 		m.Encoding, m.Batch = e.Case.Encoding, edit.FixedBatch(e.Case, call.Network)
 		if e.Rules.File != nil {

@@ -77,9 +77,6 @@ func (r *Rules) Plan(c spec.Case) (*Plan, error) {
 	if r.Info.Remote && c.OverwriteArguments || c.Callers > 1 && !r.Info.Concurrent {
 		return nil, errors.New("the case needs an evaluator in process, which declares concurrent calls if it has callers")
 	}
-	if c.Head != "" && r.File == nil && !slices.Contains(r.Info.Heads, c.Head) {
-		return nil, fmt.Errorf("the head %s is not declared", c.Head)
-	}
 	for _, other := range edit.Networks(c) {
 		n, err := r.planNetwork(other, c.Encoding)
 		if err != nil {
@@ -171,6 +168,9 @@ func (r *Rules) planNetwork(other spec.OtherNetwork, e spec.Encoding) (Network, 
 	if err := r.Info.Admits(other.Form, other.Network); err != nil {
 		return Network{}, err
 	}
+	if other.Head != "" && r.File == nil && !slices.Contains(r.Info.Heads, other.Head) {
+		return Network{}, fmt.Errorf("the head %s is not declared", other.Head)
+	}
 	standard := r.Standard
 	standard.Rescaled = other.Form == spec.FormONNX && r.File == nil && spelling.Rescales(e)
 	j, err := standard.For(other.Network)
@@ -233,7 +233,7 @@ func (p *Plan) planCall(call spec.Call) (Call, error) {
 		} else if !planned.Want[i][0].Bounded() {
 			planned.Kind |= Overflow
 		}
-		planned.Want[i] = p.throughTail(n.Judge, planned.Want[i])
+		planned.Want[i] = p.Rules.throughTail(n, planned.Want[i])
 		if !judge.WithinSum(n.Judge, row, limits.Sum) {
 			return planned, fmt.Errorf("a sum is above the declared %v", limits.Sum)
 		}

@@ -8,23 +8,25 @@ import (
 )
 
 // throughTail turns the intervals of a row's outputs into those of the answer.
-func (p *Plan) throughTail(j judge.Judge, outputs []judge.Interval) []judge.Interval {
-	if outputs = j.Head(p.Case.Head, outputs); p.Rules.Labels != nil {
-		return judge.Label(p.Rules.Labels, outputs)
+func (r *Rules) throughTail(n Network, outputs []judge.Interval) []judge.Interval {
+	if outputs = n.Judge.Head(n.Head, outputs); r.Labels != nil {
+		return judge.Label(r.Labels, outputs)
 	}
 	return outputs
 }
 
-// WithTail returns p, which has no head, with that head and with the [Rules.File] and [Rules.Labels] that go with it.
+// WithTail returns p, which has one network and no head, with that head and with the [Rules.File] and [Rules.Labels] that go with it.
 // It reuses p's intervals, which can take seconds to find.
 func (p *Plan) WithTail(head spec.Head, file *spec.ONNXFile, labels []float64) *Plan {
 	plan, rules := *p, *p.Rules
 	rules.File, rules.Labels = file, labels
 	plan.Rules, plan.Case.Head, plan.Calls = &rules, head, slices.Clone(p.Calls)
+	plan.Networks = slices.Clone(p.Networks)
+	plan.Networks[0].Head = head
 	for i, call := range p.Calls {
 		plan.Calls[i].Want = slices.Clone(call.Want)
 		for k, outputs := range call.Want {
-			plan.Calls[i].Want[k] = plan.throughTail(call.Judge, outputs)
+			plan.Calls[i].Want[k] = rules.throughTail(plan.Networks[0], outputs)
 		}
 	}
 	return &plan

@@ -76,8 +76,10 @@ func Any(info spec.Info) *rapid.Generator[*trial.Plan] {
 		for _, s := range spelling.All {
 			s.Draw(&c.Encoding, source, info, 0.3)
 		}
-		if len(info.Heads) > 0 && sometimes("head") {
-			c.Head = rapid.SampledFrom(info.Heads).Draw(t, "head")
+		for k := range networks {
+			if len(info.Heads) > 0 && sometimes("head") {
+				networks[k].Head = rapid.SampledFrom(info.Heads).Draw(t, "head")
+			}
 		}
 		if c.OverwriteArguments = sometimes("overwrite"); sometimes("callers") {
 			c.Callers = 2

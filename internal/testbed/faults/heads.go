@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -77,4 +78,10 @@ var headFaults = []entry{
 		headBug(2, spec.Softmax, counting(dense(1, 1), 2), func(h *head) { h.columns = true })},
 	{"head-ignored", listed, mlp64, "value/head/log_softmax", "the head is declared, but the logits are returned",
 		headBug(2, spec.LogSoftmax, once(dense(1, 1)), func(h *head) { h.name = "" })},
+	{"head-sticks", listed, layers64, "value/head/softmax", "a load without a head keeps that of the load before it", func(*drawer) bug {
+		var last spec.Head
+		witness := beside(once(dense(1, 1)), []spec.Call{{Network: 1}}, dense(1, 1))
+		witness.Others[0].Head = spec.Softmax
+		return bug{2, witness, onLoad(func(p *program) { p.head.name, last = cmp.Or(p.head.name, last), p.head.name })}
+	}},
 }

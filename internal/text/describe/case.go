@@ -19,9 +19,7 @@ type Part struct {
 // The given row and output survive any elision.
 func Case(c spec.Case, row, output int) []Part {
 	parts := []Part{{"Network", append([]string{heading(c.Network, c.Form)}, Network(c.Network, output)...)}}
-	if c.Head != "" {
-		parts = append(parts, Part{"Head", []string{string(c.Head) + ", over each row of outputs"}})
-	}
+	parts = appendHead(parts, c.Head)
 	if c.Encoding != (spec.Encoding{}) {
 		encoding, _ := json.Marshal(c.Encoding) // plain fields cannot fail
 		spelt := strings.NewReplacer(`{`, "", `}`, "", `"`, "", ":true", "", ":", " ", ",", ", ")
@@ -33,6 +31,7 @@ func Case(c spec.Case, row, output int) []Part {
 			break
 		}
 		parts = append(parts, Part{fmt.Sprint("Other ", i+1), append([]string{heading(other.Network, other.Form)}, Network(other.Network, -1)...)})
+		parts = appendHead(parts, other.Head)
 	}
 	if len(c.Steps) > 0 {
 		parts = append(parts, Part{"Before", Elide(len(c.Steps), 4, func(i int) string { return fmt.Sprintf("%d. %s", i+1, call(c.Steps[i])) }, more)})
@@ -44,6 +43,13 @@ func Case(c spec.Case, row, output int) []Part {
 		parts = append(parts, Part{"Callers", []string{fmt.Sprintf("%d at once", c.Callers)}})
 	}
 	return append(parts, Part{"Input", Rows(c.Inputs, row)})
+}
+
+func appendHead(parts []Part, head spec.Head) []Part {
+	if head == "" {
+		return parts
+	}
+	return append(parts, Part{"Head", []string{string(head) + ", over each row of outputs"}})
 }
 
 // Properties names a few, and gives the number and the families of many.
