@@ -83,7 +83,7 @@ func TestBuiltInEvaluatorsPassEveryProperty(t *testing.T) {
 				t.Errorf("%s: %s is %s after %d cases: %s", name, p.Name, p.Status, p.Cases, p.Reason)
 			}
 		}
-		if r.ExitStatus() != 0 || len(r.Properties) != 31+len(spec.AllActivationNames()) {
+		if r.ExitStatus() != 0 || len(r.Properties) != 33+len(spec.AllActivationNames()) {
 			t.Errorf("%s: exit status %d, with %d properties\n%v", name, r.ExitStatus(), len(r.Properties), r.Findings)
 		}
 	}

@@ -114,7 +114,7 @@ func (v *verification) useConverted(m Model, network spec.Network) error {
 	v.summary.Converted, v.modelRules.Standard.Folds, v.modelRules.Standard.Merges = m.Converted, true, true
 	for _, tail := range m.Tails {
 		switch {
-		case tail.Labels != nil:
+		case tail.Labels != nil || tail.BesideLogits:
 		case tail.Head == "":
 			_, err := tail.File(v.declared)
 			return fmt.Errorf("the network's final %s is not a head: %w", tail.Operator, err)

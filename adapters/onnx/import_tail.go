@@ -17,6 +17,8 @@ type Tail struct {
 	Head spec.Head
 	// Labels, if set, has one for each output. The tail gives that of the largest.
 	Labels []float64
+	// BesideLogits says that the network's own outputs are an output of the file too.
+	BesideLogits bool
 	// File is like [Imported.File], for the model up to the end of the tail. A label comes once for each of the network's outputs.
 	// It always fails for a tail that has neither Head nor Labels, and says why.
 	File func(spec.Info) (*spec.ONNXFile, error)
@@ -41,9 +43,10 @@ func (im *importer) tails(s *sender, results []named) (tails []Tail) {
 			if len(results) > 1 {
 				stage.err = errors.New("it takes only some of the model's outputs")
 			}
-			switch tail := (Tail{stage.start.operator, stage.head, stage.labels, s.fileFor(stage.end)}); {
+			beside := slices.ContainsFunc(im.model.outputNames(), func(name string) bool { return im.values[name] == t.before.value })
+			switch tail := (Tail{stage.start.operator, stage.head, stage.labels, beside, s.fileFor(stage.end)}); {
 			case stage.err != nil:
-				tails = append(tails, Tail{Operator: tail.Operator, File: func(spec.Info) (*spec.ONNXFile, error) { return nil, stage.err }})
+				tails = append(tails, Tail{Operator: tail.Operator, BesideLogits: beside, File: func(spec.Info) (*spec.ONNXFile, error) { return nil, stage.err }})
 			case tail.Labels != nil:
 				labels = append(labels, tail)
 			default:
