@@ -52,7 +52,9 @@ func (b *Builder) logitShift() float64 {
 	return b.Sign() * float64(choice.Pick(b.Source, 0, 0, b.Int(1, overflow), overflow+b.Int(-8, 40), b.Int(100, 1000), b.Int(1000, 4000)))
 }
 
-func (b *Builder) logitSpread() float64 { return choice.Pick(b.Source, 1.0, 1, 0, 0.125, 4, 16, 64, 512) }
+func (b *Builder) logitSpread() float64 {
+	return choice.Pick(b.Source, 1.0, 1, 0, 0.125, 4, 16, 64, 512)
+}
 
 // withinSum makes x smaller after attempts that passed a declared limit on sums.
 func (b *Builder) withinSum(x float64) float64 {
