@@ -9,6 +9,8 @@ type Case struct {
 	Property string
 	Network  Network
 	Inputs   [][]float64
+	// Head, if set, is applied to each row of Network's outputs.
+	Head Head
 	// Form is how Network travels. If it is empty, or the evaluator lacks it, another is chosen.
 	Form Form
 	// Encoding spells every network that travels as ONNX.
@@ -28,6 +30,7 @@ type Case struct {
 type OtherNetwork struct {
 	Network Network
 	Form    Form
+	Head    Head
 }
 
 // A Call is one step of a case. It loads its network, unless that is loaded already,

@@ -55,6 +55,7 @@ func costOf(p *trial.Plan) (c cost) {
 		c[largestNetwork] = max(c[largestNetwork], float64(vertices))
 		c[allVertices] += float64(vertices)
 		c[edges] += float64(edgeCount)
+		c[oddities] += count(network.Head != "")
 		c[presentation] += count(network.Form == spec.FormMLP)
 		n := &edit.Net{Network: network.Network, Form: network.Form}
 		n.Numbers(edit.Weight, func(w *float64) { c[numbers] += numberCost(*w, format) + 2*count(*w == 0) })

@@ -27,6 +27,8 @@ type Rules struct {
 	File *spec.ONNXFile
 	// FileBatch is the batch size that File fixes, if any.
 	FileBatch int
+	// Labels, if set, are those of File's classes. It gives the label of the largest output, in place of each output.
+	Labels []float64
 	// KeepAnswers fills [Outcome.Answers].
 	KeepAnswers bool
 	// KeepGoing makes the calls after one with a wrong value too.
@@ -96,7 +98,7 @@ func (r *Rules) Plan(c spec.Case) (*Plan, error) {
 // With prepares another case on the same rules, but for the user's file, which no edit can follow.
 func (p *Plan) With(c spec.Case) (*Plan, error) {
 	rules := *p.Rules
-	rules.File = nil
+	rules.File, rules.Labels = nil, nil
 	return rules.Plan(c)
 }
 
@@ -147,7 +149,7 @@ func (p *Plan) Wanted() (rows [][]judge.Interval) {
 
 // Exact reports whether the last call is an exact case at every row.
 func (p *Plan) Exact() bool {
-	return p.Final().Want != nil && !slices.ContainsFunc(p.Case.Inputs, func(row []float64) bool { return !p.Networks[0].Judge.Exact(row) })
+	return p.Final().Want != nil && p.Case.Head == "" && !slices.ContainsFunc(p.Case.Inputs, func(row []float64) bool { return !p.Networks[0].Judge.Exact(row) })
 }
 
 // mostLive returns the most networks that are loaded at once.
@@ -165,6 +167,9 @@ func (p *Plan) mostLive() (most int) {
 func (r *Rules) planNetwork(other spec.OtherNetwork, e spec.Encoding) (Network, error) {
 	if err := r.Info.Admits(other.Form, other.Network); err != nil {
 		return Network{}, err
+	}
+	if other.Head != "" && r.File == nil && !slices.Contains(r.Info.Heads, other.Head) {
+		return Network{}, fmt.Errorf("the head %s is not declared", other.Head)
 	}
 	standard := r.Standard
 	standard.Rescaled = other.Form == spec.FormONNX && r.File == nil && spelling.Rescales(e)
@@ -228,6 +233,7 @@ func (p *Plan) planCall(call spec.Call) (Call, error) {
 		} else if !planned.Want[i][0].Bounded() {
 			planned.Kind |= Overflow
 		}
+		planned.Want[i] = p.Rules.throughTail(n, planned.Want[i])
 		if !judge.WithinSum(n.Judge, row, limits.Sum) {
 			return planned, fmt.Errorf("a sum is above the declared %v", limits.Sum)
 		}
