@@ -25,6 +25,14 @@ class Layer:
 
 
 @dataclass(frozen=True)
+class Tensor:
+    """An input or output of an ONNX model. In its shape, -1 is the batch."""
+
+    name: str
+    shape: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class Model:
     """A network, which may be invalid. Only the fields of its form are set."""
 
@@ -37,20 +45,34 @@ class Model:
     """For onnx: the file, whose tensors have the names `input` and `output`."""
     input: str = ""
     output: str = ""
+    inputs: list[Tensor] = field(default_factory=list)
+    """For onnx, if `tensors` is declared: in place of `input` and `output`."""
+    outputs: list[Tensor] = field(default_factory=list)
+    head: str = ""
+    """One of the declared `heads`, to apply to each row of outputs. An ONNX file has it already."""
 
 
-def read_model(request: dict[str, Any], precision: str) -> Model:
-    form = request["form"]
+def read_model(request: dict[str, Any], precision: str, tensors: bool) -> Model:
+    form, head = request["form"], request.get("head", "")
     if form == "onnx":
         file = base64.b64decode(request["onnx"])
-        return Model(form, onnx=file, input=request["input"]["name"], output=request["output"]["name"])
+        if tensors:
+            inputs, outputs = read_tensors(request, "input"), read_tensors(request, "output")
+            return Model(form, onnx=file, inputs=inputs, outputs=outputs, head=head)
+        return Model(form, onnx=file, input=request["input"]["name"], output=request["output"]["name"], head=head)
     network = request["network"]
     if form == "graph":
         for part in network["vertices"] + network["edges"]:
             for key in part.keys() & {"weight", "bias", "alpha"}:
                 part[key] = float(part[key])  # it may be "NaN" or "Infinity"
-        return Model(form, graph=network)
-    return Model(form, layers=[read_layer(layer, precision) for layer in network["layers"]])
+        return Model(form, graph=network, head=head)
+    return Model(form, layers=[read_layer(layer, precision) for layer in network["layers"]], head=head)
+
+
+def read_tensors(request: dict[str, Any], side: str) -> list[Tensor]:
+    # A command from before `tensors` names one, and gives no shape for the output.
+    tensors = request[side + "s"] if side + "s" in request else [request[side]]
+    return [Tensor(tensor["name"], tuple(tensor.get("shape", [-1]) or ())) for tensor in tensors]
 
 
 def read_layer(layer: dict[str, Any], precision: str) -> Layer:

@@ -26,7 +26,8 @@ class Loaded:
 
     read: Callable[[list[list[float]]], Any]
     run: Callable[[Any], Any]
-    write: Callable[[Any], list[list[float]]]
+    write: Callable[[Any, int], list[list[float]]]
+    """Also gets the number of rows that were sent."""
 
 
 class Harness:
@@ -67,14 +68,14 @@ class Harness:
         return {"protocol": 1, "timing": True, **self.hello}
 
     def on_load(self, request: Message) -> Message:
-        model = read_model(request, self.hello["precision"])
+        model = read_model(request, self.hello["precision"], self.hello.get("tensors", False))
         start = perf_counter_ns()
         self.networks[request["id"]] = self.load(model, request)
         return {"nanoseconds": perf_counter_ns() - start}
 
     def on_eval(self, request: Message) -> Message:
-        network = self.networks[request["id"]]
-        return {"outputs": network.write(network.run(network.read(request["inputs"])))}
+        network, rows = self.networks[request["id"]], request["inputs"]
+        return {"outputs": network.write(network.run(network.read(rows)), len(rows))}
 
     def on_time(self, request: Message) -> Message:
         network = self.networks[request["id"]]
@@ -84,11 +85,11 @@ class Harness:
             for batch in batches:
                 run(batch)
         elapsed, outputs = perf_counter_ns() - start, []
-        for batch in batches:
+        for batch, rows in zip(batches, request["batches"]):
             start = perf_counter_ns()
             result = run(batch)
             elapsed += perf_counter_ns() - start
-            outputs.append(network.write(result))  # at once: the library may reuse its buffer
+            outputs.append(network.write(result, len(rows)))  # at once: the library may reuse its buffer
         return {"nanoseconds": elapsed, "outputs": outputs}
 
     def on_close(self, request: Message) -> Message:

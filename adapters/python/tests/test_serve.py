@@ -13,7 +13,7 @@ LOAD = {"op": "load", "id": 1, "form": "layers", "network": {"layers": [LAYER]}}
 EVAL = {"op": "eval", "id": 1, "inputs": [[1.0, 2.0], [3.0, 4.0]]}
 
 
-def exchange(load: str, *requests: dict[str, Any], rejections: str = "ValueError") -> Any:
+def exchange(load: str, *requests: dict[str, Any], rejections: str = "ValueError", more: str = "") -> Any:
     """Serves `lambda model: LOAD`, and returns the last reply."""
     source = f"""
 import os, ffcheck, numpy as np
@@ -21,7 +21,7 @@ ticks = []
 ffcheck._protocol.perf_counter_ns = lambda: sum(ticks)
 def throw(error): raise error
 ffcheck.serve(lambda model: {load}, forms=["layers"], precision="float32", activations={{"relu": 0}},
-              rejections={rejections}, limits={{"width": 8}})"""
+              rejections={rejections}, limits={{"width": 8}}, {more})"""
     lines = "".join(json.dumps({"seq": i, **request}) + "\n" for i, request in enumerate(requests))
     done = subprocess.run([sys.executable, "-c", source], input=lines, stdout=subprocess.PIPE, text=True, check=True)
     replies = [json.loads(line) for line in done.stdout.splitlines()]
@@ -66,6 +66,58 @@ def test_an_onnx_batch_is_reshaped_if_it_fits(shape: list[int], rows: int, width
     request = {"op": "load", "id": 1, "form": "onnx", "onnx": base64.b64encode(b"\0\xff").decode(), **names}
     load = "lambda x: [[*model.onnx, len(model.input), len(model.output), *x.shape]]"
     assert exchange(load, request, {**EVAL, "inputs": [[0.0] * width] * rows}) == {"outputs": [[0, 255, 2, 1, *want]]}
+
+
+def with_tensors(run: str, inputs: list[list[int]], outputs: list[list[int]], rows: list[list[int]]) -> Any:
+    """Returns the outputs of `lambda x: RUN`, or the kind of its error. The inputs are named a, b and c."""
+    request: dict[str, Any] = {"op": "load", "id": 1, "form": "onnx", "onnx": ""}
+    for side, shapes in ("inputs", inputs), ("outputs", outputs):
+        request[side] = [{"name": name, "shape": shape} for name, shape in zip("abc", shapes)]
+    reply = exchange(f"lambda x: {run}", request, {**EVAL, "inputs": rows}, more="tensors=True")
+    return reply["error"]["kind"] if "error" in reply else reply["outputs"]
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "rows", "want"),
+    [
+        ([-1], [-1, 1, 2], [[1, 2, 3], [4, 5, 6]], [[2, 3, 1], [5, 6, 4]]),
+        ([2, 1], [2, 2], [[1, 2, 3], [4, 5, 6]], [[2, 3, 1], [5, 6, 4]]),  # a fixed batch
+        ([], [2, 2], [[1, 2, 3, 4, 5]], [[2, 3, 4, 5, 1]]),  # one row
+        ([-1], [-1, 2], [], []),
+        ([-1], [-1, 2], [[1, 2]], "unsupported"),
+        ([-1], [-1, 2], [[1, 2, 3, 4]], "unsupported"),
+        ([2, 1], [2, 2], [[1, 2], [3, 4], [5, 6]], "unsupported"),
+    ],
+)
+def test_rows_are_split_and_joined(a: list[int], b: list[int], rows: list[list[int]], want: Any) -> None:
+    shapes = [tuple(len(rows) if size == -1 else size for size in shape) for shape in (a, b)]
+    run = f"[x['b'], x['a']] if [v.shape for v in x.values() if v.flags.c_contiguous] == {shapes} else None"
+    assert with_tensors(run, [a, b], [b, a], rows) == want
+
+
+def test_a_wrong_row_of_one_tensor_reaches_the_library() -> None:
+    assert with_tensors("[x['a']]", [[-1, 2, 2]], [[-1, 2, 2]], [[1, 2, 3]]) == [[1, 2, 3]]
+
+
+def test_an_output_of_the_wrong_shape_is_not_mended() -> None:
+    assert with_tensors("[x['a'].T]", [[-1, 3]], [[-1, 3]], [[1, 2, 3], [4, 5, 6]]) == [[1, 4], [2, 5], [3, 6]]
+    assert with_tensors("[x['a'], x['a'][:1]]", [[-1]], [[-1], [-1]], [[1], [2]]) == [[1, 1], [2]]
+
+
+@pytest.mark.parametrize("run", ["x['a']", "[]", "[None]"])
+def test_tensors_want_an_array_for_each_output(run: str) -> None:
+    assert with_tensors(run, [[-1, 1]], [[-1, 1]], [[1]]) == "failed"
+
+
+def test_tensors_work_with_a_command_that_does_not_know_them() -> None:
+    names = {"input": {"name": "x", "shape": [-1, 2]}, "output": {"name": "y"}}
+    request = {"op": "load", "id": 1, "form": "onnx", "onnx": "", **names}
+    assert exchange("lambda x: [x['x']]", request, EVAL, more="tensors=True") == {"outputs": EVAL["inputs"]}
+
+
+@pytest.mark.parametrize(("head", "want"), [({}, 0), ({"head": "softmax"}, 7)])
+def test_the_model_has_its_head(head: dict[str, str], want: int) -> None:
+    assert exchange("lambda x: [[len(model.head)]]", {**LOAD, **head}, EVAL) == {"outputs": [[want]]}
 
 
 @pytest.mark.parametrize(

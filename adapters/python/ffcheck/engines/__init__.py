@@ -15,6 +15,7 @@ ONNX_ACTIVATIONS = (
     *("identity", "relu", "leaky_relu", "step", "sigmoid", "tanh", "softplus", "elu", "gelu", "silu", "sin"),
     *("gaussian", "gelu_tanh", "relu6", "hard_tanh", "hard_sigmoid", "hard_swish", "selu", "mish", "softsign"),
 )
+HEADS = ("softmax", "log_softmax")
 
 
 def activation_of(layer: Layer, table: Mapping[str, T]) -> T:

@@ -79,7 +79,7 @@ def load(model: Model, request: Message) -> Loaded:
     if (len(genome.nodes), len(genome.connections)) != (len(neurons), len(graph["edges"])):
         raise Unsupported("a genome cannot hold the same gene twice")
     network = neat.nn.FeedForwardNetwork.create(genome, SimpleNamespace(genome_config=config))
-    return Loaded(list, lambda rows: [network.activate(row) for row in rows], list)
+    return Loaded(list, lambda rows: [network.activate(row) for row in rows], lambda outputs, _: list(outputs))
 
 
 def version() -> str:

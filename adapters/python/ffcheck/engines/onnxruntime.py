@@ -11,7 +11,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime as ort
 
 from ffcheck import Model, serve
-from ffcheck.engines import ONNX_ACTIVATIONS
+from ffcheck.engines import HEADS, ONNX_ACTIVATIONS
 
 REJECTIONS = {"Fail", "InvalidArgument", "InvalidGraph", "InvalidProtobuf", "NotImplemented"}
 # The library has no kernel for their operators.
@@ -24,8 +24,8 @@ def load(model: Model) -> Callable[[Any], Any]:
     options = ort.SessionOptions()
     options.intra_op_num_threads = 1
     session = ort.InferenceSession(model.onnx, options, ["CPUExecutionProvider"])
-    x, outputs = model.input, [model.output]
-    return lambda batch: session.run(outputs, {x: batch})[0]
+    outputs = [tensor.name for tensor in model.outputs]
+    return lambda inputs: session.run(outputs, inputs)
 
 
 def main(precision: str) -> None:
@@ -39,6 +39,8 @@ def main(precision: str) -> None:
         precision=precision,
         activations=[name for name in ONNX_ACTIVATIONS if name not in MISSING.get(precision, ())],
         opsets=[opset for opset in range(7, 25) if release >= (1, OPSETS.get(opset, 0))],
+        tensors=True,
+        heads=HEADS,
         threads=1,
         rejections=lambda error: type(error).__name__ in REJECTIONS,
     )
