@@ -30,7 +30,7 @@ func TestTheTableAgreesWithTheHarnessesTheScoreboardAndTheManual(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	files := []string{"ffcheck/engines/__init__.py"}
+	files := []string{"ffcheck/engines/__init__.py", "ffcheck/engines/_optimiser.py"}
 	for _, l := range libraries {
 		files = append(files, "ffcheck/engines/"+strings.ReplaceAll(l.name, "-", "_")+".py")
 		pinned, err := thirdparty.Find("../../..", l.name)

@@ -29,6 +29,10 @@ ACTIVATIONS: dict[str, Callable[[float], tuple[Any, ...]]] = {
     "hard_tanh": lambda _: ("RELU_N1_TO_1",),
     "hard_swish": lambda _: ("HARD_SWISH",),
 }
+HEADS: dict[str, tuple[Any, ...]] = {
+    "softmax": ("SOFTMAX", "SoftmaxOptions", {"beta": 1.0}),
+    "log_softmax": ("LOG_SOFTMAX", "LogSoftmaxOptions"),
+}
 
 
 def table(kind: str, /, **fields: Any) -> Any:
@@ -77,7 +81,7 @@ class Writer:
         return bytes(builder.Output())
 
 
-def flatbuffer(layers: list[Layer]) -> bytes:
+def flatbuffer(layers: list[Layer], head: str) -> bytes:
     if not layers:
         raise Unsupported("without a layer, the input has no shape")
     writer = Writer()
@@ -87,11 +91,13 @@ def flatbuffer(layers: list[Layer]) -> bytes:
         y = writer.apply(inputs, width, "FULLY_CONNECTED", "FullyConnectedOptions")
         if activation := activation_of(layer, ACTIVATIONS)(layer.alpha):
             y = writer.apply([y], width, *activation)
+    if head:
+        y = writer.apply([y], width, *HEADS[head])
     return writer.finish(x, y)
 
 
 def load(model: Model) -> Callable[[Any], Any]:
-    interpreter = Interpreter(model_content=flatbuffer(model.layers), num_threads=1)
+    interpreter = Interpreter(model_content=flatbuffer(model.layers, model.head), num_threads=1)
     interpreter.allocate_tensors()
     (x,), (y,) = interpreter.get_input_details(), interpreter.get_output_details()
     allocated: Any = tuple(x["shape"])
@@ -119,6 +125,7 @@ def main(precision: str) -> None:
         precision=precision,
         activations=ACTIVATIONS,
         alphas={"elu": [1]},
+        heads=list(HEADS),
         threads=1,
         rejections=(RuntimeError, ValueError),
     )

@@ -33,6 +33,7 @@ ACTIVATIONS = {
     "selu": ("SELU", ""),
     "mish": ("Mish", ""),
 }
+HEADS = {"softmax": ("Softmax", "0=-1 1=1")}  # along the last axis; 1=1 marks a file of the current format
 FLOAT32_TAG = bytes(4)
 
 
@@ -45,7 +46,7 @@ def succeed(status: int, call: str) -> None:
         raise StatusError(f"{call} returned {status}")
 
 
-def param_file(layers: list[Layer]) -> tuple[str, str]:
+def param_file(layers: list[Layer], head: str) -> tuple[str, str]:
     """Returns the text, and the name of the last blob. The first is b0."""
     steps = []
     for layer in layers:
@@ -55,6 +56,8 @@ def param_file(layers: list[Layer]) -> tuple[str, str]:
         kind, parameters = activation_of(layer, ACTIVATIONS)
         if kind:
             steps.append((kind, parameters.format(alpha=layer.alpha)))
+    if head:
+        steps.append(HEADS[head])
     lines = ["7767517", f"{len(steps) + 1} {len(steps) + 1}", "Input input 0 1 b0"]
     lines += [f"{kind} l{i} 1 1 b{i} b{i + 1} {parameters}" for i, (kind, parameters) in enumerate(steps)]
     return "\n".join(lines) + "\n", f"b{len(steps)}"
@@ -65,7 +68,7 @@ def load(model: Model) -> Program:
     net.opt.num_threads = 1
     # Left alone, it computes in 16 bits on processors that can.
     net.opt.use_fp16_packed = net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = False
-    text, output = param_file(model.layers)
+    text, output = param_file(model.layers, model.head)
     succeed(net.load_param_mem(text), "load_param_mem")
     with tempfile.TemporaryDirectory() as folder:  # load_model_mem has no status, and keeps no copy
         path = Path(folder, "model.bin")
@@ -91,6 +94,7 @@ def main(precision: str) -> None:
         forms=["layers"],
         precision=precision,
         activations=ACTIVATIONS,
+        heads=list(HEADS),
         threads=1,
         rejections=StatusError,
     )

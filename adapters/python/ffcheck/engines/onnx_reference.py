@@ -10,13 +10,13 @@ import onnx
 from onnx.reference import ReferenceEvaluator
 
 from ffcheck import Model, serve
-from ffcheck.engines import ONNX_ACTIVATIONS
+from ffcheck.engines import HEADS, ONNX_ACTIVATIONS
 
 
 def load(model: Model) -> Callable[[Any], Any]:
     evaluator: Any = ReferenceEvaluator(model.onnx)
-    x, outputs = model.input, [model.output]
-    return lambda batch: evaluator.run(outputs, {x: batch})[0]
+    outputs = [tensor.name for tensor in model.outputs]
+    return lambda inputs: evaluator.run(outputs, inputs)
 
 
 def is_rejection(error: Exception) -> bool:
@@ -34,6 +34,8 @@ def main(precision: str) -> None:
         precision=precision,
         activations=ONNX_ACTIVATIONS,
         opsets=list(range(9, min(24, onnx.defs.onnx_opset_version()) + 1)),
+        tensors=True,
+        heads=HEADS,
         threads=1,
         rejections=is_rejection,
     )

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from typing import Any
 
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-
 import onnxruntime as ort
 
-from ffcheck import Model, serve
+from ffcheck import Tensor, serve
 from ffcheck.engines import HEADS, ONNX_ACTIVATIONS
+
+ort.disable_telemetry_events()
 
 REJECTIONS = {"Fail", "InvalidArgument", "InvalidGraph", "InvalidProtobuf", "NotImplemented"}
 # The library has no kernel for their operators.
@@ -20,27 +19,40 @@ MISSING = {"float64": {"leaky_relu", "softplus", "elu", "gelu", "mish", "softsig
 OPSETS = {16: 11, 17: 12, 18: 14, 19: 15, 20: 17, 21: 18, 22: 21, 23: 23, 24: 24}
 
 
-def load(model: Model) -> Callable[[Any], Any]:
+def start(file: bytes, outputs: list[Tensor], *, optimise: bool = True) -> Callable[[Any], Any]:
     options = ort.SessionOptions()
     options.intra_op_num_threads = 1
-    session = ort.InferenceSession(model.onnx, options, ["CPUExecutionProvider"])
-    outputs = [tensor.name for tensor in model.outputs]
-    return lambda inputs: session.run(outputs, inputs)
+    if not optimise:
+        options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    session = ort.InferenceSession(file, options, ["CPUExecutionProvider"])
+    names = [tensor.name for tensor in outputs]
+    return lambda inputs: session.run(names, inputs)
+
+
+def is_rejection(error: Exception) -> bool:
+    return type(error).__name__ in REJECTIONS
+
+
+def declaration(precision: str) -> dict[str, Any]:
+    release = tuple(map(int, ort.__version__.split(".")[:2]))
+    return {
+        "forms": ["onnx"],
+        "precision": precision,
+        "activations": [name for name in ONNX_ACTIVATIONS if name not in MISSING.get(precision, ())],
+        "opsets": [opset for opset in range(7, 25) if release >= (1, OPSETS.get(opset, 0))],
+        "tensors": True,
+        "heads": HEADS,
+        "threads": 1,
+    }
 
 
 def main(precision: str) -> None:
-    ort.disable_telemetry_events()
-    release = tuple(map(int, ort.__version__.split(".")[:2]))
     serve(
-        load,
+        lambda model: start(model.onnx, model.outputs),
         name="onnxruntime",
         version=ort.__version__,
-        forms=["onnx"],
-        precision=precision,
-        activations=[name for name in ONNX_ACTIVATIONS if name not in MISSING.get(precision, ())],
-        opsets=[opset for opset in range(7, 25) if release >= (1, OPSETS.get(opset, 0))],
-        tensors=True,
-        heads=HEADS,
-        threads=1,
-        rejections=lambda error: type(error).__name__ in REJECTIONS,
+        # Not the library's own promise: four times the worst error seen in 1.14, 1.24 and 1.32.
+        activation_ulps={"softplus": 16} if precision == "float32" else {},
+        rejections=is_rejection,
+        **declaration(precision),
     )

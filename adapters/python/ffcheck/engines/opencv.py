@@ -9,15 +9,17 @@ import cv2
 import numpy as np
 
 from ffcheck import Model, serve
-from ffcheck.engines import ONNX_ACTIVATIONS
+from ffcheck.engines import HEADS, ONNX_ACTIVATIONS
 
 
 def load(model: Model) -> Callable[[Any], Any]:
     net = cv2.dnn.readNetFromONNX(np.frombuffer(model.onnx, np.uint8))
+    outputs = [tensor.name for tensor in model.outputs]
 
-    def run(batch: Any) -> Any:
-        net.setInput(batch, model.input)
-        return net.forward(model.output)
+    def run(inputs: dict[str, Any]) -> Any:
+        for name, array in inputs.items():
+            net.setInput(array, name)
+        return net.forward(outputs)
 
     return run
 
@@ -32,6 +34,8 @@ def main(precision: str) -> None:
         precision=precision,
         activations=ONNX_ACTIVATIONS,
         opsets=list(range(9, 22)),
+        tensors=True,
+        heads=HEADS,
         threads=1,
         rejections=cv2.error,
     )

@@ -32,6 +32,7 @@ ACTIVATIONS: dict[str, Callable[[Any, float], Any]] = {
     "mish": lambda x, _: functional.mish(x),
     "softsign": lambda x, _: functional.softsign(x),
 }
+HEADS = {"softmax": torch.nn.Softmax(dim=1), "log_softmax": torch.nn.LogSoftmax(dim=1)}
 
 
 def dense(layer: Layer) -> Callable[[Any], Any]:
@@ -42,6 +43,8 @@ def dense(layer: Layer) -> Callable[[Any], Any]:
 
 def load(model: Model) -> Program:
     layers = [dense(layer) for layer in model.layers]
+    if model.head:
+        layers.append(HEADS[model.head])
 
     def run(x: Any) -> Any:
         for layer in layers:
@@ -61,6 +64,7 @@ def main(precision: str) -> None:
             forms=["layers"],
             precision=precision,
             activations=ACTIVATIONS,
+            heads=list(HEADS),
             # softplus(x) is x above 20, as documented. float32 cannot tell.
             activation_error={"softplus": 2.1e-9} if precision == "float64" else {},
             threads=torch.get_num_threads(),

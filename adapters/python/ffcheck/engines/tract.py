@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import tract
 
-from ffcheck import Model, serve
-from ffcheck.engines import ONNX_ACTIVATIONS
+from ffcheck import Model, Program, serve
+from ffcheck.engines import HEADS, ONNX_ACTIVATIONS
 
 
-def load(model: Model) -> Callable[[Any], Any]:
+def load(model: Model) -> Program:
     with tempfile.TemporaryDirectory() as folder:  # The bindings only read files.
         path = Path(folder, "model.onnx")
         path.write_bytes(model.onnx)
-        runnable = tract.onnx().load(path).into_model().into_runnable()
-    return lambda batch: runnable.run([batch])[0].to_numpy()
+        graph = tract.onnx().load(path)
+    # It takes and returns every tensor of the file, by position.
+    inputs = [graph.input_name(i) for i in range(graph.input_count())]
+    outputs = [graph.output_name(i) for i in range(graph.output_count())]
+    wanted = [outputs.index(tensor.name) for tensor in model.outputs]
+    return Program(
+        graph.into_model().into_runnable().run,
+        encode=lambda arrays: [arrays[name] for name in inputs],
+        decode=lambda tensors: [tensors[i].to_numpy() for i in wanted],
+    )
 
 
 def main(precision: str) -> None:
@@ -30,6 +36,8 @@ def main(precision: str) -> None:
         precision=precision,
         activations=ONNX_ACTIVATIONS,
         opsets=list(range(9, 19)),
+        tensors=True,
+        heads=HEADS,
         threads=1,
         rejections=tract.TractError,
     )
