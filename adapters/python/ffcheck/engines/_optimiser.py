@@ -15,14 +15,13 @@ from ffcheck.engines import onnxruntime
 REJECTIONS = (onnx.checker.ValidationError, onnx.shape_inference.InferenceError)
 
 
-def serve_optimiser(
-    package: str,
-    optimise: Callable[[onnx.ModelProto], onnx.ModelProto],
-    precision: str,
-    is_rejection: Callable[[Exception], bool] = lambda _: False,
-) -> None:
-    """`is_rejection` tests for the errors of the tool's own."""
+def is_rejection(error: Exception) -> bool:
+    if type(error) is RuntimeError:  # how an exception of C++ arrives, a failed assertion too
+        return "Assertion" not in str(error)
+    return isinstance(error, REJECTIONS) or onnxruntime.is_rejection(error)
 
+
+def serve_optimiser(package: str, optimise: Callable[[onnx.ModelProto], onnx.ModelProto], precision: str) -> None:
     def load(model: Model) -> Callable[[Any], Any]:
         optimised = optimise(onnx.load_from_string(model.onnx))
         return onnxruntime.start(optimised.SerializeToString(), model.outputs, optimise=False)
@@ -32,6 +31,6 @@ def serve_optimiser(
         name=package,
         version=metadata.version(package),
         folds=True,
-        rejections=lambda e: isinstance(e, REJECTIONS) or onnxruntime.is_rejection(e) or is_rejection(e),
+        rejections=is_rejection,
         **onnxruntime.declaration(precision),
     )
