@@ -16,14 +16,12 @@ def load(model: Model) -> Program:
         path = Path(folder, "model.onnx")
         path.write_bytes(model.onnx)
         graph = tract.onnx().load(path)
-    # It takes and returns every tensor of the file, by position.
+    # Tensors go by their place in the file. It keeps the names of inputs, but not those of outputs.
     inputs = [graph.input_name(i) for i in range(graph.input_count())]
-    outputs = [graph.output_name(i) for i in range(graph.output_count())]
-    wanted = [outputs.index(tensor.name) for tensor in model.outputs]
     return Program(
         graph.into_model().into_runnable().run,
         encode=lambda arrays: [arrays[name] for name in inputs],
-        decode=lambda tensors: [tensors[i].to_numpy() for i in wanted],
+        decode=lambda tensors: [tensor.to_numpy() for tensor in tensors[: len(model.outputs)]],
     )
 
 
