@@ -96,8 +96,6 @@ def main(precision: str) -> None:
         "forms": ["graph"],
         "precision": precision,
         "activations": ["identity", "relu", *STANDARD],
-        # Loading scans every edge for every vertex, once per level of depth.
-        "limits": {"parameters": 3000, "depth": 130},
         "threads": 1,
     }
     Harness(hello, load, lambda error: type(error) in (RuntimeError, AssertionError, InvalidActivationFunction)).serve()
