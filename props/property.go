@@ -10,6 +10,7 @@ import (
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/feature"
 	"example.com/ffcheck/internal/engine/pattern"
+	"example.com/ffcheck/internal/engine/spelling"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
@@ -90,8 +91,14 @@ func (p *property) plan(rules *trial.Rules, source *choice.Source, i int) (plan 
 		if err != nil {
 			return err
 		}
-		c.Property, c.Encoding = p.name, b.Encoding()
-		if plan, err = rules.Plan(c); err == nil && p.accepts != nil && !p.accepts(plan) {
+		c.Property, c.Encoding = p.name, b.Encoding(c, p.activation == "" && p.accepts == nil)
+		plan, err = rules.Plan(c)
+		// Engines reject and overflow in too many ways under the further spellings, and wider intervals may pass a limit.
+		if basic := spelling.Basic(c.Encoding); basic != c.Encoding && (err != nil || plan.Kinds != trial.Valid) {
+			c.Encoding = basic
+			plan, err = rules.Plan(c)
+		}
+		if err == nil && p.accepts != nil && !p.accepts(plan) {
 			return build.ErrUnsuitable
 		}
 		return err

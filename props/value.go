@@ -73,6 +73,11 @@ func randomGraph(b *build.Builder, i int) (spec.Case, error) {
 	if i%(pairEvery/2) == 2 && i/pairEvery < build.Pairs(b.Info) && b.Info.Limits.WidthMultiple <= 1 && b.Info.Limits.Width != 1 {
 		return single(b, b.Pair(i/pairEvery, i%pairEvery == 2))
 	}
+	if i%pairEvery == 3 {
+		if s, ok := b.ForOptimisers(i / pairEvery); ok {
+			return single(b, s)
+		}
+	}
 	if i%3 == 1 && i < packedCases {
 		s := b.Packed(8, b.SmallBatch())
 		return single(b, build.Sample{Network: b.SometimesShuffled(s.Network), Rows: s.Rows})

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"example.com/ffcheck/internal/activation"
+	"example.com/ffcheck/internal/engine/spelling"
 	"example.com/ffcheck/spec"
 )
 
@@ -11,15 +12,23 @@ import (
 type activationSpelling struct {
 	activation string
 	// operator, if there is one, computes it whole, given these attributes. An alpha is passed on.
-	operator    string
-	approximate string
-	attributes  []fixedAttribute
+	operator     string
+	approximate  string
+	attributes   []fixedAttribute
+	defaultAlpha float32
 	// float32Only says that the operator's constants are float32, which is too coarse for float64.
 	float32Only bool
 	// speltOut is its formula in simpler operators, if any. Together they keep to its allowance, and give no NaN at a bounded argument.
 	speltOut formula
-	// These are only read. The second may overflow where the activation does not, and the third is no finer than float32.
+	// otherwise lists exact formulas, each written where a node takes its spelling.
+	otherwise []otherFormula
+	// These are read. The second may overflow where the activation does not, and the third is no finer than float32.
 	alsoRead, overflowing, approximation formula
+}
+
+type otherFormula struct {
+	spelling *spelling.Spelling
+	formula  formula
 }
 
 type fixedAttribute struct {
@@ -58,22 +67,26 @@ var activationSpellings = func() []activationSpelling {
 		tanh     = op("Tanh", op("Mul", cubic, number(math.Sqrt2/math.SqrtPi)))
 		// ONNX's own expansion takes the root in float32, which misses by one bit.
 		roughTanh = op("Tanh", op("Mul", cubic, number(float64(float32(math.Sqrt(float64(float32(2/math.Pi))))))))
+		minMax    = func(f formula, lo, hi float64) formula { return op("Min", op("Max", f, number(lo)), number(hi)) }
 		clip      = func(f formula, lo, hi float64) formula {
-			return either(op("Clip", f, number(lo), number(hi)), op("Min", op("Max", f, number(lo)), number(hi)), op("Max", op("Min", f, number(hi)), number(lo)))
+			return either(op("Clip", f, number(lo), number(hi)), minMax(f, lo, hi), op("Max", op("Min", f, number(hi)), number(lo)))
 		}
 		relu6       = func(f formula) formula { return either(clip(f, 0, 6), op("Min", op("Relu", f), number(6))) }
 		hardSigmoid = either(clip(op("Add", over(x, 6, 1.0/6), half), 0, 1), over(relu6(op("Add", x, number(3))), 6, 1.0/6))
 	)
 	return []activationSpelling{
 		{activation: spec.Identity, speltOut: x},
-		{activation: spec.ReLU, operator: "Relu", alsoRead: relu},
-		{activation: spec.LeakyReLU, operator: "LeakyRelu", alsoRead: bySign(op("Mul", x, alpha))},
-		{activation: spec.Step, speltOut: either(op("Cast", positive), op("Relu", op("Sign", x))), alsoRead: op("Where", positive, one, zero)},
+		{activation: spec.ReLU, operator: "Relu", alsoRead: relu, otherwise: []otherFormula{
+			{spelling.Clip, op("Clip", x, zero)}, {spelling.Max, op("Max", x, zero)}, {spelling.Where, op("Where", positive, x, zero)}}},
+		{activation: spec.LeakyReLU, operator: "LeakyRelu", defaultAlpha: 0.01, alsoRead: bySign(either(op("Mul", x, alpha), x)), otherwise: []otherFormula{
+			{spelling.PRelu, op("PRelu", x, alpha)}, {spelling.Where, bySign(op("Mul", x, alpha))}}},
+		{activation: spec.Step, speltOut: either(op("Cast", positive), op("Relu", op("Sign", x))), alsoRead: op("Where", positive, one, zero),
+			otherwise: []otherFormula{{spelling.Where, op("Where", positive, one, zero)}}},
 		{activation: spec.Sigmoid, operator: "Sigmoid", alsoRead: sigmoid},
 		{activation: spec.Tanh, operator: "Tanh"},
 		{activation: spec.Softplus, operator: "Softplus", alsoRead: softplus, overflowing: op("Log", onePlusExp(x)),
 			approximation: op("Where", op("Greater", x, number(20)), x, op("Softplus", x))},
-		{activation: spec.ELU, operator: "Elu", alsoRead: bySign(either(expm1(x), op("Mul", expm1(x), alpha)))},
+		{activation: spec.ELU, operator: "Elu", defaultAlpha: 1, alsoRead: bySign(either(expm1(x), op("Mul", expm1(x), alpha)))},
 		{activation: spec.GELU, operator: "Gelu", speltOut: gated(erf, either(op("Add", erf, one), op("Sub", one, minusErf)))},
 		{activation: spec.SiLU, operator: "Swish", attributes: []fixedAttribute{{"alpha", 1, 1}}, speltOut: op("Mul", x, op("Sigmoid", x)),
 			alsoRead: either(op("Mul", x, sigmoid), op("Div", x, onePlusExp(minus(x))))},
@@ -82,8 +95,8 @@ var activationSpellings = func() []activationSpelling {
 		{activation: spec.Gaussian, speltOut: op("Exp", either(minus(square), op("Mul", minus(x), x)))},
 		{activation: spec.GELUTanh, operator: "Gelu", approximate: "tanh", float32Only: true, speltOut: gated(tanh, op("Add", tanh, one)),
 			approximation: gated(roughTanh, op("Add", roughTanh, one))},
-		{activation: spec.ReLU6, speltOut: relu6(x)},
-		{activation: spec.HardTanh, speltOut: clip(x, -1, 1)},
+		{activation: spec.ReLU6, speltOut: relu6(x), otherwise: []otherFormula{{spelling.Max, minMax(x, 0, 6)}}},
+		{activation: spec.HardTanh, speltOut: clip(x, -1, 1), otherwise: []otherFormula{{spelling.Max, minMax(x, -1, 1)}}},
 		{activation: spec.HardSigmoid, operator: "HardSigmoid", float32Only: true, speltOut: hardSigmoid,
 			attributes: []fixedAttribute{{"alpha", 1.0 / 6, 0.2}, {"beta", 0.5, 0.5}}},
 		{activation: spec.HardSwish, operator: "HardSwish", float32Only: true, speltOut: op("Mul", x, hardSigmoid),

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"example.com/ffcheck/internal/arithmetic"
+	"example.com/ffcheck/internal/engine/spelling"
 	"example.com/ffcheck/spec"
 )
 
@@ -24,7 +25,8 @@ var dataTypes = map[spec.Precision]int{spec.Float64: dataDouble, spec.Float32: d
 // Export returns m.File if it is set, and otherwise m.Network as a model with the input "x", of
 // shape [batch, d], and the output "y", of shape [batch, r]. Numbers are rounded to info.Precision
 // (float64 if it is empty), and alphas to float32. Where m.Encoding asks for an opset or an
-// operator that info leaves out, another spelling is used.
+// operator that info leaves out, another spelling is used. If info declares Tensors, the encoding may
+// ask for other inputs and outputs, which the file lists. With m.Head there is one output, which has been through it.
 //
 // An invalid network keeps its fault: a cycle is a cycle of nodes, and a wrong order a wrong order
 // of nodes. The error wraps [errors.ErrUnsupported] if ONNX has no such fault, if an activation
@@ -36,22 +38,39 @@ func Export(m spec.Model, info spec.Info) (*spec.ONNXFile, error) {
 	if m.Network == nil || m.Network == (*spec.Graph)(nil) {
 		return nil, errors.New("the model has neither a network nor a file")
 	}
-	if err := spellable(m.Network); err != nil {
+	if err := spelling.Check(m.Encoding); err != nil {
 		return nil, err
 	}
-	e := &exporter{Encoding: m.Encoding, operators: info.Operators, dataType: dataTypes[cmp.Or(info.Precision, spec.Float64)]}
+	if invalid, ok := errors.AsType[*spec.InvalidError](m.Network.Validate()); ok {
+		if err := spellable(m.Network, invalid); err != nil {
+			return nil, err
+		}
+		m.Encoding = spelling.Basic(m.Encoding) // the others might hide the fault
+	}
+	e := &exporter{
+		Encoding: m.Encoding, Picker: spelling.NewPicker(m.Encoding), head: m.Head, batch: -1,
+		operators: info.Operators, tensors: info.Tensors, dataType: dataTypes[cmp.Or(info.Precision, spec.Float64)],
+		stored: map[string]string{}, computed: map[string]int{},
+	}
 	if e.dataType == 0 {
 		return nil, unspellable("it has no type for the precision %q", info.Precision)
 	}
-	format := arithmetic.Of(info.Precision)
+	if m.Head != "" && headOperators[m.Head] == "" {
+		return nil, unspellable("it has no operator for the head %q", m.Head)
+	}
+	e.format = arithmetic.Of(info.Precision)
 	for _, x := range m.Network.Theta() {
-		if math.IsInf(format.Round(x), 0) && !math.IsInf(x, 0) {
-			return nil, unspellable("the weight or bias %v is too large for %s", x, format.Name)
+		if math.IsInf(e.format.Round(x), 0) && !math.IsInf(x, 0) {
+			return nil, unspellable("the weight or bias %v is too large for %s", x, e.format.Name)
 		}
 	}
 	if e.chooseOpset(m.Network, info.Opsets); e.Opset < oldestOpset {
 		return nil, unspellable("opset %d is older than %d", e.Opset, oldestOpset)
 	}
+	if m.Encoding.FixedBatch && m.Batch > 0 {
+		e.batch = m.Batch
+	}
+	e.chooseRank()
 	if ls, ok := m.Network.(spec.Layers); ok {
 		e.layers(ls)
 	} else {
@@ -60,12 +79,11 @@ func Export(m spec.Model, info spec.Info) (*spec.ONNXFile, error) {
 	if e.err != nil {
 		return nil, e.err
 	}
-	batch := -1
-	if m.Encoding.FixedBatch && m.Batch > 0 {
-		batch = m.Batch
+	file := &spec.ONNXFile{Bytes: e.model(), Input: e.inputs[0].Name, Output: e.outputs[0].Name, Shape: e.inputs[0].Shape}
+	if info.Tensors {
+		file.Inputs, file.Outputs = e.inputs, e.outputs
 	}
-	d, r := m.Network.Dims()
-	return &spec.ONNXFile{Bytes: e.model(batch, d, r), Input: exportedInput, Output: exportedOutput, Shape: []int{batch, d}}, nil
+	return file, nil
 }
 
 func unspellable(format string, args ...any) error {
@@ -73,11 +91,7 @@ func unspellable(format string, args ...any) error {
 }
 
 // spellable refuses the invalid networks whose nearest model is valid, or does not exist.
-func spellable(n spec.Network) error {
-	invalid, ok := errors.AsType[*spec.InvalidError](n.Validate())
-	if !ok {
-		return nil
-	}
+func spellable(n spec.Network, invalid *spec.InvalidError) error {
 	for _, p := range invalid.Problems {
 		switch p.Reason {
 		case spec.Cycle, spec.Order, spec.DuplicateVertex, spec.UnknownActivation, spec.NonFinite:

@@ -2,8 +2,11 @@ package onnx
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/engine/spelling"
 	"example.com/ffcheck/spec"
 )
 
@@ -14,11 +17,13 @@ const mostElementwiseEdges = 2048
 // plainID matches the vertex names that are safe to show in a model.
 var plainID = regexp.MustCompile(`^\w{1,32}$`)
 
-// A graphExporter gives each vertex a value of shape [batch, 1].
+// A graphExporter gives each vertex a value whose width is 1.
 type graphExporter struct {
 	*exporter
-	elementwise bool
-	sliced      bool // the inputs are cut by Slice
+	products    bool   // a sum can be Concat and a product
+	elementwise bool   // the encoding asks for Mul and Add, and can have them
+	sliced      bool   // the inputs are cut by Slice
+	row         string // the inputs side by side, unless each is a tensor
 	inputs      []string
 	uncut       map[string]int    // the column of each input's value that is not defined yet
 	values      map[string]string // by vertex
@@ -27,13 +32,16 @@ type graphExporter struct {
 
 func (e *exporter) graph(g *spec.Graph) {
 	ge := graphExporter{exporter: e, inputs: g.Inputs, values: map[string]string{}, joined: map[string]string{}}
-	products := e.has("Concat") && (e.has("Gemm") || e.has("MatMul"))
-	ge.elementwise = !products || e.Elementwise && e.has("Mul") && e.has("Add") && len(g.Edges) <= mostElementwiseEdges
-	ge.sliced = ge.elementwise && e.Elementwise && e.has("Slice")
-	if len(g.Outputs) == 1 {
-		ge.values[g.Outputs[0]] = exportedOutput
+	ge.products = e.has("Concat") && (e.has("Gemm") || e.has("MatMul"))
+	ge.elementwise = e.Elementwise && e.hasAll("Mul", "Add") && len(g.Edges) <= mostElementwiseEdges
+	ge.sliced = (ge.elementwise || !ge.products) && e.Elementwise && e.has("Slice")
+	outputNames := ge.separateOutputs(len(g.Outputs))
+	for i, name := range outputNames {
+		if !e.isVector(1) {
+			ge.values[g.Outputs[i]] = name
+		}
 	}
-	ge.nameInputs()
+	ge.nameInputs(g)
 	incoming := make(map[string][]spec.Edge, len(g.Vertices))
 	for _, edge := range g.Edges {
 		incoming[edge.To] = append(incoming[edge.To], edge)
@@ -52,10 +60,32 @@ func (e *exporter) graph(g *spec.Graph) {
 			edges = []spec.Edge{{From: g.Inputs[0]}}
 		}
 		ge.vertex(v, edges)
+		e.Node++
 	}
-	if len(g.Outputs) > 1 {
-		e.define(exportedOutput, func() string { return ge.joinOutputs(g.Outputs) })
+	for i, name := range outputNames {
+		if e.isVector(1) {
+			e.addOutput(name, 1, func() string { return ge.value(g.Outputs[i]) })
+		} else {
+			e.declareOutput(name, 1)
+		}
 	}
+	if outputNames == nil {
+		e.wholeOutput(len(g.Outputs), func() string { return ge.joinOutputs(g.Outputs) })
+	}
+}
+
+// separateOutputs returns the name of each output vertex's own tensor, or nil if they are to be joined.
+func (e *graphExporter) separateOutputs(r int) (names []string) {
+	switch {
+	case e.head != "":
+	case r == 1:
+		return []string{exportedOutput}
+	case r <= mostOutputs && e.asks(spelling.SeveralOutputs):
+		for i := range r {
+			names = append(names, nth(exportedOutput, i))
+		}
+	}
+	return names
 }
 
 func (e *graphExporter) vertex(v spec.Vertex, edges []spec.Edge) {
@@ -63,14 +93,15 @@ func (e *graphExporter) vertex(v spec.Vertex, edges []spec.Edge) {
 	for i, edge := range edges {
 		sources[i], weights[i] = e.value(edge.From), edge.Weight
 	}
-	if e.elementwise {
+	if !e.products || e.elementwise && e.Takes(spelling.Elementwise) {
 		e.cutColumns(sources)
-		e.define(e.value(v.ID), func() string { return e.activate(v.Activation, e.sumElementwise(sources, weights, v.Bias)) })
+		e.define(e.value(v.ID), func() string {
+			return e.activate(v.Activation, e.detour(e.sumElementwise(sources, weights, v.Bias), 1, afterSum), 1)
+		})
 		return
 	}
-	e.define(e.value(v.ID), func() string {
-		return e.activate(v.Activation, e.affine(e.join(sources), [][]float64{weights}, []float64{v.Bias}))
-	})
+	name, joined := e.value(v.ID), e.join(sources)
+	e.define(name, func() string { return e.neurons(joined, [][]float64{weights}, []float64{v.Bias}, v.Activation) })
 }
 
 // value returns the name of a vertex's value, which may not be defined yet.
@@ -95,9 +126,15 @@ func (e *graphExporter) valuesOf(ids []string) []string {
 
 // nameInputs does not hand x whole to a vertex that reads every input in order. An engine's bug in
 // cutting or joining columns would then seem to need each of the many ways to differ from that.
-func (e *graphExporter) nameInputs() {
-	if len(e.inputs) == 1 && !e.sliced {
-		e.values[e.inputs[0]] = exportedInput
+func (e *graphExporter) nameInputs(g *spec.Graph) {
+	if d := len(e.inputs); d > 1 && d <= mostInputs && e.asks(spelling.SeveralInputs) && needsEveryInput(g) {
+		for i, id := range e.inputs {
+			e.values[id] = e.addInput(nth(exportedInput, i), 1)
+		}
+		return
+	}
+	if e.row = e.wholeInput(len(e.inputs)); len(e.inputs) == 1 && !e.sliced {
+		e.values[e.inputs[0]] = e.row
 		return
 	}
 	columns := e.valuesOf(e.inputs)
@@ -107,13 +144,20 @@ func (e *graphExporter) nameInputs() {
 	}
 }
 
+// needsEveryInput reports whether each input reaches an output. An engine may drop a tensor that does not.
+func needsEveryInput(g *spec.Graph) bool {
+	x := edit.NewIndex(g)
+	live := x.Live()
+	return !slices.ContainsFunc(x.Inputs, func(v int) bool { return !live[v] })
+}
+
 // cutColumns defines those of the values that are inputs, and have not been needed before.
 func (e *graphExporter) cutColumns(values []string) {
 	for _, value := range values {
 		i, ok := e.uncut[value]
 		switch {
 		case ok && !e.sliced && e.has("Split"):
-			split := exportedNode{"Split", []string{exportedInput}, e.valuesOf(e.inputs), []protoMessage{intAttribute("axis", 1)}}
+			split := exportedNode{"Split", []string{e.row}, e.valuesOf(e.inputs), []protoMessage{intAttribute("axis", e.lastAxis())}}
 			if e.Opset >= 18 {
 				split.attributes = append(split.attributes, intAttribute("num_outputs", len(e.inputs)))
 			}
@@ -127,27 +171,37 @@ func (e *graphExporter) cutColumns(values []string) {
 
 func (e *graphExporter) column(i int) string {
 	if e.sliced || !e.has("Gemm") && !e.has("MatMul") {
-		index := func(i int) string { return e.store("i", indexTensor(i)) }
-		return e.apply("Slice", exportedInput, index(i), index(i+1), index(1))
+		return e.slice(e.row, i, i+1, 1)
 	}
 	weights := make([]float64, len(e.inputs))
 	weights[i] = 1
-	return e.affine(exportedInput, [][]float64{weights}, []float64{0})
+	return e.affine(e.row, weightedSum{[][]float64{weights}, []float64{0}, 1})
 }
 
 // sumElementwise leaves out a weight of 1 and a bias of 0, as a residual connection does.
 // So an activation may read a value that other nodes still need.
 func (e *graphExporter) sumElementwise(sources []string, weights []float64, bias float64) (sum string) {
-	for i, term := range sources {
-		if weights[i] != 1 {
-			term = e.apply("Mul", term, e.perNeuron("w", weights[i]))
+	for i, source := range sources {
+		if i > 0 && e.Takes(spelling.Sub) && e.has("Sub") {
+			sum = e.apply("Sub", sum, e.weighted(source, -weights[i]))
+		} else {
+			sum = e.accumulate(sum, e.weighted(source, weights[i]))
 		}
-		sum = e.accumulate(sum, term)
 	}
 	if bias != 0 {
-		sum = e.apply("Add", sum, e.perNeuron("b", bias))
+		sum = e.addBiases(sum, []float64{bias})
 	}
 	return sum
+}
+
+func (e *graphExporter) weighted(x string, weight float64) string {
+	switch {
+	case weight == 1:
+		return x
+	case e.divides() && weight != 0 && e.storable([]float64{weight, 1 / weight}):
+		return e.apply("Div", x, e.perNeuron("w", 1/weight))
+	}
+	return e.apply("Mul", x, e.perNeuron("w", weight))
 }
 
 func (e *graphExporter) accumulate(sum, term string) string {
@@ -163,15 +217,17 @@ func (e *graphExporter) join(columns []string) string {
 	if e.joined[key] == "" {
 		e.cutColumns(columns)
 		if e.joined[key] = columns[0]; len(columns) > 1 {
-			e.joined[key] = e.applyWith(intAttribute("axis", 1), "Concat", columns...)
+			e.joined[key] = e.concat(columns...)
 		}
 	}
 	return e.joined[key]
 }
 
 func (e *graphExporter) joinOutputs(ids []string) (sum string) {
-	if e.has("Concat") {
-		return e.applyWith(intAttribute("axis", 1), "Concat", e.valuesOf(ids)...)
+	if len(ids) == 1 {
+		return e.value(ids[0])
+	} else if e.has("Concat") {
+		return e.concat(e.valuesOf(ids)...)
 	}
 	for i, id := range ids {
 		weights := make([][]float64, len(ids))
@@ -180,7 +236,7 @@ func (e *graphExporter) joinOutputs(ids []string) (sum string) {
 			weights[j] = zero
 		}
 		weights[i] = []float64{1}
-		sum = e.accumulate(sum, e.affine(e.value(id), weights, make([]float64, len(ids))))
+		sum = e.accumulate(sum, e.affine(e.value(id), weightedSum{weights, make([]float64, len(ids)), 1}))
 	}
 	return sum
 }

@@ -1,22 +1,34 @@
 package onnx
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 
+	"example.com/ffcheck/internal/arithmetic"
+	"example.com/ffcheck/internal/engine/spelling"
 	"example.com/ffcheck/spec"
 )
 
 // An exporter collects a model's nodes. Its methods take and return the names of values.
 type exporter struct {
 	spec.Encoding
-	operators    []string // empty for all
-	dataType     int
-	nodes        []exportedNode
-	initializers []protoMessage
-	names        int
-	err          error
+	spelling.Picker
+	operators   []string // empty for all
+	tensors     bool     // the evaluator declares them
+	format      *arithmetic.Format
+	dataType    int
+	head        spec.Head
+	batch, rank int // of every value; the batch is -1 unless it is fixed
+
+	nodes           []exportedNode
+	initializers    []protoMessage
+	listed          []protoMessage // the initializers that are inputs too
+	inputs, outputs []spec.ONNXTensor
+	stored          map[string]string // the name of each tensor that may be shared, by its bytes
+	computed        map[string]int    // the index of each node that may be shared, by what it computes
+	names           int
+	err             error
 }
 
 type exportedNode struct {
@@ -32,6 +44,10 @@ func (e *exporter) has(operator string) bool {
 	return e.Opset >= firstOpset[operator] && (len(e.operators) == 0 || slices.Contains(e.operators, operator))
 }
 
+func (e *exporter) hasAll(operators ...string) bool {
+	return !slices.ContainsFunc(operators, func(operator string) bool { return !e.has(operator) })
+}
+
 func (e *exporter) fresh(prefix string) string {
 	e.names++
 	return prefix + strconv.Itoa(e.names)
@@ -44,145 +60,89 @@ func (e *exporter) apply(operator string, inputs ...string) string {
 
 // applyWith adds a node with one output, and one attribute unless that is nil.
 func (e *exporter) applyWith(attribute protoMessage, operator string, inputs ...string) string {
+	return e.node(operator, inputs, attribute)
+}
+
+// node adds a node with one output, and the attributes that are not nil.
+func (e *exporter) node(operator string, inputs []string, attributes ...protoMessage) string {
 	if !e.has(operator) && e.err == nil {
 		e.err = unspellable("it needs %s, which is not among the declared operators at opset %d", operator, e.Opset)
 	}
-	n := exportedNode{operator: operator, inputs: inputs, outputs: []string{e.fresh("t")}}
-	if attribute != nil {
-		n.attributes = []protoMessage{attribute}
+	if e.Takes(spelling.Swapped) && commutes(operator) {
+		inputs = []string{inputs[1], inputs[0]}
 	}
+	n := exportedNode{operator: operator, inputs: inputs}
+	for _, attribute := range attributes {
+		if attribute != nil {
+			n.attributes = append(n.attributes, attribute)
+		}
+	}
+	if e.Uses(spelling.SharedNodes) {
+		key := fmt.Sprint(n)
+		if i, ok := e.computed[key]; ok {
+			return e.nodes[i].outputs[0]
+		}
+		e.computed[key] = len(e.nodes)
+	}
+	n.outputs = []string{e.fresh("t")}
 	e.nodes = append(e.nodes, n)
 	return n.outputs[0]
 }
 
-// define gives a name to the value that compute returns, which is that of the last node it adds, if any.
+// unlessDefault is for an attribute that the plain spelling leaves out at its default.
+func (e *exporter) unlessDefault(isDefault bool, attribute protoMessage) protoMessage {
+	if isDefault && !e.Takes(spelling.WrittenDefaults) {
+		return nil
+	}
+	return attribute
+}
+
+// unlessOmitted is for an attribute that the plain spelling writes even at its default.
+func (e *exporter) unlessOmitted(isDefault bool, attribute protoMessage) protoMessage {
+	if isDefault && e.Takes(spelling.OmittedDefaults) {
+		return nil
+	}
+	return attribute
+}
+
+func (e *exporter) flagAttribute(name string, set bool) protoMessage {
+	if set {
+		return intAttribute(name, 1)
+	}
+	return e.unlessDefault(true, intAttribute(name, 0))
+}
+
+// define gives a name to the value that compute returns. One that has a name of its own is copied.
 func (e *exporter) define(name string, compute func() string) {
 	before := len(e.nodes)
-	switch value := compute(); {
-	case len(e.nodes) > before:
-	case e.has("Identity"):
-		e.apply("Identity", value)
-	default:
-		e.apply("Mul", value, e.perNeuron("w", 1))
-	}
-	e.nodes[len(e.nodes)-1].outputs[0] = name
-}
-
-// store adds a tensor, as an initializer or a Constant node.
-func (e *exporter) store(prefix string, tensor protoMessage) string {
-	if e.Constants && e.has("Constant") {
-		return e.applyWith(newAttribute("value", kindTensor).bytes(attributeTensor, tensor), "Constant")
-	}
-	name := e.fresh(prefix)
-	e.initializers = append(e.initializers, tensor.text(tensorName, name))
-	return name
-}
-
-func (e *exporter) scalar(x float64) string {
-	return e.store("c", realTensor(e.dataType, nil, []float64{x}))
-}
-
-// perNeuron stores one number for each neuron, with the rank that the encoding gives biases.
-func (e *exporter) perNeuron(prefix string, values ...float64) string {
-	dims := []int{len(values)}
+	value := compute()
+	last := len(e.nodes) - 1
 	switch {
-	case e.ScalarBias && !slices.ContainsFunc(values[1:], func(x float64) bool { return x != values[0] }):
-		dims, values = nil, values[:1]
-	case e.RowBias:
-		dims = []int{1, len(values)}
+	case last >= before && e.nodes[last].outputs[0] == value:
+		e.nodes[last].outputs[0] = name
+	case e.has("Identity"):
+		e.nodes = append(e.nodes, exportedNode{operator: "Identity", inputs: []string{value}, outputs: []string{name}})
+	default:
+		clear(e.computed) // the copy must be a new node
+		e.apply("Mul", value, e.perNeuron("w", 1))
+		e.nodes[len(e.nodes)-1].outputs[0] = name
 	}
-	return e.store(prefix, realTensor(e.dataType, dims, values))
 }
 
-// affine returns x times the weights, which have one row for each neuron, plus the biases.
-func (e *exporter) affine(x string, weights [][]float64, biases []float64) string {
-	matMul := e.has("MatMul") && (!e.has("Gemm") || e.MatMul && e.has("Add"))
-	n, m := len(weights), len(weights[0])
-	if !matMul && e.TransB {
-		w := e.store("w", realTensor(e.dataType, []int{n, m}, weights...))
-		return e.applyWith(intAttribute("transB", 1), "Gemm", x, w, e.perNeuron("b", biases...))
-	}
-	transposed := make([]float64, m*n)
-	for i, row := range weights {
-		for j, w := range row {
-			transposed[j*n+i] = w
-		}
-	}
-	w := e.store("w", realTensor(e.dataType, []int{m, n}, transposed))
-	if matMul {
-		return e.apply("Add", e.apply("MatMul", x, w), e.perNeuron("b", biases...))
-	}
-	return e.apply("Gemm", x, w, e.perNeuron("b", biases...))
+// neurons returns the values of a layer, or of one vertex, whose sources are side by side in x.
+func (e *exporter) neurons(x string, weights [][]float64, biases []float64, a spec.Activation) string {
+	sum := e.rescaledAffine(e.detour(x, len(weights[0]), beforeSum), weightedSum{weights, biases, 1})
+	return e.activate(a, e.detour(sum, len(weights), afterSum), len(weights))
 }
 
 func (e *exporter) layers(ls spec.Layers) {
-	e.define(exportedOutput, func() string {
-		value := exportedInput
-		for _, l := range ls {
-			value = e.activate(l.Activation, e.affine(value, l.Weights, l.Biases))
+	d, r := ls.Dims()
+	value := e.wholeInput(d)
+	e.wholeOutput(r, func() string {
+		for i, l := range ls {
+			e.Node = i
+			value = e.neurons(value, l.Weights, l.Biases, l.Activation)
 		}
 		return value
 	})
-}
-
-// activate applies a to x.
-func (e *exporter) activate(a spec.Activation, x string) string {
-	i := slices.IndexFunc(activationSpellings, func(s activationSpelling) bool { return s.activation == a.Name })
-	if a.Custom != nil {
-		e.err = unspellable("the activation %q is custom", a.Name)
-		return x
-	} else if i < 0 { // not a.Name itself, which might be an operator's
-		e.nodes = append(e.nodes, exportedNode{operator: "UnknownActivation", inputs: []string{x}, outputs: []string{e.fresh("t")}})
-		return e.nodes[len(e.nodes)-1].outputs[0]
-	}
-	s := &activationSpellings[i]
-	if s.speltOut.operator != "" && (!e.hasWhole(s) || e.SpeltOut && e.canWrite(s.speltOut)) {
-		return e.write(s.speltOut, x)
-	}
-	y := e.apply(s.operator, x)
-	attributes := &e.nodes[len(e.nodes)-1].attributes
-	if a.HasAlpha() {
-		*attributes = append(*attributes, floatAttribute("alpha", a.Alpha))
-	}
-	if s.approximate != "" {
-		*attributes = append(*attributes, newAttribute("approximate", kindString).text(attributeString, s.approximate))
-	}
-	for _, fixed := range s.attributes {
-		if fixed.value != fixed.byDefault {
-			*attributes = append(*attributes, floatAttribute(fixed.name, float64(fixed.value)))
-		}
-	}
-	return y
-}
-
-func (e *exporter) hasWhole(s *activationSpelling) bool {
-	return s.operator != "" && e.has(s.operator) && (!s.float32Only || e.dataType == dataFloat)
-}
-
-// chooseOpset keeps the encoding's opset, unless an activation of n needs a newer one.
-func (e *exporter) chooseOpset(n spec.Network, declared []int) {
-	newest := *e
-	if len(declared) == 0 {
-		e.Opset = cmp.Or(e.Opset, defaultOpset)
-	} else if newest.Opset = slices.Max(declared); !slices.Contains(declared, e.Opset) {
-		e.Opset = newest.Opset
-	}
-	for i := range activationSpellings {
-		s := &activationSpellings[i]
-		if len(declared) == 0 {
-			newest.Opset = max(e.Opset, firstOpset[s.operator])
-		}
-		// If an old opset also spelt an activation out, one bug in that spelling would seem to be two.
-		unasked := len(declared) > 0 && !e.SpeltOut && newest.hasWhole(s)
-		if e.Opset < newest.Opset && !e.hasWhole(s) && (unasked || !e.canWrite(s.speltOut)) && usesActivation(n, s.activation) {
-			e.Opset = newest.Opset
-		}
-	}
-}
-
-func usesActivation(n spec.Network, name string) bool {
-	if ls, ok := n.(spec.Layers); ok {
-		return slices.ContainsFunc(ls, func(l spec.Layer) bool { return l.Activation.Name == name })
-	}
-	return slices.ContainsFunc(n.Graph().Vertices, func(v spec.Vertex) bool { return v.Activation.Name == name })
 }

@@ -12,6 +12,10 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/ffcheck/internal/engine/spelling"
+	"example.com/ffcheck/reference"
 	"example.com/ffcheck/reference/interval"
 	"example.com/ffcheck/spec"
 )
@@ -21,6 +25,8 @@ type exportJob struct {
 	Model     []byte
 	Precision spec.Precision
 	Inputs    [][]float64
+	// Fed and Fetched are the tensors, whose shapes must be true.
+	Fed, Fetched []spec.ONNXTensor
 
 	source spec.Model
 }
@@ -38,7 +44,14 @@ func newExportJob(t *testing.T, m spec.Model, info spec.Info, inputs [][]float64
 	}
 	info.Precision.RoundRows(inputs)
 	m.Batch = len(inputs)
-	return exportJob{mustExport(t, m, info).Bytes, info.Precision, inputs, m}
+	info.Tensors = true
+	file := mustExport(t, m, info)
+	for _, operator := range wireValues(file.Bytes, modelGraph, graphNode, nodeOpType) {
+		if len(info.Operators) > 0 && !slices.Contains(info.Operators, string(operator)) {
+			t.Fatalf("%+v: %s is not declared", m.Encoding, operator)
+		}
+	}
+	return exportJob{file.Bytes, info.Precision, inputs, file.Inputs, file.Outputs, m}
 }
 
 func runExports(t *testing.T, jobs []exportJob) []exportAnswer {
@@ -73,14 +86,14 @@ func judgeExports(t *testing.T, jobs []exportJob) {
 	outputs, conclusive := 0, 0
 	for i, answer := range runExports(t, jobs) {
 		job := jobs[i]
-		judge, err := interval.New(job.source.Network, interval.Arithmetic{Precision: job.Precision})
+		judge, err := interval.New(job.source.Network, interval.Arithmetic{Precision: job.Precision, Rescaled: spelling.Rescales(job.source.Encoding)})
 		if err != nil || answer.Refused != "" {
-			t.Fatalf("%s: %v %s", listNodes(job.Model), err, answer.Refused)
+			t.Fatalf("%+v: %s: %v %s", job.source.Encoding, listNodes(job.Model), err, answer.Refused)
 		}
 		for row, x := range job.Inputs {
 			for k, want := range judge.Forward(x) {
 				if got, err := strconv.ParseFloat(answer.Outputs[row][k], 64); err != nil || !want.Contains(got) {
-					t.Fatalf("%s, %s, at %v: output %d is %v, want %+v", listNodes(job.Model), job.Precision, x, k, got, want)
+					t.Fatalf("%+v: %s, %s, at %v: output %d is %v, want %+v", job.source.Encoding, listNodes(job.Model), job.Precision, x, k, got, want)
 				}
 				if outputs++; want.Conclusive() {
 					conclusive++
@@ -197,6 +210,82 @@ func TestExportsAreValidAndRight(t *testing.T) {
 		jobs = append(jobs, newExportJob(t, m, info, s.rows(rows, d)))
 	}
 	judgeExports(t, jobs)
+}
+
+// everySpelling draws from the whole table, with that share of the spellings that have no field.
+func (s exportSource) everySpelling(share float64) spec.Encoding {
+	e := s.encoding()
+	for _, other := range spelling.All {
+		if other.Rare && other.Apply != nil && s.Float64() < share {
+			other.Apply(&e)
+		}
+	}
+	e.Mix = s.IntN(2) * s.IntN(spelling.MostMix)
+	return e
+}
+
+// someOperators is every operator, or all that the basic spellings need and about half of the others.
+func (s exportSource) someOperators() []string {
+	sets := exportOperatorSets()
+	set := sets[s.IntN(2)*s.IntN(len(sets))]
+	for operator := range strings.FieldsSeq("BatchNormalization Flatten PRelu Reshape Squeeze Transpose Unsqueeze Where") {
+		if set != nil && s.IntN(2) == 0 {
+			set = append(set, operator)
+		}
+	}
+	return set
+}
+
+func (s exportSource) network() spec.Network {
+	if s.IntN(2) == 0 {
+		return s.layers()
+	}
+	return s.graph()
+}
+
+func TestEverySpellingIsValidAndRight(t *testing.T) {
+	var jobs []exportJob
+	for seed := range uint64(1200) {
+		s := exportSource{rand.New(rand.NewPCG(seed, 1)), nil}
+		info := spec.Info{Precision: []spec.Precision{spec.Float32, spec.Float64}[s.IntN(2)], Operators: s.someOperators()}
+		s.activations = slices.DeleteFunc(runtimeActivations(info.Precision), func(name string) bool { return name == spec.GELU && seed%4 == 0 })
+		m := spec.Model{Network: s.network(), Encoding: s.everySpelling([]float64{0.05, 0.15, 0.4}[seed%3])}
+		if seed%4 == 0 && info.Operators == nil {
+			m.Encoding.Opset = 7 + s.IntN(6)
+		}
+		d, _ := m.Network.Dims()
+		jobs = append(jobs, newExportJob(t, m, info, s.rows(1+s.IntN(3), d)))
+	}
+	judgeExports(t, jobs)
+}
+
+func TestAHeadIsAppliedToEachRow(t *testing.T) {
+	var jobs []exportJob
+	for seed := range uint64(200) {
+		s := exportSource{rand.New(rand.NewPCG(seed, 2)), []string{spec.Identity, spec.Tanh}}
+		m := spec.Model{Network: s.network(), Encoding: s.everySpelling(0.2), Head: []spec.Head{spec.Softmax, spec.LogSoftmax}[seed%2]}
+		m.Encoding.Opset = 7 + s.IntN(10)
+		d, _ := m.Network.Dims()
+		jobs = append(jobs, newExportJob(t, m, spec.Info{Precision: spec.Float32}, s.rows(1+s.IntN(3), d)))
+	}
+	for i, answer := range runExports(t, jobs) {
+		job := jobs[i]
+		if answer.Refused != "" || len(job.Fetched) != 1 {
+			t.Fatalf("%s: %d outputs: %s", listNodes(job.Model), len(job.Fetched), answer.Refused)
+		}
+		for row, x := range job.Inputs {
+			logits, _ := reference.Eval(job.source.Network, x)
+			for k, logit := range logits {
+				want := logit - floats.LogSumExp(logits)
+				if job.source.Head == spec.Softmax {
+					want = math.Exp(want)
+				}
+				if got, _ := strconv.ParseFloat(answer.Outputs[row][k], 64); !(math.Abs(got-want) < 1e-3) {
+					t.Fatalf("%s: got %v, want %v", listNodes(job.Model), got, want)
+				}
+			}
+		}
+	}
 }
 
 func TestExportedActivationsHoldAtEveryMagnitude(t *testing.T) {

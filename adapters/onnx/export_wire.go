@@ -39,11 +39,35 @@ func floatAttribute(name string, x float64) protoMessage {
 	return protowire.AppendFixed32(m, math.Float32bits(float32(x)))
 }
 
-// realTensor holds the rows, one after another.
-func realTensor(dataType int, dims []int, rows ...[]float64) (m protoMessage) {
+func intsAttribute(name string, values []int) protoMessage {
+	m := newAttribute(name, kindInts)
+	for _, n := range values {
+		m = m.integer(attributeInts, n)
+	}
+	return m
+}
+
+func newTensor(dataType int, dims []int) (m protoMessage) {
 	for _, n := range dims {
 		m = m.integer(tensorDims, n)
 	}
+	return m.integer(tensorDataType, dataType)
+}
+
+// realTensor holds the rows, one after another.
+func realTensor(dataType int, dims []int, rows ...[]float64) protoMessage {
+	return newTensor(dataType, dims).bytes(tensorRawData, packed(dataType, rows))
+}
+
+// typedTensor is like realTensor, with the same bytes in the field of their type.
+func typedTensor(dataType int, dims []int, rows ...[]float64) protoMessage {
+	if dataType == dataFloat {
+		return newTensor(dataType, dims).bytes(tensorFloatData, packed(dataType, rows))
+	}
+	return newTensor(dataType, dims).bytes(tensorDoubleData, packed(dataType, rows))
+}
+
+func packed(dataType int, rows [][]float64) []byte {
 	raw := make([]byte, 0, 8*len(rows)*len(rows[0]))
 	for _, row := range rows {
 		for _, x := range row {
@@ -54,26 +78,41 @@ func realTensor(dataType int, dims []int, rows ...[]float64) (m protoMessage) {
 			}
 		}
 	}
-	return m.integer(tensorDataType, dataType).bytes(tensorRawData, raw)
+	return raw
 }
 
-func indexTensor(i int) protoMessage {
-	raw := binary.LittleEndian.AppendUint64(nil, uint64(i))
-	return protoMessage{}.integer(tensorDims, 1).integer(tensorDataType, dataInt64).bytes(tensorRawData, raw)
+func integerTensor(values []int, typed bool) protoMessage {
+	field, add := protowire.Number(tensorRawData), binary.LittleEndian.AppendUint64
+	if typed {
+		field, add = tensorInt64Data, protowire.AppendVarint
+	}
+	var data []byte
+	for _, n := range values {
+		data = add(data, uint64(n))
+	}
+	return newTensor(dataInt64, []int{len(values)}).bytes(field, data)
 }
 
 // matrixInfo declares a value of shape [batch, width].
 func (e *exporter) matrixInfo(name string, batch, width int) protoMessage {
-	rows := protoMessage{}.text(dimensionParam, "batch")
-	if batch > 0 {
-		rows = protoMessage{}.integer(dimensionValue, batch)
+	return e.tensorInfo(name, []int{batch, width})
+}
+
+// tensorInfo declares a value. A size that is not positive is the batch.
+func (e *exporter) tensorInfo(name string, sizes []int) protoMessage {
+	var shape protoMessage
+	for _, n := range sizes {
+		if n > 0 {
+			shape = shape.bytes(shapeDim, protoMessage{}.integer(dimensionValue, n))
+		} else {
+			shape = shape.bytes(shapeDim, protoMessage{}.text(dimensionParam, "batch"))
+		}
 	}
-	shape := protoMessage{}.bytes(shapeDim, rows).bytes(shapeDim, protoMessage{}.integer(dimensionValue, width))
 	tensor := protoMessage{}.integer(typeTensorElemType, e.dataType).bytes(typeTensorShape, shape)
 	return protoMessage{}.text(valueInfoName, name).bytes(valueInfoType, protoMessage{}.bytes(typeTensor, tensor))
 }
 
-func (e *exporter) model(batch, d, r int) []byte {
+func (e *exporter) model() []byte {
 	var graph, node protoMessage
 	for i, n := range e.nodes {
 		node = node[:0].text(nodeInput, n.inputs...).text(nodeOutput, n.outputs...).
@@ -87,7 +126,15 @@ func (e *exporter) model(batch, d, r int) []byte {
 	for _, tensor := range e.initializers {
 		graph = graph.bytes(graphInitializer, tensor)
 	}
-	graph = graph.bytes(graphInput, e.matrixInfo(exportedInput, batch, d)).bytes(graphOutput, e.matrixInfo(exportedOutput, batch, r))
+	for _, input := range e.inputs {
+		graph = graph.bytes(graphInput, e.tensorInfo(input.Name, input.Shape))
+	}
+	for _, initializer := range e.listed {
+		graph = graph.bytes(graphInput, initializer)
+	}
+	for _, output := range e.outputs {
+		graph = graph.bytes(graphOutput, e.tensorInfo(output.Name, output.Shape))
+	}
 	return protoMessage{}.integer(modelIRVersion, irVersionFor(e.Opset)).text(modelProducerName, "ffcheck").
 		bytes(modelOpsetImport, protoMessage{}.text(opsetDomain, "").integer(opsetVersion, e.Opset)).bytes(modelGraph, graph)
 }

@@ -22,17 +22,21 @@ func either(ways ...formula) formula { return formula{operator: isEither, operan
 
 func op(operator string, operands ...formula) formula {
 	f := formula{operator: operator, operands: operands}
-	if slices.Contains([]string{"Add", "Mul", "Max", "Min"}, operator) {
+	if commutes(operator) {
 		return either(f, formula{operator: operator, operands: []formula{operands[1], operands[0]}})
 	}
 	return f
 }
 
+func commutes(operator string) bool {
+	return slices.Contains([]string{"Add", "Mul", "Max", "Min"}, operator)
+}
+
 func (e *exporter) canWrite(f formula) bool {
 	switch f.operator {
-	case "", isAlpha:
+	case "":
 		return false
-	case isArgument, isNumber:
+	case isArgument, isAlpha, isNumber:
 		return true
 	case isEither:
 		return slices.ContainsFunc(f.operands, e.canWrite)
@@ -40,19 +44,21 @@ func (e *exporter) canWrite(f formula) bool {
 	return e.has(f.operator) && !slices.ContainsFunc(f.operands, func(operand formula) bool { return !e.canWrite(operand) })
 }
 
-// write adds the nodes of f at the argument x.
-func (e *exporter) write(f formula, x string) string {
+// write adds the nodes of f at the argument x, which has an alpha for each neuron.
+func (e *exporter) write(f formula, x string, alphas []float64) string {
 	switch f.operator {
 	case isArgument:
 		return x
+	case isAlpha:
+		return e.perNeuron("a", alphas...)
 	case isNumber:
 		return e.scalar(f.number)
 	case isEither:
-		return e.write(f.operands[max(slices.IndexFunc(f.operands, e.canWrite), 0)], x)
+		return e.write(f.operands[max(slices.IndexFunc(f.operands, e.canWrite), 0)], x, alphas)
 	}
 	var inputs []string
 	for _, operand := range f.operands {
-		inputs = append(inputs, e.write(operand, x))
+		inputs = append(inputs, e.write(operand, x, alphas))
 	}
 	if f.operator == "Cast" {
 		return e.applyWith(intAttribute("to", e.dataType), "Cast", inputs...)

@@ -160,7 +160,8 @@ func handMade(width int, tensors []protoMessage, nodes ...string) []byte {
 		words := strings.Fields(node)
 		e.nodes = append(e.nodes, exportedNode{operator: words[2], inputs: words[3:], outputs: words[:1]})
 	}
-	return e.model(-1, width, 1)
+	e.inputs, e.outputs = []spec.ONNXTensor{{Name: "x", Shape: []int{-1, width}}}, []spec.ONNXTensor{{Name: "y", Shape: []int{-1, 1}}}
+	return e.model()
 }
 
 func declaredTensor(name string, dataType int, dims ...int) protoMessage {

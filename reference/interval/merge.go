@@ -12,6 +12,7 @@ type chain struct {
 	gain      float64 // the merged weights' total size
 	operands  float64 // what an underflow in a merged weight may be multiplied by
 	roundings int     // on the longest way of a term
+	terms     int     // of the merged sum, at most
 }
 
 const (
@@ -24,13 +25,14 @@ const (
 // merge records v's chain, and returns the rounding that merging or rescaling may add to its sum.
 func (j *Judge) merge(v int) (rounding float64) {
 	u, roundoff := &j.units[v], j.roundoff+ownRoundoff
-	c, weights := chain{reach: math.Abs(u.bias)}, 0.0
+	c, weights, largest := chain{reach: math.Abs(u.bias)}, 0.0, 0.0
 	for i, w := range u.weights {
 		size, source, w := j.values[u.sources[i]].size(), j.chains[u.sources[i]], math.Abs(w)
 		c.reach += w * max(size, source.reach)
 		c.gain += w * max(1, source.gain)
 		c.operands += size + max(1, w)*source.operands
-		c.roundings, weights = max(c.roundings, source.roundings), weights+w
+		c.terms = min(c.terms+max(1, source.terms), v)
+		c.roundings, weights, largest = max(c.roundings, source.roundings), weights+w, max(largest, size)
 	}
 	rewritten, scale := c.roundings > 0 || j.rescaled, 1.0
 	if c.roundings += len(u.weights) + 2; j.rescaled {
@@ -39,11 +41,15 @@ func (j *Judge) merge(v int) (rounding float64) {
 	if j.chains[v] = (chain{}); u.activation.custom == nil && u.activation.Name == spec.Identity {
 		j.chains[v] = c
 	}
+	// The merged sum may be far longer than any of those that it replaces.
+	roundings := c.roundings + c.terms - len(u.weights)
 	switch {
 	case !rewritten:
 		return 0
-	case !(scale*scale*max(c.reach, c.gain) < j.big && float64(c.roundings)*roundoff < 0.5):
+	case !(scale*scale*max(c.reach, c.gain) < j.big && float64(roundings)*roundoff < 0.5):
+		return math.Inf(1)
+	case j.rescaled && !(scale*largest < j.big): // a source is scaled, however small its weight
 		return math.Inf(1)
 	}
-	return scale * (gamma(c.roundings, roundoff)*c.reach + float64(c.roundings)*j.underflow*(1+c.operands))
+	return scale * (gamma(roundings, roundoff)*c.reach + float64(roundings)*j.underflow*(1+c.operands))
 }

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 import os
 import sys
 from typing import Any
@@ -23,11 +24,24 @@ def run(job: dict[str, Any]) -> dict[str, Any]:
         return {}
     options = ort.SessionOptions()
     options.intra_op_num_threads = 1
+    options.log_severity_level = 4
     # It is the file that is under test, not the optimiser.
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
-    session = ort.InferenceSession(model, options)
-    y = session.run(["y"], {"x": np.array(job["Inputs"], job["Precision"])})[0]
-    return {"Outputs": [[repr(x) for x in row] for row in y.tolist()]}
+    rows, feed, start = np.array(job["Inputs"], job["Precision"]), {}, 0
+    for tensor in job["Fed"]:
+        size = abs(math.prod(tensor["shape"]))
+        width = size if -1 in tensor["shape"] else size // len(rows)
+        feed[tensor["name"]] = rows[:, start : start + width].reshape(tensor["shape"])
+        start += width
+    try:
+        outputs = ort.InferenceSession(model, options).run([tensor["name"] for tensor in job["Fetched"]], feed)
+    except Exception as error:
+        return {"Refused": str(error)}
+    for tensor, y in zip(job["Fetched"], outputs, strict=True):
+        if list(y.shape) != [len(rows) if n == -1 else n for n in tensor["shape"]]:
+            return {"Refused": f"{tensor} has the shape {y.shape}"}
+    joined = np.hstack([y.reshape(len(rows), -1) for y in outputs])
+    return {"Outputs": [[repr(x) for x in row] for row in joined.tolist()]}
 
 
 json.dump([run(job) for job in json.load(sys.stdin)], sys.stdout)

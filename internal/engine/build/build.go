@@ -12,7 +12,6 @@ import (
 
 	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/choice"
-	"example.com/ffcheck/internal/engine/spelling"
 	"example.com/ffcheck/spec"
 )
 
@@ -31,6 +30,8 @@ type Builder struct {
 	weights, biases, inputs style
 	// rescaling, if set, is the most powers of two by which an input is rescaled.
 	rescaling int
+	// respell, if set, changes the encoding that is drawn to one that the case is made for.
+	respell func(*spec.Encoding)
 }
 
 // ErrUnsuitable is for an attempt whose result does not have what its property needs.
@@ -97,15 +98,3 @@ func (b *Builder) Batch(n int) int { return min(n, cmp.Or(b.Info.Limits.Batch, m
 
 // SmallBatch draws the size of an everyday batch.
 func (b *Builder) SmallBatch() int { return b.Batch(b.Size(1, choice.Pick(b.Source, 1, 3, 4, 4, 9))) }
-
-// Encoding draws a spelling for ONNX, if the evaluator takes that form.
-func (b *Builder) Encoding() (e spec.Encoding) {
-	if !slices.Contains(b.Info.Forms, spec.FormONNX) {
-		return e
-	}
-	share := choice.Pick(b.Source, 0.15, 0.4, 0.5)
-	for _, s := range spelling.All {
-		s.Draw(&e, b.Source, b.Info, share)
-	}
-	return e
-}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"example.com/ffcheck/internal/engine/edit"
-	"example.com/ffcheck/internal/engine/spelling"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/spec"
 )
@@ -90,11 +89,7 @@ func (s *shrinker) batches(chosen func(call int) bool, lead int) {
 
 // presentation takes out choices that do not change the function.
 func (s *shrinker) presentation() {
-	for _, choice := range spelling.All {
-		c := s.current()
-		choice.Simplify(&c.Encoding)
-		s.try(c)
-	}
+	s.spellings()
 	s.edit(func(n *edit.Net) {
 		if n.Form == spec.FormMLP {
 			n.Form = spec.FormLayers

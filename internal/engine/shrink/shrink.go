@@ -44,6 +44,9 @@ func (s *shrinker) round() {
 	s.selected, s.lead = edit.Every, 0
 	s.calls()
 	s.rows()
+	if s.current().Encoding.Mix != 0 { // under it, dropping a node respells those after it
+		s.spellings()
+	}
 	s.isolateNeuron()
 	s.eachNetwork(func() {
 		s.simplifyAllAtOnce()
@@ -111,13 +114,13 @@ func (s *shrinker) edit(change func(*edit.Net)) bool {
 	return !s.stop() && s.try(s.edited(s.current(), change))
 }
 
-// reshape is like edit, for a change that may hide the fault behind the old numbers. When thorough, it tries others.
+// reshape is like edit, for a change that may hide the fault behind the old numbers or the old Mix. When thorough, it tries others.
 func (s *shrinker) reshape(change func(*edit.Net)) bool {
 	if s.stop() {
 		return false
 	}
 	c := s.edited(s.current(), change)
-	return s.try(c) || s.thorough && s.refill(c)
+	return s.try(c) || s.thorough && (s.remix(c) || s.refill(c))
 }
 
 func (s *shrinker) refill(c spec.Case) bool {

@@ -1,43 +1,37 @@
-package spelling
+package spelling_test
 
 import (
-	"bytes"
+	"os"
 	"reflect"
+	"slices"
+	"strings"
 	"testing"
 
-	"example.com/ffcheck/adapters/onnx"
 	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/spelling"
 	"example.com/ffcheck/spec"
 )
 
-// Each field of an encoding must be drawn and simplified by exactly one spelling, and change what the exporter writes.
-func TestEveryFieldIsOneSpellingThatShows(t *testing.T) {
-	g := spec.Layers{{Weights: [][]float64{{1, 2}, {3, 4}}, Biases: []float64{5, 5}, Activation: spec.Named(spec.SiLU)}}.Graph()
-	info := spec.Info{Opsets: []int{13, 24}}
-	export := func(e spec.Encoding) []byte {
-		file, err := onnx.Export(spec.Model{Network: g, Encoding: e, Batch: 2}, info)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return file.Bytes
+// That each changes what the exporter writes is counted in package props, over a default run.
+func TestEverySpellingIsDrawnAndTakenOutByItself(t *testing.T) {
+	info := spec.Info{Opsets: []int{13, 24}, Tensors: true}
+	manual, err := os.ReadFile("../../../docs/onnx.md")
+	if err != nil {
+		t.Fatal(err)
 	}
-	owners := map[string][]string{}
-	for _, s := range All {
+	owners := map[string]int{}
+	for _, s := range spelling.All {
 		var e spec.Encoding
-		for i := 0; i < 100 && bytes.Equal(export(e), export(spec.Encoding{})); i++ {
-			e = spec.Encoding{SpeltOut: s.Name == "opset"} // or else the newest opset is kept, for its Swish
-			plain := export(e)
-			if s.Draw(&e, choice.Seeded(0, "", i), info, 0.5); bytes.Equal(export(e), plain) {
-				e = spec.Encoding{}
-			}
+		for i := 0; i < 100 && !s.In(e); i++ {
+			s.Draw(&e, choice.Seeded(0, "", i), info, 0.5)
 		}
 		simpler := e
-		if s.Simplify(&simpler); s.Text == "" || !s.In(e) || s.In(simpler) || bytes.Equal(export(e), export(simpler)) {
-			t.Errorf("%s: it was drawn as %+v and simplified to %+v, which must be written differently", s.Name, e, simpler)
+		if s.Simplify(&simpler); s.Text == "" || !s.In(e) || s.In(simpler) {
+			t.Errorf("%s: it was drawn as %+v and simplified to %+v", s.Name, e, simpler)
 		}
 		for field, value := range reflect.ValueOf(e).Fields() {
 			if !value.Equal(reflect.ValueOf(simpler).FieldByIndex(field.Index)) {
-				owners[field.Name] = append(owners[field.Name], s.Name)
+				owners[field.Name]++
 			}
 		}
 		if s.AbsenceName != "" {
@@ -45,10 +39,45 @@ func TestEveryFieldIsOneSpellingThatShows(t *testing.T) {
 				t.Errorf("%s cannot be put back", s.Name)
 			}
 		}
+		if err := spelling.Check(e); err != nil || e.More != "" && !strings.Contains(string(manual), "`"+s.Name+"`") {
+			t.Errorf("%s is unknown, or is not in the manual: %v", s.Name, err)
+		}
 	}
 	for field := range reflect.TypeFor[spec.Encoding]().Fields() {
-		if len(owners[field.Name]) != 1 {
-			t.Errorf("the field %s belongs to the spellings %v, want one", field.Name, owners[field.Name])
+		if n := owners[field.Name]; n == 0 || n > 1 && field.Name != "More" {
+			t.Errorf("the field %s belongs to %d spellings, want one", field.Name, n)
 		}
+	}
+}
+
+func TestDrawKeepsToItsRoom(t *testing.T) {
+	plain := 0
+	for i := range 2000 {
+		e := spelling.Draw(choice.Seeded(0, "", i), spec.Info{}, spelling.Room{Nodes: i%2 == 0})
+		names := strings.Fields(e.More)
+		if spelling.Rescales(e) || spelling.Rank3.In(e) || i%2 == 1 && spelling.SliceChain.In(e) || len(names) > 4 || !slices.IsSorted(names) {
+			t.Fatalf("got %+v", e)
+		}
+		if e == spelling.Basic(e) {
+			plain++
+		}
+	}
+	if plain < 1000 {
+		t.Errorf("only %d of 2000 encodings are basic", plain)
+	}
+}
+
+func TestMixGivesASpellingToAboutHalfTheNodes(t *testing.T) {
+	both, one := spelling.NewPicker(spec.Encoding{MatMul: true, More: "sub", Mix: 7}), spelling.NewPicker(spec.Encoding{More: "sub", Mix: 7})
+	taken := 0
+	for node := range 1000 {
+		if both.Node, one.Node = node, node; both.Takes(spelling.Sub) != one.Takes(spelling.Sub) || one.Takes(spelling.MatMul) {
+			t.Fatal("one spelling depends on another")
+		} else if one.Takes(spelling.Sub) {
+			taken++
+		}
+	}
+	if taken < 430 || taken > 570 {
+		t.Errorf("%d of 1000 nodes took it", taken)
 	}
 }

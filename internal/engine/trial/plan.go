@@ -262,6 +262,9 @@ func (r *Rules) Fit(c spec.Case) (p *Plan, rounded bool, err error) {
 	if len(c.Inputs) == 0 {
 		return nil, false, errors.New("the case has no inputs")
 	}
+	if err := spelling.Check(c.Encoding); err != nil {
+		return nil, false, err
+	}
 	c = edit.Nets(c, edit.Every, func(n *edit.Net) {
 		wasValid := n.Validate() == nil
 		before := edit.Net{Network: n.Clone(), Rows: edit.CloneRows(n.Rows)}

@@ -21,7 +21,7 @@ import (
 // Unlimited declares every form and activation, and no limit.
 var Unlimited = spec.Info{
 	Forms:     []spec.Form{spec.FormGraph, spec.FormLayers, spec.FormONNX},
-	Precision: spec.Float64, Activations: spec.AllActivationNames(), Concurrent: true,
+	Precision: spec.Float64, Activations: spec.AllActivationNames(), Concurrent: true, Tensors: true,
 }
 
 // Rules returns those of a default run.
@@ -74,7 +74,11 @@ func Any(info spec.Info) *rapid.Generator[*trial.Plan] {
 		}
 		source := choice.Seeded(rapid.Uint64().Draw(t, "spelling"), "", 0)
 		for _, s := range spelling.All {
-			s.Draw(&c.Encoding, source, info, 0.3)
+			if s.Rare {
+				s.Draw(&c.Encoding, source, info, 0.04)
+			} else {
+				s.Draw(&c.Encoding, source, info, 0.3)
+			}
 		}
 		if c.OverwriteArguments = sometimes("overwrite"); sometimes("callers") {
 			c.Callers = 2

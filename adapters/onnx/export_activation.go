@@ -1,0 +1,74 @@
+package onnx
+
+import (
+	"cmp"
+	"slices"
+
+	"example.com/ffcheck/internal/engine/spelling"
+	"example.com/ffcheck/spec"
+)
+
+// activate applies a to x, whose last axis has that width.
+func (e *exporter) activate(a spec.Activation, x string, width int) string {
+	i := slices.IndexFunc(activationSpellings, func(s activationSpelling) bool { return s.activation == a.Name })
+	if a.Custom != nil {
+		e.err = unspellable("the activation %q is custom", a.Name)
+		return x
+	} else if i < 0 { // not a.Name itself, which might be an operator's
+		e.nodes = append(e.nodes, exportedNode{operator: "UnknownActivation", inputs: []string{x}, outputs: []string{e.fresh("t")}})
+		return e.nodes[len(e.nodes)-1].outputs[0]
+	}
+	s, alpha := &activationSpellings[i], float64(float32(a.Alpha))
+	for _, other := range s.otherwise {
+		if e.Takes(other.spelling) && e.canWrite(other.formula) {
+			return e.write(other.formula, x, slices.Repeat([]float64{alpha}, width))
+		}
+	}
+	if s.speltOut.operator != "" && (!e.hasWhole(s) || e.Takes(spelling.SpeltOut) && e.canWrite(s.speltOut)) {
+		return e.write(s.speltOut, x, nil)
+	}
+	var attributes []protoMessage
+	if a.HasAlpha() {
+		attributes = append(attributes, e.unlessOmitted(float32(alpha) == s.defaultAlpha, floatAttribute("alpha", alpha)))
+	}
+	if s.operator == "Gelu" {
+		approximate := newAttribute("approximate", kindString).text(attributeString, cmp.Or(s.approximate, "none"))
+		attributes = append(attributes, e.unlessDefault(s.approximate == "", approximate))
+	}
+	for _, fixed := range s.attributes {
+		attributes = append(attributes, e.unlessDefault(fixed.value == fixed.byDefault, floatAttribute(fixed.name, float64(fixed.value))))
+	}
+	return e.node(s.operator, []string{x}, attributes...)
+}
+
+func (e *exporter) hasWhole(s *activationSpelling) bool {
+	return s.operator != "" && e.has(s.operator) && (!s.float32Only || e.dataType == dataFloat)
+}
+
+// chooseOpset keeps the encoding's opset, unless an activation of n needs a newer one.
+func (e *exporter) chooseOpset(n spec.Network, declared []int) {
+	newest := *e
+	if len(declared) == 0 {
+		e.Opset = cmp.Or(e.Opset, defaultOpset)
+	} else if newest.Opset = slices.Max(declared); !slices.Contains(declared, e.Opset) {
+		e.Opset = newest.Opset
+	}
+	for i := range activationSpellings {
+		s := &activationSpellings[i]
+		if len(declared) == 0 {
+			newest.Opset = max(e.Opset, firstOpset[s.operator])
+		}
+		// If an old opset also spelt an activation out, one bug in that spelling would seem to be two.
+		unasked := len(declared) > 0 && !e.SpeltOut && newest.hasWhole(s)
+		if e.Opset < newest.Opset && !e.hasWhole(s) && (unasked || !e.canWrite(s.speltOut)) && usesActivation(n, s.activation) {
+			e.Opset = newest.Opset
+		}
+	}
+}
+
+func usesActivation(n spec.Network, name string) bool {
+	if ls, ok := n.(spec.Layers); ok {
+		return slices.ContainsFunc(ls, func(l spec.Layer) bool { return l.Activation.Name == name })
+	}
+	return slices.ContainsFunc(n.Graph().Vertices, func(v spec.Vertex) bool { return v.Activation.Name == name })
+}
