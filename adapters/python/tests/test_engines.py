@@ -1,6 +1,7 @@
 """The installed command, on the engines whose libraries install quickly. `make scoreboard` checks them all."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -30,6 +31,20 @@ def ffcheck(line: str, status: int = 0) -> str:
 )
 def test_values_are_right(engine: str, without: str) -> None:
     ffcheck(f"check --evaluator {engine} --run value --cases 20 --max-width 64 --max-depth 16 {without}")
+
+
+def test_an_optimiser_is_run_and_then_judged(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    (tmp_path / "onnxslim-0.dist-info").mkdir()
+    (tmp_path / "onnxslim-0.dist-info" / "METADATA").write_text("Name: onnxslim\nVersion: 0\n")
+    (tmp_path / "onnxslim.py").write_text("""
+def slim(model):
+    for node in model.graph.node:
+        node.op_type = node.op_type.replace("Tanh", "Sigmoid")
+    return model""")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    check = "check --evaluator onnxslim --cases 3 --jobs 1 --shrink-time 1s --run value/activation/"
+    ffcheck(check + "relu")
+    assert "tanh-wrong-value" in ffcheck(check + "tanh", 1)
 
 
 def test_a_real_finding_replays() -> None:

@@ -132,6 +132,12 @@ func (e entry) declaration() string {
 	if errors, _ := json.Marshal(info.ActivationError); len(info.ActivationError) > 0 {
 		text += "; declared errors " + string(errors)
 	}
+	if ulps, _ := json.Marshal(info.ActivationULPs); len(info.ActivationULPs) > 0 {
+		text += "; promised ulps " + string(ulps)
+	}
+	if info.Folds {
+		text += "; may fold"
+	}
 	if e.results.Settings != "" {
 		text += "; run with " + e.results.Settings
 	}
