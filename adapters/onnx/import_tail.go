@@ -24,7 +24,7 @@ type Tail struct {
 	File func(spec.Info) (*spec.ONNXFile, error)
 }
 
-var headOperators = map[string]spec.Head{"Softmax": spec.Softmax, "LogSoftmax": spec.LogSoftmax}
+var headsByOperator = map[string]spec.Head{headOperators[spec.Softmax]: spec.Softmax, headOperators[spec.LogSoftmax]: spec.LogSoftmax}
 
 // tails returns one for each operator that a tail's values come from, probabilities first.
 func (im *importer) tails(s *sender, results []named) (tails []Tail) {
@@ -84,7 +84,7 @@ func (im *importer) stagesOf(chain []*nodeProto, logits sentOutput) (stages []st
 	defer func() { im.node = nil }()
 	current, open := stage{end: logits}, true
 	for _, im.node = range chain {
-		head, isHead := headOperators[im.node.operator]
+		head, isHead := headsByOperator[im.node.operator]
 		if !isHead && im.node.operator != "ArgMax" {
 			if open = open && im.extend(&current); open && len(stages) > 0 {
 				stages[len(stages)-1] = current

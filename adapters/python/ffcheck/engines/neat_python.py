@@ -79,7 +79,7 @@ def load(model: Model, request: Message) -> Loaded:
     if (len(genome.nodes), len(genome.connections)) != (len(neurons), len(graph["edges"])):
         raise Unsupported("a genome cannot hold the same gene twice")
     network = neat.nn.FeedForwardNetwork.create(genome, SimpleNamespace(genome_config=config))
-    return Loaded(list, lambda rows: [network.activate(row) for row in rows], list)
+    return Loaded(list, lambda rows: [network.activate(row) for row in rows], lambda outputs, _: list(outputs))
 
 
 def version() -> str:
@@ -96,8 +96,6 @@ def main(precision: str) -> None:
         "forms": ["graph"],
         "precision": precision,
         "activations": ["identity", "relu", *STANDARD],
-        # Loading scans every edge for every vertex, once per level of depth.
-        "limits": {"parameters": 3000, "depth": 130},
         "threads": 1,
     }
     Harness(hello, load, lambda error: type(error) in (RuntimeError, AssertionError, InvalidActivationFunction)).serve()
