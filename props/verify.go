@@ -92,7 +92,8 @@ func (v *verification) judgeRows(ctx context.Context) error {
 		if v.Progress != nil {
 			v.Progress(v.summary.Rows, len(v.rows), verifyProperty)
 		}
-		p, err := v.modelRules.Plan(v.caseOf(rows, batch))
+		v.summary.Rows += len(rows)
+		p, rows, err := v.plan(rows, batch)
 		if err != nil {
 			return fmt.Errorf("the inputs are outside what the evaluator declares: %w", err)
 		}
@@ -101,7 +102,6 @@ func (v *verification) judgeRows(ctx context.Context) error {
 			return err
 		}
 		v.add(&property{}, p, outcome, false)
-		v.summary.Rows += len(rows)
 		if v.measure(p, len(rows)); outcome.Failure == nil { // wrong logits would make all that follows them wrong
 			if p, outcome, err = v.judgeTails(ctx, p, len(rows)); err != nil {
 				return err
@@ -119,6 +119,25 @@ func (v *verification) judgeRows(ctx context.Context) error {
 		v.countWrongRows(p, outcome.Answers, len(rows))
 	}
 	return nil
+}
+
+// plan leaves out the rows that may overflow, unless they are all there is: an evaluator may refuse their whole batch.
+func (v *verification) plan(rows [][]float64, batch int) (p *trial.Plan, sent [][]float64, err error) {
+	if p, err = v.modelRules.Plan(v.caseOf(rows, batch)); err != nil {
+		return nil, nil, err
+	}
+	wanted := p.Wanted()
+	for i, row := range rows {
+		if wanted[i][0].Bounded() {
+			sent = append(sent, row)
+		}
+	}
+	if len(sent) == 0 || len(sent) == len(rows) {
+		return p, rows, nil
+	}
+	v.outputs.Unjudged += int64((len(rows) - len(sent)) * len(wanted[0]))
+	p, err = v.modelRules.Plan(v.caseOf(sent, batch))
+	return p, sent, err
 }
 
 // caseOf evaluates the rows in batches. A call that has room left goes round to the first rows again.

@@ -300,3 +300,31 @@ func TestVerifyReportsEveryDistinctBug(t *testing.T) {
 		t.Errorf("got %v", r.Findings)
 	}
 }
+
+type smallBatches struct{ spec.Program }
+
+func (p smallBatches) Eval(ctx context.Context, x, y [][]float64) error {
+	if len(x) > 2 {
+		return errors.New("too many rows")
+	}
+	return p.Program.Eval(ctx, x, y)
+}
+
+type refusingBatches struct{ spec.Evaluator }
+
+func (e refusingBatches) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
+	p, err := e.Evaluator.Load(ctx, m)
+	return smallBatches{p}, err
+}
+
+func TestARowThatMayOverflowDoesNotExcuseItsBatch(t *testing.T) {
+	open := func(ctx context.Context) (spec.Evaluator, error) {
+		e, err := reference.Open(ctx)
+		return refusingBatches{e}, err
+	}
+	network := spec.Layers{{Weights: [][]float64{{1}}, Biases: []float64{0}, Activation: spec.Named(spec.Tanh)}}
+	r, err := props.Config{}.Verify(t.Context(), open, props.Model{Network: network, Inputs: [][]float64{{1}, {math.MaxFloat64}, {2}, {3}}})
+	if err != nil || r.ExitStatus() != 1 || r.Properties[0].Outputs.Unjudged != 1 {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}
