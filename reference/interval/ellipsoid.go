@@ -221,21 +221,3 @@ func (e *ellipsoid) setAxes(axes []axis) {
 		e.axes = append(e.axes, axis{vertex: a.vertex, size: math.Sqrt(e.q[i*len(axes)+i])})
 	}
 }
-
-// combine sets sum to a weighted sum of the first columns of a matrix's rows. Taking four rows at once saves stores.
-func combine(sum []float64, terms []term, matrix []float64, stride int) {
-	clear(sum)
-	row := func(t term) []float64 { return matrix[t.axis*stride:][:len(sum)] }
-	for ; len(terms) >= 4; terms = terms[4:] {
-		a, b, c, d := row(terms[0]), row(terms[1]), row(terms[2]), row(terms[3])
-		wa, wb, wc, wd := terms[0].weight, terms[1].weight, terms[2].weight, terms[3].weight
-		for i := range sum {
-			sum[i] += (wa*a[i] + wb*b[i]) + (wc*c[i] + wd*d[i])
-		}
-	}
-	for _, t := range terms {
-		for i, x := range row(t) {
-			sum[i] += t.weight * x
-		}
-	}
-}
