@@ -31,6 +31,12 @@ type Info struct {
 	Precision   Precision `json:"precision"`
 	Activations []string  `json:"activations"`
 	Limits      Limits    `json:"limits,omitzero"`
+	// Accumulator is the format of a narrow float's products and partial sums: "same", the default, or "float32".
+	Accumulator string `json:"accumulator,omitempty"`
+	// Rounding is "nearest", the default, with any rule for ties; "down"; or "zero".
+	Rounding string `json:"rounding,omitempty"`
+	// PerChannel says that a quantised layer may have a weight scale for each neuron.
+	PerChannel bool `json:"per_channel,omitempty"`
 	// OneActivation says that all of a network's neurons must share one activation.
 	// The outputs of an MLP keep the identity.
 	OneActivation bool `json:"one_activation,omitempty"`
@@ -86,8 +92,8 @@ func (info Info) Validate() error {
 			return fmt.Errorf("forms: %q is not one of %v", f, forms)
 		}
 	}
-	if _, err := arithmetic.Parse(info.Precision); err != nil || info.Precision == "" {
-		return fmt.Errorf("precision: %q is neither %s", info.Precision, strings.Join(arithmetic.Names(), " nor "))
+	if err := info.validateArithmetic(); err != nil {
+		return err
 	}
 	if len(info.Activations) == 0 && !slices.Contains(info.Forms, FormMLP) {
 		return errors.New("activations: want at least one")
@@ -119,6 +125,22 @@ func (info Info) Validate() error {
 		}
 	}
 	return info.Limits.validate()
+}
+
+func (info Info) validateArithmetic() error {
+	if info.Precision == "" {
+		return fmt.Errorf("precision: want one of %s", strings.Join(arithmetic.Names(), ", "))
+	}
+	m, err := arithmetic.NewMachine(string(info.Precision), info.Accumulator, info.Rounding)
+	switch {
+	case err != nil:
+		return err
+	case info.PerChannel && m.Kind != arithmetic.Integer:
+		return fmt.Errorf("per_channel: %s has no scales: it is for int8 and uint8", m.Name)
+	case len(info.ActivationULPs) > 0 && !m.IsFloat():
+		return fmt.Errorf("activation_ulps: %s has no relative accuracy: declare activation_error", m.Name)
+	}
+	return nil
 }
 
 func (l Limits) validate() error {

@@ -55,13 +55,19 @@ func setTheta(n Network, values []float64) error {
 	return nil
 }
 
-// Precision is the arithmetic that an evaluator declares.
+// Precision is the narrowest format that an evaluator's values or operands pass through.
+// Beside the named ones, "qM.N" is two's complement with M bits before the point, the sign among them, and N after.
 type Precision string
 
 // The precisions.
 const (
 	Float64 Precision = "float64"
 	Float32 Precision = "float32"
+	TF32 Precision = "tf32"
+	Float16 Precision = "float16"
+	BFloat16 Precision = "bfloat16"
+	Int8 Precision = "int8"
+	Uint8 Precision = "uint8"
 )
 
 // Round returns the nearest number that p can represent. An unknown precision leaves x as it is.

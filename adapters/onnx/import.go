@@ -116,7 +116,7 @@ func (im *importer) run(oneRow bool) *Imported {
 		outputs, names = append(outputs, r.vertices...), append(names, r.name)
 	}
 	m := &Imported{Network: im.network(outputs)}
-	for _, format := range arithmetic.All { // the narrowest comes last
+	for _, format := range arithmetic.Floats { // the narrowest comes last
 		if p := spec.Precision(format.Name); im.computesIn[dataTypes[p]] {
 			m.Precision, m.Widest = p, cmp.Or(m.Widest, p)
 		}

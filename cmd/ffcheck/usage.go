@@ -80,14 +80,15 @@ type precisionFlag spec.Precision
 
 func addPrecisionFlag(cmd *cobra.Command, initial spec.Precision, usage string) *precisionFlag {
 	p := precisionFlag(initial)
-	cmd.Flags().Var(&p, "precision", fmt.Sprintf(usage, strings.Join(arithmetic.Names(), " or ")))
+	cmd.Flags().Var(&p, "precision", fmt.Sprintf(usage, strings.Join(arithmetic.Names(), ", ")))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("precision", cobra.FixedCompletions(arithmetic.Names(), cobra.ShellCompDirectiveNoFileComp)))
 	return &p
 }
 
 func (p *precisionFlag) Set(text string) error {
-	if text = strings.ToLower(text); !slices.Contains(arithmetic.Names(), text) {
-		return errors.New("want " + strings.Join(arithmetic.Names(), " or "))
+	text = strings.ToLower(text)
+	if _, err := arithmetic.Parse(text); err != nil {
+		return err
 	}
 	*p = precisionFlag(text)
 	return nil

@@ -5,48 +5,87 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-// A Format is a kind of floating-point number. The tests check every field against Round.
+// A Kind is a family of formats, which are judged and generated alike.
+type Kind int
+
+// The kinds.
+const (
+	// Wide floats have bits to spare for a sum of thousands of terms, and Narrow ones do not.
+	Wide Kind = iota + 1
+	Narrow
+	// Fixed is qM.N.
+	Fixed
+	// Integer is the type of a quantised network's values.
+	Integer
+)
+
+// A Format is a kind of number. The tests check every field against Round.
 type Format struct {
 	Name string
-	// Round returns the nearest number of the format.
+	Kind Kind
+	// Round returns the nearest number of the format. Past its ends, a float is infinite, and any other saturates.
 	Round func(x float64) float64
-	// Bits counts the significant bits, and BitSize is the size that package strconv knows it by.
+	// Bits counts the significant bits, and BitSize is the size by which package strconv reads it without loss.
 	Bits, BitSize int
-	// MinExponent and MaxExponent are those of the normal numbers.
+	// MinExponent and MaxExponent are those of the normal numbers, or of the step and the highest bit.
 	MinExponent, MaxExponent int
-	// Underflow bounds what one operation loses to underflow.
+	// Underflow bounds what one floating-point operation loses to underflow.
 	Underflow float64
 }
 
-// The formats. Float64's Underflow is far more than it loses, which keeps the judge clear of slow subnormals.
+// The formats that have a fixed name. Float64's Underflow is far more than it loses, which keeps the judge clear of slow subnormals.
 var (
-	Float64 = &Format{"float64", func(x float64) float64 { return x }, 53, 64, -1022, 1023, 0x1p-500}
-	Float32 = &Format{"float32", func(x float64) float64 { return float64(float32(x)) }, 24, 32, -126, 127, 0x1p-126}
+	Float64  = &Format{"float64", Wide, func(x float64) float64 { return x }, 53, 64, -1022, 1023, 0x1p-500}
+	Float32  = &Format{"float32", Wide, func(x float64) float64 { return float64(float32(x)) }, 24, 32, -126, 127, 0x1p-126}
+	TF32     = narrow("tf32", 11, 127)
+	Float16  = narrow("float16", 11, 15)
+	BFloat16 = narrow("bfloat16", 8, 127)
+	Int8     = &Format{"int8", Integer, onSteps(0, math.MinInt8, math.MaxInt8), 7, 64, 0, 6, 0}
+	Uint8    = &Format{"uint8", Integer, onSteps(0, 0, math.MaxUint8), 8, 64, 0, 7, 0}
 )
 
-// All lists the formats, the widest first.
-var All = []*Format{Float64, Float32}
+// Floats lists the floating-point formats, the widest first.
+var Floats = []*Format{Float64, Float32, TF32, Float16, BFloat16}
 
-// Names returns the names of [All].
+var named = append(slices.Clip(Floats), Int8, Uint8)
+
+func narrow(name string, bits, maxExponent int) *Format {
+	f := &Format{name, Narrow, nil, bits, 32, 1 - maxExponent, maxExponent, math.Ldexp(1, 1-maxExponent)}
+	largest := f.Largest()
+	f.Round = func(x float64) float64 {
+		ulp := f.ULP(x)
+		if x = math.RoundToEven(x/ulp) * ulp; math.Abs(x) > largest {
+			return math.Inf(int(math.Copysign(1, x)))
+		}
+		return x
+	}
+	return f
+}
+
+// Names returns the names of the formats, with the pattern of the fixed-point ones.
 func Names() (names []string) {
-	for _, f := range All {
+	for _, f := range named {
 		names = append(names, f.Name)
 	}
-	return names
+	return append(names, fixedPattern)
 }
 
 // Parse returns the format with that name. No name means float64.
 func Parse[Name ~string](name Name) (*Format, error) {
-	for _, f := range All {
+	for _, f := range named {
 		if f.Name == cmp.Or(string(name), Float64.Name) {
 			return f, nil
 		}
 	}
-	return nil, fmt.Errorf("%q is neither %s", name, strings.Join(Names(), " nor "))
+	if f, err := parseFixed(string(name)); f != nil || err != nil {
+		return f, err
+	}
+	return nil, fmt.Errorf("%.40q is not one of %s", name, strings.Join(Names(), ", "))
 }
 
 // Of is like Parse, for a name that has been validated.
@@ -58,19 +97,30 @@ func Of[Name ~string](name Name) *Format {
 	return f
 }
 
-// Narrowest returns the narrowest format that has at least that many bits, or else the widest.
-func Narrowest(bits int) *Format {
-	narrowest := All[0]
-	for _, f := range All {
-		if f.Bits >= bits {
-			narrowest = f
-		}
+// WithBits returns the format whose range goes with only so many of f's bits: what has few has no more range than float32.
+func (f *Format) WithBits(bits int) *Format {
+	if f == Float64 && bits <= Float32.Bits {
+		return Float32
 	}
-	return narrowest
+	return f
 }
+
+// IsFloat reports whether f is among the [Floats].
+func (f *Format) IsFloat() bool { return f.Kind == Wide || f.Kind == Narrow }
 
 // Largest returns the largest finite number.
 func (f *Format) Largest() float64 { return math.Ldexp(2-math.Ldexp(2, -f.Bits), f.MaxExponent) }
 
-// Text returns the fewest digits that identify x in the format.
+// Holds reports whether x lies within f's range, give or take a rounding.
+func (f *Format) Holds(x float64) bool { return math.Abs(f.Round(x)-x) <= f.ULP(x) }
+
+// ULP returns the distance between the numbers of f around x.
+func (f *Format) ULP(x float64) float64 {
+	if !f.IsFloat() {
+		return math.Ldexp(1, f.MinExponent)
+	}
+	return math.Ldexp(1, min(max(math.Ilogb(x), f.MinExponent), f.MaxExponent)+1-f.Bits)
+}
+
+// Text returns the fewest digits that identify x in the format, or all of them if it is not a wide one: its roundings are large.
 func (f *Format) Text(x float64) string { return strconv.FormatFloat(x, 'g', -1, f.BitSize) }

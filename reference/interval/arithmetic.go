@@ -12,6 +12,8 @@ import (
 type Arithmetic struct {
 	// Precision is float64 if it is empty.
 	Precision spec.Precision
+	// Accumulator and Rounding are as in [spec.Info].
+	Accumulator, Rounding string
 	// ActivationError is the absolute error of each deliberate approximation, as in [spec.Info].
 	ActivationError map[string]float64
 	// Bits, if set, replaces the precision's 24 or 53 significant bits,
@@ -30,7 +32,7 @@ type Arithmetic struct {
 
 // Declared returns the arithmetic that info declares.
 func Declared(info spec.Info) Arithmetic {
-	return Arithmetic{Precision: info.Precision, ActivationError: info.ActivationError, Merges: info.Folds}
+	return Arithmetic{Precision: info.Precision, Accumulator: info.Accumulator, Rounding: info.Rounding, ActivationError: info.ActivationError, Merges: info.Folds}
 }
 
 const (

@@ -19,7 +19,7 @@ func Usual(name string, info spec.Info) spec.Activation {
 // UnusualAlpha reports whether a has an alpha other than its default, at any precision.
 func UnusualAlpha(a spec.Activation) bool {
 	usual := spec.Named(a.Name).Alpha
-	return a.HasAlpha() && !slices.ContainsFunc(arithmetic.All, func(f *arithmetic.Format) bool { return f.Round(usual) == a.Alpha })
+	return a.HasAlpha() && !slices.ContainsFunc(arithmetic.Floats, func(f *arithmetic.Format) bool { return f.Round(usual) == a.Alpha })
 }
 
 // Replaced returns c with to in place of each activation that passes the test.

@@ -114,8 +114,8 @@ func (p *Plan) Edited(c spec.Case) *Plan {
 // WithBits returns p judged as if its numbers had only that many bits, or nil. Zero means those that are declared.
 func (p *Plan) WithBits(bits int) *Plan {
 	rules := *p.Rules
-	if rules.Standard.Bits, rules.Standard.Precision = bits, rules.Info.Precision; bits > 0 { // what has few bits has no more range either
-		rules.Standard.Precision = spec.Precision(arithmetic.Narrowest(min(bits, rules.Format().Bits)).Name)
+	if rules.Standard.Bits, rules.Standard.Precision = bits, rules.Info.Precision; bits > 0 {
+		rules.Standard.Precision = spec.Precision(rules.Format().WithBits(bits).Name)
 	}
 	if coarse, err := rules.Plan(p.Case); err == nil {
 		return coarse

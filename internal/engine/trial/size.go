@@ -59,7 +59,7 @@ func (f *Failure) Within(size float64) bool {
 	rules, c := *f.Plan.Rules, f.Plan.Case
 	rules.Info.Limits.Sum, rules.Standard.Tight = 0, false
 	rules.Standard.Bits, rules.Standard.Folds = max(-math.Ilogb(allowed), fewestBits), true                             // where it folds, no sum is exact
-	rules.Standard.Precision = spec.Precision(arithmetic.Narrowest(min(rules.Standard.Bits, rules.Format().Bits)).Name) // with less range too
+	rules.Standard.Precision = spec.Precision(rules.Format().WithBits(rules.Standard.Bits).Name) // with less range too
 	rules.Standard.ActivationError = map[string]float64{}
 	for _, a := range (&edit.Net{Network: c.Network}).AppendActivations(nil) {
 		errors := rules.Standard.ActivationError

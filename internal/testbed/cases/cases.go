@@ -33,7 +33,7 @@ func Rules(info spec.Info) *trial.Rules {
 func Declaration() *rapid.Generator[spec.Info] {
 	return rapid.Custom(func(t *rapid.T) spec.Info {
 		info := Unlimited
-		info.Precision = spec.Precision(rapid.SampledFrom(arithmetic.Names()).Draw(t, "precision"))
+		info.Precision = rapid.SampledFrom([]spec.Precision{spec.Float64, spec.Float32}).Draw(t, "precision")
 		info.Activations = rapid.SliceOfNDistinct(rapid.SampledFrom(info.Activations), 1, -1, rapid.ID).Draw(t, "activations")
 		info.Forms = rapid.SliceOfNDistinct(rapid.SampledFrom(append([]spec.Form{spec.FormMLP}, info.Forms...)), 1, -1, rapid.ID).Draw(t, "forms")
 		info.Limits = rapid.SampledFrom([]spec.Limits{{}, {Width: 3}, {Depth: 2, Batch: 1}, {MinDepth: 2, WidthMultiple: 2}}).Draw(t, "limits")
