@@ -116,17 +116,21 @@ func (e *exporter) flagAttribute(name string, set bool) protoMessage {
 func (e *exporter) define(name string, compute func() string) {
 	before := len(e.nodes)
 	value := compute()
-	last := len(e.nodes) - 1
-	switch {
-	case last >= before && e.nodes[last].outputs[0] == value:
-		e.nodes[last].outputs[0] = name
-	case e.has("Identity"):
-		e.nodes = append(e.nodes, exportedNode{operator: "Identity", inputs: []string{value}, outputs: []string{name}})
-	default:
-		clear(e.computed) // the copy must be a new node
-		e.apply("Mul", value, e.perNeuron("w", 1))
-		e.nodes[len(e.nodes)-1].outputs[0] = name
+	if last := len(e.nodes) - 1; last < before || e.nodes[last].outputs[0] != value {
+		e.copy(value)
 	}
+	e.nodes[len(e.nodes)-1].outputs[0] = name
+}
+
+// copy adds a node that gives x, and is never a shared one.
+func (e *exporter) copy(x string) {
+	shared := e.computed
+	if e.computed = map[string]int{}; e.has("Identity") {
+		e.apply("Identity", x)
+	} else {
+		e.apply("Mul", x, e.perNeuron("w", 1))
+	}
+	e.computed = shared
 }
 
 // neurons returns the values of a layer, or of one vertex, whose sources are side by side in x.

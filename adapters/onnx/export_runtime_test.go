@@ -248,10 +248,11 @@ func TestEverySpellingIsValidAndRight(t *testing.T) {
 	for seed := range uint64(1200) {
 		s := exportSource{rand.New(rand.NewPCG(seed, 1)), nil}
 		info := spec.Info{Precision: []spec.Precision{spec.Float32, spec.Float64}[s.IntN(2)], Operators: s.someOperators()}
-		s.activations = slices.DeleteFunc(runtimeActivations(info.Precision), func(name string) bool { return name == spec.GELU && seed%4 == 0 })
+		s.activations = runtimeActivations(info.Precision)
 		m := spec.Model{Network: s.network(), Encoding: s.everySpelling([]float64{0.05, 0.15, 0.4}[seed%3])}
 		if seed%4 == 0 && info.Operators == nil {
 			m.Encoding.Opset = 7 + s.IntN(6)
+			info.Opsets = []int{m.Encoding.Opset, 13}
 		}
 		d, _ := m.Network.Dims()
 		jobs = append(jobs, newExportJob(t, m, info, s.rows(1+s.IntN(3), d)))

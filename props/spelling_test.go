@@ -1,0 +1,105 @@
+package props_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"example.com/ffcheck/adapters/onnx"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/engine/spelling"
+	"example.com/ffcheck/props"
+	"example.com/ffcheck/reference"
+	"example.com/ffcheck/spec"
+)
+
+// anONNXEngine computes with the reference, once look has seen the model and its file.
+type anONNXEngine struct {
+	spec.Evaluator
+	look func(m spec.Model, file []byte) error
+}
+
+var onnxInfo = spec.Info{
+	Name: "engine", Forms: []spec.Form{spec.FormONNX}, Precision: spec.Float64, Activations: spec.AllActivationNames(), Tensors: true,
+}
+
+func (e anONNXEngine) open(ctx context.Context) (_ spec.Evaluator, err error) {
+	e.Evaluator, err = reference.Open(ctx)
+	return e, err
+}
+
+func (anONNXEngine) Info() spec.Info { return onnxInfo }
+
+func (e anONNXEngine) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
+	if file, err := onnx.Export(m, onnxInfo); err == nil {
+		if err := e.look(m, file.Bytes); err != nil {
+			return nil, err
+		}
+	}
+	return e.Evaluator.Load(ctx, m)
+}
+
+// A spelling counts as sent only if the file would be another without it.
+func TestADefaultRunSendsEverySpelling(t *testing.T) {
+	const least = 10
+	var mutex sync.Mutex
+	sent := map[string]int{}
+	engine := anONNXEngine{look: func(m spec.Model, file []byte) error {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if m.Network.Validate() != nil && m.Encoding != spelling.Basic(m.Encoding) {
+			t.Errorf("an invalid network has the encoding %+v", m.Encoding)
+		}
+		for _, s := range spelling.All {
+			if without := m; s.In(m.Encoding) && sent[s.Name] < least {
+				s.Simplify(&without.Encoding)
+				if other, err := onnx.Export(without, onnxInfo); err == nil && !bytes.Equal(file, other.Bytes) {
+					sent[s.Name]++
+				}
+			}
+		}
+		return nil
+	}}
+	if r := check(t, props.Config{Skip: []string{"value/large"}}, engine.open); len(r.Findings) > 0 {
+		t.Errorf("got %v", r.Findings)
+	}
+	for _, s := range spelling.All {
+		if sent[s.Name] < least {
+			t.Errorf("%s changed %d files, want %d", s.Name, sent[s.Name], least)
+		}
+	}
+}
+
+func TestAFindingShrinksToTheSpellingsThatItNeeds(t *testing.T) {
+	for _, c := range []struct {
+		operators, needs string
+		want             spec.Encoding
+		vertices         int
+	}{
+		{"Unsqueeze", "squeeze-chain", spec.Encoding{More: "squeeze-chain"}, 2},
+		{"BatchNormalization Tanh MatMul", "tanh matmul norm-after", spec.Encoding{MatMul: true, More: "norm-after"}, 2},
+		{"Gemm MatMul", "matmul mix", spec.Encoding{MatMul: true, Mix: 1}, 3},
+	} {
+		engine := anONNXEngine{look: func(m spec.Model, file []byte) error {
+			lacks := func(operator string) bool { return !bytes.Contains(file, []byte(operator+"_")) } // a node's name
+			if slices.ContainsFunc(strings.Fields(c.operators), lacks) || spelling.NormBefore.In(m.Encoding) {
+				return nil
+			}
+			return errors.New("the planted fault")
+		}}
+		f := only(t, check(t, props.Config{Run: []string{"value/graph", "value/layers"}}, engine.open))
+		got, needs := f.Case.Encoding, []string{}
+		got.Mix = min(got.Mix, 1)
+		for _, need := range f.Needs {
+			needs = append(needs, need.Feature)
+		}
+		unmet := slices.ContainsFunc(strings.Fields(c.needs), func(name string) bool { return !slices.Contains(needs, name) })
+		if vertices, _ := edit.Size(f.Case.Network); got != c.want || vertices != c.vertices || unmet {
+			t.Errorf("%s: got %v", c.operators, f)
+		}
+	}
+}
