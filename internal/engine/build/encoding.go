@@ -47,7 +47,7 @@ func (b *Builder) ForOptimisers(entry int) (Sample, bool) {
 		spellings []*spelling.Spelling
 		shares    bool // its tensors, in every combination
 	}{
-		{b.sideBySide, []*spelling.Spelling{spelling.SharedNodes, spelling.SeveralOutputs, spelling.SpeltOut, spelling.MatMul, spelling.Elementwise}, false},
+		{b.sideBySide, []*spelling.Spelling{spelling.Elementwise, spelling.SharedNodes, spelling.SeveralOutputs, spelling.MatMul, spelling.SpeltOut}, false},
 		{b.nearlyIdle, []*spelling.Spelling{spelling.Elementwise, spelling.ScalarBias, spelling.MatMul}, false},
 		{b.tied, []*spelling.Spelling{spelling.MatMul, spelling.ScaleAfter, spelling.NormAfter, spelling.WeightsTransposed}, true},
 	}
