@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -70,6 +71,32 @@ func TestADefaultRunSendsEverySpelling(t *testing.T) {
 	for _, s := range spelling.All {
 		if sent[s.Name] < least {
 			t.Errorf("%s changed %d files, want %d", s.Name, sent[s.Name], least)
+		}
+	}
+}
+
+func TestEverySeedHasWhatOptimisersRewrite(t *testing.T) {
+	for seed := range uint64(3) {
+		var mutex sync.Mutex
+		seen := map[string]bool{}
+		engine := anONNXEngine{look: func(m spec.Model, file []byte) error {
+			mutex.Lock()
+			defer mutex.Unlock()
+			g, e, count := m.Network.Graph(), m.Encoding, func(operator string) int { return bytes.Count(file, []byte(operator+"_")) }
+			nearOne := func(edge spec.Edge) bool { return edge.Weight != 1 && math.Abs(edge.Weight-1) < 1e-6 }
+			for kind, has := range map[string]bool{
+				"a shared output": len(g.Outputs) == len(onnxInfo.Activations) && spelling.SeveralOutputs.In(e) && e.SpeltOut && count("Sigmoid") == 1,
+				"a scalar near 1": e.Elementwise && e.ScalarBias && slices.ContainsFunc(g.Edges, nearOne),
+				"three branches":  len(g.Inputs) == 1 && len(g.Outputs) == 3 && len(g.Vertices) == 4 && count("MatMul") == 3,
+			} {
+				if has {
+					seen[kind] = true
+				}
+			}
+			return nil
+		}}
+		if check(t, props.Config{Run: []string{"value/graph"}, Cases: 100, Seed: seed}, engine.open); len(seen) != 3 {
+			t.Errorf("seed %d has only %v", seed, seen)
 		}
 	}
 }

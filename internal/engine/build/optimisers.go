@@ -1,0 +1,135 @@
+package build
+
+import (
+	"math"
+	"slices"
+
+	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/spelling"
+	"example.com/ffcheck/spec"
+)
+
+// A rewritable is a network that an optimiser of ONNX rewrites, with the spellings to have and to lack.
+type rewritable struct {
+	build         func(*Builder) Sample
+	with, without []*spelling.Spelling
+}
+
+// rewritables has each network under every combination of the spellings that matter to it.
+// They take turns, since a slow evaluator gets only the first few.
+var rewritables = func() (all []rewritable) {
+	type spellings = []*spelling.Spelling
+	onBranches := spellings{spelling.Elementwise, spelling.Constants, spelling.MatMul}
+	kinds := []struct {
+		build          func(*Builder) Sample
+		always, varied spellings
+	}{
+		{(*Builder).sideBySide, nil, spellings{spelling.Elementwise, spelling.SharedNodes, spelling.SeveralOutputs, spelling.MatMul, spelling.SpeltOut}},
+		{(*Builder).nearlyIdle, nil, spellings{spelling.Elementwise, spelling.ScalarBias, spelling.MatMul}},
+		{(*Builder).tied, spellings{spelling.SharedWeights}, spellings{spelling.MatMul, spelling.ScaleAfter, spelling.NormAfter, spelling.WeightsTransposed}},
+		{branches(2), nil, onBranches}, {branches(3), nil, onBranches}, {branches(4), nil, onBranches},
+	}
+	for combination := range 1 << len(kinds[0].varied) {
+		for _, kind := range kinds {
+			r := rewritable{build: kind.build, with: slices.Clone(kind.always)}
+			for bit, s := range kind.varied {
+				if combination>>bit&1 == 0 {
+					r.with = append(r.with, s)
+				} else {
+					r.without = append(r.without, s)
+				}
+			}
+			if combination < 1<<len(kind.varied) {
+				all = append(all, r)
+			}
+		}
+	}
+	return all
+}()
+
+// ForOptimisers returns one of the cases that hold what an optimiser of ONNX rewrites, and settles its encoding.
+// It reports false past the last, and once the case has not fitted the declaration.
+func (b *Builder) ForOptimisers(entry int) (Sample, bool) {
+	if entry >= len(rewritables) || b.attempt > 0 || len(b.Info.Activations) == 0 || !slices.Contains(b.Info.Forms, spec.FormONNX) {
+		return Sample{}, false
+	}
+	r := rewritables[entry]
+	b.Form, b.inputs = spec.FormONNX, style{scale: choice.Pick(b.Source, 1.0, 2, 4)}
+	b.respell = func(e *spec.Encoding) {
+		*e = spelling.Basic(*e)
+		for _, s := range r.without {
+			s.Simplify(e)
+		}
+		for _, s := range r.with {
+			if s.Declared(b.Info) {
+				s.Apply(e)
+			}
+		}
+	}
+	return r.build(b), true
+}
+
+// branches has so many vertices of one shape read one source, as the projections of attention do.
+func branches(count int) func(*Builder) Sample {
+	return func(b *Builder) Sample {
+		f := &Frame{}
+		source, a := f.addInputs(1), b.activation()
+		for range count {
+			v := f.add(a, source...)
+			f.units[v].weights, f.units[v].bias, f.outputs = []float64{b.fraction()}, b.fraction(), append(f.outputs, v)
+		}
+		return Sample{f.Graph(), b.Rows(b.SmallBatch(), 1)}
+	}
+}
+
+func (b *Builder) fraction() float64 { return b.format.Round(b.Real(-1, 1)) }
+
+// sideBySide has one source feed every activation, so that their spellings have nodes in common, and each is an output.
+func (b *Builder) sideBySide() Sample {
+	f := &Frame{}
+	source := f.addInputs(1)
+	for _, name := range spec.AllActivationNames() { // in which each comes after those that it is spelt with
+		if slices.Contains(b.Info.Activations, name) {
+			f.outputs = append(f.outputs, f.add(b.Usual(name), source...))
+		}
+	}
+	f.allocate()
+	for _, v := range f.outputs {
+		f.units[v].weights[0] = 1
+	}
+	return Sample{f.Graph(), b.Rows(b.Batch(4), 1)}
+}
+
+// nearlyIdle has vertices that miss being a copy, or being zero, by each order of magnitude.
+func (b *Builder) nearlyIdle() Sample {
+	f := &Frame{}
+	source, a := f.addInputs(1), b.passThrough(b.activation())
+	add := func(weight, bias float64) {
+		v := f.add(a, source...)
+		f.units[v].weights, f.units[v].bias, f.outputs = []float64{b.format.Round(weight)}, b.format.Round(bias), append(f.outputs, v)
+	}
+	const steps = 6
+	for step := 1; step <= steps; step++ {
+		slight := b.Sign() * math.Ldexp(b.Real(1, 2), -step*(b.format.Bits-4)/steps)
+		add(1+slight, 0)
+		add(1, slight*slight)
+		add(slight*slight, 0)
+	}
+	return Sample{f.Graph(), append([][]float64{{1}, {0}}, b.Rows(2, 1)...)[:b.Batch(4)]}
+}
+
+// tied has layers with the same numbers, which an optimiser must not change for one of them only.
+func (b *Builder) tied() Sample {
+	width := b.Int(2, 4)
+	numbers := func() (row []float64) {
+		for range width {
+			row = append(row, b.fraction())
+		}
+		return row
+	}
+	l := spec.Layer{Biases: numbers(), Activation: b.activation()}
+	for range width {
+		l.Weights = append(l.Weights, numbers())
+	}
+	return Sample{spec.Layers{l, l}.Clone(), b.Rows(b.SmallBatch(), width)}
+}
