@@ -36,4 +36,3 @@ func (b *Builder) Encoding(c spec.Case, mayRescale bool) spec.Encoding {
 	}
 	return e
 }
-

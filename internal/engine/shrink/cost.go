@@ -72,7 +72,7 @@ func costOf(p *trial.Plan) (c cost) {
 		}
 	}
 	for _, s := range spelling.All {
-		c[presentation] += count(s.In(p.Case.Encoding))
+		c[presentation] += count(s.In(p.Case.Encoding)) * (1 + count(s.Rare)/2)
 	}
 	return c
 }

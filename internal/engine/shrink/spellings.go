@@ -10,8 +10,20 @@ import (
 func (s *shrinker) spellings() {
 	for _, choice := range spelling.All {
 		if c := s.current(); choice.In(c.Encoding) {
-			choice.Simplify(&c.Encoding)
-			s.try(c)
+			if choice.Simplify(&c.Encoding); !s.try(c) && choice.Rare && s.thorough {
+				s.tryCommonSpellings(c)
+			}
+		}
+	}
+}
+
+// tryCommonSpellings is for a rare spelling that was only needed for what it brings with it, as rank 3 brings MatMul.
+func (s *shrinker) tryCommonSpellings(c spec.Case) {
+	for _, common := range spelling.All {
+		if other := c; !common.Rare && common.Apply != nil && !common.In(c.Encoding) {
+			if common.Apply(&other.Encoding); s.try(other) {
+				return
+			}
 		}
 	}
 }
