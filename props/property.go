@@ -33,6 +33,8 @@ type property struct {
 	near  []string
 	// rejects says that its verdict rests on invalid calls, and not on values.
 	rejects bool
+	// sharp says that it lives on exact cases, so that no spelling may widen their intervals.
+	sharp bool
 	// activation is set if its cases are single neurons.
 	activation string
 	// build makes case i. If accepts is set, the result must pass it.
@@ -91,10 +93,9 @@ func (p *property) plan(rules *trial.Rules, source *choice.Source, i int) (plan 
 		if err != nil {
 			return err
 		}
-		c.Property, c.Encoding = p.name, b.Encoding(c, p.activation == "" && p.accepts == nil)
+		c.Property, c.Encoding = p.name, b.Encoding(c, p.activation == "" && !p.sharp)
 		plan, err = rules.Plan(c)
-		// Engines reject and overflow in too many ways under the further spellings, and wider intervals may pass a limit.
-		if basic := spelling.Basic(c.Encoding); basic != c.Encoding && (err != nil || plan.Kinds != trial.Valid) {
+		if basic := spelling.Basic(c.Encoding); basic != c.Encoding && (err != nil || !affordsSpellings(plan)) {
 			c.Encoding = basic
 			plan, err = rules.Plan(c)
 		}
@@ -104,6 +105,24 @@ func (p *property) plan(rules *trial.Rules, source *choice.Source, i int) (plan 
 		return err
 	})
 	return plan, err
+}
+
+// affordsSpellings reports whether p may keep more than the basic spellings: its calls are valid, and rescaling has left most outputs conclusive.
+func affordsSpellings(p *trial.Plan) bool {
+	if p.Kinds != trial.Valid || !spelling.Rescales(p.Case.Encoding) {
+		return p.Kinds == trial.Valid
+	}
+	lead := 0
+	for _, call := range p.Calls {
+		for _, want := range slices.Concat(call.Want...) {
+			if call.Judge.Conclusive(want) {
+				lead++
+			} else {
+				lead--
+			}
+		}
+	}
+	return lead > 0
 }
 
 // whyNot says why the property is not applicable, if it is not.

@@ -108,7 +108,7 @@ func TestAFindingShrinksToTheSpellingsThatItNeeds(t *testing.T) {
 		vertices         int
 	}{
 		{"Unsqueeze", "squeeze-chain", spec.Encoding{More: "squeeze-chain"}, 2},
-		{"BatchNormalization Sin MatMul", "sin matmul norm-after", spec.Encoding{MatMul: true, More: "norm-after"}, 2},
+		{"BatchNormalization Sin MatMul", "sin norm-after", spec.Encoding{MatMul: true, More: "norm-after"}, 2},
 		{"Gemm MatMul", "matmul mix", spec.Encoding{MatMul: true, Mix: 1}, 3},
 	} {
 		engine := anONNXEngine{look: func(m spec.Model, file []byte) error {

@@ -27,10 +27,10 @@ func valueProperties(info spec.Info) (list []*property) {
 		&property{name: "value/graph", cases: 3000, forms: build.GraphForms(info), build: randomGraph, placed: placedGraph},
 		&property{name: "value/layers", cases: 3000, forms: build.LayerForms(info), build: randomLayers, placed: placedLayers},
 		&property{
-			name: "value/exact", cases: 1000, forms: info.Forms, build: exactCase, accepts: (*trial.Plan).Exact,
+			name: "value/exact", cases: 1000, forms: info.Forms, build: exactCase, accepts: (*trial.Plan).Exact, sharp: true,
 			notApplicable: when(len(build.ExactActivations(info)) == 0 && !slices.Contains(info.Forms, spec.FormMLP), "no piecewise-linear activation is declared"),
 		},
-		&property{name: "value/large", cases: len(schedule), forms: info.Forms, build: func(b *build.Builder, i int) (spec.Case, error) {
+		&property{name: "value/large", cases: len(schedule), forms: info.Forms, sharp: true, build: func(b *build.Builder, i int) (spec.Case, error) {
 			c, err := single(b, b.Large(schedule, i))
 			if b.FirstCall > 0 {
 				c.Steps, c.Inputs = []spec.Call{{Inputs: c.Inputs[:b.FirstCall]}}, c.Inputs[b.FirstCall:]

@@ -110,6 +110,9 @@ func TestAnEditLeavesItsCaseAlone(t *testing.T) {
 func TestJoinMakesEveryCallInOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		a, b := cases.Any(cases.Unlimited).Draw(t, "a"), cases.Any(cases.Unlimited).Draw(t, "b")
+		respelt := a.Case
+		respelt.Encoding = b.Case.Encoding // a case has one, which its intervals depend on
+		a, _ = a.With(respelt)
 		joined, err := a.With(edit.Join(a.Case, b.Case))
 		if err != nil {
 			t.Fatal(err)

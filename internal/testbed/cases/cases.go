@@ -20,8 +20,9 @@ import (
 
 // Unlimited declares every form and activation, and no limit.
 var Unlimited = spec.Info{
+	Tensors:   true,
 	Forms:     []spec.Form{spec.FormGraph, spec.FormLayers, spec.FormONNX},
-	Precision: spec.Float64, Activations: spec.AllActivationNames(), Concurrent: true, Tensors: true,
+	Precision: spec.Float64, Activations: spec.AllActivationNames(), Concurrent: true,
 }
 
 // Rules returns those of a default run.
