@@ -33,10 +33,7 @@ def run(job: dict[str, Any]) -> dict[str, Any]:
         width = size if -1 in tensor["shape"] else size // len(rows)
         feed[tensor["name"]] = rows[:, start : start + width].reshape(tensor["shape"])
         start += width
-    try:
-        outputs = ort.InferenceSession(model, options).run([tensor["name"] for tensor in job["Fetched"]], feed)
-    except Exception as error:
-        return {"Refused": str(error)}
+    outputs = ort.InferenceSession(model, options).run([tensor["name"] for tensor in job["Fetched"]], feed)
     for tensor, y in zip(job["Fetched"], outputs, strict=True):
         if list(y.shape) != [len(rows) if n == -1 else n for n in tensor["shape"]]:
             return {"Refused": f"{tensor} has the shape {y.shape}"}
