@@ -15,7 +15,7 @@ ACTIONLINT  := $(TOOLS)/github.com/rhysd/actionlint/cmd/actionlint@v1.7.12/actio
 TEST        := $(GOTESTSUM) --format-hide-empty-pkg --jsonfile .cache/test.json --
 
 .PHONY: run build help test test-race test-v3 test-arm64 test-install test-python test-libraries fuzz fuzz-compare power power-quick power-unseen power-slow power-known \
-	soak speed scale scoreboard bench bench-trust bench-twice models dist lint lint-go lint-python lint-js lint-c lint-rust lint-workflows venv clean
+	soak speed speed-engine scale scoreboard bench bench-trust bench-twice models dist lint lint-go lint-python lint-js lint-c lint-rust lint-workflows venv clean
 
 run: build ## Check the built-in evaluator
 	bin/ffcheck check $(ARGS)
@@ -75,6 +75,9 @@ soak: ## Look for false alarms in 100 million outputs of correct evaluators
 
 speed: build venv ## Compare cases per second with a hand-written test, and time default checks
 	go run ./internal/testbed/cmd/speed -python $(VENV)/bin/python $(ARGS)
+
+speed-engine: build venv ## Time a default check of onnxruntime, beside the first release's
+	internal/testbed/cmd/speed/engine.sh bin/ffcheck $(VENV)/bin/python $(ARGS)
 
 scale: ## Time validating and evaluating very large networks
 	go run ./internal/testbed/cmd/scale $(ARGS)
