@@ -45,7 +45,7 @@ func (s *search) setAside(ctx context.Context, r *run, f failedCase, finding *tr
 	var met []*triage.Finding
 	// The case has had its verdict once it passes, or meets a bug that is the property's own.
 	for p := f.whole; finding != nil && r.distanceTo(finding.Needs()) != onSubject; {
-		if slices.Contains(met, finding) || len(met) == mostFindings || r.end == 0 {
+		if finding == s.tracker.CoarserFinding() || slices.Contains(met, finding) || len(met) == mostFindings || r.end == 0 {
 			return nil
 		}
 		if met, p = append(met, finding), r.withoutOneOf(p, finding.Needs()); p == nil {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/feature"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/internal/files/results"
@@ -44,6 +45,10 @@ type search struct {
 	deadline time.Time
 	// refused has the forms that were tried with valid networks, and whether all those were rejected.
 	refused map[spec.Form]bool
+	// fit is the coarser arithmetic that was found, once one was sought, and heldTo is set once the cases are made for it.
+	sought bool
+	fit    *fit
+	heldTo *arithmetic.Machine
 }
 
 type worker struct {
@@ -89,6 +94,7 @@ func (c Config) startSearch(ctx context.Context, open spec.Factory) (*search, er
 	for len(s.workers) < c.Jobs {
 		s.workers = append(s.workers, &worker{runner: &trial.Runner{Open: open, Timeout: session.Timeout}})
 	}
+	s.tracker.Coarser = s.holdToCoarser
 	s.addRuns()
 	return s, nil
 }
@@ -114,7 +120,7 @@ func (s *search) addRuns() {
 	}
 }
 
-func (s *session) admitKnown(ctx context.Context) error {
+func (s *search) admitKnown(ctx context.Context) error {
 	for i, known := range s.Known {
 		stale, err := s.tracker.AddKnown(ctx, s.replayRules(), known)
 		if err != nil {
@@ -124,6 +130,7 @@ func (s *session) admitKnown(ctx context.Context) error {
 			s.results.Stale = append(s.results.Stale, known.Label(i))
 		}
 	}
+	s.admitCoarser(ctx)
 	return nil
 }
 

@@ -93,6 +93,7 @@ func (p *property) plan(rules *trial.Rules, source *choice.Source, i int) (plan 
 		if err != nil {
 			return err
 		}
+		c = b.Representable(c)
 		c.Property, c.Encoding = p.name, b.Encoding(c, p.activation == "" && !p.sharp)
 		plan, err = rules.Plan(c)
 		if basic := spelling.Basic(c.Encoding); basic != c.Encoding && (err != nil || !affordsSpellings(plan)) {

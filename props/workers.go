@@ -144,13 +144,13 @@ func (s *search) try(ctx context.Context, w *worker, r *run, i int, t *tally) (*
 
 // prepare makes case i, and takes out of it what is left out or keeps ending the evaluator. Each step that fails gives nil.
 func (s *search) prepare(r *run, source *choice.Source, i int) (whole, p *trial.Plan) {
-	start := *source
-	whole, err := r.plan(r.rules, source, i)
+	start, rules := *source, r.rules
+	whole, err := r.plan(rules, source, i)
 	if err != nil {
 		return nil, nil
 	}
 	whole.Rebuild = func() spec.Case {
-		again, _ := r.plan(r.rules, new(start), i) // the same choices cannot fail
+		again, _ := r.plan(rules, new(start), i) // the same choices cannot fail
 		return again.Case
 	}
 	if p = stripped(whole, s.without); p != nil && (r.crashes >= crashesBeforeAvoiding || r.hangs >= hangsBeforeAvoiding) {
@@ -164,6 +164,10 @@ func (s *search) prepare(r *run, source *choice.Source, i int) (whole, p *trial.
 
 func (s *search) file(ctx context.Context, r *run, f *trial.Failure) (*triage.Finding, error) {
 	s.tellProgress(r, -1)
+	if f.Symptom == result.WrongValue && s.isOutdated(f.Plan) {
+		s.tracker.CoarserFinding().Count(triage.Strike{Property: r.name, Cases: 1})
+		return s.tracker.CoarserFinding(), nil
+	}
 	finding, err := s.tracker.Add(ctx, f)
 	if finding == nil {
 		return nil, err

@@ -1,6 +1,9 @@
 package arithmetic
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // The values of a declaration's accumulator, beside float32, and of its rounding.
 const (
@@ -43,4 +46,36 @@ func NewMachine(precision, accumulator, rounding string) (Machine, error) {
 		return m, fmt.Errorf("rounding: %.40q is not one of %s, %s, %s", rounding, Nearest, Down, TowardZero)
 	}
 	return m, nil
+}
+
+// Coarser lists the other ways to compute that hold m's answers too, as far as their range goes: the finest first.
+// Those that round to either neighbour are all listed as TowardZero.
+func (m Machine) Coarser() (list []Machine) {
+	formats := []*Format{m.Format}
+	if m.IsFloat() {
+		formats = Floats[slices.Index(Floats, m.Format):]
+	}
+	for _, f := range formats {
+		accumulators := []*Format{f}
+		if f.Kind == Narrow && m.Accumulator.Kind == Wide {
+			accumulators = []*Format{Float32, f}
+		}
+		for _, accumulator := range accumulators {
+			for _, rounding := range []string{Nearest, TowardZero} {
+				same := f == m.Format && accumulator == m.Accumulator && (rounding == Nearest || m.Rounding != Nearest)
+				if !same && f.Kind != Integer && (rounding != Nearest || m.Rounding == Nearest || f != m.Format) {
+					list = append(list, Machine{f, accumulator, rounding})
+				}
+			}
+		}
+	}
+	return list
+}
+
+// AccumulatorName returns the value of the declaration's field, or "" for its default.
+func (m Machine) AccumulatorName() string {
+	if m.Accumulator == m.Format {
+		return ""
+	}
+	return m.Accumulator.Name
 }

@@ -7,8 +7,8 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-// allowance is a curved activation's error, in roundoffs of its scale.
-const allowance = 16
+// The allowances for a curved activation, in roundoffs of its scale. A narrow float's is mostly computed in a wider type.
+const wideAllowance, narrowAllowance = 16, 4
 
 // A function is an activation, built in or custom, looked up once for all the vertices that have it.
 type function struct {
@@ -94,7 +94,7 @@ func (j *Judge) alphaRounding(f *function, sum Interval) float64 {
 	if j.roundoff == ownRoundoff {
 		roundings = 1
 	}
-	return max((roundings*j.roundoff+ownRoundoff)*product, j.tiny)
+	return max((roundings*j.roundoff+ownRoundoff)*product, j.tiny) + j.grain
 }
 
 func (j *Judge) curved(f *function, sum Interval) Interval {
@@ -112,7 +112,7 @@ func (j *Judge) curveRounding(c activation.Curve, sum Interval, size float64) fl
 	if c.ByArgument {
 		size = sum.size()
 	}
-	return allowance * (j.roundoff + ownRoundoff) * max(1, size, c.LeastScale)
+	return j.allowance*(j.roundoff+ownRoundoff)*max(1, size, c.LeastScale) + 2*j.grain
 }
 
 // custom has no derivative to use, but between two points a curve strays from its chord by at most curvature p^2 / 8.
@@ -125,7 +125,7 @@ func (j *Judge) custom(c *spec.Custom, sum Interval) Interval {
 	scale := max(1, math.Abs(m)+spread, c.Slope*sum.size())
 	if c.Curvature > 0 {
 		chord := max(math.Abs(c.Func(s-p)-m), math.Abs(c.Func(s+p)-m))
-		spread = min(spread, chord+c.Curvature*p*p/8+3*allowance*ownRoundoff*scale)
+		spread = min(spread, chord+c.Curvature*p*p/8+3*wideAllowance*ownRoundoff*scale)
 	}
-	return Interval{m, spread + allowance*(j.roundoff+ownRoundoff)*scale}
+	return Interval{m, spread + j.allowance*(j.roundoff+ownRoundoff)*scale + 2*j.grain}
 }

@@ -41,22 +41,41 @@ const (
 	inflate = 1 + 0x1p-30
 )
 
-// format holds the constants of a floating-point format.
+// format holds the constants of a number format, as an evaluator computes with it.
 type format struct {
+	kind      arithmetic.Kind
 	bits      int
 	roundoff  float64
-	minExp    int     // of the smallest normal number
+	directed  bool    // it rounds to either neighbour, and not only to the nearest
+	minExp    int     // of the smallest normal number, or of a fixed-point step
 	tiny      float64 // the smallest normal number
-	big       float64 // an eighth of the largest
+	big       float64 // where a value may overflow: an eighth of the largest float
 	underflow float64 // bounds what one operation loses to underflow
+	grain     float64 // bounds one rounding to fixed point
+	allowance float64 // a curved activation's error, in roundoffs of its scale
 }
 
-// newFormat keeps only that many of the format's bits, if bits is set.
-func newFormat(f *arithmetic.Format, bits int) format {
-	if bits <= 0 || bits > f.Bits {
-		bits = f.Bits
+// newFormat keeps only that many of a float's bits, if bits is set.
+func newFormat(of *arithmetic.Format, rounding string, bits int) format {
+	if bits <= 0 || bits > of.Bits {
+		bits = of.Bits
 	}
-	return format{bits, math.Ldexp(1, -bits), f.MinExponent, math.Ldexp(1, f.MinExponent), f.Largest() / 8, f.Underflow}
+	f := format{
+		kind: of.Kind, bits: bits, roundoff: math.Ldexp(1, -bits), directed: rounding != arithmetic.Nearest, allowance: wideAllowance,
+		minExp: of.MinExponent, tiny: math.Ldexp(1, of.MinExponent), big: of.Largest() / 8, underflow: of.Underflow,
+	}
+	switch of.Kind {
+	case arithmetic.Narrow:
+		f.allowance = narrowAllowance
+	case arithmetic.Fixed: // an activation may be computed in float32, and then rounded
+		f.bits, f.roundoff, f.tiny = arithmetic.Float64.Bits, math.Ldexp(1, -arithmetic.Float32.Bits), arithmetic.Float64.Underflow
+		f.grain = of.ULP(0) / 2
+		f.big = of.Largest() + f.grain
+	}
+	if f.directed {
+		f.roundoff, f.grain = 2*f.roundoff, 2*f.grain
+	}
+	return f
 }
 
 // gamma bounds the relative error of n roundings.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/reference"
 	"example.com/ffcheck/spec"
 )
@@ -32,7 +33,10 @@ func (j *Judge) Head(head spec.Head, logits []Interval) []Interval {
 		if head == spec.Softmax { // far below the smallest normal number, exp may give 0 or stop falling
 			lower, upper = math.Exp(lower)-4*j.tiny, math.Exp(min(upper, inSum))+4*j.tiny
 		}
-		result[i] = Interval{mid, max(upper-mid, mid-lower) * inflate}
+		result[i] = Interval{mid, max(upper-mid, mid-lower)*inflate + float64(n+2)*j.grain}
+		if j.kind == arithmetic.Fixed && !(result[i].size() < j.big) {
+			return slices.Repeat([]Interval{unbounded}, n)
+		}
 	}
 	return result
 }

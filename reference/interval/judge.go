@@ -3,6 +3,7 @@ package interval
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"example.com/ffcheck/internal/arithmetic"
@@ -14,7 +15,8 @@ import (
 // With Folds no case is exact, so the weights may be wider.
 type Judge struct {
 	format
-	units           []unit // one for each vertex, in order
+	accumulator     accumulator // of a narrow float
+	units           []unit      // one for each vertex, in order
 	inputs, outputs []int32
 	sums, values    []Interval // of the last row
 	trails          []trail    // nil unless the arithmetic folds
@@ -33,16 +35,21 @@ type unit struct {
 
 // New returns the judge of n, or the error from validating n. The judge shares n's memory.
 func New(n spec.Network, a Arithmetic) (*Judge, error) {
-	precision, err := arithmetic.Parse(a.Precision)
+	machine, err := arithmetic.NewMachine(string(a.Precision), a.Accumulator, a.Rounding)
 	if err != nil {
-		return nil, fmt.Errorf("the precision %w", err)
+		return nil, err
+	} else if machine.Kind == arithmetic.Integer {
+		return nil, fmt.Errorf("%s is for quantised networks", machine.Name)
 	}
 	if n == nil {
 		return nil, errors.New("there is no network")
 	} else if err := n.Validate(); err != nil {
 		return nil, err
 	}
-	j := &Judge{format: newFormat(precision, a.Bits)}
+	j := &Judge{format: newFormat(machine.Format, machine.Rounding, a.Bits)}
+	if machine.Kind == arithmetic.Narrow {
+		j.accumulator = newAccumulator(machine, j.format, a.Bits)
+	}
 	if ls, ok := n.(spec.Layers); ok {
 		j.addLayers(ls, a)
 	} else {
@@ -122,6 +129,12 @@ func (j *Judge) addGraph(g *spec.Graph, a Arithmetic) {
 func (j *Judge) Forward(x []float64) []Interval {
 	j.forward(x)
 	return j.result()
+}
+
+// Conclusive is like [Interval.Conclusive], but allows for a format so coarse that a few roundings are more than that.
+func (j *Judge) Conclusive(v Interval) bool {
+	const roundings, widest = 8, 0.25
+	return v.Conclusive() || j.kind != arithmetic.Wide && v.Radius <= min(roundings*(j.roundoff+j.grain/2), widest)*max(1, math.Abs(v.Mid))
 }
 
 // Vertices returns the forward intervals at x of every vertex's sum and value, in the order of

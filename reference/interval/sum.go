@@ -1,6 +1,10 @@
 package interval
 
-import "math"
+import (
+	"math"
+
+	"example.com/ffcheck/internal/arithmetic"
+)
 
 const (
 	longSum = 64
@@ -11,6 +15,9 @@ const (
 // sum returns the interval of v's sum, and the part of its radius that is rounding at v itself.
 // If sharp is set, it takes more trouble over a long sum.
 func (j *Judge) sum(v int, sharp bool) (sum Interval, rounding float64) {
+	if j.kind == arithmetic.Fixed {
+		return j.fixedSum(v)
+	}
 	var (
 		u         = &j.units[v]
 		folding   float64
@@ -52,6 +59,9 @@ func (j *Judge) sum(v int, sharp bool) (sum Interval, rounding float64) {
 	}
 	if terms == 0 && (j.chains == nil || folding == 0) || exact && j.onGrid(grid, absolute) {
 		return Interval{s, 0}, 0
+	}
+	if j.kind == arithmetic.Narrow {
+		return j.narrowSum(u.bias, Interval{s, inherited}, terms, absolute, flushed+folding, exact && j.accumulator.onGrid(grid, absolute))
 	}
 	absolute += inherited
 	if !(absolute+folding < j.big && float64(terms+2)*j.roundoff < 0.5) {

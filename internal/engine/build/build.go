@@ -24,7 +24,10 @@ type Builder struct {
 	// FirstCall, if a large case sets it, is how many of its rows go in a call before the others.
 	FirstCall int
 
-	format                  *arithmetic.Format
+	format *arithmetic.Format
+	// unit is what the inputs of an exact case are multiples of, and onlyExact says that every case is to be one.
+	unit                    float64
+	onlyExact               bool
 	attempt                 int
 	palette                 []spec.Activation
 	weights, biases, inputs style
@@ -42,9 +45,10 @@ const attempts = 16
 // Until calls build with fresh builders, which draw ever smaller networks, until it succeeds. It returns the last error if none does.
 func Until(s *choice.Source, info spec.Info, forms []spec.Form, build func(*Builder) error) (err error) {
 	for attempt := range attempts {
-		b := &Builder{Source: s, Info: info, Form: choice.Pick(s, forms...), attempt: attempt, format: arithmetic.Of(info.Precision)}
+		b := &Builder{Source: s, Info: info, Form: choice.Pick(s, forms...), attempt: attempt, format: arithmetic.Of(info.Precision), unit: 1}
 		b.drawPalette(info.Activations)
 		b.drawStyles()
+		b.drawForShortFormat()
 		if err = build(b); err == nil {
 			return nil
 		}

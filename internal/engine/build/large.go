@@ -156,6 +156,9 @@ func (b *Builder) few() int { return choice.Pick(b.Source, 1, 1, 2, 2, 3, 4, 5) 
 
 // sometimesExact chooses exact activations with that probability, if there are any.
 func (b *Builder) sometimesExact(p float64) bool {
+	if b.isShort() { // a large case's intervals would be too wide
+		p = max(p, 0.95)
+	}
 	return len(ExactActivations(b.Info)) > 0 && b.Chance(p) && b.UseExact()
 }
 

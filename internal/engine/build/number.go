@@ -3,6 +3,7 @@ package build
 import (
 	"math"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/choice"
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
@@ -30,7 +31,12 @@ const (
 var specials = []float64{0, 1, -1, 1, -1, 2, 0.5, -0.5, -2, 3, 0.1, 10, 6, 127, 128, -128, 255, 256, 1e-3, 1e-7, math.Copysign(0, -1)}
 
 // round is called through a pointer, which also keeps the compiler from fusing a product before it with a sum after it.
-func (b *Builder) round(x float64) float64 { return b.format.Round(x) }
+func (b *Builder) round(x float64) float64 {
+	if b.format.Kind == arithmetic.Narrow {
+		x = min(max(x, -b.format.Largest()), b.format.Largest())
+	}
+	return b.format.Round(x)
+}
 
 func (b *Builder) drawStyles() {
 	b.weights, b.biases, b.inputs = b.drawStyle(), b.drawStyle(), b.drawStyle()
@@ -38,15 +44,19 @@ func (b *Builder) drawStyles() {
 	case b.attempt > 0 && b.Info.Limits.Sum > 0:
 		scale := min(1, b.Info.Limits.Sum) / float64(b.attempt)
 		b.weights, b.biases, b.inputs = style{scale: scale}, style{scale: scale}, style{scale: scale}
+	case b.format.Kind == arithmetic.Fixed: // sums must stay within its range
+		b.weights.scale = min(1, b.format.Largest()/2) / float64(b.Int(1, 2))
+		b.inputs.scale = min(1, b.format.Largest()/8) * math.Ldexp(1, -b.Int(0, b.format.Bits/4))
+		b.biases.scale = b.inputs.scale
 	case b.Chance(0.06): // plain sums, as in a residual block, which an optimiser may rewrite
 		b.weights, b.biases = style{scale: 1, repeats: 1, previous: 1}, style{scale: 1, zeros: choice.Pick(b.Source, 1, 0.7)}
 	case b.Chance(0.05):
 		b.weights, b.biases = style{kind: nearly, scale: 1}, style{kind: nearly, scale: 1, zeros: choice.Pick(b.Source, 1, 0.5)}
 	case b.Chance(0.12):
 		hi := b.format.MaxExponent
-		b.rescaling = min(choice.Pick(b.Source, 20, 40, 100, hi), hi-30)
+		b.rescaling = min(choice.Pick(b.Source, 20, 40, 100, hi), max(hi-30, hi/3))
 	case b.Chance(0.08): // everything small or everything large
-		scale := math.Ldexp(1, b.Int(-60, 30))
+		scale := math.Ldexp(1, b.Int(max(-60, b.format.MinExponent-4), min(30, b.format.MaxExponent-6)))
 		b.biases.scale, b.inputs.scale = scale, scale
 	}
 }

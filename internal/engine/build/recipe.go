@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/ffcheck/internal/activation"
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/choice"
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
@@ -14,6 +15,9 @@ import (
 // Fill gives a frame numbers in the profile's styles, and returns a batch of inputs for it.
 // Most networks have their biases steered to keep the first row alive: a fault behind a dead relu or a flat sigmoid is not seen.
 func (b *Builder) Fill(f *Frame, batch int) [][]float64 {
+	if b.onlyExact {
+		return b.fillShort(f, batch)
+	}
 	f.allocate()
 	rows := b.Rows(batch, len(f.inputs))
 	steer := b.Chance(0.5) && !b.biases.extreme() && b.biases.zeros < 0.5
@@ -92,7 +96,7 @@ func (b *Builder) wholeRows(count, d int) [][]float64 {
 	rows, zeros := edit.NewRows(count, d, 0), b.zeroShare()
 	for _, row := range rows {
 		for i := range row {
-			row[i] = b.wholeOrZero(3, zeros*min(float64(count*d-1), 1))
+			row[i] = b.unit * b.wholeOrZero(3, zeros*min(float64(count*d-1), 1))
 		}
 	}
 	return rows
@@ -111,6 +115,9 @@ func (b *Builder) largestExactWeight(terms int) int {
 // With exact activations that row is exact at any size. The other rows are only likely to be, and only in shallow networks.
 // Weights from a smooth activation are scaled down instead, which keeps the intervals narrow.
 func (b *Builder) Steer(f *Frame, batch int) [][]float64 {
+	if b.isShort() {
+		return b.fillShort(f, batch)
+	}
 	f.allocate()
 	rows := b.wholeRows(batch, len(f.inputs))
 	largest := choice.Pick(b.Source, 3, 4095, math.MaxInt32)
@@ -193,6 +200,9 @@ func (b *Builder) target(a spec.Activation, mayBeFlat bool) float64 {
 // Twins fills dense layers so that every row is exact. Neurons come in shuffled pairs of equal value, whose
 // large weights cancel, over a sparse core of ones. An edge that is lost or misplaced upsets the cancelling.
 func (b *Builder) Twins(f *Frame, batch int) [][]float64 {
+	if b.isShort() {
+		return b.fillShort(f, batch)
+	}
 	f.allocate()
 	rows, pairs := b.wholeRows(batch, len(f.inputs)), b.Perm(f.widths[0])
 	paired := b.Int(len(pairs)/4, len(pairs)/2) // the rest of the inputs stay free, so that rows differ
@@ -268,7 +278,7 @@ func (b *Builder) Exact(f *Frame, batch int) [][]float64 {
 	switch recipe := b.Int(0, 2); {
 	case recipe == 0 && f.widths != nil:
 		return b.Twins(f, batch)
-	case recipe == 1:
+	case recipe == 1 && b.format.Kind != arithmetic.Fixed:
 		return b.Grid(f, batch)
 	}
 	return b.Steer(f, 1)

@@ -107,7 +107,7 @@ func (b *Builder) withWeights(widths []int, change func(*matrix)) Sample {
 		for i := range f.units[v].weights {
 			f.units[v].weights[i] = b.nonzero(3)
 		}
-		f.units[v].bias = keptIf(!zeroBiases, b.nonzero(3))
+		f.units[v].bias = keptIf(!zeroBiases, b.unit*b.nonzero(3))
 	}
 	ls := f.Network(spec.FormLayers).(spec.Layers) // it shares the frame's weights
 	w := ls[len(ls)-1].Weights

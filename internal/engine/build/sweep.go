@@ -33,11 +33,14 @@ func Neuron(info spec.Info, form spec.Form, a spec.Activation, arguments []float
 	}
 	var rows [][]float64
 	for _, x := range arguments {
-		if x = b.round(x); info.Limits.Sum == 0 || math.Abs(x)*max(1, math.Abs(a.Alpha))*1.001 < info.Limits.Sum {
+		if b.isShort() && !b.format.Holds(x) {
+			continue
+		} else if x = b.round(x); info.Limits.Sum == 0 || math.Abs(x)*max(1, math.Abs(a.Alpha))*1.001 < info.Limits.Sum {
 			rows = append(rows, slices.Repeat([]float64{x}, width))
 		}
 	}
 	network, _ := edit.InForm(ls, form)
+	info.Precision.RoundNetwork(network) // q1.15 has no 1
 	return Sample{network, rows}
 }
 
@@ -46,6 +49,7 @@ func (b *Builder) DenseArguments(part int) []float64 {
 	arguments := make([]float64, SweepPoints)
 	for i := range arguments {
 		arguments[i] = -20 + float64(SweepStep*float64(SweepParts*i+part)) + b.Real(-sweepJitter, 0)
+		arguments[i] *= min(b.format.Largest()/20, 1)
 	}
 	return arguments
 }

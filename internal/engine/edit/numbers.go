@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/spec"
 )
@@ -151,9 +152,18 @@ func Varied(c spec.Case, roles Role, variant int) spec.Case {
 
 // RoundModel rounds a user's network n and the rows in place. It returns a notice if any number changed, and an error if one is too large.
 func RoundModel(p spec.Precision, n spec.Network, rows [][]float64) (notices []string, err error) {
+	format, err := arithmetic.Parse(p)
+	if err != nil {
+		return nil, err
+	}
+	if format.Kind == arithmetic.Fixed { // it would saturate
+		if i := slices.IndexFunc(n.Theta(), func(x float64) bool { return !format.Holds(x) }); i >= 0 {
+			return nil, fmt.Errorf("the network has the weight or bias %v, which %s cannot hold", n.Theta()[i], p)
+		}
+	}
 	for i, row := range rows {
 		for k, x := range row {
-			if !(math.Abs(p.Round(x)) <= math.MaxFloat64) {
+			if !format.Holds(x) {
 				return nil, fmt.Errorf("input %d of row %d is %v, which %s cannot hold", k+1, i+1, x, p)
 			}
 		}

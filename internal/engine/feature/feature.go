@@ -38,6 +38,8 @@ type Feature struct {
 
 	// IsActivation marks one activation, by name, and IsNumber the values of weights, biases and inputs.
 	IsActivation, IsNumber bool
+	// IsCoarser marks the need of an evaluator that fits another declaration: see [Coarser].
+	IsCoarser bool
 	// IsInvalid marks what an evaluator must check for.
 	IsInvalid bool
 	// Clause is the clause of the definition that a wrong value with this need breaks.
@@ -188,6 +190,7 @@ func init() {
 		eachActivation(otherThan),
 		[]*Feature{mixed, graphForm, layersForm},
 		numberValues,
+		coarserFeatures(),
 	)
 	for i, f := range table {
 		positions[f.name] = i

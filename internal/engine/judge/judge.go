@@ -95,7 +95,7 @@ func (j *floatJudge) Outputs(row []float64) []Interval {
 // Conclusive holds an approximate evaluator to a few times its declared error, unless that could hide nearly any answer.
 func (j *floatJudge) Conclusive(v Interval) bool {
 	const errors, widest = 4, 0.25
-	return v.Conclusive() || v.Radius <= min(errors*j.coarsest, widest)*max(1, math.Abs(v.Mid))
+	return j.Judge.Conclusive(v) || v.Radius <= min(errors*j.coarsest, widest)*max(1, math.Abs(v.Mid))
 }
 
 // WithinSum reports whether no sum at that row can pass the limit. Zero is no limit.

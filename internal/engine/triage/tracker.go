@@ -25,6 +25,10 @@ type Tracker struct {
 	// Narrowing holds the known failures of the first release to what they will excuse once they are updated.
 	Narrowing bool
 
+	// Coarser, if set, is asked before a wrong value is investigated. If the evaluator is merely
+	// less precise than it declares, it returns a failure that shows as much, and its need.
+	Coarser func(context.Context) (*trial.Failure, result.Need)
+
 	findings []*Finding
 	// unreplayed are known failures outside the declaration.
 	unreplayed []result.Finding
@@ -72,6 +76,10 @@ func (t *Tracker) Add(ctx context.Context, f *trial.Failure) (*Finding, error) {
 				return nil, x.err
 			}
 			continue
+		}
+		if coarser := x.coarser(rest); coarser != nil {
+			filed = cmp.Or(filed, coarser)
+			break
 		}
 		before := x.effort
 		finding, isNew := x.record(x.investigate(rest))

@@ -173,6 +173,9 @@ func (r *Rules) planNetwork(other spec.OtherNetwork, e spec.Encoding) (Network, 
 	}
 	standard := r.Standard
 	standard.Rescaled = other.Form == spec.FormONNX && r.File == nil && spelling.Rescales(e)
+	if other.Form == spec.FormONNX && standard.Accumulator != "" && r.File == nil && storesPartialSums(other.Network, e, r.Info) {
+		standard.Accumulator = arithmetic.Same
+	}
 	j, err := standard.For(other.Network)
 	n := Network{other, kindOfError(err), j}
 	// A cycle has no depth, but a kernel's buffers still only hold the declared one.
@@ -183,6 +186,15 @@ func (r *Rules) planNetwork(other spec.OtherNetwork, e spec.Encoding) (Network, 
 		n.Judge, _ = standard.For(edit.InOrder(other.Network.Graph()))
 	}
 	return n, nil
+}
+
+// storesPartialSums reports whether an export may sum by Mul and Add, whose results are tensors of the narrow type.
+func storesPartialSums(n spec.Network, e spec.Encoding, info spec.Info) bool {
+	_, isGraph := n.(*spec.Graph)
+	lacks := func(operator string) bool {
+		return len(info.Operators) > 0 && !slices.Contains(info.Operators, operator)
+	}
+	return isGraph && (e.Elementwise || lacks("Concat") || lacks("Gemm") && lacks("MatMul"))
 }
 
 func (p *Plan) addCall(call spec.Call) error {
@@ -230,10 +242,10 @@ func (p *Plan) planCall(call spec.Call) (Call, error) {
 		}
 		if planned.Want[i] = n.Judge.Outputs(row); planned.Want[i] == nil {
 			return planned, context.Canceled
-		} else if !planned.Want[i][0].Bounded() {
+		}
+		if planned.Want[i] = p.Rules.throughTail(n, planned.Want[i]); !planned.Want[i][0].Bounded() {
 			planned.Kind |= Overflow
 		}
-		planned.Want[i] = p.Rules.throughTail(n, planned.Want[i])
 		if !judge.WithinSum(n.Judge, row, limits.Sum) {
 			return planned, fmt.Errorf("a sum is above the declared %v", limits.Sum)
 		}

@@ -32,6 +32,7 @@ type style struct {
 	resort   bool // mend a wrong order
 	lazy     bool // reject at the first call
 	wary     bool // refuse a call that overflows
+	short    *shortStyle
 }
 
 // Open opens a fresh instance.
@@ -48,8 +49,8 @@ func (e *Evaluator) Refusal() error {
 	return nil
 }
 
-// All returns [Varied] and then [Limited].
-func All() []*Evaluator { return slices.Concat(Varied(), Limited()) }
+// All returns [Varied], [Limited] and [Short].
+func All() []*Evaluator { return slices.Concat(Varied(), Limited(), Short()) }
 
 // Named returns the evaluator with that name. It panics if there is none.
 func Named(name string) *Evaluator {

@@ -122,7 +122,7 @@ func above(n, limit int) bool { return limit != 0 && n > limit }
 
 // representable also holds for the NaN and infinities of an invalid network.
 func representable(info spec.Info, x float64) bool {
-	return info.Precision == spec.Float64 || float64(float32(x)) == x || math.IsNaN(x)
+	return info.Precision.Round(x) == x || math.IsNaN(x)
 }
 
 func (s survey) checkSizes(info spec.Info) error {

@@ -84,7 +84,9 @@ func (p *program) Eval(_ context.Context, x, y [][]float64) error {
 		}
 	}
 	info, largestSum := p.Info(), p.network.run(x, y)
-	if info.Precision == spec.Float32 && !p.style.keepWide {
+	if p.style.short != nil {
+		applyHead[float32](p.head, style{order: p.style.order}, y)
+	} else if info.Precision == spec.Float32 && !p.style.keepWide {
 		applyHead[float32](p.head, p.style, y)
 	} else {
 		applyHead[float64](p.head, p.style, y)

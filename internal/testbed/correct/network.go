@@ -94,6 +94,17 @@ func (c *network[F]) addGraph(g *spec.Graph) {
 	}
 }
 
+func (c *network[F]) value(n *neuron[F], terms []term[F]) (sum, value F) {
+	if c.short != nil {
+		return c.shortValue(n, terms)
+	}
+	sum = c.sum(terms)
+	if value = c.activate(&n.activation, sum); n.leeway > 0 {
+		value = coarsen(value, n.leeway)
+	}
+	return sum, value
+}
+
 func (c *network[F]) run(x, y [][]float64) (largestSum float64) {
 	values := make([]F, 0, len(x[0])+len(c.neurons))
 	var terms []term[F]
@@ -108,11 +119,7 @@ func (c *network[F]) run(x, y [][]float64) (largestSum float64) {
 			for j, source := range n.sources {
 				terms = append(terms, term[F]{n.weights[j], values[source]})
 			}
-			sum := c.sum(terms)
-			value := c.activate(&n.activation, sum)
-			if n.leeway > 0 {
-				value = coarsen(value, n.leeway)
-			}
+			sum, value := c.value(n, terms)
 			values, largestSum = append(values, value), max(largestSum, math.Abs(float64(sum)))
 		}
 		for j, v := range c.outputs {

@@ -43,6 +43,9 @@ func newArithmetic[F float](s style) arithmetic[F] {
 }
 
 func (a *arithmetic[F]) flushed(as flush, x F) F {
+	if a.short != nil && as == results {
+		return F(a.short.accumulate(float64(x)))
+	}
 	if a.flush&as != 0 && -a.tiny < x && x < a.tiny {
 		return 0
 	}

@@ -30,7 +30,11 @@ type installed struct {
 }
 
 func (e *evaluator) Info() spec.Info {
-	return spec.Info{Name: e.name, Forms: e.forms, Precision: e.precision, Activations: spec.ActivationNames(), Heads: e.heads, Concurrent: true}
+	info := spec.Info{Name: e.name, Forms: e.forms, Precision: e.precision, Activations: spec.ActivationNames(), Heads: e.heads, Concurrent: true}
+	if slices.Contains(narrowFloats, e.precision) && !slices.ContainsFunc(e.faults, func(f installed) bool { return f.narrowSums }) {
+		info.Accumulator = "float32"
+	}
+	return info
 }
 
 func (e *evaluator) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
@@ -88,6 +92,8 @@ type unit struct {
 	weights    []float64
 	bias       float64
 	activation spec.Activation
+	// add, if set, takes the place of adding term i to the sum so far.
+	add func(i int, sum, product float64) float64
 	// alterations replace the value y at the sum x.
 	alterations []func(x, y float64) float64
 }
@@ -182,7 +188,11 @@ func (p *program) misfits(row []float64) bool { return len(row) != len(p.inputs)
 func (p *program) value(u *unit) float64 {
 	sum := u.bias
 	for i, w := range u.weights {
-		sum += w * p.values[u.sources[i]]
+		if product := w * p.values[u.sources[i]]; u.add == nil {
+			sum += product
+		} else {
+			sum = u.add(i, sum, product)
+		}
 	}
 	sum = p.evaluator.precision.Round(sum)
 	value := u.activation.Apply(sum)

@@ -60,6 +60,8 @@ func All() []Fault {
 		ofKind("depth", depthFaults),
 		ofKind("concurrency", concurrencyFaults),
 		ofKind(headKind, headFaults),
+		ofKind("narrow", narrowFaults),
+		ofKind("fixed", fixedFaults),
 		ofKind("validation", slices.Concat(rowFaults, malformedFaults)),
 	)
 }

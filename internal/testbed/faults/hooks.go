@@ -15,6 +15,8 @@ type hooks struct {
 	// load changes a program that has just been compiled.
 	load  func(p *program) error
 	hangs bool
+	// narrowSums makes a narrow float's evaluator declare that its accumulator is the same.
+	narrowSums bool
 }
 
 var (

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/testbed/faults"
 	"example.com/ffcheck/reference"
 	"example.com/ffcheck/spec"
@@ -13,7 +14,7 @@ import (
 // handCases is the length of the hand-written test.
 const handCases = 2000
 
-// handWritten is the test of ../speed/differential.py: random dense networks, and ONNX's tolerance.
+// handWritten is the test of ../speed/differential.py: random dense networks, and the usual tolerance.
 // It returns the number of the first case that shows the fault, or 0. A false alarm shows nothing.
 func handWritten(ctx context.Context, i faults.Instance) (int, error) {
 	faulty, err := i.Open(ctx)
@@ -35,11 +36,12 @@ func handWritten(ctx context.Context, i faults.Instance) (int, error) {
 }
 
 func randomCase(random *rand.Rand, form spec.Form, precision spec.Precision) (spec.Model, [][]float64) {
+	scale := min(4, arithmetic.Of(precision).Largest()/2)
 	matrix := func(rows, columns int) [][]float64 {
 		m := make([][]float64, rows)
 		for i := range m {
 			for range columns {
-				m[i] = append(m[i], precision.Round(8*random.Float64()-4))
+				m[i] = append(m[i], precision.Round(scale*(2*random.Float64()-1)))
 			}
 		}
 		return m
@@ -79,10 +81,22 @@ func agrees(ctx context.Context, e spec.Evaluator, m spec.Model, x [][]float64) 
 	}
 	for i, row := range want {
 		for k, y := range row {
-			if !(math.Abs(got[i][k]-y) <= 1e-7+1e-3*math.Abs(y)) {
+			if !(math.Abs(got[i][k]-y) <= tolerance(e.Info().Precision, y)) {
 				return false
 			}
 		}
 	}
 	return true
+}
+
+// tolerance is ONNX's, or for a short format what people use in its place: 1e-2, or one step.
+func tolerance(p spec.Precision, y float64) float64 {
+	switch format := arithmetic.Of(p); format.Kind {
+	case arithmetic.Wide:
+		return 1e-7 + 1e-3*math.Abs(y)
+	case arithmetic.Narrow:
+		return 1e-2 + 1e-2*math.Abs(y)
+	default:
+		return format.ULP(y)
+	}
 }

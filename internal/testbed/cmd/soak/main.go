@@ -31,6 +31,7 @@ func main() {
 		cases   = flags.Int("cases", 0, "cases for each property in a run (default: as ffcheck check)")
 		jobs    = flags.Int("jobs", runtime.GOMAXPROCS(0), "runs at once")
 		only    = flags.String("evaluators", "", "a regular expression that selects evaluators by name")
+		most    = flags.Float64("inconclusive", mostInconclusive, "fail at this share of inconclusive outputs")
 	)
 	flags.Parse(os.Args[1:])
 	selected, err := regexp.Compile(*only)
@@ -45,7 +46,7 @@ func main() {
 	fmt.Printf("%d runs of %d evaluators, from seed %d\n\n", t.runs, len(evaluators), *seed)
 	t.print(os.Stdout)
 	if err == nil {
-		err = t.verdict()
+		err = t.verdict(*most)
 	}
 	if err != nil {
 		log.Fatal(err)

@@ -16,7 +16,7 @@ func TestSoakRunsWholeRoundsUntilEnoughIsJudged(t *testing.T) {
 	const outputs = 2000
 	evaluators := []*correct.Evaluator{correct.Named("forward32"), correct.Named("only-mlp")}
 	got, err := soak(t.Context(), io.Discard, evaluators, props.Config{Seed: 1, Cases: 10, Run: []string{"value/exact"}}, outputs, 2)
-	if err != nil || got.verdict() != nil || got.total.Judged < outputs || got.runs%len(evaluators) != 0 {
+	if err != nil || got.verdict(mostInconclusive) != nil || got.total.Judged < outputs || got.runs%len(evaluators) != 0 {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	if _, err := soak(t.Context(), io.Discard, nil, props.Config{}, outputs, 2); err == nil {
@@ -40,7 +40,7 @@ func TestVerdict(t *testing.T) {
 		tally.add(&result.Results{Properties: []result.Property{test.order, {Name: "value/graph", Outputs: result.Outputs{Judged: 50}}}}, test.refusal)
 		var table strings.Builder
 		tally.print(&table)
-		if got := fmt.Sprint(tally.verdict()); got != test.want || !strings.Contains(table.String(), "| `value` | 50 | 0 | 0.000% | 0 | 0 |") {
+		if got := fmt.Sprint(tally.verdict(mostInconclusive)); got != test.want || !strings.Contains(table.String(), "| `value` | 50 | 0 | 0.000% | 0 | 0 |") {
 			t.Errorf("got %s, want %s\n%s", got, test.want, &table)
 		}
 	}

@@ -67,7 +67,7 @@ func (t *tally) print(w io.Writer) {
 	row("All", t.total)
 }
 
-func (t *tally) verdict() (err error) {
+func (t *tally) verdict(mostInconclusive float64) (err error) {
 	if t.total.alarms > 0 {
 		err = fmt.Errorf("%d false alarms", t.total.alarms)
 	}

@@ -1,0 +1,134 @@
+package props
+
+import (
+	"context"
+
+	"example.com/ffcheck/internal/arithmetic"
+	"example.com/ffcheck/internal/engine/build"
+	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/feature"
+	"example.com/ffcheck/internal/engine/trial"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+// An evaluator that is less precise than it declares fails nearly everywhere, in ways that look like many bugs.
+// So the run finds the declaration that fits, and holds the remaining cases to that.
+
+// plainCases is how many cases a declaration is tried on. A tenth must fail at the declared one, and at most a twentieth at one that fits.
+const plainCases = 80
+
+// A fit is a coarser arithmetic, and a failure at the declared one.
+type fit struct {
+	arithmetic.Machine
+	shown *trial.Failure
+}
+
+// holdToCoarser is the tracker's Coarser. It has an answer at most once.
+func (s *search) holdToCoarser(ctx context.Context) (*trial.Failure, result.Need) {
+	if !s.sought {
+		s.sought, s.fit = true, s.seekFit(ctx)
+	}
+	if s.fit == nil || s.heldTo != nil {
+		return nil, result.Need{}
+	}
+	s.heldTo, s.rules = &s.fit.Machine, s.rulesFor(declaring(s.rules.Info, s.fit.Machine))
+	for _, r := range s.runs {
+		rules := *s.rules
+		r.rules, rules.KeepAnswers = &rules, r.rules.KeepAnswers
+	}
+	return s.fit.shown, feature.Coarser(s.fit.Machine)
+}
+
+// admitCoarser heeds a known failure that names a declaration, if that still is the one that fits.
+func (s *search) admitCoarser(ctx context.Context) {
+	if known := s.tracker.CoarserFinding(); known != nil {
+		if s.sought, s.fit = true, s.seekFit(ctx); s.fit != nil && feature.Coarser(s.fit.Machine).Feature == known.Needs()[0].Feature {
+			s.holdToCoarser(ctx)
+		}
+	}
+}
+
+// isOutdated reports whether p was planned before the run was held to a coarser arithmetic.
+func (s *search) isOutdated(p *trial.Plan) bool {
+	return s.heldTo != nil && machineOf(p.Rules.Info) != *s.heldTo
+}
+
+func machineOf(info spec.Info) arithmetic.Machine {
+	m, _ := arithmetic.NewMachine(string(info.Precision), info.Accumulator, info.Rounding) // the declaration is valid
+	return m
+}
+
+func declaring(info spec.Info, m arithmetic.Machine) spec.Info {
+	info.Precision, info.Accumulator, info.Rounding, info.ActivationULPs = spec.Precision(m.Name), m.AccumulatorName(), m.Rounding, nil
+	return info
+}
+
+func (s *search) seekFit(ctx context.Context) (best *fit) {
+	declared := machineOf(s.rules.Info)
+	if len(declared.Coarser()) == 0 {
+		return nil
+	}
+	shown, _ := s.plainFailures(ctx, declared, 0, plainCases/10)
+	fewest := plainCases/20 + 1
+	for _, m := range declared.Coarser() {
+		if len(shown) < plainCases/10 || fewest == 0 {
+			break
+		}
+		if failures, ok := s.plainFailures(ctx, m, 0, fewest); !ok {
+			return nil
+		} else if len(failures) < fewest {
+			best, fewest = &fit{m, shown[0]}, len(failures)
+		}
+	}
+	// An evaluator that loses only a few bits is not that coarse, and would have other bugs hidden.
+	const spareBits = 6
+	if best != nil && best.Bits+spareBits < declared.Bits {
+		if failures, _ := s.plainFailures(ctx, declared, best.Bits+spareBits, 1); len(failures) == 0 {
+			return nil
+		}
+	}
+	return best
+}
+
+// plainFailures runs small networks with piecewise activations, made for m, until so many are wrong. If bits is set, they are judged by so many.
+// It gives up if the evaluator ends.
+func (s *search) plainFailures(ctx context.Context, m arithmetic.Machine, bits, most int) (failures []*trial.Failure, ok bool) {
+	info := declaring(s.rules.Info, m)
+	if exact := build.ExactActivations(info); len(exact) > 0 {
+		info.Activations = exact
+	}
+	plain := property{name: "value/layers", forms: build.LayerForms(info), sharp: true, build: plainCase}
+	for i := 0; i < plainCases && len(failures) < most; i++ {
+		p, err := plain.plan(s.rulesFor(info), choice.Seeded(0, "plain", i), i)
+		if err == nil && bits > 0 {
+			p = p.WithBits(bits)
+		}
+		if err != nil || p == nil || stripped(p, s.without) != p {
+			continue
+		}
+		outcome, err := s.tracker.Run(ctx, s.runner, p)
+		if f := outcome.Failure; err != nil || f != nil && trial.Fatal(f.Symptom) {
+			return nil, false
+		} else if f != nil && f.Symptom == result.WrongValue {
+			failures = append(failures, f)
+		}
+	}
+	return failures, true
+}
+
+// plainCase is in turn a sweep to the ends of the range, a sum long enough to show its accumulator, and everyday layers.
+func plainCase(b *build.Builder, i int) (spec.Case, error) {
+	switch {
+	case i%10 == 0 && len(b.Info.Activations) > 0:
+		return sweep(b, b.Info.Activations[0], 5)
+	case i%10 < 4:
+		b.UseExact()
+		f := b.Shaped(b.Int(16, 48), b.Int(1, 4))
+		rows := b.Steer(f, 1)
+		return single(b, build.Sample{Network: f.Network(b.Form), Rows: rows})
+	}
+	f := b.Shaped(b.Int(1, 6), b.Int(1, 6))
+	rows := b.Fill(f, b.SmallBatch())
+	return single(b, build.Sample{Network: f.Network(b.Form), Rows: rows})
+}

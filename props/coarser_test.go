@@ -1,0 +1,91 @@
+package props_test
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"example.com/ffcheck/internal/testbed/correct"
+	"example.com/ffcheck/props"
+	"example.com/ffcheck/spec"
+)
+
+// A boaster declares more precision than it has, and rounds what it is given.
+type boaster struct {
+	spec.Evaluator
+	claim spec.Info
+}
+
+type boastingProgram struct {
+	spec.Program
+	real spec.Precision
+}
+
+func boasting(name string, claim spec.Info) spec.Factory {
+	return func(ctx context.Context) (spec.Evaluator, error) {
+		e, err := correct.Named(name).Open(ctx)
+		return boaster{e, claim}, err
+	}
+}
+
+func (b boaster) Info() spec.Info {
+	info := b.Evaluator.Info()
+	info.Precision, info.Accumulator, info.Rounding = b.claim.Precision, b.claim.Accumulator, ""
+	return info
+}
+
+func (b boaster) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
+	real := b.Evaluator.Info().Precision
+	real.RoundNetwork(m.Network)
+	p, err := b.Evaluator.Load(ctx, m)
+	return boastingProgram{p, real}, err
+}
+
+func (p boastingProgram) Eval(ctx context.Context, x, y [][]float64) error {
+	x = spec.Case{Inputs: x}.Clone().Inputs
+	for _, row := range x {
+		for i := range row {
+			row[i] = max(min(p.real.Round(row[i]), p.real.Round(0x1p127)), p.real.Round(-0x1p127))
+			if p.real == spec.Float16 {
+				row[i] = max(min(row[i], 65504), -65504)
+			}
+		}
+	}
+	return p.Program.Eval(ctx, x, y)
+}
+
+func TestACoarserEvaluatorGetsOneFindingThatNamesItsDeclaration(t *testing.T) {
+	single, half := spec.Info{Precision: spec.Float32}, spec.Info{Precision: spec.Float16, Accumulator: "float32"}
+	for _, c := range []struct {
+		real  string
+		claim spec.Info
+		fits  string
+	}{
+		{"forward32", spec.Info{Precision: spec.Float64}, `"precision": "float32", and`},
+		{"bfloat16-single-nearest-11", single, `"precision": "bfloat16", "accumulator": "float32", and`},
+		{"bfloat16-single-zero-17", single, `"precision": "bfloat16", "accumulator": "float32", "rounding": "zero"`},
+		{"tf32-single-nearest-21", single, `"precision": "tf32", "accumulator": "float32", and`},
+		{"float16-single-nearest-1", single, `"precision": "float16", "accumulator": "float32", and`},
+		{"float16-same-nearest-0", half, `"precision": "float16", "accumulator": "same", and`},
+		{"q8.8-each-down-32", spec.Info{Precision: "q8.8"}, `fits is "rounding"`},
+	} {
+		config, open := props.Config{Cases: 12, Jobs: 2}, boasting(c.real, c.claim)
+		r := check(t, config, open)
+		if len(r.Findings) != 1 || r.ExitStatus() != 1 || !strings.Contains(strings.Join(r.Findings[0].Hints, " "), c.fits) {
+			t.Errorf("%s: got %v", c.real, r.Findings)
+			continue
+		}
+		config.Known, config.Seed, config.Cases = r.Updated(nil), 1, 4
+		if r := check(t, config, open); r.ExitStatus() != 0 {
+			t.Errorf("%s, as a known failure: got %v", c.real, r.Findings)
+		}
+	}
+}
+
+func TestAKnownCoarserDeclarationDoesNotExcuseOneCoarserStill(t *testing.T) {
+	single, config := spec.Info{Precision: spec.Float32}, props.Config{Run: []string{"value/layers"}, Cases: 20}
+	config.Known = check(t, config, boasting("tf32-single-nearest-21", single)).Updated(nil)
+	if r := check(t, config, boasting("bfloat16-single-nearest-11", single)); r.ExitStatus() != 1 {
+		t.Errorf("got %v", r.Findings)
+	}
+}
