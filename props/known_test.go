@@ -264,3 +264,21 @@ func TestAKnownBugOfLoadsDoesNotExcuseOneOfCalls(t *testing.T) {
 		}
 	}
 }
+
+func TestAKnownCrashNowAndThenDoesNotEndAProperty(t *testing.T) {
+	open := func(ctx context.Context) (spec.Evaluator, error) {
+		rows := 0
+		return spec.LayersFunc(spec.Info{Limits: spec.Limits{Batch: 1}}, func(ls spec.Layers, x []float64) ([]float64, error) {
+			if rows++; rows == 12 {
+				return nil, spec.ErrCrashed
+			}
+			return reference.Layers(ls, x)
+		})(ctx)
+	}
+	c := props.Config{Run: []string{"value/layers"}, Cases: 20, ShrinkTime: time.Second}
+	c.Known = check(t, c, open).Updated(nil)
+	c.Cases = 1000
+	if p := check(t, c, open).Properties[0]; p.Status != result.KnownFailure || p.Failures <= 64 || p.Reason != "" {
+		t.Errorf("got %+v", p)
+	}
+}

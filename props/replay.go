@@ -27,6 +27,10 @@ func (c Config) Replay(ctx context.Context, open spec.Factory, cases ...spec.Cas
 		p, rounded, err := s.replayRules().Fit(stored)
 		if ctx.Err() != nil {
 			return s.finish(ctx.Err()), nil
+		} else if stored.Property == ownFileProperty {
+			unfit = fmt.Errorf("case %d only failed as the model's own file, which it does not hold: run verify again", i+1)
+			s.results.Properties = append(s.results.Properties, result.Property{Name: stored.Property, Status: result.NotApplicable, Reason: unfit.Error()})
+			continue
 		} else if err != nil {
 			unfit = fmt.Errorf("case %d is outside what the evaluator declares: %w", i+1, err)
 			s.results.Properties = append(s.results.Properties, result.Property{Name: stored.Property, Status: result.NotApplicable, Reason: err.Error()})

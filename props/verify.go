@@ -63,6 +63,8 @@ func (c Config) Verify(ctx context.Context, open spec.Factory, m Model) (*result
 
 const (
 	verifyProperty = "verify"
+	// ownFileProperty marks a case that only failed as the user's file, which a case cannot hold.
+	ownFileProperty = "verify/own-file"
 	// rowsPerCase keeps each request short, and lets an interrupt in between.
 	rowsPerCase = 128
 	// mostExplained is how many failing cases are searched for bugs.
@@ -149,8 +151,12 @@ func (v *verification) caseOf(rows [][]float64, batch int) spec.Case {
 	for inputs := range slices.Chunk(rows, batch) {
 		calls = append(calls, spec.Call{Inputs: inputs})
 	}
-	if len(calls[len(calls)-1].Inputs) > 1 && v.modelRules.FileBatch == 0 {
-		calls = append(calls, spec.Call{Inputs: rows[:1]}) // engines have other code for a single row
+	// Engines have other code for a single row, and for a few. The first rows are of every kind that is generated.
+	rest := rows
+	for _, size := range []int{1, 1, 1, 1, 1, 1, 2, 3} {
+		if size < min(len(rows), batch) && size <= len(rest) && v.modelRules.FileBatch == 0 {
+			calls, rest = append(calls, spec.Call{Inputs: rest[:size]}), rest[size:]
+		}
 	}
 	return edit.WithCalls(v.template, calls)
 }
@@ -185,7 +191,7 @@ func (v *verification) explain(ctx context.Context, p *trial.Plan, f *trial.Fail
 	if again == nil && v.summary.OwnFile {
 		if v.ownFile == nil {
 			v.ownFile = new(triage.Describe(f, nil, false))
-			v.ownFile.Properties = []string{verifyProperty}
+			v.ownFile.Properties, v.ownFile.Case.Property = []string{verifyProperty}, ownFileProperty
 			if err == nil {
 				v.ownFile.Hints = append(v.ownFile.Hints, v.whyNotShrunk(f.Plan))
 			}

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"example.com/ffcheck/adapters/onnx"
 	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/judge"
@@ -68,6 +69,8 @@ func (v *verification) prepare(m Model) error {
 	}
 	if m.Converted == "" {
 		v.prepareTails(m.Tails)
+	} else if slices.ContainsFunc(m.Tails, func(t onnx.Tail) bool { return t.Labels != nil }) {
+		v.note(labelsNotJudged)
 	}
 	v.summary.Form, v.template.Property = v.template.Form, verifyProperty
 	if v.summary.Generated = len(v.rows) == 0; v.summary.Generated {

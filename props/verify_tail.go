@@ -23,6 +23,8 @@ type sentTail struct {
 	leftOff         bool
 }
 
+const labelsNotJudged = "the labels were not judged"
+
 func (v *verification) leaveOff(tail onnx.Tail, why any) {
 	v.notice(fmt.Sprintf("left off the final %s, which is not judged: %v", tail.Operator, why))
 }
@@ -58,7 +60,8 @@ func (v *verification) judgeTails(ctx context.Context, logits *trial.Plan, rows 
 			return nil, outcome, err
 		}
 		// The nodes that turn a label into a row of numbers are ffcheck's, so an engine may fairly lack them.
-		if f := outcome.Failure; tail.Labels != nil && f != nil && f.Symptom != result.WrongValue && !trial.Fatal(f.Symptom) {
+		if f := outcome.Failure; tail.Labels != nil && f != nil && f.AtLoad && !trial.Fatal(f.Symptom) {
+			v.note(labelsNotJudged)
 			v.leaveOff(tail.Tail, "the evaluator cannot run the model with its label cast to a number: "+f.Message)
 			tail.leftOff = true
 			continue

@@ -3,6 +3,7 @@ package props_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -60,7 +61,9 @@ func (e tailEngine) Eval(_ context.Context, x, y [][]float64) error {
 		if err != nil {
 			return err
 		}
-		if has("ArgMax") {
+		if has("ArgMax") && e.best == nil {
+			return errors.New("an index is out of range")
+		} else if has("ArgMax") {
 			outputs = slices.Repeat([]float64{float64(slices.Index(outputs, e.best(outputs)))}, len(outputs))
 		} else if has("Softmax") {
 			outputs = e.softmax(outputs)
@@ -84,6 +87,12 @@ func TestVerifyJudgesAClassifierToItsEnd(t *testing.T) {
 		if r := wantVerified(t, e.open, m, 1); r.Verification.WrongRows != 20 || !strings.Contains(strings.Join(r.Findings[0].Hints, ""), hint) {
 			t.Errorf("%+v\n%v", r.Verification, r.Findings)
 		}
+	}
+	broken := right
+	broken.best = nil
+	r := wantVerified(t, broken.open, m, 1)
+	if replayed, err := (props.Config{}).Replay(t.Context(), broken.open, r.Findings[0].Case); err != nil || replayed.ExitStatus() != 2 {
+		t.Errorf("a replay without the file gives %+v, %v", replayed, err)
 	}
 	few.operators = []string{"ai.onnx.ml.Scaler", "Cast", "MatMul", "Add", "Relu", "Tanh", "Sigmoid"}
 	if r := wantVerified(t, few.open, m, 0); !r.Verification.OwnFile || !hasNotice(r, "left off the final Softmax, which is not judged: it has the operator") {

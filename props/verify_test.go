@@ -328,3 +328,31 @@ func TestARowThatMayOverflowDoesNotExcuseItsBatch(t *testing.T) {
 		t.Errorf("got %+v, %v", r, err)
 	}
 }
+
+type singleRows struct{ spec.Evaluator }
+
+// A vectorProgram forgets the last input when it gets one row.
+type vectorProgram struct{ spec.Program }
+
+func (e singleRows) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
+	p, err := e.Evaluator.Load(ctx, m)
+	return vectorProgram{p}, err
+}
+
+func (p vectorProgram) Eval(ctx context.Context, x, y [][]float64) error {
+	if len(x) == 1 {
+		x = [][]float64{append(slices.Clone(x[0][:len(x[0])-1]), 0)}
+	}
+	return p.Program.Eval(ctx, x, y)
+}
+
+func TestVerifySendsRowsOfEveryKindAlone(t *testing.T) {
+	open := func(ctx context.Context) (spec.Evaluator, error) {
+		e, err := reference.Open(ctx)
+		return singleRows{e}, err
+	}
+	network := spec.Layers{{Weights: [][]float64{{1, 2, 3}}, Biases: []float64{0}, Activation: spec.Named(spec.Tanh)}}
+	if r, err := (props.Config{}).Verify(t.Context(), open, props.Model{Network: network}); err != nil || r.ExitStatus() != 1 {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}

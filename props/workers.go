@@ -121,8 +121,8 @@ func (s *search) inShard(r *run, i int) bool {
 const (
 	crashesBeforeAvoiding, mostCrashes = 2, 8
 	hangsBeforeAvoiding, mostHangs     = 1, 3
-	// A run that is not failing anyway goes on for longer.
-	mostKnownCrashes = 64
+	// Known failures must not hide what the remaining cases would find, so they only end a property whose cases mostly die.
+	mostKnownCrashes, mostKnownHangs = 64, 8
 )
 
 // try runs case i, unless it cannot be made.
@@ -177,10 +177,14 @@ func (s *search) file(ctx context.Context, r *run, f *trial.Failure) (*triage.Fi
 	} else if trial.Fatal(f.Symptom) {
 		r.crashes++
 	}
+	hangs, crashes := mostHangs, mostCrashes
+	if finding.Known() {
+		hangs, crashes = max(mostKnownHangs, r.tried/2), max(mostKnownCrashes, r.tried/2)
+	}
 	switch {
-	case r.hangs >= mostHangs || r.hangs > 0 && !s.runner.HasPassed():
+	case r.hangs >= hangs || r.hangs > 0 && !s.runner.HasPassed():
 		r.end, r.ended = 0, "it ended early, since the evaluator keeps hanging"
-	case r.crashes >= mostKnownCrashes || r.crashes >= mostCrashes && !finding.Known():
+	case r.crashes >= crashes:
 		r.end, r.ended = 0, "it ended early, since the evaluator keeps having to be restarted"
 	case s.tracker.Full():
 		r.end, r.ended = 0, fmt.Sprintf("it ended early, since there are %d findings already", triage.MostFindings)

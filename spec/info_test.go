@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"strings"
 	"testing"
 
 	"example.com/ffcheck/spec"
@@ -106,4 +107,21 @@ func TestFunctionAsEvaluator(t *testing.T) {
 	}
 	_, err = spec.LayersFunc(spec.Info{Forms: []spec.Form{spec.FormGraph}}, biasThenRest)(t.Context())
 	wantError(t, "another form", err, "cannot take the graph form")
+}
+
+func TestADeclarationOfArithmeticThatMakesNoSenseNamesItsField(t *testing.T) {
+	for want, info := range map[string]spec.Info{
+		"precision: \"q0.0\"":      {Precision: "q0.0"},
+		"accumulator: int8 takes":  {Precision: spec.Int8, Accumulator: "float32"},
+		"accumulator: float32 tak": {Precision: spec.Float32, Accumulator: "float32"},
+		"accumulator: \"half\"":    {Precision: spec.Float16, Accumulator: "half"},
+		"rounding: \"up\"":         {Precision: "q8.8", Rounding: "up"},
+		"per_channel: float16":     {Precision: spec.Float16, PerChannel: true},
+		"activation_ulps: q8.8":    {Precision: "q8.8", ActivationULPs: map[string]float64{spec.Tanh: 1}},
+	} {
+		info.Forms, info.Activations = []spec.Form{spec.FormONNX}, []string{spec.ReLU}
+		if err := info.Validate(); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
 }

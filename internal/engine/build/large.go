@@ -2,6 +2,7 @@ package build
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 
 	"example.com/ffcheck/internal/engine/choice"
@@ -130,7 +131,26 @@ func Schedule(info spec.Info) []Size {
 		}
 	}
 	choice.Shuffle(choice.Seeded(0, "schedule", 0), schedule)
-	return schedule
+	return variedFirst(schedule)
+}
+
+// variedFirst moves one size of each dimension and power of four to the front, with the dimensions in turn. A slow evaluator gets little more.
+func variedFirst(schedule []Size) []Size {
+	seen, turns := map[Size]bool{}, map[*dimension]int{}
+	var rounds [][]Size
+	rest := slices.DeleteFunc(schedule, func(s Size) bool {
+		scale := Size{s.dimension, bits.Len(uint(s.n)) / 2}
+		if seen[scale] {
+			return false
+		}
+		if turns[s.dimension] == len(rounds) {
+			rounds = append(rounds, nil)
+		}
+		seen[scale], rounds[turns[s.dimension]] = true, append(rounds[turns[s.dimension]], s)
+		turns[s.dimension]++
+		return true
+	})
+	return append(slices.Concat(rounds...), rest...)
 }
 
 // Large builds entry i of a schedule. Past its end, it starts again with sizes between those listed.

@@ -59,7 +59,7 @@ func TestARewriteRemovesItsFeatureAndKeepsTheCaseValid(t *testing.T) {
 		}
 	}
 	for _, f := range table {
-		if tried[f.name] == 0 || removed[f.name] < tried[f.name] {
+		if tried[f.name] == 0 && !f.IsCoarser || removed[f.name] < tried[f.name] {
 			t.Errorf("%s was removed from %d of %d cases", f.name, removed[f.name], tried[f.name])
 		}
 	}

@@ -50,6 +50,9 @@ func (s Standard) For(n spec.Network) (Judge, error) {
 		return nil, err
 	}
 	j := &floatJudge{Judge: intervals, tight: s.Tight, done: s.Done}
+	if s.Tight {
+		j.judged = map[*float64][]Interval{}
+	}
 	for name, declared := range s.ActivationError {
 		if declared > j.coarsest && uses(n, name) {
 			j.coarsest = declared
@@ -69,6 +72,8 @@ type floatJudge struct {
 	*interval.Judge
 	tight bool
 	done  <-chan struct{}
+	// judged has the tight intervals of each row, by its place in memory: verify sends its rows again, in batches of other sizes.
+	judged map[*float64][]Interval
 	// coarsest is the largest error that is declared for one of the network's activations.
 	coarsest float64
 }
@@ -82,10 +87,14 @@ func (j *floatJudge) Outputs(row []float64) []Interval {
 		return nil
 	default:
 	}
+	if intervals, ok := j.judged[&row[0]]; ok {
+		return intervals
+	}
 	outputs := make(chan []Interval, 1)
 	go func() { outputs <- j.Tight(row) }()
 	select {
 	case intervals := <-outputs:
+		j.judged[&row[0]] = intervals
 		return intervals
 	case <-j.done:
 		return nil

@@ -234,12 +234,7 @@ func (p *Plan) planCall(call spec.Call) (Call, error) {
 		return planned, nil
 	}
 	planned.Want = make([][]judge.Interval, len(call.Inputs))
-	period := p.Rules.periodOf(call.Inputs)
 	for i, row := range call.Inputs {
-		if i >= period && slices.Equal(row, call.Inputs[i-period]) {
-			planned.Want[i] = planned.Want[i-period]
-			continue
-		}
 		if planned.Want[i] = n.Judge.Outputs(row); planned.Want[i] == nil {
 			return planned, context.Canceled
 		}
@@ -252,16 +247,6 @@ func (p *Plan) planCall(call spec.Call) (Call, error) {
 	}
 	p.holdToPromise(planned)
 	return planned, nil
-}
-
-// periodOf returns where the rows start again, as they do to fill the batch that a file fixes.
-func (r *Rules) periodOf(rows [][]float64) int {
-	for i := 1; i < len(rows) && r.FileBatch > 0; i++ {
-		if &rows[i][0] == &rows[0][0] {
-			return i
-		}
-	}
-	return len(rows)
 }
 
 // Fit prepares a case that comes from elsewhere. It gives each network a form that

@@ -34,6 +34,8 @@ type Failure struct {
 	Message, Log string
 	Got          [][]float64
 	Row, Output  int
+	// AtLoad says that the error came from loading the network.
+	AtLoad bool
 	// Trace, if set, is the calls up to the failing one, with the inputs that they really had.
 	Trace *spec.Case
 	// Unconfirmed marks a hang that was seen under shorter time limits than its Plan has.
@@ -85,7 +87,7 @@ func (o *Outcome) judgeError(op string, k Kind, err error) *Failure {
 }
 
 func errorFailure(op string, k Kind, err error) *Failure {
-	return &Failure{Symptom: SymptomOf(err), Message: fmt.Sprintf("%s of %v: %.500s", op, k, err.Error()), Log: LogOf(err, nil)}
+	return &Failure{Symptom: SymptomOf(err), Message: fmt.Sprintf("%s of %v: %.500s", op, k, err.Error()), Log: LogOf(err, nil), AtLoad: op == "load"}
 }
 
 // judgeValues applies the verdict table to an answer.
