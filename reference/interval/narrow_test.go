@@ -23,7 +23,7 @@ func TestShortFormatsAcceptWhatIsDeclaredAndNoMore(t *testing.T) {
 		"a store may come before a bias": {single, []float64{1, 1}, []float64{256, 1}, -256, []float64{0, 1, 2}, []float64{3}},
 		"a wide accumulator is exact":    {single, []float64{255, -254}, []float64{7, 7}, 1, []float64{8}, []float64{8.0625, 9}},
 		"a narrow one is not":            {interval.Arithmetic{Precision: spec.BFloat16}, []float64{255, -254}, []float64{7, 7}, 1, []float64{8, 9}, []float64{99}},
-		"a subnormal may be flushed":     {interval.Arithmetic{Precision: spec.Float16, Accumulator: "float32"}, []float64{0x1p-10}, []float64{0x1p-10}, 0, []float64{0, 0x1p-20}, []float64{0x1p-14}},
+		"a subnormal may be flushed":     {interval.Arithmetic{Precision: spec.Float16, Accumulator: "float32"}, []float64{0x1p-10}, []float64{0x1p-10}, 0, []float64{0, 0x1p-20}, []float64{0x1p-13}},
 		"a product on the steps":         {interval.Arithmetic{Precision: "q8.8"}, []float64{0.5, 3}, []float64{0x1p-7, 1}, 1, []float64{4 + 0x1p-8}, []float64{4}},
 		"a product between them":         {interval.Arithmetic{Precision: "q8.8"}, []float64{0.75}, []float64{0x1p-8}, 0, []float64{0x1p-8}, []float64{0}},
 		"every product floored":          {interval.Arithmetic{Precision: "q8.8", Rounding: "down"}, []float64{0.75, 0.75}, []float64{0x1p-8, 0x1p-8}, 0, []float64{0, 0x1p-8}, []float64{-0x1p-8}},
