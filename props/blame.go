@@ -27,13 +27,15 @@ const (
 
 func (p *property) distanceTo(needs []result.Need) distance {
 	switch {
+	case p.gradient != feature.AboutGradients(needs):
+		return unrelated
 	case slices.ContainsFunc(needs, func(need result.Need) bool {
 		return (need.Feature == p.about || slices.Contains(p.near, need.Feature)) && feature.SpecificityOf(need) != feature.Incidental
 	}):
 		return onSubject
-	case p.name == "value/graph" || p.name == "value/layers":
+	case p.general:
 		return general
-	case p.activation == "" && strings.HasPrefix(p.name, "value/"):
+	case p.activation == "" && strings.HasPrefix(p.name, "value/") || p.gradient && p.about == "":
 		return special
 	}
 	return unrelated
@@ -82,7 +84,9 @@ func (p *property) withoutOneOf(plan *trial.Plan, needs []result.Need) *trial.Pl
 }
 
 func (p *property) keepsSubject(before, after *trial.Plan) bool {
-	if p.rejects {
+	if p.gradient && after.Case.Cotangents == nil {
+		return false
+	} else if p.rejects {
 		return after.Kinds&trial.Invalid != 0
 	}
 	subject, err := feature.Parse(p.about)
@@ -100,7 +104,7 @@ func (s *search) findings(awaited []*run) []result.Finding {
 	for i, f := range findings {
 		nearest, blamed := unrelated, []string{}
 		for _, r := range awaited {
-			if r.skipped == "" && r.distanceTo(nil) == general {
+			if r.skipped == "" && r.distanceTo(f.Needs) == general {
 				nearest = general
 			}
 		}

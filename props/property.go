@@ -31,6 +31,8 @@ type property struct {
 	// about names a feature that all its cases have, and near the others that it is there to try.
 	about string
 	near  []string
+	// general says that its networks are of no special kind, and gradient that its calls ask for gradients.
+	general, gradient bool
 	// rejects says that its verdict rests on invalid calls, and not on values.
 	rejects bool
 	// sharp says that it lives on exact cases, so that no spelling may widen their intervals.
@@ -45,7 +47,7 @@ type property struct {
 }
 
 func properties(info spec.Info) []*property {
-	return slices.Concat(valueProperties(info), orderProperties(info), composeProperties(info), stateProperties(info), rejectProperties(info))
+	return slices.Concat(valueProperties(info), orderProperties(info), composeProperties(info), stateProperties(info), rejectProperties(info), gradientProperties(info))
 }
 
 const noGraphs = "the evaluator takes no graphs"

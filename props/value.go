@@ -12,10 +12,7 @@ import (
 
 func valueProperties(info spec.Info) (list []*property) {
 	for i, name := range activation.Names() {
-		forms := info.Forms
-		if !slices.Contains(info.Activations, name) {
-			forms = slices.DeleteFunc(slices.Clone(forms), func(f spec.Form) bool { return name != spec.Identity || f != spec.FormMLP })
-		}
+		forms := formsWith(info, name)
 		list = append(list, &property{
 			name: "value/activation/" + name, cases: sweepCases, forms: forms, about: name, near: nearActivation(name), activation: name, optIn: i >= activation.Original,
 			notApplicable: when(len(forms) == 0, "the activation is not declared"),
@@ -25,20 +22,32 @@ func valueProperties(info spec.Info) (list []*property) {
 	list = append(list, headProperties(info)...)
 	schedule := build.Schedule(info)
 	return append(list,
-		&property{name: "value/graph", cases: 3000, forms: build.GraphForms(info), build: randomGraph, placed: placedGraph},
-		&property{name: "value/layers", cases: 3000, forms: build.LayerForms(info), build: randomLayers, placed: placedLayers},
+		&property{name: "value/graph", general: true, cases: 3000, forms: build.GraphForms(info), build: randomGraph, placed: placedGraph},
+		&property{name: "value/layers", general: true, cases: 3000, forms: build.LayerForms(info), build: randomLayers, placed: placedLayers},
 		&property{
 			name: "value/exact", cases: 1000, forms: info.Forms, build: exactCase, accepts: (*trial.Plan).Exact, sharp: true,
 			notApplicable: when(len(build.ExactActivations(info)) == 0 && !slices.Contains(info.Forms, spec.FormMLP), "no piecewise-linear activation is declared"),
 		},
-		&property{name: "value/large", cases: len(schedule), forms: info.Forms, sharp: true, build: func(b *build.Builder, i int) (spec.Case, error) {
-			c, err := single(b, b.Large(schedule, i))
-			if b.FirstCall > 0 {
-				c.Steps, c.Inputs = []spec.Call{{Inputs: c.Inputs[:b.FirstCall]}}, c.Inputs[b.FirstCall:]
-			}
-			return c, err
-		}},
+		&property{name: "value/large", cases: len(schedule), forms: info.Forms, sharp: true, build: largeCase(schedule)},
 	)
+}
+
+// formsWith returns the forms in which an activation can be sent. Every MLP has the identity.
+func formsWith(info spec.Info, name string) []spec.Form {
+	if slices.Contains(info.Activations, name) {
+		return info.Forms
+	}
+	return slices.DeleteFunc(slices.Clone(info.Forms), func(f spec.Form) bool { return name != spec.Identity || f != spec.FormMLP })
+}
+
+func largeCase(schedule []build.Size) func(*build.Builder, int) (spec.Case, error) {
+	return func(b *build.Builder, i int) (spec.Case, error) {
+		c, err := single(b, b.Large(schedule, i))
+		if b.FirstCall > 0 {
+			c.Steps, c.Inputs = []spec.Call{{Inputs: c.Inputs[:b.FirstCall]}}, c.Inputs[b.FirstCall:]
+		}
+		return c, err
+	}
 }
 
 // Of every eight cases of a sweep, five are its dense parts.

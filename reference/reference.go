@@ -13,11 +13,21 @@ func Graph(g *spec.Graph, x []float64) ([]float64, error) {
 	if err := check(g, x); err != nil {
 		return nil, err
 	}
+	_, z := forward(g, x)
+	y := make([]float64, len(g.Outputs))
+	for i, id := range g.Outputs {
+		y[i] = z[id]
+	}
+	return y, nil
+}
+
+// forward returns each vertex's sum and value.
+func forward(g *spec.Graph, x []float64) (sums, z map[string]float64) {
 	incoming := make(map[string][]*spec.Edge, len(g.Vertices))
 	for i, e := range g.Edges {
 		incoming[e.To] = append(incoming[e.To], &g.Edges[i])
 	}
-	z := make(map[string]float64, len(g.Vertices))
+	sums, z = make(map[string]float64, len(g.Vertices)), make(map[string]float64, len(g.Vertices))
 	for i, id := range g.Inputs {
 		z[id] = x[i]
 	}
@@ -29,13 +39,9 @@ func Graph(g *spec.Graph, x []float64) ([]float64, error) {
 		for _, e := range incoming[v.ID] {
 			sum += float64(e.Weight * z[e.From]) // the conversion forbids FMA, so every machine sums alike
 		}
-		z[v.ID] = v.Activation.Apply(sum)
+		sums[v.ID], z[v.ID] = sum, v.Activation.Apply(sum)
 	}
-	y := make([]float64, len(g.Outputs))
-	for i, id := range g.Outputs {
-		y[i] = z[id]
-	}
-	return y, nil
+	return sums, z
 }
 
 // Layers returns the outputs of ls at x, by the composition of clause 3.3.

@@ -74,6 +74,8 @@ func newFindingView(f result.Finding) (v findingView, err error) {
 	options := []draw.Option{draw.Head(f.Case.Head)}
 	if got, ok := describe.At(f.Got, f.Row, f.Output); ok && f.Symptom == result.WrongValue {
 		output, options = f.Output, append(options, draw.Wrong(f.Output, got))
+	} else if got, ok := describe.At(f.Got, 0, 0); ok && f.Gradient != nil {
+		row, options = f.Gradient.Row, append(options, draw.WrongGradient(f.Gradient.Vertex, f.Gradient.From, got))
 	}
 	if row < len(f.Case.Inputs) {
 		options = append(options, draw.At(f.Case.Inputs[row]))

@@ -11,6 +11,9 @@ type Case struct {
 	Inputs   [][]float64
 	// Head, if set, is applied to each row of Network's outputs.
 	Head Head
+	// Cotangents, if set, make every valid call ask for its gradients before it is evaluated.
+	// Their rows, and the numbers in each, are repeated as often as the call has rows and outputs.
+	Cotangents [][]float64
 	// Form is how Network travels. If it is empty, or the evaluator lacks it, another is chosen.
 	Form Form
 	// Encoding spells every network that travels as ONNX.
@@ -47,6 +50,7 @@ type Call struct {
 // Clone returns a deep copy.
 func (c Case) Clone() Case {
 	c.Network, c.Inputs = clone(c.Network), cloneRows(c.Inputs)
+	c.Cotangents = cloneRows(c.Cotangents)
 	c.Others, c.Steps = slices.Clone(c.Others), slices.Clone(c.Steps)
 	for i, other := range c.Others {
 		c.Others[i].Network = clone(other.Network)

@@ -10,15 +10,15 @@ import (
 // If info leaves them out, it takes the graph form, float64 and [ActivationNames].
 // The function is not told of a head, so info must declare none.
 func GraphFunc(info Info, eval func(g *Graph, x []float64) ([]float64, error)) Factory {
-	return funcFactory(info, FormGraph, eval)
+	return funcFactory(info, FormGraph, funcEvaluator[*Graph]{eval: eval})
 }
 
 // LayersFunc is like [GraphFunc], for layers. Set info.Forms to [FormMLP] to get only MLPs.
 func LayersFunc(info Info, eval func(ls Layers, x []float64) ([]float64, error)) Factory {
-	return funcFactory(info, FormLayers, eval)
+	return funcFactory(info, FormLayers, funcEvaluator[Layers]{eval: eval})
 }
 
-func funcFactory[N Network](info Info, form Form, eval func(N, []float64) ([]float64, error)) Factory {
+func funcFactory[N Network](info Info, form Form, f funcEvaluator[N]) Factory {
 	if info.Forms == nil {
 		info.Forms = []Form{form}
 	}
@@ -28,22 +28,27 @@ func funcFactory[N Network](info Info, form Form, eval func(N, []float64) ([]flo
 	if info.Activations == nil {
 		info.Activations = ActivationNames()
 	}
+	f.info = info
 	return func(context.Context) (Evaluator, error) {
+		if len(info.Gradients) > 0 && f.vjp == nil {
+			return nil, errors.New("gradients are declared, but no function for them is given: use GradientFunc")
+		}
 		if len(info.Heads) > 0 {
 			return nil, fmt.Errorf("a function cannot be told to apply the head %s: write an Evaluator, whose Load gets Model.Head", info.Heads[0])
 		}
-		for _, f := range info.Forms {
-			if f != form && (f != FormMLP || form != FormLayers) {
-				return nil, fmt.Errorf("a function of the %s form cannot take the %s form", form, f)
+		for _, declared := range info.Forms {
+			if declared != form && (declared != FormMLP || form != FormLayers) {
+				return nil, fmt.Errorf("a function of the %s form cannot take the %s form", form, declared)
 			}
 		}
-		return funcEvaluator[N]{info: info, eval: eval}, nil
+		return f, nil
 	}
 }
 
 type funcEvaluator[N Network] struct {
 	info    Info
 	eval    func(N, []float64) ([]float64, error)
+	vjp     func(N, []float64, []float64) ([]float64, []float64, error)
 	network N
 }
 

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -59,6 +60,8 @@ type Info struct {
 	Tensors bool `json:"tensors,omitempty"`
 	// Heads lists those that it can apply to a network's outputs.
 	Heads []Head `json:"heads,omitempty"`
+	// Gradients lists those that programs compute, as [Differentiator]s.
+	Gradients []Gradient `json:"gradients,omitempty"`
 	// Concurrent says that one Program may be called from several goroutines at once.
 	Concurrent bool `json:"concurrent,omitempty"`
 	// Remote says that the evaluator is another process, and so only sees copies of its arguments.
@@ -124,7 +127,7 @@ func (info Info) Validate() error {
 			return fmt.Errorf("heads: %q is not one of %v", head, heads)
 		}
 	}
-	return info.Limits.validate()
+	return cmp.Or(info.validateGradients(), info.Limits.validate())
 }
 
 func (info Info) validateArithmetic() error {

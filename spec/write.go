@@ -86,6 +86,9 @@ func (c Case) MarshalJSON() ([]byte, error) {
 	b := appendString(key([]byte(`{"format":"`+caseFormat+`"`), "property"), c.Property)
 	b = appendOther(append(b, ','), OtherNetwork{c.Network, c.Form, c.Head})
 	b = appendList(key(b, "inputs"), c.Inputs, appendRow)
+	if len(c.Cotangents) > 0 {
+		b = appendList(key(b, "cotangents"), c.Cotangents, appendRow)
+	}
 	if c.Encoding != (Encoding{}) {
 		encoding, _ := json.Marshal(c.Encoding) // plain fields cannot fail
 		b = append(key(b, "encoding"), encoding...)

@@ -12,6 +12,7 @@ import (
 
 // A numberScanner reads nested arrays of numbers from valid JSON, and stops at anything else.
 type numberScanner struct {
+	key     string
 	text    []byte
 	bitSize int
 	room    int // how many more numbers and arrays may come: each takes far more memory than its text
@@ -21,8 +22,8 @@ type numberScanner struct {
 
 // newNumberScanner leaves room for the numbers asked for, each in a row and a batch of its own,
 // and for whatever a library makes of an invalid network.
-func newNumberScanner(text []byte, p spec.Precision, asked int) *numberScanner {
-	return &numberScanner{text: text, bitSize: arithmetic.Of(p).BitSize, room: 3*asked + 1<<20}
+func newNumberScanner(r reply, key string, p spec.Precision, asked int) *numberScanner {
+	return &numberScanner{key: key, text: r[key], bitSize: arithmetic.Of(p).BitSize, room: 3*asked + 1<<20}
 }
 
 var nonFinite = map[string]float64{
@@ -78,11 +79,11 @@ func (s *numberScanner) number() float64 {
 func (s *numberScanner) explain(want string) error {
 	switch {
 	case len(s.text) == 0:
-		return errors.New(`it has no "outputs"`)
+		return fmt.Errorf("it has no %q", s.key)
 	case s.room < 0:
-		return errors.New(`"outputs" has the wrong shape: it holds far more than was asked for`)
+		return fmt.Errorf("%q has the wrong shape: it holds far more than was asked for", s.key)
 	case s.failed:
-		return fmt.Errorf(`"outputs" has the wrong shape: want %s, found %s`, want, excerpt(s.text[s.at:], 20))
+		return fmt.Errorf("%q has the wrong shape: want %s, found %s", s.key, want, excerpt(s.text[s.at:], 20))
 	}
 	return nil
 }

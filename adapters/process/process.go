@@ -42,7 +42,7 @@ type Command struct {
 //
 // Close returns an error, each time, if the harness then exited by itself with a status other than 0.
 //
-// Its programs are [spec.Timer]s. Their Close waits 10 s for the reply; CloseContext(ctx) error waits until ctx ends.
+// Its programs are [spec.Timer]s and [spec.Differentiator]s. Their Close waits 10 s for the reply; CloseContext(ctx) error waits until ctx ends.
 func (c Command) Open(ctx context.Context) (spec.Evaluator, error) {
 	conn, err := dial(c)
 	if err != nil {
@@ -154,7 +154,7 @@ func (p *program) Eval(ctx context.Context, x, y [][]float64) error {
 		return nil
 	}
 	req := newRequest("eval").value("id", p.id).rows("inputs", x)
-	return p.call(ctx, req, len(x), func(r reply) error {
+	return p.call(ctx, req, len(x)*p.outputs, func(r reply) error {
 		outputs, err := r.outputs(p.evaluator.info.Precision, req.numbersAsked)
 		if err != nil {
 			return err
@@ -163,6 +163,16 @@ func (p *program) Eval(ctx context.Context, x, y [][]float64) error {
 			copy(y[i], outputs[i])
 		}
 		return p.checkShape(x, outputs)
+	})
+}
+
+func (p *program) VJP(ctx context.Context, x, cotangents [][]float64, theta []float64, inputs [][]float64) error {
+	if len(p.evaluator.info.Gradients) == 0 {
+		return fmt.Errorf("%w: the harness does not declare gradients", errors.ErrUnsupported)
+	}
+	req := newRequest("vjp").value("id", p.id).rows("inputs", x).rows("cotangents", cotangents)
+	return p.call(ctx, req, len(theta)+len(inputs)*p.inputs, func(r reply) error {
+		return r.gradients(p.evaluator.info.Precision, req.numbersAsked, theta, inputs)
 	})
 }
 
@@ -175,7 +185,7 @@ func (p *program) Time(ctx context.Context, batches [][][]float64, repeat int) (
 		rows += len(x)
 	}
 	req := newRequest("time").value("id", p.id).batches("batches", batches).value("repeat", repeat)
-	err = p.call(ctx, req, rows, func(r reply) (err error) {
+	err = p.call(ctx, req, rows*p.outputs, func(r reply) (err error) {
 		if elapsed, outputs, err = r.timing(p.evaluator.info.Precision, req.numbersAsked); err != nil {
 			return err
 		}
@@ -194,11 +204,11 @@ func (p *program) Time(ctx context.Context, batches [][][]float64, repeat int) (
 
 func (p *program) LoadTime() (time.Duration, bool) { return p.loadTime, p.loadTimed }
 
-func (p *program) call(ctx context.Context, req *request, rows int, read func(reply) error) error {
+func (p *program) call(ctx context.Context, req *request, numbers int, read func(reply) error) error {
 	if p.closed.Load() {
 		return fmt.Errorf("%w: the network is closed", spec.ErrFailed)
 	}
-	req.numbersAsked = rows * p.outputs
+	req.numbersAsked = numbers
 	return p.evaluator.conn.call(ctx, req, read)
 }
 

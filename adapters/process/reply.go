@@ -103,9 +103,38 @@ func (r reply) nanoseconds() (elapsed time.Duration, given bool, err error) {
 }
 
 func (r reply) outputs(p spec.Precision, asked int) ([][]float64, error) {
-	s := newNumberScanner(r["outputs"], p, asked)
+	s := newNumberScanner(r, "outputs", p, asked)
 	rows := s.rows()
 	return rows, s.explain("an array of rows, each an array of numbers")
+}
+
+// gradients fills theta and inputs, each unless it is nil.
+func (r reply) gradients(p spec.Precision, asked int, theta []float64, inputs [][]float64) error {
+	if theta != nil {
+		s := newNumberScanner(r, "theta", p, asked)
+		got := scanArray(s, s.number)
+		if err := s.explain("one flat array of numbers"); err != nil {
+			return err
+		} else if copy(theta, got); len(got) != len(theta) {
+			return fmt.Errorf(`"theta" has the wrong shape: %d numbers, want %d, one for each weight and bias, summed over the rows`, len(got), len(theta))
+		}
+	}
+	if inputs == nil {
+		return nil
+	}
+	s := newNumberScanner(r, "inputs", p, asked)
+	rows := s.rows()
+	if err := s.explain("an array of rows, each an array of numbers"); err != nil {
+		return err
+	} else if len(rows) != len(inputs) {
+		return fmt.Errorf(`"inputs" has the wrong shape: %d rows, want %d`, len(rows), len(inputs))
+	}
+	for i, row := range rows {
+		if copy(inputs[i], row); len(row) != len(inputs[i]) {
+			return fmt.Errorf(`"inputs" has the wrong shape: %d numbers in row %d, want %d`, len(row), i+1, len(inputs[i]))
+		}
+	}
+	return nil
 }
 
 func (r reply) timing(p spec.Precision, asked int) (time.Duration, [][][]float64, error) {
@@ -113,7 +142,7 @@ func (r reply) timing(p spec.Precision, asked int) (time.Duration, [][][]float64
 	if !given {
 		return 0, nil, cmp.Or(err, errors.New(`it has no "nanoseconds"`))
 	}
-	s := newNumberScanner(r["outputs"], p, asked)
+	s := newNumberScanner(r, "outputs", p, asked)
 	batches := scanArray(s, s.rows)
 	return elapsed, batches, s.explain("an array of batches, each an array of rows of numbers")
 }

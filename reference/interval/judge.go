@@ -15,6 +15,7 @@ import (
 // With Folds no case is exact, so the weights may be wider.
 type Judge struct {
 	format
+	network         spec.Network
 	accumulator     accumulator // of a narrow float
 	units           []unit      // one for each vertex, in order
 	inputs, outputs []int32
@@ -46,7 +47,7 @@ func New(n spec.Network, a Arithmetic) (*Judge, error) {
 	} else if err := n.Validate(); err != nil {
 		return nil, err
 	}
-	j := &Judge{format: newFormat(machine.Format, machine.Rounding, a.Bits)}
+	j := &Judge{network: n, format: newFormat(machine.Format, machine.Rounding, a.Bits)}
 	if machine.Kind == arithmetic.Narrow {
 		j.accumulator = newAccumulator(machine, j.format, a.Bits)
 	}

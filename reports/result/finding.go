@@ -8,6 +8,7 @@ type Symptom string
 // The symptoms.
 const (
 	WrongValue       Symptom = "wrong-value"       // an output outside its interval
+	WrongGradient    Symptom = "wrong-gradient"    // a gradient outside its interval
 	Accepted         Symptom = "accepted"          // values for a cycle, or for a row of the wrong length
 	Refused          Symptom = "refused"           // a valid network called invalid
 	Unsupported      Symptom = "unsupported"       // a declared network called unsupported
@@ -43,6 +44,8 @@ type Finding struct {
 	// Row and Output locate the first wrong value, counting from 0.
 	Row    int `json:"row"`
 	Output int `json:"output"`
+	// Gradient says what a wrong gradient is by. Got, Want, Lower and Upper then hold that one number.
+	Gradient *Place `json:"gradient,omitempty"`
 	// Hints suggest a cause, or qualify the finding.
 	Hints []string `json:"hints,omitempty"`
 	// Log is the last of what the evaluator printed, or the stack of its panic.
@@ -59,6 +62,16 @@ type Finding struct {
 	Cases      int      `json:"cases"`
 	// Replay is the shell command that replays the case.
 	Replay string `json:"replay,omitempty"`
+}
+
+// A Place is a weight, a bias or an input, by the names of [spec.Network.Graph].
+type Place struct {
+	Vertex string `json:"vertex"`
+	// From is the tail of the edge into Vertex, for a weight.
+	From string `json:"from,omitempty"`
+	// Input says that Vertex is one, in that Row, counting from 0.
+	Input bool `json:"input,omitempty"`
+	Row   int  `json:"row,omitempty"`
 }
 
 // A Need is a feature that a bug depends on, as narrow as could be found.

@@ -51,7 +51,7 @@ func ReadKnown(r io.Reader) ([]Known, error) {
 	})
 }
 
-var symptoms = []Symptom{WrongValue, Accepted, Refused, Unsupported, Failed, ChangedArguments, Crashed, Hung, Malformed}
+var symptoms = []Symptom{WrongValue, WrongGradient, Accepted, Refused, Unsupported, Failed, ChangedArguments, Crashed, Hung, Malformed}
 
 func readEntry(r *jsonfile.Reader, taken map[string]bool) (k Known) {
 	entry := r.Fields(map[string]any{

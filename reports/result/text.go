@@ -41,7 +41,11 @@ func (f Finding) String() string {
 	if f.Symptom == WrongValue {
 		row, output = f.Row, f.Output
 	}
-	for _, part := range append(describe.Case(f.Case, row, output), f.answers(row, output)...) {
+	parts := append(describe.Case(f.Case, row, output), f.answers(row, output)...)
+	if f.Gradient != nil {
+		parts = append(describe.Case(f.Case, f.Gradient.Row, -1), f.answers(0, 0)...)
+	}
+	for _, part := range parts {
 		add(part.Label, 4, part.Lines...)
 	}
 	if f.Flaky {
@@ -57,6 +61,17 @@ func (f Finding) String() string {
 		fmt.Fprintf(&b, "  %-9s%s\n", "Replay", escape.Line(f.Replay))
 	}
 	return strings.TrimSuffix(b.String(), "\n")
+}
+
+// String names the place, as in "the weight x1 -> y1".
+func (p Place) String() string {
+	switch {
+	case p.Input:
+		return fmt.Sprintf("the input %s of row %d", describe.Name(p.Vertex), p.Row+1)
+	case p.From != "":
+		return fmt.Sprintf("the weight %s -> %s", describe.Name(p.From), describe.Name(p.Vertex))
+	}
+	return "the bias of " + describe.Name(p.Vertex)
 }
 
 // answers spells the first wrong value against its interval, or else all that was returned.

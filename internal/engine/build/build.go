@@ -26,8 +26,10 @@ type Builder struct {
 
 	format *arithmetic.Format
 	// unit is what the inputs of an exact case are multiples of, and onlyExact says that every case is to be one.
-	unit                    float64
-	onlyExact               bool
+	unit      float64
+	onlyExact bool
+	// backward says that the case is for gradients.
+	backward                bool
 	attempt                 int
 	palette                 []spec.Activation
 	weights, biases, inputs style
@@ -65,6 +67,11 @@ func LayerForms(info spec.Info) []spec.Form {
 		return forms
 	}
 	return declared(info, spec.FormGraph)
+}
+
+// GradientForms returns the declared forms that have a theta.
+func GradientForms(info spec.Info) []spec.Form {
+	return declared(info, spec.FormGraph, spec.FormLayers, spec.FormMLP)
 }
 
 func declared(info spec.Info, forms ...spec.Form) []spec.Form {

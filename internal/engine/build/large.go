@@ -159,8 +159,12 @@ func (b *Builder) Large(schedule []Size, i int) Sample {
 	if i >= len(schedule) && b.Chance(0.7) { // a combination's number becomes another's
 		size.n = b.Int((size.n+1)/2, size.n)
 	}
-	if b.Form = choice.Pick(b.Source, LayerForms(b.Info)...); size.graph {
-		b.Form = choice.Pick(b.Source, GraphForms(b.Info)...)
+	info := b.Info
+	if b.backward {
+		info.Forms = GradientForms(info)
+	}
+	if b.Form = choice.Pick(b.Source, LayerForms(info)...); size.graph {
+		b.Form = choice.Pick(b.Source, GraphForms(info)...)
 	}
 	if size.graph && b.Info.Limits.WidthMultiple > 1 {
 		return b.block(8)

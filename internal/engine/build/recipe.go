@@ -117,6 +117,8 @@ func (b *Builder) largestExactWeight(terms int) int {
 func (b *Builder) Steer(f *Frame, batch int) [][]float64 {
 	if b.isShort() {
 		return b.fillShort(f, batch)
+	} else if b.backward {
+		return b.signs(f, batch)
 	}
 	f.allocate()
 	rows := b.wholeRows(batch, len(f.inputs))
@@ -202,6 +204,8 @@ func (b *Builder) target(a spec.Activation, mayBeFlat bool) float64 {
 func (b *Builder) Twins(f *Frame, batch int) [][]float64 {
 	if b.isShort() {
 		return b.fillShort(f, batch)
+	} else if b.backward {
+		return b.signs(f, batch)
 	}
 	f.allocate()
 	rows, pairs := b.wholeRows(batch, len(f.inputs)), b.Perm(f.widths[0])

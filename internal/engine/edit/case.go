@@ -208,3 +208,12 @@ func Permuted[T any](items []T, places []int) []T {
 	}
 	return permuted
 }
+
+// Cotangents returns those of a call with so many rows and outputs.
+func Cotangents(pattern [][]float64, rows, outputs int) [][]float64 {
+	cotangents := Cycled(pattern, rows)
+	for i, row := range cotangents {
+		cotangents[i] = Cycled(row, outputs)
+	}
+	return cotangents
+}

@@ -188,7 +188,7 @@ func init() {
 		},
 		spellings(),
 		eachActivation(otherThan),
-		[]*Feature{mixed, graphForm, layersForm},
+		[]*Feature{gradient, mixed, graphForm, layersForm, cotangent},
 		numberValues,
 		coarserFeatures(),
 	)

@@ -26,6 +26,11 @@ type Judge interface {
 	Exact(row []float64) bool
 }
 
+// A Differentiator is a Judge that also knows the right gradients: those by theta, and by each row.
+type Differentiator interface {
+	Gradients(x, cotangents [][]float64) (theta []Interval, inputs [][]Interval)
+}
+
 // A Standard chooses the judge. It is plain data, so that it can travel to another process. The zero Standard is float64.
 type Standard struct {
 	interval.Arithmetic
@@ -99,6 +104,13 @@ func (j *floatJudge) Outputs(row []float64) []Interval {
 	case <-j.done:
 		return nil
 	}
+}
+
+func (j *floatJudge) Gradients(x, cotangents [][]float64) (theta []Interval, inputs [][]Interval) {
+	if j.tight {
+		return j.TightGradient(x, cotangents)
+	}
+	return j.Gradient(x, cotangents)
 }
 
 // Conclusive holds an approximate evaluator to a few times its declared error, unless that could hide nearly any answer.

@@ -41,6 +41,10 @@ func costOf(p *trial.Plan) (c cost) {
 	format := p.Rules.Format()
 	addNumber := func(x *float64) { c[numbers] += numberCost(*x, format) }
 	c[calls] = float64(p.Case.Callers) + count(p.Case.OverwriteArguments)
+	c[calls] += count(len(p.Case.Cotangents) > 0) / 4
+	for _, x := range slices.Concat(p.Case.Cotangents...) {
+		c[numbers] += 1 + numberCost(x, format) + 2*count(x == 0)
+	}
 	for _, call := range p.Calls {
 		c[calls] += 2 + count(call.Close)/2
 		c[rows] += float64(len(call.Inputs))

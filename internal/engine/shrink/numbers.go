@@ -16,7 +16,7 @@ import (
 func (s *shrinker) isolateNeuron() {
 	p := s.best.Plan
 	judge := p.Networks[0].Judge
-	if s.best.Symptom != result.WrongValue || p.Final().Want == nil || p.Kinds != 0 || len(p.Calls) > 1 {
+	if s.best.Symptom != result.WrongValue && s.best.Gradient == nil || p.Final().Want == nil || p.Kinds != 0 || len(p.Calls) > 1 {
 		return
 	}
 	if vertices, _ := edit.Size(p.Case.Network); vertices > 64 {

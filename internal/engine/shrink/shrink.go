@@ -43,6 +43,7 @@ func Failure(f *trial.Failure, test func(*trial.Plan) *trial.Failure, stop func(
 func (s *shrinker) round() {
 	s.selected, s.lead = edit.Every, 0
 	s.heads()
+	s.cotangents()
 	s.calls()
 	s.rows()
 	if s.current().Encoding.Mix != 0 { // under it, dropping a node respells those after it

@@ -66,6 +66,9 @@ func Describe(f *trial.Failure, needs []result.Need, flaky bool) result.Finding 
 	if len(needs) > 0 {
 		subject = needs[0].Feature
 	}
+	if subject == feature.GradientName && f.Symptom == result.WrongGradient {
+		subject = ""
+	}
 	described := result.Finding{
 		Name: slug(subject + "-" + string(f.Symptom)), Symptom: f.Symptom, Message: f.Message, Clause: clause(f, needs),
 		Needs: append([]result.Need{}, needs...), Case: c, Got: f.Got, Row: f.Row, Output: f.Output, Log: f.Log, Flaky: flaky,
@@ -81,6 +84,12 @@ func Describe(f *trial.Failure, needs []result.Need, flaky bool) result.Finding 
 			described.Want, described.Lower, described.Upper = append(described.Want, want), append(described.Lower, lower), append(described.Upper, upper)
 		}
 		described.Hints = hints(f, needs)
+	}
+	if g := f.Gradient; g != nil && f.Plan.Final().Gradient != nil {
+		want := f.Plan.Final().Gradient.Want[g.First]
+		lower, upper := want.Ends()
+		described.Gradient, described.Row = &g.Place, 0
+		described.Got, described.Want, described.Lower, described.Upper = spec.Rows{{g.Got[g.First]}}, spec.Rows{{want.Mid}}, spec.Rows{{lower}}, spec.Rows{{upper}}
 	}
 	if rules := f.Plan.Rules; f.Symptom == result.Hung {
 		described.Hints = []string{fmt.Sprintf("A load may take %v, and any other call %v. If the evaluator is only slow, raise --load-timeout or --timeout.", rules.LoadTimeout, rules.Timeout)}
@@ -126,6 +135,10 @@ func clause(f *trial.Failure, needs []result.Need) string {
 		return "7.7"
 	case f.Symptom == result.ChangedArguments || c.OverwriteArguments:
 		return "7.8"
+	case f.Symptom == result.WrongGradient && len(c.Steps) == 0:
+		return "10.1"
+	case f.Symptom == result.WrongGradient:
+		return "10.4"
 	case kind&trial.Cycle != 0:
 		return "7.4"
 	case kind&trial.WrongLength != 0:
@@ -159,21 +172,23 @@ func clause(f *trial.Failure, needs []result.Need) string {
 
 // clauseTexts restate the clauses of spec/README.md that a failure can cite.
 var clauseTexts = map[string]string{
-	"1.3": "Inputs and outputs go by their labels. Names mean nothing else.",
-	"1.4": "A vertex's value is rho(b + the sum of w z over its incoming edges). With no incoming edge, that is rho(b).",
-	"1.5": "The order in which edges are listed does not matter.",
-	"1.6": "Any order that puts tails before heads is valid, whatever feeds what, and whatever is left unused.",
-	"3.3": "Layers are applied one after another, each as f(Wx + b) with its own activation.",
-	"7.1": "An evaluator answers every valid network within what it declared.",
-	"7.2": "A row's result depends only on the network and that row.",
-	"7.3": "A row that may overflow is not judged, but other rows and later calls are.",
-	"7.4": "A cycle is rejected, with an error raised on purpose.",
-	"7.5": "A wrong order is rejected, or gives the right values.",
-	"7.6": "A row whose length is not the number of inputs is rejected.",
-	"7.7": "An evaluator never crashes, hangs or breaks the protocol, whatever it is sent.",
-	"7.8": "An evaluator neither changes its arguments nor uses them after the call.",
-	"8.1": "softmax(s)_i = e^s_i / (the sum of e^s_j over the row's outputs)",
-	"8.2": "log_softmax(s)_i = s_i - ln(the sum of e^s_j over the row's outputs)",
+	"1.3":  "Inputs and outputs go by their labels. Names mean nothing else.",
+	"1.4":  "A vertex's value is rho(b + the sum of w z over its incoming edges). With no incoming edge, that is rho(b).",
+	"1.5":  "The order in which edges are listed does not matter.",
+	"1.6":  "Any order that puts tails before heads is valid, whatever feeds what, and whatever is left unused.",
+	"3.3":  "Layers are applied one after another, each as f(Wx + b) with its own activation.",
+	"7.1":  "An evaluator answers every valid network within what it declared.",
+	"7.2":  "A row's result depends only on the network and that row.",
+	"7.3":  "A row that may overflow is not judged, but other rows and later calls are.",
+	"7.4":  "A cycle is rejected, with an error raised on purpose.",
+	"7.5":  "A wrong order is rejected, or gives the right values.",
+	"7.6":  "A row whose length is not the number of inputs is rejected.",
+	"7.7":  "An evaluator never crashes, hangs or breaks the protocol, whatever it is sent.",
+	"7.8":  "An evaluator neither changes its arguments nor uses them after the call.",
+	"10.1": "The gradient is that of the sum, over rows and outputs, of cotangent times output. At a kink, any slope between the two sides is right.",
+	"10.4": "A gradient depends only on the network, the rows and the cotangents, and asking for it changes nothing.",
+	"8.1":  "softmax(s)_i = e^s_i / (the sum of e^s_j over the row's outputs)",
+	"8.2":  "log_softmax(s)_i = s_i - ln(the sum of e^s_j over the row's outputs)",
 }
 
 func init() {

@@ -55,7 +55,7 @@ func (f *Finding) Count(s Strike) {
 func (f *Finding) symptoms() []result.Symptom { return append([]result.Symptom{f.symptom}, f.also...) }
 
 func (f *Finding) addSymptom(s result.Symptom) {
-	if !slices.Contains(f.symptoms(), s) {
+	if !slices.Contains(f.symptoms(), s) && s != result.WrongGradient {
 		f.also = append(f.also, s)
 	}
 }
@@ -66,7 +66,9 @@ func (f *Finding) resembles(other *trial.Failure) bool {
 	if !f.Known() && f.lacksCheck() && other.Plan.Final().Kind&trial.Invalid != 0 {
 		return true
 	}
-	return slices.Contains(f.symptoms(), other.Symptom) && other.Within(f.size)
+	// A wrong value can hide in the outputs, and yet show in a gradient.
+	follows := f.symptom == result.WrongValue && other.Symptom == result.WrongGradient
+	return (follows || slices.Contains(f.symptoms(), other.Symptom)) && other.Within(f.size)
 }
 
 // lacksCheck reports whether the bug lies in the answer to an invalid call.

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -87,7 +88,7 @@ func (e *execution) perform(call Call) (f *Failure) {
 		f = e.load(call)
 	}
 	if f == nil && e.programs[call.Network] != nil && len(call.Inputs) > 0 {
-		f = e.eval(call)
+		f = e.differentiateAndEval(call)
 	}
 	if e.Rules.KeepAnswers {
 		e.Answers = append(e.Answers, e.previous)
@@ -130,6 +131,21 @@ func (e *execution) load(call Call) *Failure {
 		return overwriteNetwork(m.Network, n.Network)
 	}
 	return nil
+}
+
+// differentiateAndEval prefers a failure of the evaluation, since a wrong value makes the gradients wrong too.
+func (e *execution) differentiateAndEval(call Call) *Failure {
+	if call.Gradient == nil {
+		return e.eval(call)
+	}
+	f := e.differentiate(call)
+	if f != nil && Fatal(f.Symptom) {
+		return f
+	}
+	judged := e.Outputs
+	f = cmp.Or(e.eval(call), f)
+	e.Outputs = judged // a property of gradients must not pass on values alone
+	return f
 }
 
 func (e *execution) eval(call Call) *Failure {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"reflect"
 	"slices"
 	"time"
@@ -64,6 +63,8 @@ type Call struct {
 	Kind Kind
 	// Want is nil if the call has no right answer, or is chained and so not yet known.
 	Want [][]judge.Interval
+	// Gradient is set if the call asks for its gradients first.
+	Gradient *GradientCall
 	// Judge is that of its network.
 	Judge judge.Judge
 }
@@ -76,6 +77,9 @@ func (r *Rules) Plan(c spec.Case) (*Plan, error) {
 	p := &Plan{Rules: r, Case: c, Networks: make([]Network, 0, 1+len(c.Others)), Calls: make([]Call, 0, 1+len(c.Steps))}
 	if r.Info.Remote && c.OverwriteArguments || c.Callers > 1 && !r.Info.Concurrent {
 		return nil, errors.New("the case needs an evaluator in process, which declares concurrent calls if it has callers")
+	}
+	if err := r.admitCotangents(c); err != nil {
+		return nil, err
 	}
 	for _, other := range edit.Networks(c) {
 		n, err := r.planNetwork(other, c.Encoding)
@@ -220,7 +224,7 @@ func (p *Plan) planCall(call spec.Call) (Call, error) {
 	}
 	d, _ := n.Network.Dims()
 	for _, row := range call.Inputs {
-		if slices.ContainsFunc(row, func(x float64) bool { return !(math.Abs(x) <= math.MaxFloat64) }) {
+		if !allReal(row) {
 			return planned, errors.New("an input is not a real number")
 		}
 		if limits.Width > 0 && len(row) > limits.Width {
@@ -246,6 +250,7 @@ func (p *Plan) planCall(call spec.Call) (Call, error) {
 		}
 	}
 	p.holdToPromise(planned)
+	p.planGradient(&planned)
 	return planned, nil
 }
 
@@ -282,6 +287,10 @@ func (r *Rules) Fit(c spec.Case) (p *Plan, rounded bool, err error) {
 	})
 	if err != nil {
 		return nil, false, err
+	}
+	if c.Cotangents != nil {
+		c.Cotangents = edit.CloneRows(c.Cotangents)
+		rounded = r.Info.Precision.RoundRows(c.Cotangents) || rounded
 	}
 	if !slices.Contains(r.Info.Opsets, c.Encoding.Opset) && len(r.Info.Opsets) > 0 {
 		c.Encoding.Opset = 0

@@ -34,6 +34,12 @@ func (r *Rules) SizeOf(want judge.Interval, got float64) float64 {
 func (f *Failure) Size() float64 { return f.sizeUnder(f.Plan) }
 
 func (f *Failure) sizeUnder(p *Plan) (size float64) {
+	if g := p.Final().Gradient; f.Gradient != nil && g != nil {
+		for k, want := range g.Want {
+			size = max(size, p.Rules.SizeOf(want, f.Gradient.Got[k]))
+		}
+		return size
+	}
 	if f.Symptom != result.WrongValue || len(f.Got) == 0 {
 		return AnySize
 	}
@@ -51,7 +57,7 @@ func (f *Failure) Within(size float64) bool {
 	allowed := Order * size
 	if size == 0 || f.Size() <= allowed {
 		return true
-	} else if f.Symptom != result.WrongValue {
+	} else if f.Symptom != result.WrongValue && f.Gradient == nil {
 		return false
 	}
 	const fewestBits = 4
@@ -64,6 +70,6 @@ func (f *Failure) Within(size float64) bool {
 		errors := rules.Standard.ActivationError
 		errors[a.Name] = max(errors[a.Name], rules.Info.ActivationError[a.Name]+allowed*max(1, math.Abs(a.Alpha)))
 	}
-	loose, err := rules.Plan(spec.Case{Network: c.Network, Head: c.Head, Form: c.Form, Inputs: c.Inputs})
+	loose, err := rules.Plan(spec.Case{Network: c.Network, Head: c.Head, Form: c.Form, Inputs: c.Inputs, Cotangents: c.Cotangents})
 	return err != nil || f.sizeUnder(loose) == 0
 }

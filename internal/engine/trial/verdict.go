@@ -34,6 +34,8 @@ type Failure struct {
 	Message, Log string
 	Got          [][]float64
 	Row, Output  int
+	// Gradient is set for the symptom of that name.
+	Gradient *WrongGradient
 	// AtLoad says that the error came from loading the network.
 	AtLoad bool
 	// Trace, if set, is the calls up to the failing one, with the inputs that they really had.

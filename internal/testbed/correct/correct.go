@@ -49,8 +49,8 @@ func (e *Evaluator) Refusal() error {
 	return nil
 }
 
-// All returns [Varied], [Limited] and [Short].
-func All() []*Evaluator { return slices.Concat(Varied(), Limited(), Short()) }
+// All returns [Varied], [Limited], [Short] and [Differentiating].
+func All() []*Evaluator { return slices.Concat(Varied(), Limited(), Short(), Differentiating()) }
 
 // Named returns the evaluator with that name. It panics if there is none.
 func Named(name string) *Evaluator {

@@ -64,6 +64,7 @@ type program struct {
 	network interface {
 		// run returns the largest size of any sum, which is not finite after an overflow.
 		run(x, y [][]float64) (largestSum float64)
+		differentiate(x, cotangents [][]float64, theta []float64, inputs [][]float64)
 	}
 	head        spec.Head
 	invalid     error

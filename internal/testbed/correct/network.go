@@ -12,8 +12,9 @@ type float interface{ float32 | float64 }
 // A network is compiled to compute in F. Values are numbered: the inputs first, then one for each neuron.
 type network[F float] struct {
 	arithmetic[F]
-	neurons []neuron[F]
-	outputs []int
+	neurons    []neuron[F]
+	outputs    []int
+	parameters int
 }
 
 type neuron[F float] struct {
@@ -22,6 +23,9 @@ type neuron[F float] struct {
 	bias       F
 	activation spec.Activation
 	leeway     float64 // the activation's declared error
+	// places and biasPlace say where its weights and its bias are in theta.
+	places    []int
+	biasPlace int
 }
 
 func compile[F float](n spec.Network, s style, info spec.Info) *network[F] {
@@ -55,8 +59,12 @@ func (c *network[F]) addLayers(ls spec.Layers) {
 			for j, w := range row {
 				weights[j] = F(w)
 			}
-			c.neurons = append(c.neurons, neuron[F]{sources: c.outputs, weights: weights, bias: F(l.Biases[i]), activation: l.Activation})
+			c.neurons = append(c.neurons, neuron[F]{
+				sources: c.outputs, weights: weights, bias: F(l.Biases[i]), activation: l.Activation,
+				places: span(c.parameters+i*len(row), len(row)), biasPlace: c.parameters + len(l.Weights)*len(row) + i,
+			})
 		}
+		c.parameters += len(l.Weights) * (len(c.outputs) + 1)
 		c.outputs = next
 	}
 }
@@ -76,17 +84,18 @@ func (c *network[F]) addGraph(g *spec.Graph) {
 		}
 		earlier := d + len(c.neurons)
 		number[v.ID] = earlier
-		n := neuron[F]{bias: F(v.Bias), activation: v.Activation}
+		n := neuron[F]{bias: F(v.Bias), activation: v.Activation, biasPlace: len(g.Edges) + len(c.neurons)}
 		if dense {
 			n.sources, n.weights = span(0, earlier), make([]F, earlier)
 		}
 		c.neurons = append(c.neurons, n)
 	}
-	for _, e := range g.Edges {
+	c.parameters = len(g.Edges) + len(c.neurons)
+	for i, e := range g.Edges {
 		if n := &c.neurons[number[e.To]-d]; dense {
 			n.weights[number[e.From]] = F(e.Weight)
 		} else {
-			n.sources, n.weights = append(n.sources, number[e.From]), append(n.weights, F(e.Weight))
+			n.sources, n.weights, n.places = append(n.sources, number[e.From]), append(n.weights, F(e.Weight)), append(n.places, i)
 		}
 	}
 	for _, id := range g.Outputs {
@@ -105,22 +114,30 @@ func (c *network[F]) value(n *neuron[F], terms []term[F]) (sum, value F) {
 	return sum, value
 }
 
-func (c *network[F]) run(x, y [][]float64) (largestSum float64) {
-	values := make([]F, 0, len(x[0])+len(c.neurons))
+// forward appends each neuron's sum, and each input's and neuron's value.
+func (c *network[F]) forward(row []float64, sums, values []F) (_, _ []F) {
 	var terms []term[F]
-	for i, row := range x {
-		values = values[:0]
-		for _, input := range row {
-			values = append(values, F(input))
+	for _, input := range row {
+		values = append(values, F(input))
+	}
+	for k := range c.neurons {
+		n := &c.neurons[k]
+		terms = append(slices.Grow(terms[:0], len(n.sources)+1), term[F]{n.bias, 1})
+		for j, source := range n.sources {
+			terms = append(terms, term[F]{n.weights[j], values[source]})
 		}
-		for k := range c.neurons {
-			n := &c.neurons[k]
-			terms = append(slices.Grow(terms[:0], len(n.sources)+1), term[F]{n.bias, 1})
-			for j, source := range n.sources {
-				terms = append(terms, term[F]{n.weights[j], values[source]})
-			}
-			sum, value := c.value(n, terms)
-			values, largestSum = append(values, value), max(largestSum, math.Abs(float64(sum)))
+		sum, value := c.value(n, terms)
+		sums, values = append(sums, sum), append(values, value)
+	}
+	return sums, values
+}
+
+func (c *network[F]) run(x, y [][]float64) (largestSum float64) {
+	var sums, values []F
+	for i, row := range x {
+		sums, values = c.forward(row, sums[:0], values[:0])
+		for _, sum := range sums {
+			largestSum = max(largestSum, math.Abs(float64(sum)))
 		}
 		for j, v := range c.outputs {
 			y[i][j] = float64(values[v])

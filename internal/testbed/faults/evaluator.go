@@ -14,11 +14,12 @@ import (
 // An evaluator is correct but for its faults. One lock covers it and its programs, so that
 // a fault can keep state without a data race.
 type evaluator struct {
-	name      string
-	precision spec.Precision
-	forms     []spec.Form
-	heads     []spec.Head
-	faults    []installed
+	name           string
+	precision      spec.Precision
+	forms          []spec.Form
+	heads          []spec.Head
+	faults         []installed
+	differentiates bool
 
 	mutex sync.Mutex
 	live  []*program
@@ -33,6 +34,9 @@ func (e *evaluator) Info() spec.Info {
 	info := spec.Info{Name: e.name, Forms: e.forms, Precision: e.precision, Activations: spec.ActivationNames(), Heads: e.heads, Concurrent: true}
 	if slices.Contains(narrowFloats, e.precision) && !slices.ContainsFunc(e.faults, func(f installed) bool { return f.narrowSums }) {
 		info.Accumulator = "float32"
+	}
+	if e.differentiates {
+		info.Gradients = []spec.Gradient{spec.ByTheta, spec.ByInputs}
 	}
 	return info
 }
@@ -76,6 +80,7 @@ type program struct {
 	inputs, outputs   []int
 	eval              evalFunc
 	head              head
+	backward          backward
 	onClose           []func()
 
 	// The call in progress: the batch's size, the row's index, and its values so far.
@@ -92,6 +97,8 @@ type unit struct {
 	weights    []float64
 	bias       float64
 	activation spec.Activation
+	// sum is that of the latest row.
+	sum float64
 	// add, if set, takes the place of adding term i to the sum so far.
 	add func(i int, sum, product float64) float64
 	// alterations replace the value y at the sum x.
@@ -195,6 +202,7 @@ func (p *program) value(u *unit) float64 {
 		}
 	}
 	sum = p.evaluator.precision.Round(sum)
+	u.sum = sum
 	value := u.activation.Apply(sum)
 	for _, alter := range u.alterations {
 		value = alter(sum, value)

@@ -62,6 +62,7 @@ func All() []Fault {
 		ofKind(headKind, headFaults),
 		ofKind("narrow", narrowFaults),
 		ofKind("fixed", fixedFaults),
+		ofKind(gradientKind, gradientFaults),
 		ofKind("validation", slices.Concat(rowFaults, malformedFaults)),
 	)
 }
@@ -130,7 +131,7 @@ func (i Instance) vertices(n spec.Network) (count int) {
 // Correct returns the factory of the evaluator that has no fault.
 func Correct(precision spec.Precision, forms ...spec.Form) spec.Factory {
 	return func(context.Context) (spec.Evaluator, error) {
-		return &evaluator{name: "correct", precision: precision, forms: forms, heads: bothHeads}, nil
+		return &evaluator{name: "correct", precision: precision, forms: forms, heads: bothHeads, differentiates: precision == spec.Float32 || precision == spec.Float64}, nil
 	}
 }
 
@@ -149,6 +150,7 @@ func Combine(first Instance, others ...Instance) spec.Factory {
 			if i.Kind == headKind { // the others are measured without these properties
 				e.heads = bothHeads
 			}
+			e.differentiates = e.differentiates || i.Kind == gradientKind
 			// Drawing again gives each evaluator hooks with state of their own.
 			e.faults = append(e.faults, installed{i.Form, i.draw(newDrawer(i.Name, i.Seed)).hooks})
 		}

@@ -88,7 +88,7 @@ func TestEveryPropertyCanFail(t *testing.T) {
 	}
 	all := faults.All()
 	for _, p := range listing.Properties {
-		if strings.HasPrefix(p.Name, "value/activation/") && p.NotApplicable != "" {
+		if strings.HasPrefix(p.Name, "value/activation/") && p.NotApplicable != "" || strings.HasPrefix(p.Name, "gradient/activation/") {
 			continue // package props plants a fault in every activation
 		}
 		t.Run(p.Name, func(t *testing.T) {

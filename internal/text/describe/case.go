@@ -42,7 +42,11 @@ func Case(c spec.Case, row, output int) []Part {
 	if c.Callers > 1 {
 		parts = append(parts, Part{"Callers", []string{fmt.Sprintf("%d at once", c.Callers)}})
 	}
-	return append(parts, Part{"Input", Rows(c.Inputs, row)})
+	if parts = append(parts, Part{"Input", Rows(c.Inputs, row)}); len(c.Cotangents) > 0 {
+		lines := Rows(c.Cotangents, -1)
+		parts = append(parts, Part{"VJP", append([]string{"before each evaluation, with these cotangents, repeated as needed:"}, lines...)})
+	}
+	return parts
 }
 
 func appendHead(parts []Part, head spec.Head) []Part {

@@ -36,7 +36,7 @@ type arrow struct {
 	from, to *box
 	edges    int
 	weight   float64 // of the first
-	onCycle  bool
+	wrong    bool    // it is on a cycle, or its gradient is wrong
 	hops     []*hop
 }
 
@@ -162,6 +162,6 @@ func (s *scene) addArrows(g *graph) {
 			between[[2]*box{from, to}], s.arrows = a, append(s.arrows, a)
 		}
 		a.edges++
-		a.onCycle = a.onCycle || onCycle[[2]string{e.From, e.To}]
+		a.wrong = a.wrong || onCycle[[2]string{e.From, e.To}]
 	}
 }

@@ -22,6 +22,8 @@ type options struct {
 	output  int
 	got     float64
 	caption []string
+	// vertex and from are set if got is a gradient.
+	vertex, from string
 }
 
 // At shows the reference's value at each vertex for the input x, if the network is valid and x fits it.
@@ -30,6 +32,11 @@ func At(x []float64) Option { return func(o *options) { o.x = x } }
 // Wrong marks an output, counting from 0, with the value that an evaluator gave for it.
 func Wrong(output int, got float64) Option {
 	return func(o *options) { o.output, o.got = output, got }
+}
+
+// WrongGradient marks a vertex, or the edge into it from another, with the gradient that an evaluator gave for it.
+func WrongGradient(vertex, from string, got float64) Option {
+	return func(o *options) { o.vertex, o.from, o.got = vertex, from, got }
 }
 
 // Caption adds a paragraph below the drawing.
@@ -106,7 +113,18 @@ func annotatedScene(g *graph, o options) *scene {
 	if o.output >= 0 && o.output < len(g.Outputs) {
 		focus = g.position[g.Outputs[o.output]]
 	}
+	mark := gotMark
+	if v, ok := g.position[o.vertex]; ok && o.vertex != "" {
+		if focus, mark = v, gotMark+"the gradient "; o.from != "" {
+			mark = gotMark + "for " + describe.Name(o.from) + "'s weight the gradient "
+		}
+	}
 	s := newScene(g, focus)
+	if from, ok := g.position[o.from]; ok && o.from != "" && focus >= 0 {
+		for _, a := range s.arrows {
+			a.wrong = a.wrong || a.from == s.boxOf[from] && a.to == s.boxOf[focus]
+		}
+	}
 	if o.x != nil {
 		for v, value := range g.values(o.x) {
 			if b := s.boxOf[v]; v == focus {
@@ -118,7 +136,7 @@ func annotatedScene(g *graph, o options) *scene {
 	}
 	if focus >= 0 {
 		b := s.boxOf[focus]
-		b.lines, b.class = append(b.lines, gotMark+describe.Number(o.got)), b.class+" wrong"
+		b.lines, b.class = append(b.lines, mark+describe.Number(o.got)), b.class+" wrong"
 	}
 	return s
 }
@@ -164,7 +182,7 @@ func (l *layout) writeArrow(w io.Writer, a *arrow) {
 	if a.elided() {
 		class += " elided"
 	}
-	if a.onCycle {
+	if a.wrong {
 		class += " wrong"
 	}
 	fmt.Fprintf(w, `<g class="%s"><title>%s</title>`, class, xmlText(a.from.lines[0]+" to "+a.to.lines[0]+": "+a.label()))

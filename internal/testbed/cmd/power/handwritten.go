@@ -11,8 +11,8 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-// handCases is the length of the hand-written test.
-const handCases = 2000
+// handCases is the length of the hand-written test. One of gradients is shorter, since it evaluates twice for each number.
+const handCases, differenceCases = 2000, 40
 
 // handWritten is the test of ../speed/differential.py: random dense networks, and the usual tolerance.
 // It returns the number of the first case that shows the fault, or 0. A false alarm shows nothing.
@@ -26,7 +26,11 @@ func handWritten(ctx context.Context, i faults.Instance) (int, error) {
 		return 0, err
 	}
 	random := rand.New(rand.NewPCG(i.Seed, 0))
-	for n := 1; n <= handCases; n++ {
+	agrees, cases := agrees, handCases
+	if len(faulty.Info().Gradients) > 0 {
+		agrees, cases = agreesWithDifferences, differenceCases
+	}
+	for n := 1; n <= cases; n++ {
 		m, x := randomCase(random, i.Form, i.Precision)
 		if !agrees(ctx, faulty, m, x) && agrees(ctx, correct, m, x) {
 			return n, nil

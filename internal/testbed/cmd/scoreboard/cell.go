@@ -23,6 +23,7 @@ const harnessBroke = "harness broke"
 
 var verdicts = map[result.Symptom]string{
 	result.WrongValue:       "wrong",
+	result.WrongGradient:    "wrong",
 	result.ChangedArguments: "wrong",
 	result.Accepted:         "accepts",
 	result.Refused:          "unsupported",

@@ -1,0 +1,83 @@
+package build
+
+import (
+	"math"
+	"slices"
+
+	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/spec"
+)
+
+// ForGradients makes the exact recipes keep the backward pass exact too.
+func (b *Builder) ForGradients() { b.backward = true }
+
+// signs gives small weights, which the backward pass multiplies together, and biases with a finer bit than their terms, so that no sum is at a kink.
+func (b *Builder) signs(f *Frame, batch int) [][]float64 {
+	const finest = 4
+	f.allocate()
+	rows := b.wholeRows(batch, len(f.inputs))
+	z, levels := f.start(rows[0]), make([]int, len(f.units))
+	for v := range f.units {
+		u := &f.units[v]
+		if u.isInput() {
+			continue
+		}
+		for _, source := range u.sources {
+			levels[v] = max(levels[v], levels[source])
+		}
+		levels[v]++
+		for i := range u.weights {
+			if u.weights[i] = b.Sign(); levels[v] <= finest {
+				u.weights[i] *= choice.Pick(b.Source, 1.0, 1, 2)
+			}
+		}
+		target := b.target(u.activation, len(u.sources) > 0 && v > 0 && len(f.units[v-1].sources) > 1) + math.Ldexp(b.Sign(), -min(levels[v], finest))
+		u.bias = b.round(target - u.sum(z))
+		z[v] = steeringValue(u.activation, target)
+	}
+	return rows
+}
+
+// Cotangents draws those of a case. In an exact one they are small whole numbers.
+func (b *Builder) Cotangents(c spec.Case, exact bool) [][]float64 {
+	_, r := c.Network.Dims()
+	// They repeat, and no tile has such a period.
+	cotangents, s := edit.NewRows(min(len(c.Inputs), 13), min(r, 11), 0), choice.Pick(b.Source, style{scale: 1}, b.drawStyle())
+	for _, row := range cotangents {
+		for i := range row {
+			if row[i] = b.nonzero(3); !exact {
+				row[i] = b.number(&s)
+			}
+		}
+	}
+	if !exact && b.Chance(0.1) { // a row of a Jacobian, as people ask for it
+		kept := b.Int(0, len(cotangents[0])-1)
+		for _, row := range cotangents {
+			clear(row)
+			row[kept] = 1
+		}
+	}
+	return cotangents
+}
+
+// Shared draws a graph in which values have several readers, near and far, whose gradients must add up.
+func (b *Builder) Shared() *Frame {
+	if b.Info.Limits.WidthMultiple > 1 || b.Form != spec.FormGraph {
+		return b.Layers(2)
+	}
+	f := &Frame{}
+	all := f.addInputs(b.Width(b.Int(1, 3)))
+	for range b.Depth(b.Size(2, 9)) {
+		sources := slices.DeleteFunc(slices.Clone(all[:len(all)-1]), func(int) bool { return b.Chance(0.4) })
+		sources = append(sources, all[len(all)-1])
+		v := f.add(b.activation(), sources[len(sources)-b.Width(len(sources)):]...)
+		if all = append(all, v); b.Chance(0.25) {
+			f.outputs = append(f.outputs, v)
+		}
+	}
+	if last := all[len(all)-1]; !slices.Contains(f.outputs, last) {
+		f.outputs = append(f.outputs, last)
+	}
+	return f
+}

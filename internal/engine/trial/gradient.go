@@ -1,0 +1,121 @@
+package trial
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/engine/judge"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+// A GradientCall is the vjp that comes before a call's evaluation.
+type GradientCall struct {
+	Cotangents [][]float64
+	// Want has the intervals of what is declared: Theta of them by theta, and then those by the inputs, row by row.
+	Want  []judge.Interval
+	Theta int
+}
+
+func (r *Rules) admitCotangents(c spec.Case) error {
+	switch {
+	case len(c.Cotangents) == 0:
+	case len(r.Info.Gradients) == 0:
+		return errors.New("gradients are not declared")
+	case c.Form == spec.FormONNX || c.Head != "":
+		return errors.New("a network with a head, or in the onnx form, has no gradient")
+	case slices.ContainsFunc(c.Cotangents, func(row []float64) bool { return len(row) == 0 || !allReal(row) }):
+		return errors.New("a cotangent is missing, or is not a real number")
+	}
+	return nil
+}
+
+func allReal(row []float64) bool {
+	return !slices.ContainsFunc(row, func(x float64) bool { return !(math.Abs(x) <= math.MaxFloat64) })
+}
+
+// planGradient gives a valid call its gradients, if the case asks for them.
+func (p *Plan) planGradient(call *Call) {
+	n := p.Networks[call.Network]
+	differentiator, ok := n.Judge.(judge.Differentiator)
+	if !ok || len(p.Case.Cotangents) == 0 || n.Kind != Valid || n.Form == spec.FormONNX || n.Head != "" {
+		return
+	}
+	_, r := n.Network.Dims()
+	g := &GradientCall{Cotangents: edit.Cotangents(p.Case.Cotangents, len(call.Inputs), r)}
+	theta, inputs := differentiator.Gradients(call.Inputs, g.Cotangents)
+	if slices.ContainsFunc(theta, func(v judge.Interval) bool { return !v.Bounded() }) {
+		call.Kind |= Overflow
+	}
+	if slices.Contains(p.Rules.Info.Gradients, spec.ByTheta) {
+		g.Want, g.Theta = theta, len(theta)
+	}
+	if slices.Contains(p.Rules.Info.Gradients, spec.ByInputs) {
+		g.Want = append(g.Want, slices.Concat(inputs...)...)
+	}
+	call.Gradient = g
+}
+
+var errNoVJP = fmt.Errorf("%w: gradients are declared, but the program has no VJP method", spec.ErrMalformed)
+
+// differentiate makes a call's vjp.
+func (e *execution) differentiate(call Call) *Failure {
+	g, x, cotangents := call.Gradient, edit.CloneRows(call.Inputs), edit.CloneRows(call.Gradient.Cotangents)
+	got := slices.Repeat([]float64{math.NaN()}, len(g.Want))
+	var theta []float64
+	if g.Theta > 0 {
+		theta = got[:g.Theta:g.Theta]
+	}
+	inputs := slices.Collect(slices.Chunk(got[g.Theta:], len(x[0])))
+	err := e.guard(e.ctx, "vjp", e.Rules.Timeout, func(ctx context.Context) error {
+		if program, ok := e.programs[call.Network].(spec.Differentiator); ok {
+			return program.VJP(ctx, x, cotangents, theta, inputs)
+		}
+		return errNoVJP
+	})
+	if err != nil {
+		if call.Kind == Overflow {
+			e.Outputs.Unjudged += int64(len(g.Want))
+		}
+		return e.judgeError("vjp", call.Kind, err)
+	} else if !slices.EqualFunc(slices.Concat(x, cotangents), slices.Concat(call.Inputs, g.Cotangents), slices.Equal) {
+		return &Failure{Symptom: result.ChangedArguments, Message: "vjp changed the inputs or cotangents that it was given"}
+	}
+	var first *Failure
+	format := e.Rules.Format()
+	for k, want := range g.Want {
+		if got[k] = format.Round(got[k]); !e.count(call.Judge, want, got[k]) && first == nil {
+			place := g.placeOf(e.Networks[call.Network].Network, k)
+			message := fmt.Sprintf("the gradient by %v is %v, want %v", place, format.Text(got[k]), format.Text(want.Mid))
+			first = &Failure{Symptom: result.WrongGradient, Message: message, Row: place.Row, Gradient: &WrongGradient{got, k, place}}
+		}
+	}
+	return first
+}
+
+// A WrongGradient is a vjp's answer, laid out as [GradientCall.Want], with its first wrong number.
+type WrongGradient struct {
+	Got   []float64
+	First int
+	Place result.Place
+}
+
+// placeOf says what number k of the answer is the gradient by.
+func (g *GradientCall) placeOf(n spec.Network, k int) result.Place {
+	if d, _ := n.Dims(); k >= g.Theta {
+		return result.Place{Vertex: n.Graph().Inputs[(k-g.Theta)%d], Input: true, Row: (k - g.Theta) / d}
+	}
+	// Marking the number spares this function the layouts of theta.
+	marked, marks := n.Clone(), make([]float64, g.Theta)
+	marks[k] = 1
+	_ = marked.SetTheta(marks) // the length is n's own
+	graph := marked.Graph()
+	if i := slices.IndexFunc(graph.Edges, func(e spec.Edge) bool { return e.Weight == 1 }); i >= 0 {
+		return result.Place{Vertex: graph.Edges[i].To, From: graph.Edges[i].From}
+	}
+	return result.Place{Vertex: graph.Vertices[slices.IndexFunc(graph.Vertices, func(v spec.Vertex) bool { return v.Bias == 1 })].ID}
+}

@@ -1,0 +1,113 @@
+package props
+
+import (
+	"cmp"
+	"slices"
+
+	"example.com/ffcheck/internal/activation"
+	"example.com/ffcheck/internal/engine/build"
+	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/engine/trial"
+	"example.com/ffcheck/spec"
+)
+
+// largeGradients is how many of the large cases get gradients, which are as large as the network. The first are the most varied.
+const largeGradients = 600
+
+func gradientProperties(info spec.Info) (list []*property) {
+	info.Forms = build.GradientForms(info)
+	for _, name := range activation.Names() {
+		forms := formsWith(info, name)
+		list = append(list, &property{
+			name: "gradient/activation/" + name, cases: sweepCases / 2, forms: forms, about: name, near: nearActivation(name),
+			notApplicable: when(len(forms) == 0, "the activation is not declared"),
+			build:         func(b *build.Builder, i int) (spec.Case, error) { return slopeSweep(b, name, i) },
+		})
+	}
+	schedule := build.Schedule(info)
+	list = append(list,
+		&property{name: "gradient/graph", cases: 800, forms: build.GraphForms(info), general: true, build: differentiated(randomGraph, false), placed: placedGraph.differentiated()},
+		&property{name: "gradient/layers", cases: 800, forms: build.LayerForms(info), general: true, build: differentiated(randomLayers, false), placed: placedLayers.differentiated()},
+		&property{
+			name: "gradient/exact", cases: 400, forms: info.Forms, build: differentiated(exactCase, true), accepts: exactGradients,
+			notApplicable: when(len(build.ExactActivations(info)) == 0 && !slices.Contains(info.Forms, spec.FormMLP), "no piecewise-linear activation is declared"),
+		},
+		&property{name: "gradient/large", cases: min(len(schedule), largeGradients), forms: info.Forms, build: differentiated(largeCase(schedule), true)},
+		&property{name: "gradient/fan-out", cases: 300, forms: build.GraphForms(info), near: []string{"fan-out", "skip-edge", "skip-length", "output-feeds"}, build: differentiated(sharedValues, true)},
+		&property{
+			name: "gradient/batch", cases: 150, forms: info.Forms, about: "batch", build: differentiated(largeBatch, true),
+			notApplicable: when(info.Limits.Batch == 1, "the batch is limited to 1"),
+		},
+		&property{name: "gradient/state", cases: 200, forms: info.Forms, about: "calls", near: []string{"batch-change", "live", "loads", "earlier-row"}, build: differentiated(earlierGradients, true)},
+	)
+	for _, p := range list {
+		p.gradient, p.optIn, p.notApplicable = true, true, cmp.Or(when(len(info.Gradients) == 0, "gradients are not declared"), p.notApplicable)
+	}
+	return list
+}
+
+// differentiated makes the calls of a property's cases ask for gradients too.
+func differentiated(values func(*build.Builder, int) (spec.Case, error), exact bool) func(*build.Builder, int) (spec.Case, error) {
+	return func(b *build.Builder, i int) (spec.Case, error) {
+		b.ForGradients()
+		c, err := values(b, i)
+		if err == nil {
+			c.Cotangents = b.Cotangents(c, exact)
+		}
+		return c, err
+	}
+}
+
+func (p *placing) differentiated() *placing {
+	return &placing{p.places, func(b *build.Builder, places build.Places) (spec.Case, error) {
+		return differentiated(func(b *build.Builder, _ int) (spec.Case, error) { return p.build(b, places) }, false)(b, 0)
+	}}
+}
+
+// slopeSweep has every other case of a sweep. A gradient by theta is summed over the batch, so without one by the inputs it takes short batches.
+func slopeSweep(b *build.Builder, name string, i int) (spec.Case, error) {
+	const shortBatch = 8
+	c, err := sweep(b, name, 2*i+i/4%2)
+	if c.Cotangents = [][]float64{{choice.Pick(b.Source, 1.0, 1, -2)}}; err != nil || slices.Contains(b.Info.Gradients, spec.ByInputs) {
+		return c, err
+	}
+	var calls []spec.Call
+	for _, call := range edit.Calls(c) {
+		for rows := range slices.Chunk(call.Inputs, shortBatch) {
+			calls = append(calls, spec.Call{Inputs: rows})
+		}
+	}
+	return edit.WithCalls(c, calls), nil
+}
+
+// exactGradients accepts a case in which most gradients are points. Those behind a kink are not.
+func exactGradients(p *trial.Plan) bool {
+	lead := 0
+	for _, want := range p.Final().Gradient.Want {
+		if lead++; want.Radius > 0 {
+			lead -= 4
+		}
+	}
+	return lead > 0
+}
+
+func sharedValues(b *build.Builder, _ int) (spec.Case, error) { return single(b, b.Mixed(b.Shared)) }
+
+func largeBatch(b *build.Builder, _ int) (spec.Case, error) {
+	b.UseExact()
+	f := b.Any()
+	rows := b.Steer(f, b.Batch(b.Size(2, choice.Pick(b.Source, 4, 9, 40, 70, 300))))
+	return single(b, build.Sample{Network: f.Network(b.Form), Rows: rows})
+}
+
+// earlierGradients has each call follow others: to its network, with other batches, and to other networks.
+func earlierGradients(b *build.Builder, i int) (spec.Case, error) {
+	switch {
+	case i%3 == 1 && b.Info.Limits.Batch != 1:
+		return changingBatches(b, i)
+	case i%3 == 2 && b.Info.Limits.Live != 1:
+		return sideBySide(b, i%50) // its later cases keep a network for hundreds of loads
+	}
+	return repeatedCalls(b, i%90)
+}
