@@ -12,9 +12,6 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-// largeGradients is how many of the large cases get gradients, which are as large as the network. The first are the most varied.
-const largeGradients = 600
-
 func gradientProperties(info spec.Info) (list []*property) {
 	info.Forms = build.GradientForms(info)
 	for _, name := range activation.Names() {
@@ -25,7 +22,7 @@ func gradientProperties(info spec.Info) (list []*property) {
 			build:         func(b *build.Builder, i int) (spec.Case, error) { return slopeSweep(b, name, i) },
 		})
 	}
-	schedule := build.Schedule(info)
+	schedule := build.GradientSchedule(info)
 	list = append(list,
 		&property{name: "gradient/graph", cases: 800, forms: build.GraphForms(info), general: true, build: differentiated(randomGraph, false), placed: placedGraph.differentiated()},
 		&property{name: "gradient/layers", cases: 800, forms: build.LayerForms(info), general: true, build: differentiated(randomLayers, false), placed: placedLayers.differentiated()},
@@ -33,7 +30,7 @@ func gradientProperties(info spec.Info) (list []*property) {
 			name: "gradient/exact", cases: 400, forms: info.Forms, build: differentiated(exactCase, true), accepts: exactGradients,
 			notApplicable: when(len(build.ExactActivations(info)) == 0 && !slices.Contains(info.Forms, spec.FormMLP), "no piecewise-linear activation is declared"),
 		},
-		&property{name: "gradient/large", cases: min(len(schedule), largeGradients), forms: info.Forms, build: differentiated(largeCase(schedule), true)},
+		&property{name: "gradient/large", cases: len(schedule), forms: info.Forms, build: differentiated(largeCase(schedule), true)},
 		&property{name: "gradient/fan-out", cases: 300, forms: build.GraphForms(info), near: []string{"fan-out", "skip-edge", "skip-length", "output-feeds"}, build: differentiated(sharedValues, true)},
 		&property{
 			name: "gradient/batch", cases: 150, forms: info.Forms, about: "batch", build: differentiated(largeBatch, true),
@@ -94,10 +91,15 @@ func exactGradients(p *trial.Plan) bool {
 
 func sharedValues(b *build.Builder, _ int) (spec.Case, error) { return single(b, b.Mixed(b.Shared)) }
 
-func largeBatch(b *build.Builder, _ int) (spec.Case, error) {
+// largeBatch has every batch size up to 130 in turn, and then larger ones.
+func largeBatch(b *build.Builder, i int) (spec.Case, error) {
 	b.UseExact()
 	f := b.Any()
-	rows := b.Steer(f, b.Batch(b.Size(2, choice.Pick(b.Source, 4, 9, 40, 70, 300))))
+	batch := 2 + i%150
+	if batch > 130 {
+		batch = b.Size(batch, 520)
+	}
+	rows := b.Steer(f, b.Batch(batch))
 	return single(b, build.Sample{Network: f.Network(b.Form), Rows: rows})
 }
 

@@ -41,7 +41,7 @@ func (b *Builder) UseExact() bool {
 		b.Use(identity)
 		return b.Form == spec.FormMLP && b.Info.Limits.MinDepth <= 1
 	}
-	if unsaturated := slices.DeleteFunc(slices.Clone(names), saturatesEarly); len(unsaturated) > 0 && len(names) > 1 && b.Chance(0.75) {
+	if unsaturated := slices.DeleteFunc(slices.Clone(names), saturatesEarly); len(unsaturated) > 0 && len(names) > 1 && (b.backward || b.Chance(0.75)) {
 		names = unsaturated
 	}
 	b.drawPalette(names)

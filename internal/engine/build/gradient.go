@@ -12,6 +12,14 @@ import (
 // ForGradients makes the exact recipes keep the backward pass exact too.
 func (b *Builder) ForGradients() { b.backward = true }
 
+// GradientSchedule is a part of the schedule, since a gradient is as large as its network: the most varied sizes, and the remainders of small widths.
+func GradientSchedule(info spec.Info) []Size {
+	const varied, smallWidth = 300, 130
+	schedule := Schedule(info)
+	first := min(varied, len(schedule))
+	return append(schedule[:first], slices.DeleteFunc(schedule[first:], func(s Size) bool { return !s.tiled || s.n > smallWidth })...)
+}
+
 // signs gives small weights, which the backward pass multiplies together, and biases with a finer bit than their terms, so that no sum is at a kink.
 func (b *Builder) signs(f *Frame, batch int) [][]float64 {
 	const finest = 4
@@ -32,7 +40,13 @@ func (b *Builder) signs(f *Frame, batch int) [][]float64 {
 				u.weights[i] *= choice.Pick(b.Source, 1.0, 1, 2)
 			}
 		}
-		target := b.target(u.activation, len(u.sources) > 0 && v > 0 && len(f.units[v-1].sources) > 1) + math.Ldexp(b.Sign(), -min(levels[v], finest))
+		target := b.target(u.activation, len(u.sources) > 0 && v > 0 && len(f.units[v-1].sources) > 1)
+		if saturatesEarly(u.activation.Name) {
+			target = 0
+		} else if levels[v] > finest { // a slope other than 1 would fade or grow with depth
+			target = math.Abs(target)
+		}
+		target += math.Ldexp(b.Sign(), -min(levels[v], finest))
 		u.bias = b.round(target - u.sum(z))
 		z[v] = steeringValue(u.activation, target)
 	}

@@ -27,9 +27,14 @@ type Size struct {
 type shape struct {
 	// graph says that they need a form that takes any graph, and perNode that ONNX takes a node or a value for each unit of size.
 	graph, perNode bool
+	// tiled says that its sizes have every remainder of a width.
+	tiled bool
 }
 
-var anyLayers, deepLayers, anyGraph, largeGraph = shape{}, shape{perNode: true}, shape{graph: true}, shape{graph: true, perNode: true}
+var (
+	anyLayers, tiledLayers, deepLayers = shape{}, shape{tiled: true}, shape{perNode: true}
+	anyGraph, largeGraph               = shape{graph: true}, shape{graph: true, perNode: true}
+)
 
 type dimension struct {
 	shape
@@ -38,9 +43,9 @@ type dimension struct {
 }
 
 var dimensions = []*dimension{
-	{anyLayers, tiledWidths, func(b *Builder, n int) Sample { return b.wide(n, b.few()) }},
-	{anyLayers, tiledWidths, func(b *Builder, n int) Sample { return b.wide(b.few(), n) }},
-	{anyLayers, tiledWidths, func(b *Builder, n int) Sample { return b.wide(b.few(), n, b.few()) }},
+	{tiledLayers, tiledWidths, func(b *Builder, n int) Sample { return b.wide(n, b.few()) }},
+	{tiledLayers, tiledWidths, func(b *Builder, n int) Sample { return b.wide(b.few(), n) }},
+	{tiledLayers, tiledWidths, func(b *Builder, n int) Sample { return b.wide(b.few(), n, b.few()) }},
 	{anyLayers, batches, func(b *Builder, n int) Sample { return b.batched(b.Layers, n) }},
 	{deepLayers, depths, (*Builder).deep},
 	{anyLayers, shallowDepths, (*Builder).deep},

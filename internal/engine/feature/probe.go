@@ -42,7 +42,7 @@ func (x *Probe) SoleCause() (Need, bool) {
 		return Need{}, false
 	}
 	for _, f := range table {
-		if f.soleCause != nil {
+		if f.soleCause != nil && len(x.Plan.Case.Cotangents) == 0 { // or else the gradients are a second cause
 			if need, found := f.soleCause(x); found {
 				return WithText(need), true
 			}

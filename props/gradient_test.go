@@ -1,0 +1,83 @@
+package props_test
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"testing"
+
+	"example.com/ffcheck/internal/testbed/faults"
+	"example.com/ffcheck/props"
+	"example.com/ffcheck/reference"
+	"example.com/ffcheck/reports"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+func referenceGradient(ls spec.Layers, x, cotangent []float64) (theta, inputs []float64, err error) {
+	return reference.Gradient(ls, x, cotangent)
+}
+
+func TestAWrongGradientNamesItsPlaceAndMarksItsDrawing(t *testing.T) {
+	for want, spoil := range map[result.Place]func(theta, inputs []float64){
+		{Vertex: "y1", From: "x1"}:  func(theta, _ []float64) { theta[0]++ },
+		{Vertex: "y1"}:              func(theta, _ []float64) { theta[len(theta)-1]++ },
+		{Vertex: "x1", Input: true}: func(_, inputs []float64) { inputs[0]++ },
+	} {
+		open := spec.GradientFunc(spec.Info{Activations: []string{spec.Identity, spec.Tanh}}, reference.Layers, func(ls spec.Layers, x, cotangent []float64) ([]float64, []float64, error) {
+			theta, inputs, err := referenceGradient(ls, x, cotangent)
+			spoil(theta, inputs)
+			return theta, inputs, err
+		})
+		r := check(t, props.Config{Cases: 4}, open)
+		f := only(t, r)
+		var page strings.Builder
+		if err := reports.HTML(&page, r); err != nil || !strings.Contains(page.String(), "the gradient 1") && !strings.Contains(page.String(), "the gradient 2") {
+			t.Errorf("%v: the drawing has no mark: %v", want, err)
+		}
+		if *f.Gradient != want || !strings.Contains(f.String(), want.String()) || !slices.Equal(f.Properties, []string{"gradient/layers"}) || strings.Contains(page.String(), `class="edge wrong"`) != (want.From != "") {
+			t.Errorf("%v: got %v", want, f)
+		}
+	}
+}
+
+func TestABugOfValuesIsNotAlsoOneOfGradients(t *testing.T) {
+	open := faults.Combine(faults.Named("sourceless").Draw(1), faults.Named("lost-fan-out").Draw(1))
+	r := check(t, props.Config{Cases: 40, Run: []string{"value/graph", "gradient/graph", "gradient/fan-out"}}, open)
+	var blamed []string
+	for _, f := range r.Findings {
+		blamed = append(blamed, string(f.Symptom)+" "+strings.Join(f.Properties, " "))
+	}
+	if slices.Sort(blamed); !slices.Equal(blamed, []string{"wrong-gradient gradient/fan-out", "wrong-value value/graph"}) {
+		t.Errorf("got %q: %v", blamed, r.Findings)
+	}
+}
+
+func TestGradientsAreOnlyAskedOfThoseWhoDeclareThem(t *testing.T) {
+	if r := check(t, props.Config{Cases: 1}, spec.LayersFunc(spec.Info{}, reference.Layers)); slices.ContainsFunc(r.Properties, func(p result.Property) bool { return strings.HasPrefix(p.Name, "gradient/") }) {
+		t.Errorf("got %v", r.Properties)
+	}
+	declaring := func(ctx context.Context) (spec.Evaluator, error) {
+		e, err := reference.Open(ctx)
+		return claimsGradients{e}, err
+	}
+	if f := check(t, props.Config{Cases: 1, Run: []string{"gradient/layers"}}, declaring).Findings; len(f) != 1 || !strings.Contains(f[0].Message, "no VJP method") {
+		t.Errorf("got %v", f)
+	}
+}
+
+type claimsGradients struct{ spec.Evaluator }
+
+func (e claimsGradients) Info() spec.Info {
+	info := e.Evaluator.Info()
+	info.Gradients = []spec.Gradient{spec.ByTheta}
+	return info
+}
+
+func TestAKnownWrongGradientExcusesNoOther(t *testing.T) {
+	c, known := props.Config{Cases: 40, Run: []string{"gradient/graph", "gradient/fan-out"}}, faults.Named("lost-fan-out").Draw(1)
+	c.Known = check(t, c, known.Open).Updated(nil)
+	if c.Seed = 2; check(t, c, known.Open).ExitStatus() != 0 || check(t, c, faults.Combine(known, faults.Named("pruned-gradient").Draw(1))).ExitStatus() != 1 {
+		t.Error("want green alone, and red with a second fault")
+	}
+}
