@@ -7,6 +7,8 @@ LIBRARIES ?= onnxruntime@1.24-float64 neat-python@0.92 neat-python@2.0.0
 FUZZTIME  ?= 10s
 # ARGS are extra flags for the target's program, as in `make run ARGS="--seed 7"`.
 
+# The correct evaluators that compute in a short format.
+SHORT       := ^(b?float16|tf32|q[0-9]|u?int8)
 TOOLS       := .cache/tools
 VENV        := .cache/venv
 GOTESTSUM   := $(TOOLS)/gotest.tools/gotestsum@v1.13.0/gotestsum
@@ -15,7 +17,7 @@ ACTIONLINT  := $(TOOLS)/github.com/rhysd/actionlint/cmd/actionlint@v1.7.12/actio
 TEST        := $(GOTESTSUM) --format-hide-empty-pkg --jsonfile .cache/test.json --
 
 .PHONY: run build help test test-race test-v3 test-arm64 test-install test-python test-libraries fuzz fuzz-compare power power-quick power-unseen power-slow power-known \
-	soak speed speed-engine scale scoreboard bench bench-trust bench-twice models dist lint lint-go lint-python lint-js lint-c lint-rust lint-workflows venv clean
+	soak soak-short soak-gradients speed speed-engine scale scoreboard bench bench-trust bench-twice models dist lint lint-go lint-python lint-js lint-c lint-rust lint-workflows venv clean
 
 run: build ## Check the built-in evaluator
 	bin/ffcheck check $(ARGS)
@@ -71,7 +73,13 @@ fuzz-compare: ## Count the executions that fuzzing and plain generation take for
 	fuzz/compare.sh $(ARGS)
 
 soak: ## Look for false alarms in 100 million outputs of correct evaluators
-	go run ./internal/testbed/cmd/soak $(ARGS)
+	go run ./internal/testbed/cmd/soak -evaluators '$(SHORT)|^gradient-' -others $(ARGS)
+
+soak-short: ## The same in narrow floats, fixed point and int8, whose intervals are wider
+	go run ./internal/testbed/cmd/soak -evaluators '$(SHORT)' -inconclusive 0.25 $(ARGS)
+
+soak-gradients: ## The same in 100 million numbers of gradients
+	go run ./internal/testbed/cmd/soak -evaluators '^gradient-' -run gradient -inconclusive 0.05 $(ARGS)
 
 speed: build venv ## Compare cases per second with a hand-written test, and time default checks
 	go run ./internal/testbed/cmd/speed -python $(VENV)/bin/python $(ARGS)

@@ -62,9 +62,10 @@ func (c Config) NewProber(ctx context.Context, open spec.Factory) (*Prober, erro
 
 // canJudge reports whether some first case has an output that can be judged, unless no property is about values.
 func (s *search) canJudge() bool {
+	const firstCases = 64
 	aboutValues := false
 	for _, r := range s.runs {
-		for i := 0; r.skipped == "" && !r.rejects && i < mostUnbuilt; i++ {
+		for i := 0; r.skipped == "" && !r.rejects && i < firstCases; i++ {
 			p, err := r.plan(r.rules, choice.Seeded(0, r.name, i), i)
 			if aboutValues = true; err == nil && slices.ContainsFunc(slices.Concat(p.Final().Want...), func(v judge.Interval) bool { return p.Final().Judge.Conclusive(v) }) {
 				return true

@@ -82,7 +82,7 @@ func (x tester) reproduce(finding *Finding, deadline time.Time) (tester, bool) {
 		return x, true
 	}
 	// Flaky bugs with one symptom cannot be told apart, so this counts as the earlier one.
-	if slices.ContainsFunc(x.findings, func(old *Finding) bool { return old.flaky && old.strikesAnyCase() && old.resembles(f) }) {
+	if x.flakyLike(f) != nil {
 		return x, false
 	}
 	for length := 1; f.Plan.Case.Callers <= 1 && time.Now().Before(deadline); length *= 4 {

@@ -54,10 +54,10 @@ func (t *Tracker) Full() bool {
 func (t *Tracker) Add(ctx context.Context, f *trial.Failure) (*Finding, error) {
 	x, property := t.newTester(ctx), f.Plan.Case.Property
 	f = x.oneAtATime(f)
-	if i := slices.IndexFunc(t.findings, func(old *Finding) bool { return old.flaky && old.strikesAnyCase() && old.resembles(f) }); i >= 0 {
+	if flaky := t.flakyLike(f); flaky != nil {
 		if x.insists = true; x.runLastCall(f.Plan) == nil {
-			t.findings[i].Count(Strike{Property: property, Cases: 1})
-			return t.findings[i], x.err
+			flaky.Count(Strike{Property: property, Cases: 1})
+			return flaky, x.err
 		}
 	}
 	var filed *Finding
@@ -97,6 +97,16 @@ func (t *Tracker) Add(ctx context.Context, f *trial.Failure) (*Finding, error) {
 	}
 	filed.Count(Strike{Property: property, Cases: 1})
 	return filed, x.err
+}
+
+// flakyLike returns a flaky finding that could have struck f, or nil.
+func (t *Tracker) flakyLike(f *trial.Failure) *Finding {
+	for _, old := range t.findings {
+		if old.flaky && old.strikesAnyCase() && old.resembles(f) {
+			return old
+		}
+	}
+	return nil
 }
 
 // assumedRepeat returns a finding that has cost enough already, and that the failure resembles.

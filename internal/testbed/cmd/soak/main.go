@@ -32,17 +32,19 @@ func main() {
 		jobs    = flags.Int("jobs", runtime.GOMAXPROCS(0), "runs at once")
 		only    = flags.String("evaluators", "", "a regular expression that selects evaluators by name")
 		most    = flags.Float64("inconclusive", mostInconclusive, "fail at this share of inconclusive outputs")
+		others  = flags.Bool("others", false, "take the evaluators that -evaluators does not match")
+		run     = flags.String("run", "*", "run only the properties under this `pattern`")
 	)
 	flags.Parse(os.Args[1:])
 	selected, err := regexp.Compile(*only)
 	if err != nil {
 		log.Fatal(err)
 	}
-	evaluators := slices.DeleteFunc(correct.All(), func(e *correct.Evaluator) bool { return !selected.MatchString(e.Name) })
+	evaluators := slices.DeleteFunc(correct.All(), func(e *correct.Evaluator) bool { return selected.MatchString(e.Name) == *others })
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 
-	t, err := soak(ctx, os.Stderr, evaluators, props.Config{Seed: *seed, Cases: *cases, Jobs: 1}, *outputs, max(*jobs, 1))
+	t, err := soak(ctx, os.Stderr, evaluators, props.Config{Seed: *seed, Cases: *cases, Run: []string{*run}, Jobs: 1}, *outputs, max(*jobs, 1))
 	fmt.Printf("%d runs of %d evaluators, from seed %d\n\n", t.runs, len(evaluators), *seed)
 	t.print(os.Stdout)
 	if err == nil {
