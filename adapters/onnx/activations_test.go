@@ -18,9 +18,9 @@ func TestEveryActivationAndPrecisionHasASpelling(t *testing.T) {
 	if !slices.Equal(names, spec.AllActivationNames()) {
 		t.Errorf("got spellings of %v, want %v", names, spec.AllActivationNames())
 	}
-	for _, name := range arithmetic.Names() {
-		if dataTypes[spec.Precision(name)] == 0 {
-			t.Errorf("%s has no type", name)
+	for name, want := range map[string]int{"tf32": dataFloat, "q8.16": dataFloat, "q9.16": dataDouble, "bfloat16": dataBFloat16, "uint8": dataUint8} {
+		if got := carrierOf(arithmetic.Of(name)); got != want {
+			t.Errorf("%s travels as %s", name, typeName(got))
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package onnx
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -19,8 +18,6 @@ const (
 	oldestOpset  = 7
 	defaultOpset = 17
 )
-
-var dataTypes = map[spec.Precision]int{spec.Float64: dataDouble, spec.Float32: dataFloat}
 
 // Export returns m.File if it is set, and otherwise m.Network as a model with the input "x", of
 // shape [batch, d], and the output "y", of shape [batch, r]. Numbers are rounded to info.Precision
@@ -47,18 +44,19 @@ func Export(m spec.Model, info spec.Info) (*spec.ONNXFile, error) {
 		}
 		m.Encoding = spelling.Basic(m.Encoding) // the others might hide the fault
 	}
+	format, err := arithmetic.Parse(info.Precision)
+	if err != nil {
+		return nil, unspellable("it has no type for the precision %q", info.Precision)
+	}
+	m.Encoding = spelling.Fit(m.Encoding, info)
 	e := &exporter{
 		Encoding: m.Encoding, Picker: spelling.NewPicker(m.Encoding), head: m.Head, batch: -1,
-		operators: info.Operators, tensors: info.Tensors, dataType: dataTypes[cmp.Or(info.Precision, spec.Float64)],
+		operators: info.Operators, tensors: info.Tensors, format: format, dataType: carrierOf(format), wideSums: spelling.WideSums(info),
 		stored: map[string]string{}, computed: map[string]int{},
-	}
-	if e.dataType == 0 {
-		return nil, unspellable("it has no type for the precision %q", info.Precision)
 	}
 	if m.Head != "" && headOperators[m.Head] == "" {
 		return nil, unspellable("it has no operator for the head %q", m.Head)
 	}
-	e.format = arithmetic.Of(info.Precision)
 	for _, x := range m.Network.Theta() {
 		if math.IsInf(e.format.Round(x), 0) && !math.IsInf(x, 0) {
 			return nil, unspellable("the weight or bias %v is too large for %s", x, e.format.Name)

@@ -42,7 +42,7 @@ func (e *exporter) activate(a spec.Activation, x string, width int) string {
 }
 
 func (e *exporter) hasWhole(s *activationSpelling) bool {
-	return s.operator != "" && e.has(s.operator) && (!s.float32Only || e.dataType == dataFloat)
+	return s.operator != "" && e.has(s.operator) && (!s.float32Only || e.dataType != dataDouble)
 }
 
 // chooseOpset keeps the encoding's opset, unless an activation of n needs a newer one.
@@ -53,10 +53,15 @@ func (e *exporter) chooseOpset(n spec.Network, declared []int) {
 	} else if newest.Opset = slices.Max(declared); !slices.Contains(declared, e.Opset) {
 		e.Opset = newest.Opset
 	}
+	if first := e.since("Gemm"); e.Opset < first {
+		if e.Opset = newest.Opset; len(declared) == 0 {
+			e.Opset = first
+		}
+	}
 	for i := range activationSpellings {
 		s := &activationSpellings[i]
 		if len(declared) == 0 {
-			newest.Opset = max(e.Opset, firstOpset[s.operator])
+			newest.Opset = max(e.Opset, e.since(s.operator))
 		}
 		// If an old opset also spelt an activation out, one bug in that spelling would seem to be two.
 		unasked := len(declared) > 0 && !e.SpeltOut && newest.hasWhole(s)

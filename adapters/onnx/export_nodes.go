@@ -18,6 +18,7 @@ type exporter struct {
 	tensors     bool     // the evaluator declares them
 	format      *arithmetic.Format
 	dataType    int
+	wideSums    bool // partial sums are wider than the data type
 	head        spec.Head
 	batch, rank int // of every value; the batch is -1 unless it is fixed
 
@@ -38,10 +39,28 @@ type exportedNode struct {
 }
 
 // firstOpset says when an operator, as it is written here, arrived after oldestOpset. Engines lack the float64 Clip of opset 11.
-var firstOpset = map[string]int{"Max": 8, "Min": 8, "Erf": 9, "Sign": 9, "Where": 9, "Slice": 10, "Clip": 12, "HardSwish": 14, "Mish": 18, "Gelu": 20, "Swish": 24}
+var firstOpset = map[string]int{
+	"Max": 8, "Min": 8, "Erf": 9, "Sign": 9, "Where": 9, "Slice": 10,
+	"QuantizeLinear": 10, "DequantizeLinear": 10, "QLinearMatMul": 10, "MatMulInteger": 10,
+	"Clip": 12, "HardSwish": 14, "Mish": 18, "Gelu": 20, "Swish": 24,
+}
+
+// firstBFloat16Opset says when an operator got that type, if it was after the rest.
+var firstBFloat16Opset = map[string]int{
+	"LeakyRelu": 16, "PRelu": 16, "Where": 16,
+	"Softplus": 22, "Elu": 22, "Sin": 22, "HardSigmoid": 22, "HardSwish": 22, "Selu": 22, "Mish": 22, "Softsign": 22,
+}
+
+// since returns the first opset that has the operator, in the model's type.
+func (e *exporter) since(operator string) int {
+	if e.dataType == dataBFloat16 {
+		return max(13, firstOpset[operator], firstBFloat16Opset[operator])
+	}
+	return firstOpset[operator]
+}
 
 func (e *exporter) has(operator string) bool {
-	return e.Opset >= firstOpset[operator] && (len(e.operators) == 0 || slices.Contains(e.operators, operator))
+	return e.Opset >= e.since(operator) && (len(e.operators) == 0 || slices.Contains(e.operators, operator))
 }
 
 func (e *exporter) hasAll(operators ...string) bool {

@@ -27,11 +27,16 @@ func (e *exporter) store(prefix string, tensor protoMessage, asNode bool) (name 
 
 // reals stores the rows, one after another.
 func (e *exporter) reals(prefix string, dims []int, rows ...[]float64) string {
+	return e.numbers(e.dataType, prefix, dims, rows...)
+}
+
+// numbers is like reals, for any type.
+func (e *exporter) numbers(dataType int, prefix string, dims []int, rows ...[]float64) string {
 	tensor, before := realTensor, len(e.initializers)
 	if e.Takes(spelling.TypedData) {
 		tensor = typedTensor
 	}
-	name := e.store(prefix, tensor(e.dataType, dims, rows...), e.Takes(spelling.Constants) && e.has("Constant"))
+	name := e.store(prefix, tensor(dataType, dims, rows...), e.Takes(spelling.Constants) && e.has("Constant"))
 	if len(e.initializers) > before && e.Takes(spelling.WeightsAsInputs) {
 		e.listed = append(e.listed, e.tensorInfo(name, dims))
 	}

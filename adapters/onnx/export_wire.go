@@ -3,6 +3,7 @@ package onnx
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 	"strconv"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -59,22 +60,39 @@ func realTensor(dataType int, dims []int, rows ...[]float64) protoMessage {
 	return newTensor(dataType, dims).bytes(tensorRawData, packed(dataType, rows))
 }
 
-// typedTensor is like realTensor, with the same bytes in the field of their type.
+// typedTensor is like realTensor, with the numbers in the field of their type.
 func typedTensor(dataType int, dims []int, rows ...[]float64) protoMessage {
-	if dataType == dataFloat {
+	switch dataType {
+	case dataFloat:
 		return newTensor(dataType, dims).bytes(tensorFloatData, packed(dataType, rows))
+	case dataDouble:
+		return newTensor(dataType, dims).bytes(tensorDoubleData, packed(dataType, rows))
 	}
-	return newTensor(dataType, dims).bytes(tensorDoubleData, packed(dataType, rows))
+	var data []byte
+	for _, x := range slices.Concat(rows...) {
+		if isHalf(dataType) {
+			x = float64(halfBits(dataType, x))
+		}
+		data = protowire.AppendVarint(data, uint64(int64(x)))
+	}
+	return newTensor(dataType, dims).bytes(tensorInt32Data, data)
 }
 
 func packed(dataType int, rows [][]float64) []byte {
-	raw := make([]byte, 0, 8*len(rows)*len(rows[0]))
+	raw := make([]byte, 0, elementBytes[dataType]*len(rows)*len(rows[0]))
 	for _, row := range rows {
 		for _, x := range row {
-			if dataType == dataFloat {
+			switch dataType {
+			case dataFloat:
 				raw = binary.LittleEndian.AppendUint32(raw, math.Float32bits(float32(x)))
-			} else {
+			case dataDouble:
 				raw = binary.LittleEndian.AppendUint64(raw, math.Float64bits(x))
+			case dataFloat16, dataBFloat16:
+				raw = binary.LittleEndian.AppendUint16(raw, halfBits(dataType, x))
+			case dataInt32:
+				raw = binary.LittleEndian.AppendUint32(raw, uint32(int32(x)))
+			default:
+				raw = append(raw, byte(int(x)))
 			}
 		}
 	}

@@ -67,11 +67,15 @@ const (
 
 // The values of TensorProto.DataType.
 const (
-	dataFloat  = 1
-	dataInt32  = 6
-	dataInt64  = 7
-	dataBool   = 9
-	dataDouble = 11
+	dataFloat    = 1
+	dataUint8    = 2
+	dataInt8     = 3
+	dataInt32    = 6
+	dataInt64    = 7
+	dataBool     = 9
+	dataFloat16  = 10
+	dataDouble   = 11
+	dataBFloat16 = 16
 )
 
 // The values of AttributeProto.AttributeType.

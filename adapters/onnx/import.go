@@ -117,7 +117,7 @@ func (im *importer) run(oneRow bool) *Imported {
 	}
 	m := &Imported{Network: im.network(outputs)}
 	for _, format := range arithmetic.Floats { // the narrowest comes last
-		if p := spec.Precision(format.Name); im.computesIn[dataTypes[p]] {
+		if p := spec.Precision(format.Name); dataTypes[p] != 0 && im.computesIn[dataTypes[p]] {
 			m.Precision, m.Widest = p, cmp.Or(m.Widest, p)
 		}
 	}

@@ -158,7 +158,7 @@ func (im *importer) wholeActivation(dataType int) spec.Activation {
 			im.refuse("with %s %v in place of %v, it is another function than %s", fixed.name, float32(got), fixed.value, s.activation)
 		}
 	}
-	if s.float32Only && dataType != dataFloat {
+	if s.float32Only && dataType == dataDouble {
 		im.refuse("its constants are float32, so in %s it is another function than %s", typeName(dataType), s.activation)
 	}
 	a := spec.Named(s.activation)
@@ -193,7 +193,7 @@ func (im *importer) spelledActivation(v *value) *value {
 		found := match{alpha: constant(v.dataType, nil, 1)}
 		if s.overflowing.matches(v, &found) {
 			im.overflows = im.node
-		} else if !s.speltOut.matches(v, &found) && !s.alsoRead.matches(v, &found) && !(v.dataType == dataFloat && s.approximation.matches(v, &found)) {
+		} else if !s.speltOut.matches(v, &found) && !s.alsoRead.matches(v, &found) && !(v.dataType != dataDouble && s.approximation.matches(v, &found)) {
 			continue
 		}
 		im.computesIn[v.dataType] = true

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/spec"
 )
 
@@ -50,7 +51,7 @@ func (im *importer) clip(x *value, least, most []float64) *value {
 		}).vertices
 	}
 	above, aboveUpper, below, belowLower := beyond(1, centre), beyond(1, upper), beyond(-1, centre), beyond(-1, lower)
-	largest := choose(x.dataType == dataFloat, math.MaxFloat32, math.MaxFloat64) // which stands for no bound
+	largest := arithmetic.Of(precisionOf(x.dataType)).Largest() // which stands for no bound
 	return im.newVariable(x.dataType, x.shape, 4, func(i int) draft {
 		d := draft{role: roleProduct, bias: centre(i), hasBias: centre(i) != 0}
 		side := func(sign, bound float64, start, stop int32) {

@@ -70,11 +70,7 @@ func (s *sender) readInputs(d int) {
 	if im.place = nil; numbers != d {
 		im.refuse("it takes %d numbers in a row, but the network has %d inputs", numbers, d)
 	}
-	for precision, dataType := range dataTypes {
-		if dataType == inputs[0].dataType {
-			s.precision = precision
-		}
-	}
+	s.precision = precisionOf(inputs[0].dataType)
 }
 
 func (s *sender) readOutputs(r int) (outputs []sentOutput, notices []string) {
@@ -94,7 +90,7 @@ func (s *sender) readOutputs(r int) (outputs []sentOutput, notices []string) {
 		}
 	}
 	if len(declared) == 0 {
-		im.refuse("it has no output of the type float or double")
+		im.refuse("it has no output of floats")
 	}
 	for _, output := range declared {
 		if output.dataType != dataTypes[s.precision] {

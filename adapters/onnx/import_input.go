@@ -62,7 +62,7 @@ func (im *importer) refuseType(input valueInfoProto) {
 			im.refuse("it can put %v in training mode: export the model for inference", n)
 		}
 	}
-	im.refuse("its type is %s, and not a tensor of float or double", typeName(input.dataType))
+	im.refuse("its type is %s, and not a tensor of floats", typeName(input.dataType))
 }
 
 func (im *importer) rowOf(input valueInfoProto, oneRow bool) (shape []int, batch int, open *openAxis) {

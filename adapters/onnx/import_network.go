@@ -39,7 +39,7 @@ const numbersPerVertex = 4
 // newVariable drafts a vertex for each element, with at most fanIn terms.
 func (im *importer) newVariable(dataType int, shape []int, fanIn int, element func(i int) draft) *value {
 	if !isReal(dataType) {
-		im.refuse("an operand has the type %s, and not float or double", typeName(dataType))
+		im.refuse("an operand has the type %s, which is not a float", typeName(dataType))
 	}
 	size := im.sizeOf(shape)
 	if len(im.drafts)+size > maxVertices {
@@ -97,13 +97,14 @@ func (im *importer) merge(d *draft, readers []int32) {
 		}
 	}
 	push(*d, 1)
-	hasProduct := false
+	// A node that gives a partial sum rounds it to a half, whatever the engine's accumulator is.
+	hasProduct, inHalf := false, im.computesIn[dataFloat16] || im.computesIn[dataBFloat16]
 	for d.terms = nil; len(pending) > 0; {
 		c := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
 		part, alone := im.drafts[c.source], len(d.terms)+len(pending) == 0
 		if !c.mergeable || readers[c.source] > 1 || part.role == roleInput || part.activation.Name != "" ||
-			part.hasBias && d.hasBias || !alone && im.mayFold(part) {
+			part.hasBias && d.hasBias || !alone && (im.mayFold(part) || inHalf) {
 			d.terms = append(d.terms, c.term)
 			continue
 		}

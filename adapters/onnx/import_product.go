@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"example.com/ffcheck/internal/arithmetic"
 )
 
 func (im *importer) matMul(a, b *value) *value {
@@ -65,7 +67,7 @@ func isExactProduct(dataType int, row, column []float64) bool {
 		total += math.Abs(x * column[k])
 	}
 	_, exponent := math.Frexp(total)
-	grid := math.Ldexp(1, exponent-int(choose(dataType == dataDouble, 52, 24)))
+	grid := math.Ldexp(1, exponent-min(arithmetic.Of(precisionOf(dataType)).Bits, 52))
 	for k, x := range row {
 		if t := float64(x * column[k]); math.FMA(x, column[k], -t) != 0 || t/grid != math.Trunc(t/grid) {
 			return false

@@ -9,17 +9,17 @@ import (
 	"path"
 	"strconv"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/files/limit"
 )
 
 // elementBytes lists the types that can be read.
-var elementBytes = map[int]int{dataFloat: 4, dataDouble: 8, dataInt32: 4, dataInt64: 8, dataBool: 1}
-
-func isReal(dataType int) bool { return dataType == dataFloat || dataType == dataDouble }
+var elementBytes = map[int]int{dataFloat: 4, dataDouble: 8, dataInt32: 4, dataInt64: 8, dataBool: 1, dataFloat16: 2, dataBFloat16: 2, dataInt8: 1, dataUint8: 1}
 
 func typeName(dataType int) string {
 	names := []string{"undefined", "float", "uint8", "int8", "uint16", "int16", "int32", "int64", "string", "bool",
-		"float16", "double", "uint32", "uint64", "complex64", "complex128", "bfloat16"}
+		"float16", "double", "uint32", "uint64", "complex64", "complex128", "bfloat16",
+		"float8e4m3fn", "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz", "uint4", "int4", "float4e2m1", "float8e8m0", "uint2", "int2"}
 	if dataType < 0 || dataType >= len(names) {
 		return "number " + strconv.Itoa(dataType)
 	}
@@ -33,6 +33,10 @@ func roundTo(dataType int, x float64) float64 {
 		return float64(float32(x))
 	case dataType == dataDouble:
 		return x
+	case dataType == dataFloat16:
+		return arithmetic.Float16.Round(x)
+	case dataType == dataBFloat16:
+		return arithmetic.BFloat16.Round(x)
 	case dataType == dataBool && x != 0:
 		return 1
 	}
@@ -75,11 +79,17 @@ func (im *importer) readInline(t *tensorProto) *value {
 func (im *importer) readStored(t *tensorProto) *value {
 	width := elementBytes[t.dataType]
 	if width == 0 {
-		return &value{err: im.errorf("the tensor %.80q has the type %s, and not float or double", t.name, typeName(t.dataType))}
+		return &value{err: im.errorf("the tensor %.80q has the type %s, which ffcheck does not model", t.name, typeName(t.dataType))}
 	}
 	v := constant(t.dataType, wholeNumbers(t.dims), t.numbers...)
 	size, raw := im.sizeOf(v.shape), im.rawData(t)
 	switch {
+	case len(raw) == 0 && len(v.numbers) == size && isHalf(t.dataType): // the field holds their bits
+		v = im.like(v, v.shape)
+		for i, bits := range wholeNumbers(t.numbers) {
+			v.numbers[i] = fromHalfBits(t.dataType, uint16(bits))
+		}
+		return v
 	case len(raw) == 0 && len(v.numbers) == size:
 		return v
 	case len(raw) != size*width || len(v.numbers) > 0:
@@ -92,6 +102,10 @@ func (im *importer) readStored(t *tensorProto) *value {
 			v.numbers[i] = float64(math.Float32frombits(binary.LittleEndian.Uint32(b)))
 		case dataDouble:
 			v.numbers[i] = math.Float64frombits(binary.LittleEndian.Uint64(b))
+		case dataFloat16, dataBFloat16:
+			v.numbers[i] = fromHalfBits(t.dataType, binary.LittleEndian.Uint16(b))
+		case dataInt8:
+			v.numbers[i] = float64(int8(b[0]))
 		case dataInt32:
 			v.numbers[i] = float64(int32(binary.LittleEndian.Uint32(b)))
 		case dataInt64:

@@ -65,6 +65,11 @@ def as_rows(outputs: ArrayLike) -> list[list[float]]:
     return [row.ravel().tolist() for row in np.atleast_2d(as_array(outputs))]
 
 
+def as_integers(rows: list[list[float]]) -> list[list[float]]:
+    """Whole numbers are written without a point. Any other stays, so that ffcheck sees the mistake."""
+    return [[int(x) if x.is_integer() else x for x in row] for row in rows]
+
+
 def as_array(outputs: ArrayLike) -> NDArray[Any]:
     import numpy as np
 

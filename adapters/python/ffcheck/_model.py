@@ -25,6 +25,26 @@ class Layer:
 
 
 @dataclass(frozen=True)
+class Quantization:
+    """The integer q stands for (q - zero_point) * scale."""
+
+    scale: float
+    zero_point: int
+
+
+@dataclass(frozen=True)
+class QuantizedLayer:
+    """Has int8 weights with a row for each neuron, int32 biases, and one float32 scale or one for each neuron."""
+
+    weights: NDArray[Any]
+    weight_scales: NDArray[Any]
+    biases: NDArray[Any]
+    activation: str
+    input: Quantization
+    output: Quantization
+
+
+@dataclass(frozen=True)
 class Tensor:
     """An input or output of an ONNX model. In its shape, -1 is the batch."""
 
@@ -50,6 +70,8 @@ class Model:
     outputs: list[Tensor] = field(default_factory=list)
     head: str = ""
     """One of the declared `heads`, to apply to each row of outputs. An ONNX file has it already."""
+    quantized: list[QuantizedLayer] = field(default_factory=list)
+    """For quantized."""
 
 
 def read_model(request: dict[str, Any], precision: str, tensors: bool) -> Model:
@@ -61,6 +83,8 @@ def read_model(request: dict[str, Any], precision: str, tensors: bool) -> Model:
             return Model(form, onnx=file, inputs=inputs, outputs=outputs, head=head)
         return Model(form, onnx=file, input=request["input"]["name"], output=request["output"]["name"], head=head)
     network = request["network"]
+    if form == "quantized":
+        return Model(form, quantized=read_quantized(network), head=head)
     if form == "graph":
         for part in network["vertices"] + network["edges"]:
             for key in part.keys() & {"weight", "bias", "alpha"}:
@@ -80,10 +104,34 @@ def read_layer(layer: dict[str, Any], precision: str) -> Layer:
     return Layer(weights, biases, layer["activation"], float(layer.get("alpha", 0)))
 
 
+def read_quantized(network: dict[str, Any]) -> list[QuantizedLayer]:
+    layers = network["layers"]
+    ends = [network["input"], *(layer["output"] for layer in layers)]
+    scales = [Quantization(float(end["scale"]), end["zero_point"]) for end in ends]
+    return [
+        QuantizedLayer(
+            matrix(layer["weights"], "int8"),
+            matrix([layer["weight_scales"]], "float32")[0],
+            matrix([layer["biases"]], "int32")[0],
+            layer["activation"],
+            before,
+            after,
+        )
+        for layer, before, after in zip(layers, scales, scales[1:])
+    ]
+
+
+def array_type(precision: str) -> str:
+    """A format that NumPy lacks comes in the first float that holds it."""
+    if precision.startswith("q"):
+        return "float32" if sum(map(int, precision[1:].split("."))) <= 24 else "float64"
+    return "float32" if precision in ("bfloat16", "tf32") else precision
+
+
 def matrix(rows: list[list[Any]], precision: str) -> NDArray[Any]:
     import numpy as np  # only here, since a library of graphs may be installed without it
 
     widths = set(map(len, rows))
     if len(widths) > 1:
         raise Unsupported("a tensor cannot hold rows of different lengths")
-    return np.array(rows, precision).reshape(len(rows), max(widths, default=0))
+    return np.array(rows, array_type(precision)).reshape(len(rows), max(widths, default=0))

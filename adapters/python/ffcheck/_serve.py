@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from ffcheck._arrays import as_rows, join, shaped, split
+from ffcheck._arrays import as_integers, as_rows, join, shaped, split
 from ffcheck._model import Model, matrix
 from ffcheck._protocol import Harness, Loaded, Message, Misuse
 
@@ -60,7 +60,8 @@ def serve(
 
         def write(result: Any, rows: int) -> list[list[float]]:
             outputs = program.decode(result)
-            return join(outputs, model.outputs, rows) if has_tensors else as_rows(outputs)
+            answer = join(outputs, model.outputs, rows) if has_tensors else as_rows(outputs)
+            return as_integers(answer) if precision in ("int8", "uint8") else answer
 
         return Loaded(read, program.run, write)
 

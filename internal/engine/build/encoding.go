@@ -34,5 +34,5 @@ func (b *Builder) Encoding(c spec.Case, mayRescale bool) spec.Encoding {
 	if b.respell != nil {
 		b.respell(&e)
 	}
-	return e
+	return spelling.Fit(e, b.Info)
 }

@@ -15,7 +15,8 @@ const (
 	listed    trait = 1 << iota // in [spec.Encoding.More]
 	addsNodes                   // to each layer or vertex
 	rescales
-	tensors // must be declared
+	tensors  // must be declared
+	integers // is only for quantised networks
 	onProduct
 	onGemm
 	onMatMul
@@ -72,6 +73,9 @@ var (
 	Rank3          = named("rank-3", "tensors of rank 3", tensors|addsNodes)
 	Rank4          = named("rank-4", "tensors of rank 4", tensors|addsNodes)
 
+	QLinearMatMul = named("qlinear-matmul", "QLinearMatMul, not QDQ", integers)
+	MatMulInteger = named("matmul-integer", "MatMulInteger, not QDQ", integers)
+
 	more = []*Spelling{
 		TransA, Beta, BareProduct, UnitBias, ColumnBias, FullBias, WeightsLeft, WeightsTransposed, SharedWeights, WeightsAsInputs,
 		TypedData, Swapped, Sub, SharedNodes, NegativeAxes, OmittedDefaults, WrittenDefaults,
@@ -79,6 +83,7 @@ var (
 		IdentityChain, CastChain, ReshapeChain, FlattenChain, SqueezeChain, TransposeChain, SliceChain,
 		Alpha, ScaleBefore, ScaleAfter, ChannelScales, Div, ShiftBefore, ShiftAfter, NormBefore, NormAfter,
 		SeveralInputs, SeveralOutputs, FoldedInput, Rank1, Rank3, Rank4,
+		QLinearMatMul, MatMulInteger,
 	}
 )
 
@@ -105,7 +110,9 @@ func named(name, text string, traits trait) *Spelling {
 }
 
 // Declared reports whether the evaluator may be sent the spelling.
-func (s *Spelling) Declared(info spec.Info) bool { return s.traits&tensors == 0 || info.Tensors }
+func (s *Spelling) Declared(info spec.Info) bool {
+	return (s.traits&tensors == 0 || info.Tensors) && s.suits(info)
+}
 
 // makeRoom mostly sets the flags without which a spelling would seldom show.
 func (t trait) makeRoom(e *spec.Encoding, s *choice.Source) {

@@ -22,6 +22,9 @@ func TestEverySpellingIsDrawnAndTakenOutByItself(t *testing.T) {
 	owners := map[string]int{}
 	for _, s := range spelling.All {
 		var e spec.Encoding
+		if info.Precision = spec.Float32; !s.Declared(info) {
+			info.Precision = spec.Int8
+		}
 		for i := 0; i < 100 && !s.In(e); i++ {
 			s.Draw(&e, choice.Seeded(0, "", i), info, 0.5)
 		}

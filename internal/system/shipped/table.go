@@ -23,7 +23,7 @@ var libraries = []library{
 	{"neat-python", []string{"float64"}, []string{"neat-python"}},
 	{"onnx-reference", []string{"float32"}, []string{"onnx"}},
 	{"onnxoptimizer", []string{"float32"}, []string{"onnxoptimizer", "onnxruntime"}},
-	{"onnxruntime", []string{"float32", "float64"}, []string{"onnxruntime"}},
+	{"onnxruntime", []string{"float32", "float64", "float16", "int8", "uint8"}, []string{"onnxruntime"}},
 	{"onnxscript", []string{"float32"}, []string{"onnxscript", "onnxruntime"}},
 	{"onnxsim", []string{"float32"}, []string{"onnxsim", "onnxruntime"}},
 	{"onnxslim", []string{"float32"}, []string{"onnxslim", "onnxruntime"}},

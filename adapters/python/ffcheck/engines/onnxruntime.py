@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import platform
 from collections.abc import Callable
 from typing import Any
 
@@ -46,6 +47,16 @@ def declaration(precision: str) -> dict[str, Any]:
     }
 
 
+def narrow_declaration(precision: str) -> dict[str, Any]:
+    """What differs from the declaration of a wide float."""
+    if precision == "float16":  # on x86 it converts to float32 for each product
+        return {"accumulator": "float32" if platform.machine().lower() in ("x86_64", "amd64") else "same"}
+    if precision in ("int8", "uint8"):
+        opsets = [opset for opset in declaration(precision)["opsets"] if opset >= 13]
+        return {"activations": ["identity", "relu", "relu6"], "per_channel": True, "heads": [], "opsets": opsets}
+    return {}
+
+
 def main(precision: str) -> None:
     serve(
         lambda model: start(model.onnx, model.outputs),
@@ -54,5 +65,5 @@ def main(precision: str) -> None:
         # Not the library's own promise: four times the worst error seen in 1.14, 1.24 and 1.32.
         activation_ulps={"softplus": 16} if precision == "float32" else {},
         rejections=is_rejection,
-        **declaration(precision),
+        **declaration(precision) | narrow_declaration(precision),
     )
