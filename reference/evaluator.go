@@ -7,10 +7,13 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-// Eval returns the outputs of n at x, by [Graph] or [Layers].
+// Eval returns the outputs of n at x, by [Graph], [Layers] or [Quantized].
 func Eval(n spec.Network, x []float64) ([]float64, error) {
-	if ls, ok := n.(spec.Layers); ok {
-		return Layers(ls, x)
+	switch n := n.(type) {
+	case spec.Layers:
+		return Layers(n, x)
+	case *spec.Quantized:
+		return Quantized(n, x)
 	}
 	g, _ := n.(*spec.Graph) // nil is invalid
 	return Graph(g, x)

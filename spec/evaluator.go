@@ -52,7 +52,7 @@ type Timer interface {
 type Model struct {
 	// Form is one that the evaluator declared.
 	Form Form
-	// Network is a *Graph for FormGraph, Layers for FormLayers and FormMLP, and either for FormONNX.
+	// Network is a *Graph for FormGraph, Layers for FormLayers and FormMLP, a *Quantized for FormQuantized, and any for FormONNX.
 	Network Network
 	// Head, if set, is one that the evaluator declared. It is applied to each row of outputs.
 	Head Head

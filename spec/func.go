@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // GraphFunc makes an evaluator of a function that computes one row of a graph's outputs.
@@ -16,6 +17,17 @@ func GraphFunc(info Info, eval func(g *Graph, x []float64) ([]float64, error)) F
 // LayersFunc is like [GraphFunc], for layers. Set info.Forms to [FormMLP] to get only MLPs.
 func LayersFunc(info Info, eval func(ls Layers, x []float64) ([]float64, error)) Factory {
 	return funcFactory(info, FormLayers, eval)
+}
+
+// QuantizedFunc is like [GraphFunc], for quantised networks. If info leaves them out, it takes int8, and identity, relu and relu6.
+func QuantizedFunc(info Info, eval func(q *Quantized, x []float64) ([]float64, error)) Factory {
+	if info.Precision == "" {
+		info.Precision = Int8
+	}
+	if info.Activations == nil {
+		info.Activations = slices.Clone(quantizedActivations)
+	}
+	return funcFactory(info, FormQuantized, eval)
 }
 
 func funcFactory[N Network](info Info, form Form, eval func(N, []float64) ([]float64, error)) Factory {

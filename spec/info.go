@@ -19,9 +19,11 @@ const (
 	FormLayers Form = "layers" // any activation on any layer
 	FormMLP    Form = "mlp"    // layers with one hidden activation and identity outputs
 	FormONNX   Form = "onnx"
+	// FormQuantized is for the precisions Int8 and Uint8.
+	FormQuantized Form = "quantized"
 )
 
-var forms = []Form{FormGraph, FormLayers, FormMLP, FormONNX}
+var forms = []Form{FormGraph, FormLayers, FormMLP, FormONNX, FormQuantized}
 
 // Info is what an evaluator declares: the reply to the protocol's hello.
 type Info struct {
@@ -95,6 +97,9 @@ func (info Info) Validate() error {
 	if err := info.validateArithmetic(); err != nil {
 		return err
 	}
+	if err := info.validateQuantized(); err != nil {
+		return err
+	}
 	if len(info.Activations) == 0 && !slices.Contains(info.Forms, FormMLP) {
 		return errors.New("activations: want at least one")
 	}
@@ -160,10 +165,15 @@ func over(n, limit int) bool { return limit > 0 && n > limit }
 // Admits returns nil if n, sent in that form, is within the declaration, and otherwise says what is not.
 // The limits on batch, live networks and sums depend on the calls, and are not checked.
 func (info Info) Admits(form Form, n Network) error {
+	if isNil(n) {
+		return errNoNetwork
+	} else if err := info.admitsQuantized(form, n); err != nil {
+		return err
+	} else if q, quantized := n.(*Quantized); quantized {
+		n = q.Integers()
+	}
 	ls, layered := n.(Layers)
 	switch {
-	case isNil(n):
-		return errNoNetwork
 	case !slices.Contains(info.Forms, form):
 		return fmt.Errorf("the %s form is not declared", form)
 	case form != FormONNX && layered == (form == FormGraph):

@@ -27,16 +27,24 @@ const (
 	Shape              Reason = "shape"
 )
 
+// BadQuantization is the reason that only a quantised network can have (clause 9.6). No evaluator is sent such a one.
+const BadQuantization Reason = "quantization"
+
 var reasons = []Reason{
 	Cycle, Order, NoInputs, NoOutputs, DuplicateVertex, DuplicateEdge, DuplicateLabel, InputIsOutput,
 	UnknownVertex, EdgeIntoInput, InputHasParameters, UnknownActivation, NonFinite, Shape,
 }
 
-// Reasons returns every reason.
+// Reasons returns every reason of clause 6.
 func Reasons() []Reason { return slices.Clone(reasons) }
 
 // Clause returns the number of the clause that states the reason.
-func (r Reason) Clause() string { return fmt.Sprintf("6.%d", slices.Index(reasons, r)+1) }
+func (r Reason) Clause() string {
+	if r == BadQuantization {
+		return "9.6"
+	}
+	return fmt.Sprintf("6.%d", slices.Index(reasons, r)+1)
+}
 
 // A Problem is one place where a network is invalid.
 type Problem struct {

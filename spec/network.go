@@ -8,7 +8,7 @@ import (
 	"example.com/ffcheck/internal/arithmetic"
 )
 
-// A Network is a [*Graph] or [Layers]. It may be invalid until Validate says otherwise.
+// A Network is a [*Graph], [Layers] or a [*Quantized]. It may be invalid until Validate says otherwise.
 // Whatever takes one and can return an error returns one for nil.
 type Network interface {
 	// Validate returns nil, or an [*InvalidError] with every reason that applies.
@@ -34,7 +34,7 @@ type Network interface {
 
 var errNoNetwork = errors.New("there is no network")
 
-func isNil(n Network) bool { return n == nil || n == (*Graph)(nil) }
+func isNil(n Network) bool { return n == nil || n == (*Graph)(nil) || n == (*Quantized)(nil) }
 
 func countParameters(n Network) (count int) {
 	n.parameters(func(*float64) { count++ })
@@ -79,8 +79,9 @@ func (p Precision) rounder() func(float64) float64 {
 }
 
 // RoundNetwork rounds the weights, biases and alphas of n in place, and reports whether any changed.
+// It leaves a quantised network alone.
 func (p Precision) RoundNetwork(n Network) (changed bool) {
-	if isNil(n) {
+	if _, quantized := n.(*Quantized); quantized || isNil(n) {
 		return false
 	}
 	round := p.inPlace(&changed)

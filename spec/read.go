@@ -45,6 +45,9 @@ var (
 )
 
 func readNetwork(r *jsonfile.Reader) Network {
+	if r.HasFormat(quantizedFormat) {
+		return readQuantized(r)
+	}
 	var (
 		g        Graph
 		ls       Layers

@@ -139,6 +139,11 @@ func describePath(path []string) string {
 // Validate returns nil, or an [*InvalidError] with every reason that applies.
 func (ls Layers) Validate() error {
 	var e InvalidError
+	ls.validate(&e)
+	return e.orNil()
+}
+
+func (ls Layers) validate(e *InvalidError) {
 	if len(ls) == 0 {
 		e.add(Shape, "there are no layers")
 	}
@@ -172,7 +177,6 @@ func (ls Layers) Validate() error {
 			report(UnknownActivation, "has the activation %q", l.Activation.Name)
 		}
 	}
-	return e.orNil()
 }
 
 func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

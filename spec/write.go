@@ -85,7 +85,7 @@ func (c Case) MarshalJSON() ([]byte, error) {
 	}
 	b := appendString(key([]byte(`{"format":"`+caseFormat+`"`), "property"), c.Property)
 	b = appendOther(append(b, ','), OtherNetwork{c.Network, c.Form, c.Head})
-	b = appendList(key(b, "inputs"), c.Inputs, appendRow)
+	b = appendList(key(b, "inputs"), c.Inputs, rowWriter(c.Network))
 	if c.Encoding != (Encoding{}) {
 		encoding, _ := json.Marshal(c.Encoding) // plain fields cannot fail
 		b = append(key(b, "encoding"), encoding...)
@@ -96,7 +96,7 @@ func (c Case) MarshalJSON() ([]byte, error) {
 		})
 	}
 	if len(c.Steps) > 0 {
-		b = appendList(key(b, "steps"), c.Steps, appendCall)
+		b = appendList(key(b, "steps"), c.Steps, func(b []byte, call Call) []byte { return appendCall(b, call, rowWriter(c.Network)) })
 	}
 	b = appendFlag(b, "overwrite_arguments", c.OverwriteArguments)
 	b = appendFlag(b, "flaky", c.Flaky)
@@ -117,7 +117,7 @@ func appendOther(b []byte, other OtherNetwork) []byte {
 	return b
 }
 
-func appendCall(b []byte, call Call) []byte {
+func appendCall(b []byte, call Call, appendRow func([]byte, []float64) []byte) []byte {
 	b = strconv.AppendInt(append(b, `{"network":`...), int64(call.Network), 10)
 	if len(call.Inputs) > 0 {
 		b = appendList(key(b, "inputs"), call.Inputs, appendRow)

@@ -91,7 +91,7 @@ func (e *evaluator) Kill() {
 }
 
 func (e *evaluator) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
-	if m.Network == nil || m.Network == (*spec.Graph)(nil) {
+	if m.Network == nil || m.Network == (*spec.Graph)(nil) || m.Network == (*spec.Quantized)(nil) {
 		return nil, unsendable(errors.New("the model has no network"))
 	}
 	p := &program{evaluator: e, id: int((e.loads.Add(1)-1)%math.MaxInt32) + 1}
@@ -153,7 +153,7 @@ func (p *program) Eval(ctx context.Context, x, y [][]float64) error {
 	if len(x) == 0 { // the protocol has no empty batch
 		return nil
 	}
-	req := newRequest("eval").value("id", p.id).rows("inputs", x)
+	req := newRequest("eval").value("id", p.id).rows("inputs", x, p.evaluator.info.Precision)
 	return p.call(ctx, req, len(x), func(r reply) error {
 		outputs, err := r.outputs(p.evaluator.info.Precision, req.numbersAsked)
 		if err != nil {
@@ -174,7 +174,7 @@ func (p *program) Time(ctx context.Context, batches [][][]float64, repeat int) (
 	for _, x := range batches {
 		rows += len(x)
 	}
-	req := newRequest("time").value("id", p.id).batches("batches", batches).value("repeat", repeat)
+	req := newRequest("time").value("id", p.id).batches("batches", batches, p.evaluator.info.Precision).value("repeat", repeat)
 	err = p.call(ctx, req, rows, func(r reply) (err error) {
 		if elapsed, outputs, err = r.timing(p.evaluator.info.Precision, req.numbersAsked); err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/spec"
 )
 
@@ -38,17 +39,24 @@ func (r *request) add(text []byte, err error) *request {
 
 func (r *request) value(name string, v any) *request { return r.key(name).add(json.Marshal(v)) }
 
-func (r *request) rows(name string, x [][]float64) *request {
-	return r.key(name).add(spec.Rows(x).MarshalJSON())
+func (r *request) rows(name string, x [][]float64, p spec.Precision) *request {
+	return r.key(name).add(marshalRows(x, p))
 }
 
-func (r *request) batches(name string, batches [][][]float64) *request {
+func marshalRows(x [][]float64, p spec.Precision) ([]byte, error) {
+	if arithmetic.Of(p).Kind == arithmetic.Integer {
+		return spec.IntegerRows(x).MarshalJSON()
+	}
+	return spec.Rows(x).MarshalJSON()
+}
+
+func (r *request) batches(name string, batches [][][]float64, p spec.Precision) *request {
 	r.key(name).add([]byte("["), nil)
 	for i, x := range batches {
 		if i > 0 {
 			r.add([]byte(","), nil)
 		}
-		r.add(spec.Rows(x).MarshalJSON())
+		r.add(marshalRows(x, p))
 	}
 	return r.add([]byte("]"), nil)
 }

@@ -354,6 +354,19 @@ func (r *Reader) Fields(targets map[string]any) Object {
 	})
 }
 
+// HasFormat reports whether the next object's format is some version of that one.
+func (r *Reader) HasFormat(format string) bool {
+	start := r.Position()
+	defer func() { r.at = start }()
+	family, _, _ := strings.Cut(format, "/")
+	for r.open('{', "an object"); r.peek() == '"'; r.Skip() {
+		if r.Text() == "format" {
+			return strings.HasPrefix(r.Text(), family+"/")
+		}
+	}
+	return false
+}
+
 // Format checks the format of the next object before anything else in it, as a newer one may have other keys.
 func (r *Reader) Format(want string) {
 	start := r.Position()
