@@ -33,6 +33,9 @@ type Model struct {
 	// Converted, if set, is the name of File, which a converter made of Network: see [onnx.ReadConverted]. The evaluator
 	// then gets File or nothing. It may merge linear maps and fold scales, and must end in the head of Tails, if there is one.
 	Converted string
+	// Original, if set, is what Converted was made of, in a wider arithmetic. Network, Folds and Tails are then those of
+	// Converted's own import, and the results say how far it departs from the original.
+	Original *Original
 }
 
 // Verify runs a model on an evaluator, judges every output by back-substitution, and shrinks each bug to a small
@@ -50,6 +53,12 @@ func (c Config) Verify(ctx context.Context, open spec.Factory, m Model) (*result
 	v := &verification{session: s, summary: result.Verification{Model: m.Name, Size: describe.Size(m.Network)}}
 	if err := v.prepare(m); err != nil {
 		return nil, err
+	}
+	if m.Original != nil {
+		v.summary.Size = describe.Size(m.Original.Network)
+		if v.summary.Departure, err = departure(*m.Original, m.Network, v.rows); err != nil {
+			return nil, err
+		}
 	}
 	err = v.judgeRows(ctx)
 	for _, f := range v.failed {
@@ -218,7 +227,7 @@ func (v *verification) explain(ctx context.Context, p *trial.Plan, f *trial.Fail
 
 func (v *verification) whyNotShrunk(p *trial.Plan) string {
 	switch {
-	case v.summary.Converted != "":
+	case v.summary.Converted != "" && v.summary.Departure == nil:
 		return "The converted file does not compute the network, or the evaluator gets one of its operators wrong. Try it on another evaluator."
 	case p.Rules.Labels != nil:
 		return "The logits are right, but the label is not that of the largest: each output here is the row's label. Look at ArgMax and the operators after it."

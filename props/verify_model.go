@@ -20,7 +20,14 @@ func (m Model) validate() error {
 	if err := m.Network.Validate(); err != nil {
 		return fmt.Errorf("the network is invalid:\n%w", err)
 	}
-	d, _ := m.Network.Dims()
+	d, r := m.Network.Dims()
+	if m.Original != nil {
+		if err := (Model{Network: m.Original.Network, Inputs: m.Original.Inputs}).validate(); err != nil {
+			return fmt.Errorf("the original: %w", err)
+		} else if inputs, outputs := m.Original.Network.Dims(); inputs != d || outputs != r {
+			return errors.New("the original has other numbers of inputs or outputs")
+		}
+	}
 	if i := slices.IndexFunc(m.Inputs, func(row []float64) bool { return len(row) != d }); i >= 0 {
 		return fmt.Errorf("row %d has %d numbers, but the network has %d inputs", i+1, len(m.Inputs[i]), d)
 	}
@@ -36,6 +43,11 @@ func (v *verification) prepare(m Model) error {
 	v.modelRules, v.rows = v.replayRules(), edit.CloneRows(m.Inputs)
 	v.modelRules.KeepAnswers, v.modelRules.KeepGoing = true, true
 	info, network := v.declared, m.Network.Clone()
+	if _, quantized := network.(*spec.Quantized); quantized || v.modelRules.Format().Kind == arithmetic.Integer {
+		if err := info.Admits(info.Forms[0], network); err != nil { // before anything is rounded to the wrong kind of number
+			return fmt.Errorf("the model is outside what the evaluator declares: %w", err)
+		}
+	}
 	var heldBack error
 	if m.Converted != "" {
 		if err := v.useConverted(m, network); err != nil {
@@ -66,7 +78,7 @@ func (v *verification) prepare(m Model) error {
 			v.notice("multiplied the scales and shifts into the weights, since the evaluator does not take them as layers")
 		}
 	}
-	if m.Converted == "" {
+	if m.Converted == "" || m.Original != nil {
 		v.prepareTails(m.Tails)
 	}
 	v.summary.Form, v.template.Property = v.template.Form, verifyProperty
@@ -111,7 +123,11 @@ func (v *verification) useConverted(m Model, network spec.Network) error {
 	if err := v.useOwnFile(m, network); err != nil {
 		return err
 	}
-	v.summary.Converted, v.modelRules.Standard.Folds, v.modelRules.Standard.Merges = m.Converted, true, true
+	v.summary.Converted = m.Converted
+	if _, quantized := network.(*spec.Quantized); quantized || m.Original != nil {
+		return nil
+	}
+	v.modelRules.Standard.Folds, v.modelRules.Standard.Merges = true, true
 	for _, tail := range m.Tails {
 		switch {
 		case tail.Labels != nil || tail.BesideLogits:
@@ -205,15 +221,20 @@ func (v *verification) generateRows() error {
 		{d, r.Float64}, {1, r.NormFloat64}, {d, r.NormFloat64}, {min(d, 8), func() float64 { return 8 * r.NormFloat64() }},
 		{(d + 4) / 5, r.Float64},
 	}
-	v.rows = [][]float64{make([]float64, d)}
+	// A quantised network was calibrated so that its inputs span the type.
+	zero, spread := 0.0, 1.0
+	if q, ok := v.template.Network.(*spec.Quantized); ok {
+		zero, spread = float64(q.Input.ZeroPoint), 48
+	}
+	v.rows = [][]float64{slices.Repeat([]float64{zero}, d)}
 	for i := range cmp.Or(v.Cases, 100) - 1 {
-		kind, row := kinds[i%len(kinds)], make([]float64, d)
+		kind, row := kinds[i%len(kinds)], slices.Clone(v.rows[0])
 		for _, k := range r.Perm(d)[:kind.count] {
-			row[k] = v.declared.Precision.Round(kind.draw())
+			row[k] = v.declared.Precision.Round(zero + spread*kind.draw())
 		}
 		for halvings := 0; halvings < 32 && !judge.WithinSum(j, row, v.declared.Limits.Sum); halvings++ {
 			for k := range row {
-				row[k] /= 2
+				row[k] = v.declared.Precision.Round(zero + (row[k]-zero)/2)
 			}
 		}
 		v.rows = append(v.rows, row)

@@ -338,11 +338,19 @@ func verificationFacts(r *result.Results) []fact {
 	if !slices.ContainsFunc(r.Properties, func(p result.Property) bool { return p.Outputs.Judged+p.Outputs.Inconclusive > 0 }) {
 		intervals = "none, since no output was judged"
 	}
-	return []fact{
+	facts := []fact{
 		{"Model", fmt.Sprintf("%s: %s; %s", v.Model, v.Size, sent)},
 		{"Inputs", fmt.Sprintf("%s; wrong on %s", describe.Count(v.Rows, origin+" row"), describe.Integer(v.WrongRows))},
 		{"Intervals", intervals},
 	}
+	if d := v.Departure; d != nil {
+		text := fmt.Sprintf("%s departs from %s by at most %.3g, at output %d of row %d", v.Converted, v.Model, d.Largest, d.Output, d.Row)
+		if d.Labels > 0 {
+			text += fmt.Sprintf("; %s of %s agree", describe.Integer(d.LabelsAgree), describe.Count(d.Labels, "label"))
+		}
+		facts = append(facts, fact{"Narrowing", text})
+	}
+	return facts
 }
 
 // closingFacts follow the findings.

@@ -23,6 +23,15 @@ type Quantization struct {
 	ZeroPoint int
 }
 
+// Reals returns the numbers that the integers stand for.
+func (z Quantization) Reals(integers []float64) []float64 {
+	reals := make([]float64, len(integers))
+	for i, q := range integers {
+		reals[i] = float64(z.Scale) * (q - float64(z.ZeroPoint))
+	}
+	return reals
+}
+
 // A QuantizedLayer has whole weights from -127 to 127, biases that are int32s, and identity, relu or relu6 (clause 9.2).
 type QuantizedLayer struct {
 	Layer

@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -24,6 +25,7 @@ const (
 // (float64 if it is empty), and alphas to float32. Where m.Encoding asks for an opset or an
 // operator that info leaves out, another spelling is used. If info declares Tensors, the encoding may
 // ask for other inputs and outputs, which the file lists. With m.Head there is one output, which has been through it.
+// A [*spec.Quantized] becomes a model from integers to integers. tf32 and qM.N become the first float that holds them.
 //
 // An invalid network keeps its fault: a cycle is a cycle of nodes, and a wrong order a wrong order
 // of nodes. The error wraps [errors.ErrUnsupported] if ONNX has no such fault, if an activation
@@ -32,7 +34,7 @@ func Export(m spec.Model, info spec.Info) (*spec.ONNXFile, error) {
 	if m.File != nil {
 		return m.File, nil
 	}
-	if m.Network == nil || m.Network == (*spec.Graph)(nil) {
+	if m.Network == nil || m.Network == (*spec.Graph)(nil) || m.Network == (*spec.Quantized)(nil) {
 		return nil, errors.New("the model has neither a network nor a file")
 	}
 	if err := spelling.Check(m.Encoding); err != nil {
@@ -44,9 +46,18 @@ func Export(m spec.Model, info spec.Info) (*spec.ONNXFile, error) {
 		}
 		m.Encoding = spelling.Basic(m.Encoding) // the others might hide the fault
 	}
+	q, quantized := m.Network.(*spec.Quantized)
+	if quantized {
+		info.Precision = cmp.Or(info.Precision, q.Type)
+	}
 	format, err := arithmetic.Parse(info.Precision)
 	if err != nil {
 		return nil, unspellable("it has no type for the precision %q", info.Precision)
+	}
+	if quantized && (q.Type != info.Precision || m.Head != "") {
+		return nil, unspellable("a network that is quantised to %s takes no other precision, and no head", q.Type)
+	} else if !quantized && format.Kind == arithmetic.Integer {
+		return nil, unspellable("%s needs a quantised network", format.Name)
 	}
 	m.Encoding = spelling.Fit(m.Encoding, info)
 	e := &exporter{
@@ -69,10 +80,14 @@ func Export(m spec.Model, info spec.Info) (*spec.ONNXFile, error) {
 		e.batch = m.Batch
 	}
 	e.chooseRank()
-	if ls, ok := m.Network.(spec.Layers); ok {
-		e.layers(ls)
-	} else {
-		e.graph(m.Network.Graph())
+	switch n := m.Network.(type) {
+	case spec.Layers:
+		e.layers(n)
+	case *spec.Quantized:
+		e.raiseOpset(n, info.Opsets)
+		e.quantized(n)
+	default:
+		e.graph(n.Graph())
 	}
 	if e.err != nil {
 		return nil, e.err
@@ -90,6 +105,9 @@ func unspellable(format string, args ...any) error {
 
 // spellable refuses the invalid networks whose nearest model is valid, or does not exist.
 func spellable(n spec.Network, invalid *spec.InvalidError) error {
+	if q, ok := n.(*spec.Quantized); ok {
+		return spellableQuantized(q, invalid)
+	}
 	for _, p := range invalid.Problems {
 		switch p.Reason {
 		case spec.Cycle, spec.Order, spec.DuplicateVertex, spec.UnknownActivation, spec.NonFinite:

@@ -72,6 +72,9 @@ func (e *exporter) chooseOpset(n spec.Network, declared []int) {
 }
 
 func usesActivation(n spec.Network, name string) bool {
+	if q, ok := n.(*spec.Quantized); ok {
+		n = q.Integers()
+	}
 	if ls, ok := n.(spec.Layers); ok {
 		return slices.ContainsFunc(ls, func(l spec.Layer) bool { return l.Activation.Name == name })
 	}

@@ -77,16 +77,21 @@ func (e *exporter) matrix(weights [][]float64, rowPerNeuron bool) (w string) {
 	if rowPerNeuron != byNode {
 		w = e.reals("w", []int{n, m}, weights...)
 	} else {
-		transposed := make([]float64, m*n)
-		for i, row := range weights {
-			for j, w := range row {
-				transposed[j*n+i] = w
-			}
-		}
-		w = e.reals("w", []int{m, n}, transposed)
+		w = e.reals("w", []int{m, n}, columnPerNeuron(weights))
 	}
 	if byNode {
 		return e.transpose(w, 1, 0)
 	}
 	return w
+}
+
+// columnPerNeuron returns the transpose, row after row.
+func columnPerNeuron(weights [][]float64) []float64 {
+	transposed := make([]float64, len(weights)*len(weights[0]))
+	for i, row := range weights {
+		for j, w := range row {
+			transposed[j*len(weights)+i] = w
+		}
+	}
+	return transposed
 }

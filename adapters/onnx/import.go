@@ -39,6 +39,8 @@ type Imported struct {
 	// Folds says that the file has scales or conversions that an engine may merge into the weights,
 	// so that its answers must be judged with the Folds of package interval.
 	Folds bool
+	// RealInputs says that Network is a [*spec.Quantized], and that the file takes real numbers and first quantises them.
+	RealInputs bool
 	// Notices say what was left off or rearranged.
 	Notices []string
 	// Tails are what the file does to Network's outputs, such as a classifier's Softmax.
@@ -49,7 +51,7 @@ type Imported struct {
 
 // File returns the model itself, for an evaluator of the onnx form, or the reason why that evaluator's answers
 // could not be judged. The bytes are unchanged unless a final Softmax or the like had to go, external data
-// had to come in, or an output had to be given one row for each input row.
+// had to come in, an output had to be given one row for each input row, or a narrower model had float32 ends.
 func (m *Imported) File(info spec.Info) (*spec.ONNXFile, error) {
 	if m.file == nil {
 		return nil, errors.New("it is not an ONNX file")
@@ -59,18 +61,29 @@ func (m *Imported) File(info spec.Info) (*spec.ONNXFile, error) {
 
 // Import reads a model whose operators fit the definition. An error names the node or the place, and the cause.
 // Tensors that are stored outside the model are read from dir, which may be nil.
-func Import(r io.Reader, dir fs.FS) (m *Imported, err error) {
+func Import(r io.Reader, dir fs.FS) (*Imported, error) {
 	data, err := limit.ReadBytes(r, maxModelBytes)
 	if err != nil {
 		return nil, err
 	}
+	return importBytes(data, dir)
+}
+
+func importBytes(data []byte, dir fs.FS) (m *Imported, err error) {
 	var model *modelProto
-	if err := catch(func() { model = decodeModel(data) }); err != nil {
+	run := (*importer).run
+	if err := catch(func() {
+		if model = decodeModel(data); model.isQuantized() {
+			run = (*importer).runQuantized
+		} else {
+			model.trimCasts()
+		}
+	}); err != nil {
 		return nil, err
 	}
 	var inferred []inferredSize
 	attempt := func(oneRow bool) error {
-		return catch(func() { m = newImporter(model, dir, inferred).run(oneRow) })
+		return catch(func() { m = run(newImporter(model, dir, inferred), oneRow) })
 	}
 	for {
 		// A model that moves the batch axis, or has none, is still a network when it gets one row at a time.
@@ -131,6 +144,9 @@ func (im *importer) run(oneRow bool) *Imported {
 	}
 	if im.rounds != nil {
 		m.Notices = append(m.Notices, fmt.Sprintf("multiplied out the constants of %v, which an engine may round otherwise", im.rounds))
+	}
+	if im.model.trimmed {
+		m.Notices = append(m.Notices, fmt.Sprintf("left off the Casts between float32 and %s at the model's ends", m.Precision))
 	}
 	if len(im.inputs) > 1 {
 		m.Notices = append(m.Notices, "a row holds the inputs "+quoteAll(namesOf(im.inputs))+", in that order")

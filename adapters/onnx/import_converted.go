@@ -10,12 +10,15 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-// Converted is a model that a converter made of a network. Only its inputs and outputs are read, so it may have any operators.
+// Converted is a model that a converter made of a network. Only its inputs and outputs are read, so it may have any operators,
+// unless it is narrow.
 type Converted struct {
 	// File is like [Imported.File].
 	File func(spec.Info) (*spec.ONNXFile, error)
 	// Notices say which outputs were left out.
 	Notices []string
+	// Narrow is the import of a model that is quantised or in half precision, which is too coarse to be held to a wider network.
+	Narrow *Imported
 }
 
 // ReadConverted reads a model that should take rows of d numbers, and give rows of r. Several inputs or outputs are
@@ -25,17 +28,40 @@ func ReadConverted(file io.Reader, dir fs.FS, d, r int) (c *Converted, err error
 	if err != nil {
 		return nil, err
 	}
+	var model *modelProto
+	var narrow bool
+	if err := catch(func() { model = decodeModel(data); narrow = model.isQuantized() || model.hasHalves() }); err != nil {
+		return nil, err
+	} else if narrow {
+		return readNarrow(data, dir, d, r)
+	}
 	err = catch(func() {
-		im := newImporter(decodeModel(data), dir, nil)
+		im := newImporter(model, dir, nil)
 		for _, t := range im.model.initializers {
 			im.rawData(t) // so that external data is known to be there
 		}
 		s := &sender{im: im}
 		s.readInputs(d)
 		outputs, notices := s.readOutputs(r)
-		c = &Converted{s.fileFor(outputs...), notices}
+		c = &Converted{File: s.fileFor(outputs...), Notices: notices}
 	})
 	return c, err
+}
+
+func (m *modelProto) hasHalves() bool {
+	return slices.ContainsFunc(m.inputs, func(v valueInfoProto) bool { return isHalf(v.dataType) }) ||
+		slices.ContainsFunc(m.nodes, func(n *nodeProto) bool { return isHalf(n.castsTo()) })
+}
+
+func readNarrow(data []byte, dir fs.FS, d, r int) (*Converted, error) {
+	m, err := importBytes(data, dir)
+	if err != nil {
+		return nil, err
+	}
+	if inputs, outputs := m.Network.Dims(); inputs != d || outputs != r {
+		return nil, fmt.Errorf("it takes %d numbers in a row and gives %d, but the network has %d inputs and %d outputs", inputs, outputs, d, r)
+	}
+	return &Converted{File: m.File, Narrow: m}, nil
 }
 
 func (s *sender) readInputs(d int) {

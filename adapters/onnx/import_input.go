@@ -36,7 +36,10 @@ func (im *importer) declareInputs(oneRow bool) {
 			continue
 		}
 		im.place = inputPlace(input.name)
-		if !isReal(input.dataType) {
+		draftType := input.dataType
+		if im.quantized && isByte(draftType) {
+			draftType = dataFloat
+		} else if !isReal(draftType) {
 			im.refuseType(input)
 		}
 		shape, batch, open := im.rowOf(input, oneRow)
@@ -44,7 +47,8 @@ func (im *importer) declareInputs(oneRow bool) {
 			im.refuse("%w", errMixesRows)
 		}
 		im.batch = batch
-		v := im.newVariable(input.dataType, shape, 0, func(int) draft { return draft{role: roleInput} })
+		v := im.newVariable(draftType, shape, 0, func(int) draft { return draft{role: roleInput} })
+		v.dataType = input.dataType
 		im.define(input.name, v)
 		if im.inputs = append(im.inputs, named{input.name, v}); open != nil && len(v.vertices) > 0 {
 			open.input = named{input.name, v}

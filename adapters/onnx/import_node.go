@@ -27,6 +27,7 @@ type importer struct {
 
 	computesIn map[int]bool // the types of the variables
 	folds      bool
+	quantized  bool
 	// overflows names a node that may overflow where the activation that it spells does not.
 	overflows *nodeProto
 	// rounds names a product of constants whose result depends on the order of its sums.
@@ -104,9 +105,9 @@ var operators = map[string]func(*importer) *value{
 }
 
 var (
-	tailStarts    = []string{"Softmax", "LogSoftmax", "ArgMax", "ai.onnx.ml.ZipMap"}
+	tailStarts    = []string{"Softmax", "LogSoftmax", "ArgMax", "ai.onnx.ml.ZipMap", quantizedSoftmax}
 	tailContinues = append([]string{
-		"Identity", "Cast", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "ai.onnx.ml.LabelEncoder",
+		"Identity", "Cast", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "ai.onnx.ml.LabelEncoder", "QuantizeLinear", "DequantizeLinear",
 	}, tailStarts...)
 	// labelLookUps take a tail's indices as their second operand.
 	labelLookUps = []string{"Gather", "ai.onnx.ml.ArrayFeatureExtractor"}
@@ -123,7 +124,7 @@ func (im *importer) evaluate(n *nodeProto) {
 	case slices.Contains(tailStarts, n.operator):
 		before := im.operand(0)
 		results = append(results, &value{
-			tail: &tail{n.operator, named{n.inputs[0], before}},
+			tail: &tail{n.plainOperator(), named{n.inputs[0], before}},
 			err:  im.errorf("the operator is outside the definition, and can be left off only at the end of a model"),
 		})
 	case n.operator == "Split":

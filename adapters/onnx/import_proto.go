@@ -20,6 +20,7 @@ type modelProto struct {
 	nodes           []*nodeProto
 	initializers    []*tensorProto
 	inputs, outputs []valueInfoProto
+	trimmed         bool // its inputs and outputs are no longer those of data
 }
 
 type nodeProto struct {

@@ -24,7 +24,11 @@ type Tail struct {
 	File func(spec.Info) (*spec.ONNXFile, error)
 }
 
-var headsByOperator = map[string]spec.Head{headOperators[spec.Softmax]: spec.Softmax, headOperators[spec.LogSoftmax]: spec.LogSoftmax}
+const quantizedSoftmax = "com.microsoft.QLinearSoftmax"
+
+var headsByOperator = map[string]spec.Head{
+	headOperators[spec.Softmax]: spec.Softmax, headOperators[spec.LogSoftmax]: spec.LogSoftmax, quantizedSoftmax: spec.Softmax,
+}
 
 // tails returns one for each operator that a tail's values come from, probabilities first.
 func (im *importer) tails(s *sender, results []named) (tails []Tail) {
@@ -44,7 +48,7 @@ func (im *importer) tails(s *sender, results []named) (tails []Tail) {
 				stage.err = errors.New("it takes only some of the model's outputs")
 			}
 			beside := slices.ContainsFunc(im.model.outputNames(), func(name string) bool { return im.values[name] == t.before.value })
-			switch tail := (Tail{stage.start.operator, stage.head, stage.labels, beside, s.fileFor(stage.end)}); {
+			switch tail := (Tail{stage.start.plainOperator(), stage.head, stage.labels, beside, s.fileFor(stage.end)}); {
 			case stage.err != nil:
 				tails = append(tails, Tail{Operator: tail.Operator, BesideLogits: beside, File: func(spec.Info) (*spec.ONNXFile, error) { return nil, stage.err }})
 			case tail.Labels != nil:

@@ -69,3 +69,11 @@ func fromHalfBits(dataType int, bits uint16) float64 {
 	}
 	return sign * math.Ldexp(1024+fraction, exponent-25)
 }
+
+// clampingActivations are those of a quantised layer. Each clamps all that the one before it does.
+var clampingActivations = []string{spec.Identity, spec.ReLU, spec.ReLU6}
+
+// integerOf returns the integer of a byte type that stands nearest to x.
+func integerOf(x float64, z spec.Quantization, dataType int) float64 {
+	return precisionOf(dataType).Round(math.RoundToEven(x/float64(z.Scale)) + float64(z.ZeroPoint))
+}

@@ -23,11 +23,12 @@ func verifyCommand() *cobra.Command {
 NETWORK is a network file or an ONNX file.`,
 		Example: `  ffcheck verify model.onnx --evaluator gonum32
   ffcheck verify model.onnx --inputs rows.csv --out report -- python3 harness.py
-  ffcheck verify model.onnx --converted optimised.onnx --evaluator onnxruntime`,
+  ffcheck verify model.onnx --converted optimised.onnx --evaluator onnxruntime
+  ffcheck verify model.onnx --converted quantised.onnx --evaluator onnxruntime:int8`,
 	}
 	flags := cmd.Flags()
 	inputs := flags.String("inputs", "", "read the rows from `FILE`, which is JSON, CSV, .npy or .npz (default: 100 generated rows)")
-	converted := flags.String("converted", "", "send the ONNX file `FILE` as it is, and judge its answers against NETWORK")
+	converted := flags.String("converted", "", "send the ONNX file `FILE` as it is, and judge its answers against NETWORK, or against FILE itself if that is narrower")
 	flags.Uint64Var(&config.Seed, "seed", 0, "choose the generated rows by `N`")
 	flags.BoolVar(&config.Strict, "strict", false, "also fail if any output could not be judged")
 	flags.DurationVar(&config.ShrinkTime, "shrink-time", 20*time.Second, "shrink a finding for at most this long")
@@ -52,10 +53,17 @@ NETWORK is a network file or an ONNX file.`,
 			}
 		}
 		own := props.Model{Name: files[0], Network: m.Network, File: m.File, Folds: m.Folds, Tails: m.Tails, Converted: *converted}
+		var rows [][]float64
 		if *inputs != "" {
-			if own.Inputs, err = m.ReadInputs(*inputs); err != nil {
+			if rows, err = m.ReadInputs(*inputs); err != nil {
 				return err
 			}
+		}
+		if own.Inputs, err = m.Quantize(rows); err != nil {
+			return fmt.Errorf("%s: %w", *inputs, err)
+		}
+		if m.Original != nil {
+			own.Original = &props.Original{Network: m.Original, Inputs: rows}
 		}
 		notify(cmd, m.Notices...)
 		if err := output.prepare(*inputs, *converted); err != nil {

@@ -14,6 +14,8 @@ type Verification struct {
 	Rewritten bool `json:"rewritten,omitempty"`
 	// Converted names the file that was sent in place of the model, if there was one.
 	Converted string `json:"converted,omitempty"`
+	// Departure is set if that file is in a narrower arithmetic. The evaluator was then judged against the file's own network.
+	Departure *Departure `json:"departure,omitempty"`
 	// Judged lists what was judged of a classifier: any of "logits", a head's name and "labels".
 	Judged []string `json:"judged,omitempty"`
 	// OnlyOwnFile says that no export of the network showed the last finding, so that only verify can repeat it.
@@ -29,4 +31,17 @@ type Verification struct {
 	MaxRadius    float64 `json:"max_radius"`
 	// Notices say what was changed or left off to judge the model.
 	Notices []string `json:"notices,omitempty"`
+}
+
+// Departure is how far a conversion to a narrower arithmetic moved a network's outputs, which for a classifier are its logits.
+// It compares the definition's values of the two networks, and is no verdict.
+type Departure struct {
+	// Largest is the largest absolute difference over the Rows. It is at that Row and Output, which count from 1.
+	Largest float64 `json:"largest"`
+	Row     int     `json:"row"`
+	Output  int     `json:"output"`
+	Rows    int     `json:"rows"`
+	// Labels counts the rows that have several outputs, and LabelsAgree those on which the same output is the first of the largest.
+	Labels      int `json:"labels"`
+	LabelsAgree int `json:"labels_agree"`
 }

@@ -1,15 +1,18 @@
 package model
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 
 	"example.com/ffcheck/adapters/onnx"
 	"example.com/ffcheck/internal/files/disk"
+	"example.com/ffcheck/spec"
 )
 
 // UseConverted makes the ONNX file at path, which a converter made of the model, its File.
+// A file in a narrower arithmetic is another network, so it takes the model's place, and that becomes the Original.
 func (m *Model) UseConverted(path string) error {
 	converted, err := disk.Read(path, func(file io.Reader) (*onnx.Converted, error) {
 		d, r := m.Network.Dims()
@@ -18,8 +21,24 @@ func (m *Model) UseConverted(path string) error {
 	if err != nil {
 		return err
 	}
-	m.File = converted.File
-	for _, notice := range converted.Notices {
+	notices := converted.Notices
+	_, quantized := m.Network.(*spec.Quantized)
+	switch narrow := converted.Narrow; {
+	case narrow == nil:
+		m.File = converted.File
+	case quantized || narrow.Precision == m.Precision:
+		m.File, m.Tails = narrow.File, nil // which gives the logits
+	default:
+		if err := narrow.Network.Validate(); err != nil {
+			return fmt.Errorf("%s: the network is invalid:\n%w", path, err)
+		}
+		own := fromONNX(narrow)
+		own.KeepTails()
+		notices, own.Notices, own.Original = own.Notices, m.Notices, m.Network
+		own.realInputs = true // the rows are the original's
+		*m = *own
+	}
+	for _, notice := range notices {
 		m.Notices = append(m.Notices, path+": "+notice)
 	}
 	return nil

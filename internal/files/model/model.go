@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"example.com/ffcheck/adapters/onnx"
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/files/disk"
 	"example.com/ffcheck/internal/files/jsonfile"
@@ -27,6 +28,10 @@ type Model struct {
 	Folds             bool
 	File              func(spec.Info) (*spec.ONNXFile, error)
 	Tails             []onnx.Tail
+	// Original is the network that [Model.UseConverted] replaced by a narrower one, if it did.
+	Original spec.Network
+
+	realInputs bool
 }
 
 // Read reads a network file or an ONNX file. An invalid network comes back with its error.
@@ -52,7 +57,14 @@ func decode(path string, r io.Reader) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Model{imported.Network, imported.Notices, imported.Precision, imported.Widest, imported.Folds, imported.File, imported.Tails}, nil
+	return fromONNX(imported), nil
+}
+
+func fromONNX(m *onnx.Imported) *Model {
+	return &Model{
+		Network: m.Network, Notices: m.Notices, Precision: m.Precision, Widest: m.Widest, Folds: m.Folds, File: m.File, Tails: m.Tails,
+		realInputs: m.RealInputs,
+	}
 }
 
 // isONNX goes by the name, or else by the first byte, which in a model is the tag of its version.
@@ -74,6 +86,14 @@ func (m *Model) Round(p spec.Precision, rows [][]float64) error {
 }
 
 func (m *Model) round(p spec.Precision, n spec.Network, rows [][]float64) error {
+	if q, quantized := m.Network.(*spec.Quantized); quantized {
+		if p != "" && p != q.Type {
+			return fmt.Errorf("the network is quantised to %s, and cannot be given the precision %s", q.Type, p)
+		}
+		return nil
+	} else if arithmetic.Of(p).Kind == arithmetic.Integer {
+		return fmt.Errorf("the precision %s needs a quantised network, and ffcheck does not quantise one", p)
+	}
 	notices, err := edit.RoundModel(p, n, rows)
 	m.Notices = append(m.Notices, notices...)
 	return err
