@@ -94,9 +94,6 @@ func (e *graphExporter) vertex(v spec.Vertex, edges []spec.Edge) {
 		sources[i], weights[i] = e.value(edge.From), edge.Weight
 	}
 	if !e.products || e.elementwise && e.Takes(spelling.Elementwise) {
-		if e.wideSums && len(sources) > 1 && e.err == nil {
-			e.err = unspellable("a float32 accumulator needs Concat, and Gemm or MatMul: Add would round the partial sums")
-		}
 		e.cutColumns(sources)
 		e.define(e.value(v.ID), func() string {
 			return e.activate(v.Activation, e.detour(e.sumElementwise(sources, weights, v.Bias), 1, afterSum), 1)

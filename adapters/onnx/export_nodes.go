@@ -18,7 +18,6 @@ type exporter struct {
 	tensors     bool     // the evaluator declares them
 	format      *arithmetic.Format
 	dataType    int
-	wideSums    bool // partial sums are wider than the data type
 	head        spec.Head
 	batch, rank int // of every value; the batch is -1 unless it is fixed
 

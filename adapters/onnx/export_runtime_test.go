@@ -95,7 +95,7 @@ func judgeExports(t *testing.T, jobs []exportJob) {
 				if got, err := strconv.ParseFloat(answer.Outputs[row][k], 64); err != nil || !want.Contains(got) {
 					t.Fatalf("%+v: %s, %s, at %v: output %d is %v, want %+v", job.source.Encoding, listNodes(job.Model), job.Precision, x, k, got, want)
 				}
-				if outputs++; want.Conclusive() {
+				if outputs++; judge.Conclusive(want) {
 					conclusive++
 				}
 			}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/ffcheck/internal/arithmetic"
+	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/internal/files/model"
 	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/reference"
@@ -35,6 +37,8 @@ NETWORK is a network file or an ONNX file.`,
 	}
 	inputs := cmd.Flags().String("inputs", "", "read the rows from `FILE`, which is JSON, CSV, .npy or .npz")
 	precision := addPrecisionFlag(cmd, spec.Float64, "give intervals for `P`: %s")
+	accumulator := cmd.Flags().String("accumulator", "", "give a narrow float's intervals for sums in `FORMAT`: same or float32 (default same)")
+	rounding := cmd.Flags().String("rounding", "", "give intervals for rounding by `RULE`: nearest, down or zero (default nearest)")
 	asJSON := cmd.Flags().Bool("json", false, `print {"outputs":...,"lower":...,"upper":...}`)
 	withHead := cmd.Flags().Bool("head", false, "print a classifier's probabilities, and not its logits")
 	cobra.CheckErr(cmd.MarkFlagRequired("inputs"))
@@ -45,22 +49,34 @@ NETWORK is a network file or an ONNX file.`,
 		if err != nil {
 			return err
 		}
+		q, quantized := m.Network.(*spec.Quantized)
+		if quantized && !cmd.Flags().Changed("precision") {
+			p = q.Type
+		}
+		if _, err := arithmetic.NewMachine(string(p), *accumulator, *rounding); err != nil {
+			return fmt.Errorf("--%w", err)
+		}
 		var head spec.Head
 		if *withHead {
 			if head, err = m.Head(); err != nil {
 				return fmt.Errorf("--head: %s: %w", args[0], err)
 			}
-			m.KeepTails()
+			if m.KeepTails(); quantized {
+				m.Notices = append(m.Notices, fmt.Sprintf("applied %s in float32 to what those stand for, and did not quantise the result", head))
+			}
 		}
 		rows, err := m.ReadInputs(*inputs)
 		if err != nil {
 			return err
 		}
+		if rows, err = m.Quantize(rows); err != nil {
+			return fmt.Errorf("%s: %w", *inputs, err)
+		}
 		if err := m.Round(p, rows); err != nil {
 			return err
 		}
 		notify(cmd, m.Notices...)
-		e, err := evaluate(cmd, m.Network, head, rows, interval.Arithmetic{Precision: p, Folds: m.Folds})
+		e, err := evaluate(cmd, m.Network, head, rows, interval.Arithmetic{Precision: p, Accumulator: *accumulator, Rounding: *rounding, Folds: m.Folds})
 		if err != nil {
 			return err
 		}
@@ -76,7 +92,7 @@ NETWORK is a network file or an ONNX file.`,
 }
 
 func evaluate(cmd *cobra.Command, n spec.Network, head spec.Head, rows [][]float64, a interval.Arithmetic) (e evaluation, err error) {
-	judge, err := interval.New(n, a)
+	j, err := judge.Standard{Arithmetic: a, Tight: true}.For(n)
 	if err != nil {
 		return e, err
 	}
@@ -88,8 +104,14 @@ func evaluate(cmd *cobra.Command, n spec.Network, head spec.Head, rows [][]float
 		if err != nil {
 			return e, err
 		}
+		intervals := j.Outputs(x)
+		if q, quantized := n.(*spec.Quantized); quantized && head != "" {
+			y, intervals = q.InputOf(q.Depth()).Reals(y), judge.QuantizedHead(head, q.InputOf(q.Depth()), intervals)
+		} else {
+			intervals = j.Head(head, intervals)
+		}
 		lower, upper := make([]*float64, len(y)), make([]*float64, len(y))
-		for i, v := range judge.Head(head, judge.Tight(x)) {
+		for i, v := range intervals {
 			if from, to := v.Ends(); v.Bounded() {
 				lower[i], upper[i] = &from, &to
 			}

@@ -13,14 +13,16 @@ LOAD = {"op": "load", "id": 1, "form": "layers", "network": {"layers": [LAYER]}}
 EVAL = {"op": "eval", "id": 1, "inputs": [[1.0, 2.0], [3.0, 4.0]]}
 
 
-def exchange(load: str, *requests: dict[str, Any], rejections: str = "ValueError", more: str = "") -> Any:
+def exchange(
+    load: str, *requests: dict[str, Any], rejections: str = "ValueError", more: str = "", precision: str = "float32"
+) -> Any:
     """Serves `lambda model: LOAD`, and returns the last reply."""
     source = f"""
 import os, ffcheck, numpy as np
 ticks = []
 ffcheck._protocol.perf_counter_ns = lambda: sum(ticks)
 def throw(error): raise error
-ffcheck.serve(lambda model: {load}, forms=["layers"], precision="float32", activations={{"relu": 0}},
+ffcheck.serve(lambda model: {load}, forms=["layers"], precision="{precision}", activations={{"relu": 0}},
               rejections={rejections}, limits={{"width": 8}}, {more})"""
     lines = "".join(json.dumps({"seq": i, **request}) + "\n" for i, request in enumerate(requests))
     done = subprocess.run([sys.executable, "-c", source], input=lines, stdout=subprocess.PIPE, text=True, check=True)
@@ -169,3 +171,20 @@ def test_timed_outputs_survive_a_reused_buffer() -> None:
     load = "lambda x, out=np.zeros((1, 1)): np.negative(x, out=out)"
     reply = exchange(load, LOAD, {"op": "time", "id": 1, "batches": [[[1.0]], [[2.0]]], "repeat": 2})
     assert reply["outputs"] == [[[-1]], [[-2]]]
+
+
+@pytest.mark.parametrize(
+    ("precision", "size"), [("float16", 2), ("bfloat16", 4), ("tf32", 4), ("q8.16", 4), ("q9.16", 8), ("uint8", 1)]
+)
+def test_a_format_comes_in_an_array_that_holds_it(precision: str, size: int) -> None:
+    assert exchange("lambda x: [[x.itemsize]]", LOAD, EVAL, precision=precision) == {"outputs": [[size]]}
+
+
+def test_a_quantized_network_has_integers_in_and_out() -> None:
+    layer = {"weights": [[12, -127]], "weight_scales": [0.5], "biases": [250], "activation": "relu"}
+    layers = [{**layer, "output": {"scale": 0.125, "zero_point": 5}}]
+    network = {"type": "int8", "input": {"scale": 0.0625, "zero_point": -3}, "layers": layers}
+    parts = "*x[0], *l.weights[0], *l.biases, *l.weight_scales, l.input.zero_point, l.output.scale"
+    load = f"lambda x: [[{parts}] for l in model.quantized]"
+    requests = {**LOAD, "form": "quantized", "network": network}, {**EVAL, "inputs": [[-128, 7]]}
+    assert str(exchange(load, *requests, precision="int8")["outputs"]) == "[[-128, 7, 12, -127, 250, 0.5, -3, 0.125]]"

@@ -13,8 +13,6 @@ var (
 	forIntegers = []string{"matmul", "trans-b", "fixed-batch", "constants", "opset", "typed-data", "omitted-defaults", "mix"}
 	// notForFixed are the basic spellings that fixed point does without, as it does without all others.
 	notForFixed = []string{"spelt-out", "mix"}
-	// storesPartialSums rounds each to the format of a value.
-	storesPartialSums = "elementwise"
 )
 
 // suits reports whether the spelling means something in the declared arithmetic, and keeps to its intervals.
@@ -29,11 +27,8 @@ func (s *Spelling) suits(info spec.Info) bool {
 	case format.Kind == arithmetic.Fixed:
 		return s.traits&listed == 0 && !slices.Contains(notForFixed, s.Name)
 	}
-	return !s.Rescales && !(s.Name == storesPartialSums && WideSums(info))
+	return !s.Rescales
 }
-
-// WideSums reports whether partial sums are wider than values, so that no node may give one.
-func WideSums(info spec.Info) bool { return info.Accumulator == arithmetic.Float32.Name }
 
 // Fit returns e without what the declared arithmetic cannot have.
 func Fit(e spec.Encoding, info spec.Info) spec.Encoding {
