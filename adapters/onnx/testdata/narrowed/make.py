@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ def classifier(*, gemm: bool) -> onnx.ModelProto:
     """With Gemm as PyTorch writes a layer, or else with MatMul and Add as Keras does."""
     random = np.random.default_rng(0)
     nodes, weights, x = [], [], "x"
-    for i, (m, n) in enumerate(zip(WIDTHS, WIDTHS[1:])):
+    for i, (m, n) in enumerate(pairwise(WIDTHS)):
         w = (random.normal(size=(n, m)) * (2 / m) ** 0.5).astype(np.float32)
         b = (random.normal(size=n) / 4).astype(np.float32)
         weights += [numpy_helper.from_array(w if gemm else w.T, f"w{i}"), numpy_helper.from_array(b, f"b{i}")]
