@@ -12,8 +12,10 @@ import (
 // An Original is the network that a converter made a narrower one of.
 type Original struct {
 	Network spec.Network
-	// Inputs are the Model's, before they were rounded or quantised. If there are none, it gets what the Model's rows stand for.
+	// Inputs are the Model's, before they were rounded or quantised.
 	Inputs [][]float64
+	// InputFor returns its row for a generated one. If it is nil, that is what the generated row stands for.
+	InputFor func(row []float64) []float64
 }
 
 // departure compares the definition's values of two networks. It says what the conversion cost, and judges nothing.
@@ -26,10 +28,15 @@ func departure(original Original, narrow spec.Network, rows [][]float64) (*resul
 			return nil, err
 		}
 		if quantized {
-			x, got = q.Input.Reals(x), q.InputOf(q.Depth()).Reals(got)
+			got = q.InputOf(q.Depth()).Reals(got)
 		}
-		if i < len(original.Inputs) {
+		switch {
+		case i < len(original.Inputs):
 			x = original.Inputs[i]
+		case original.InputFor != nil:
+			x = original.InputFor(x)
+		case quantized:
+			x = q.Input.Reals(x)
 		}
 		want, err := reference.Eval(original.Network, x)
 		if err != nil {

@@ -91,7 +91,7 @@ func TestImportUndoesAQuantizedExport(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", listNodes(file.Bytes), err)
 		}
-		if diff := cmp.Diff(spec.Network(q), imported.Network); diff != "" || imported.Notices != nil || imported.RealInputs {
+		if diff := cmp.Diff(spec.Network(q), imported.Network); diff != "" || imported.Notices != nil || imported.RealInputs != nil {
 			t.Fatalf("%s: %v\n%s", listNodes(file.Bytes), imported.Notices, diff)
 		}
 		if own, err := imported.File(spec.Info{Precision: q.Type}); err != nil || !bytes.Equal(own.Bytes, file.Bytes) {

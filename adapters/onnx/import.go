@@ -39,8 +39,8 @@ type Imported struct {
 	// Folds says that the file has scales or conversions that an engine may merge into the weights,
 	// so that its answers must be judged with the Folds of package interval.
 	Folds bool
-	// RealInputs says that Network is a [*spec.Quantized], and that the file takes real numbers and first quantises them.
-	RealInputs bool
+	// RealInputs has an entry for each input if Network is a [*spec.Quantized], and the file takes real numbers and quantises them.
+	RealInputs []Scaling
 	// Notices say what was left off or rearranged.
 	Notices []string
 	// Tails are what the file does to Network's outputs, such as a classifier's Softmax.

@@ -95,9 +95,12 @@ func (im *importer) runQuantized(oneRow bool) *Imported {
 
 func (q *quantizedImporter) imported(f flow) *Imported {
 	p := precisionOf(q.dataType)
-	m := &Imported{Network: &spec.Quantized{Type: p, Input: f.input, Layers: f.layers}, Precision: p, Widest: p, RealInputs: f.entry != nil}
+	m := &Imported{Network: &spec.Quantized{Type: p, Input: f.input, Layers: f.layers}, Precision: p, Widest: p, RealInputs: f.scalings}
+	if changesInputs(f.scalings) {
+		m.Notices = append(m.Notices, "left off the scales and shifts before the first QuantizeLinear: they are applied to given rows, and not judged")
+	}
 	if f.stage == asReals {
-		m.Notices = append(m.Notices, fmt.Sprintf("the outputs are the %s values before the last DequantizeLinear: q stands for %v (q - %d)",
+		m.Notices = append(m.Notices, fmt.Sprintf("the outputs are the last layer's %s values, with the scale %v and zero point %d",
 			p, f.current().Scale, f.current().ZeroPoint))
 	}
 	if f.approximated != nil {
@@ -124,12 +127,14 @@ func (q *quantizedImporter) evaluate(n *nodeProto) {
 	q.node, q.place = n, n
 	at := slices.IndexFunc(n.inputs, q.isFlow)
 	switch operator := n.plainOperator(); {
-	case len(n.outputs) == 0:
+	case len(n.outputs) == 0 || n.outputs[0] == "":
+		q.refuse("its first output has no name")
 	case at >= 0 && slices.ContainsFunc(n.inputs[at+1:], q.isFlow):
 		q.notModelled("a quantised network whose layers branch and join")
-	case at == 0 && slices.Contains(keepOrder, operator):
+	case at == 0 && slices.Contains(keepOrder, operator),
+		at >= 0 && q.flows[n.inputs[at]].stage == unquantized && (slices.Contains(scalingOperators, operator) || n.castsTo() == dataFloat):
 		q.importer.evaluate(n)
-		q.flows[n.outputs[0]] = q.flows[n.inputs[0]]
+		q.flows[n.outputs[0]] = q.flows[n.inputs[at]]
 	case at >= 0 && operator != "Shape" && !slices.Contains(tailStarts, n.operator):
 		f, result := q.step(q.flows[n.inputs[at]], at)
 		if f.stage == asIntegers {

@@ -16,6 +16,7 @@ type flow struct {
 	// first and last are the integers that the layers take and give. entry, if set, made the first from floats.
 	first, last named
 	entry       *nodeProto
+	scalings    []Scaling
 
 	// open is the layer whose sum this is, and factors are what an integer sum has been multiplied by.
 	open    spec.QuantizedLayer
@@ -77,7 +78,7 @@ func (q *quantizedImporter) step(f flow, at int) (flow, *value) {
 		q.openSum(&f, x)
 		f.open.Activation = tighter(f.open.Activation, q.clamp(0, 6, math.MaxFloat32))
 	case is(unquantized):
-		q.notModelled("floats beside integers, as in weight-only quantisation: the input must be quantised before anything is computed")
+		q.notModelled("floats beside integers, as in weight-only quantisation: the input must be quantised before its first product")
 	default:
 		q.notModelled("the operator here: a quantised layer is a product, a bias, Relu or Clip from 0 to 6, and one rounding")
 	}
@@ -102,7 +103,7 @@ func (q *quantizedImporter) quantize(f *flow, x *value, scale int) int {
 	}
 	switch q.dataType = dataType; {
 	case f.stage == unquantized:
-		f.input, f.entry = z, q.node
+		f.input, f.entry, f.scalings = z, q.node, q.scalings(x)
 	case f.stage == asReals && z == f.current():
 	case f.stage == asRealSum && f.diagonal && z == f.current() && len(f.layers) > 0 && !f.inexact && allEqual(f.open.Biases, 0):
 		f.clampLast(f.open.Activation)

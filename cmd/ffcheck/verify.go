@@ -63,7 +63,7 @@ NETWORK is a network file or an ONNX file.`,
 			return fmt.Errorf("%s: %w", *inputs, err)
 		}
 		if m.Original != nil {
-			own.Original = &props.Original{Network: m.Original, Inputs: rows}
+			own.Original = &props.Original{Network: m.Original, Inputs: rows, InputFor: m.Dequantize}
 		}
 		notify(cmd, m.Notices...)
 		if err := output.prepare(*inputs, *converted); err != nil {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"example.com/ffcheck/adapters/onnx"
 	"example.com/ffcheck/internal/files/disk"
@@ -35,7 +36,9 @@ func (m *Model) UseConverted(path string) error {
 		own := fromONNX(narrow)
 		own.KeepTails()
 		notices, own.Notices, own.Original = own.Notices, m.Notices, m.Network
-		own.realInputs = true // the rows are the original's
+		if d, _ := m.Network.Dims(); own.realInputs == nil { // the rows are the original's
+			own.realInputs = slices.Repeat([]onnx.Scaling{{Scale: 1}}, d)
+		}
 		*m = *own
 	}
 	for _, notice := range notices {

@@ -31,7 +31,8 @@ type Model struct {
 	// Original is the network that [Model.UseConverted] replaced by a narrower one, if it did.
 	Original spec.Network
 
-	realInputs bool
+	// realInputs is nil unless rows for a quantised network hold real numbers.
+	realInputs []onnx.Scaling
 }
 
 // Read reads a network file or an ONNX file. An invalid network comes back with its error.

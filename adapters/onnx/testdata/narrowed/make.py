@@ -38,7 +38,7 @@ def classifier(*, gemm: bool) -> onnx.ModelProto:
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)], ir_version=10)
 
 
-class Rows(q.CalibrationDataReader):  # type: ignore[misc]
+class Rows(q.CalibrationDataReader):
     def __init__(self) -> None:
         self.batches = iter([{"x": ROWS}])
 
