@@ -62,3 +62,17 @@ func (m *modelProto) startAt(i int, n *nodeProto, dataType int, dims []int) {
 	m.inputs[i] = valueInfoProto{name, dataType, m.inputs[i].hasShape, dims, protoMessage{}.bytes(graphInput, declared)}
 	n.outputs, m.trimmed = nil, true // so that no output depends on it
 }
+
+// beforeWidening returns the half that v is a Cast of, or else v. A converter puts such a Cast before each operator that lacks halves.
+func (im *importer) beforeWidening(v named) named {
+	if v.operator != "Cast" || !isHalf(v.operands[0].dataType) || isHalf(v.dataType) {
+		return v
+	}
+	im.spend(len(im.model.nodes))
+	for _, n := range im.model.nodes {
+		if n.castsTo() != 0 && n.outputs[0] == v.name {
+			return named{n.inputs[0], v.operands[0]}
+		}
+	}
+	return v
+}

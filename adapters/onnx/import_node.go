@@ -122,9 +122,9 @@ func (im *importer) evaluate(n *nodeProto) {
 	case slices.Contains(labelLookUps, n.operator) && im.anyOperand(1).tail != nil:
 		results = append(results, im.anyOperand(1))
 	case slices.Contains(tailStarts, n.operator):
-		before := im.operand(0)
+		operand := im.operand(0)
 		results = append(results, &value{
-			tail: &tail{n.plainOperator(), named{n.inputs[0], before}},
+			tail: &tail{n.plainOperator(), im.beforeWidening(named{n.inputs[0], operand})},
 			err:  im.errorf("the operator is outside the definition, and can be left off only at the end of a model"),
 		})
 	case n.operator == "Split":
