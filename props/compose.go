@@ -32,18 +32,23 @@ func splitLayers(b *build.Builder, _ int) (spec.Case, error) {
 	if err != nil {
 		return spec.Case{}, err
 	}
+	return inParts(b, rows, front, back, len(ls), func(start, end int) spec.Network { return inForm(ls[start:end], b.Form) })
+}
+
+// inParts is splitLayers for a network of that depth, from which layers cuts a part.
+func inParts(b *build.Builder, rows [][]float64, front, back, depth int, layers func(start, end int) spec.Network) (spec.Case, error) {
 	var s callList
-	everywhere, split, start := b.Chance(0.3), b.Int(front, len(ls)-back), 0
-	for end := 1; end <= len(ls); end++ {
-		if end == split || end == len(ls) || everywhere && back == 1 {
-			part := spec.Call{Network: s.add(inForm(ls[start:end], b.Form), b.Form), Chained: start > 0, Close: true}
+	everywhere, split, start := b.Chance(0.3), b.Int(front, depth-back), 0
+	for end := 1; end <= depth; end++ {
+		if end == split || end == depth || everywhere && back == 1 {
+			part := spec.Call{Network: s.add(layers(start, end), b.Form), Chained: start > 0, Close: true}
 			if start == 0 {
 				part.Inputs = rows
 			}
 			s.calls, start = append(s.calls, part), end
 		}
 	}
-	s.once(inForm(ls, b.Form), b.Form, rows)
+	s.once(layers(0, depth), b.Form, rows)
 	return s.done()
 }
 

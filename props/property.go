@@ -45,7 +45,11 @@ type property struct {
 }
 
 func properties(info spec.Info) []*property {
-	return slices.Concat(valueProperties(info), orderProperties(info), composeProperties(info), stateProperties(info), rejectProperties(info))
+	all := slices.Concat(valueProperties(info), orderProperties(info), composeProperties(info), stateProperties(info), rejectProperties(info))
+	if build.Quantizes(info) {
+		return forQuantized(all)
+	}
+	return all
 }
 
 const noGraphs = "the evaluator takes no graphs"

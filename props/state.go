@@ -200,7 +200,7 @@ func afterBadCall(b *build.Builder, _ int) (spec.Case, error) {
 	}
 	d, _ := l.Network.Dims()
 	switch kind := b.Int(0, 4); {
-	case kind < 3 && b.Info.Limits.Sum == 0:
+	case kind < 3 && b.Info.Limits.Sum == 0 && !build.Quantizes(b.Info): // no row alone overflows an int32
 		rows := l.fresh(choice.Pick(b.Source, 1, len(l.Sample.Rows), 3))
 		rows[b.Int(0, len(rows)-1)] = b.OverflowingRow(d)
 		if b.Chance(0.25) { // large batches have kernels of their own
@@ -208,12 +208,14 @@ func afterBadCall(b *build.Builder, _ int) (spec.Case, error) {
 			rows = slices.Concat(rows, l.Sample.Rows[min(len(rows), len(l.Sample.Rows)):])
 		}
 		l.call(0, rows)
-	case kind == 3 || len(l.calls) > 0 && b.Info.Limits.Live == 1:
+	case kind == 3 || len(l.calls) > 0 && b.Info.Limits.Live == 1 || build.Quantizes(b.Info) && b.Form == spec.FormONNX:
 		l.call(0, b.WrongLength(l.Sample.Rows))
 	default:
 		reason := choice.Pick(b.Source, spec.Cycle, spec.Cycle, spec.Order, spec.UnknownVertex)
 		if b.Form == spec.FormLayers || b.Form == spec.FormMLP {
 			reason = choice.Pick(b.Source, spec.Shape, spec.UnknownActivation)
+		} else if b.Form == spec.FormQuantized {
+			reason = spec.Shape
 		}
 		invalid, err := b.Invalid(reason)
 		if err != nil {

@@ -52,7 +52,11 @@ func sweep(b *build.Builder, name string, i int) (spec.Case, error) {
 	if i%8 < 6 && i < sweepCases {
 		a = b.Usual(name)
 	}
-	neuron := build.Neuron(b.Info, b.Form, a, arguments)
+	return inBatches(b, build.Neuron(b.Info, b.Form, a, arguments))
+}
+
+// inBatches calls a network with all the rows, in as few calls as the declaration allows.
+func inBatches(b *build.Builder, neuron build.Sample) (spec.Case, error) {
 	if len(neuron.Rows) == 0 {
 		return spec.Case{}, build.ErrUnsuitable
 	}

@@ -45,7 +45,7 @@ func (v *verification) prepare(m Model) error {
 		heldBack = v.useOwnFile(m, network)
 	}
 	rounded := network
-	if v.modelRules.Standard.Folds {
+	if _, quantized := network.(*spec.Quantized); v.modelRules.Standard.Folds && !quantized {
 		rounded = spec.Layers{} // the engine gets the file's weights, which may be wider than its precision
 	}
 	notices, err := edit.RoundModel(info.Precision, rounded, v.rows)
@@ -197,6 +197,9 @@ func (v *verification) generateRows() error {
 		return err
 	}
 	r := rand.New(rand.NewPCG(v.Seed, 0))
+	if q, ok := v.template.Network.(*spec.Quantized); ok {
+		return v.generateIntegers(q, r)
+	}
 	d, _ := v.template.Network.Dims()
 	kinds := []struct {
 		count int
@@ -214,6 +217,38 @@ func (v *verification) generateRows() error {
 		for halvings := 0; halvings < 32 && !judge.WithinSum(j, row, v.declared.Limits.Sum); halvings++ {
 			for k := range row {
 				row[k] /= 2
+			}
+		}
+		v.rows = append(v.rows, row)
+	}
+	return nil
+}
+
+// generateIntegers draws each row a few times, until its outputs are conclusive: a real model's biases cannot be nudged.
+func (v *verification) generateIntegers(q *spec.Quantized, r *rand.Rand) error {
+	const tries = 8
+	standard := v.modelRules.Standard
+	standard.ONNX = v.template.Form == spec.FormONNX
+	j, err := standard.For(q)
+	if err != nil {
+		return err
+	}
+	d, _ := q.Dims()
+	least, _ := v.modelRules.Format().Ends()
+	zeros := slices.Repeat([]float64{float64(q.Input.ZeroPoint)}, d)
+	v.rows = [][]float64{zeros}
+	for i := range cmp.Or(v.Cases, 100) - 1 {
+		row := zeros
+		for range tries {
+			drawn := slices.Clone(zeros)
+			for _, k := range r.Perm(d)[:[]int{d, 1, d, min(d, 8), (d + 4) / 5}[i%5]] {
+				drawn[k] = least + float64(r.IntN(256))
+			}
+			if !judge.WithinSum(j, drawn, v.declared.Limits.Sum) {
+				continue
+			}
+			if row = drawn; !slices.ContainsFunc(j.Outputs(row), func(y judge.Interval) bool { return !j.Conclusive(y) }) {
+				break
 			}
 		}
 		v.rows = append(v.rows, row)

@@ -22,9 +22,25 @@ func Eval(n spec.Network, x []float64) ([]float64, error) {
 // Open is the [spec.Factory] of the reference.
 func Open(context.Context) (spec.Evaluator, error) { return evaluator{}, nil }
 
-type evaluator struct{}
+// OpenQuantized returns the factory of the reference for quantised networks of a type, which is [spec.Int8] or [spec.Uint8].
+func OpenQuantized(p spec.Precision) spec.Factory {
+	return func(context.Context) (spec.Evaluator, error) { return evaluator{p}, nil }
+}
 
-func (evaluator) Info() spec.Info {
+type evaluator struct{ quantized spec.Precision }
+
+func (e evaluator) Info() spec.Info {
+	if e.quantized != "" {
+		return spec.Info{
+			Name:        "reference:" + string(e.quantized),
+			Forms:       []spec.Form{spec.FormQuantized},
+			Precision:   e.quantized,
+			Activations: []string{spec.Identity, spec.ReLU, spec.ReLU6},
+			PerChannel:  true,
+			Threads:     1,
+			Concurrent:  true,
+		}
+	}
 	return spec.Info{
 		Name:        "reference",
 		Forms:       []spec.Form{spec.FormGraph, spec.FormLayers},
@@ -37,7 +53,7 @@ func (evaluator) Info() spec.Info {
 }
 
 func (evaluator) Load(_ context.Context, m spec.Model) (spec.Program, error) {
-	if m.Network == nil || m.Network == (*spec.Graph)(nil) {
+	if m.Network == nil || m.Network == (*spec.Graph)(nil) || m.Network == (*spec.Quantized)(nil) {
 		return nil, errors.New("there is no network")
 	}
 	return program{m.Network.Clone(), m.Head}, nil

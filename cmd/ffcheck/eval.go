@@ -45,6 +45,9 @@ NETWORK is a network file or an ONNX file.`,
 		if err != nil {
 			return err
 		}
+		if q, ok := m.Network.(*spec.Quantized); ok && !cmd.Flags().Changed("precision") {
+			p = q.Type
+		}
 		var head spec.Head
 		if *withHead {
 			if head, err = m.Head(); err != nil {
@@ -60,7 +63,7 @@ NETWORK is a network file or an ONNX file.`,
 			return err
 		}
 		notify(cmd, m.Notices...)
-		e, err := evaluate(cmd, m.Network, head, rows, interval.Arithmetic{Precision: p, Folds: m.Folds})
+		e, err := evaluate(cmd, m, head, rows, p)
 		if err != nil {
 			return err
 		}
@@ -75,8 +78,18 @@ NETWORK is a network file or an ONNX file.`,
 	return cmd
 }
 
-func evaluate(cmd *cobra.Command, n spec.Network, head spec.Head, rows [][]float64, a interval.Arithmetic) (e evaluation, err error) {
-	judge, err := interval.New(n, a)
+// intervalsOf returns what gives the intervals of a row.
+func intervalsOf(m *model.Model, head spec.Head, p spec.Precision) (func([]float64) []interval.Interval, error) {
+	if q, ok := m.Network.(*spec.Quantized); ok {
+		judge, err := interval.NewQuantized(q, interval.Requantization{InFloats: m.File != nil})
+		return judge.Forward, err
+	}
+	judge, err := interval.New(m.Network, interval.Arithmetic{Precision: p, Folds: m.Folds})
+	return func(x []float64) []interval.Interval { return judge.Head(head, judge.Tight(x)) }, err
+}
+
+func evaluate(cmd *cobra.Command, m *model.Model, head spec.Head, rows [][]float64, p spec.Precision) (e evaluation, err error) {
+	intervals, err := intervalsOf(m, head, p)
 	if err != nil {
 		return e, err
 	}
@@ -84,12 +97,12 @@ func evaluate(cmd *cobra.Command, n spec.Network, head spec.Head, rows [][]float
 		if cmd.Context().Err() != nil {
 			return e, errors.New("interrupted")
 		}
-		y, err := reference.Eval(n, x)
+		y, err := reference.Eval(m.Network, x)
 		if err != nil {
 			return e, err
 		}
 		lower, upper := make([]*float64, len(y)), make([]*float64, len(y))
-		for i, v := range judge.Head(head, judge.Tight(x)) {
+		for i, v := range intervals(x) {
 			if from, to := v.Ends(); v.Bounded() {
 				lower[i], upper[i] = &from, &to
 			}

@@ -23,7 +23,10 @@ import (
 const defaultEvaluator = "gonum"
 
 // builtIns are the evaluators that --evaluator can name, beside the shipped engines.
-var builtIns = map[string]spec.Factory{"gonum": gonum.Open, "gonum32": gonum.Open32, "reference": reference.Open}
+var builtIns = map[string]spec.Factory{
+	"gonum": gonum.Open, "gonum32": gonum.Open32, "reference": reference.Open,
+	"reference:int8": reference.OpenQuantized(spec.Int8), "reference:uint8": reference.OpenQuantized(spec.Uint8),
+}
 
 var builtInNames = strings.Join(slices.Sorted(maps.Keys(builtIns)), ", ")
 

@@ -28,8 +28,13 @@ func (v Interval) Ends() (lower, upper float64) {
 	if v.Radius == 0 {
 		return v.Mid, v.Mid
 	}
+	if lower, upper = v.Mid-v.Radius, v.Mid+v.Radius; inHalves(v.Mid) && inHalves(v.Radius) {
+		return lower, upper // nothing was rounded
+	}
 	return math.Nextafter(v.Mid-v.Radius, math.Inf(-1)), math.Nextafter(v.Mid+v.Radius, math.Inf(1))
 }
+
+func inHalves(x float64) bool { return 2*x == math.Trunc(2*x) && math.Abs(x) < 1<<32 }
 
 // size bounds the absolute value of the numbers in v.
 func (v Interval) size() float64 { return math.Abs(v.Mid) + v.Radius }

@@ -42,6 +42,9 @@ func New(n spec.Network, a Arithmetic) (*Judge, error) {
 	} else if err := n.Validate(); err != nil {
 		return nil, err
 	}
+	if _, quantized := n.(*spec.Quantized); quantized {
+		return nil, errors.New("the network is quantised: its judge comes from NewQuantized")
+	}
 	j := &Judge{format: newFormat(precision, a.Bits)}
 	if ls, ok := n.(spec.Layers); ok {
 		j.addLayers(ls, a)

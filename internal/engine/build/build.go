@@ -53,11 +53,16 @@ func Until(s *choice.Source, info spec.Info, forms []spec.Form, build func(*Buil
 }
 
 // GraphForms returns the declared forms that take any graph.
-func GraphForms(info spec.Info) []spec.Form { return declared(info, spec.FormGraph, spec.FormONNX) }
+func GraphForms(info spec.Info) []spec.Form {
+	if Quantizes(info) {
+		return nil
+	}
+	return declared(info, spec.FormGraph, spec.FormONNX)
+}
 
 // LayerForms returns the declared forms that take layers as they are, or else the graph form.
 func LayerForms(info spec.Info) []spec.Form {
-	if forms := declared(info, spec.FormLayers, spec.FormMLP, spec.FormONNX); len(forms) > 0 {
+	if forms := declared(info, spec.FormLayers, spec.FormMLP, spec.FormONNX, spec.FormQuantized); len(forms) > 0 {
 		return forms
 	}
 	return declared(info, spec.FormGraph)

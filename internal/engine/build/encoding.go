@@ -24,13 +24,13 @@ func (b *Builder) Encoding(c spec.Case, mayRescale bool) spec.Encoding {
 	for _, n := range edit.Networks(c) {
 		vertices, _ := edit.Size(n.Network)
 		largest = max(largest, vertices)
-		if ls, ok := n.Network.(spec.Layers); ok {
+		if ls, ok := edit.LayersOf(n.Network); ok {
 			parts += len(ls)
 		} else {
 			parts += vertices
 		}
 	}
-	e := spelling.Draw(b.Source, b.Info, spelling.Room{Nodes: parts <= mostWithNodes, Rescaling: mayRescale && largest <= mostRescaled})
+	e := spelling.Draw(b.Source, b.Info, spelling.Room{Nodes: parts <= mostWithNodes, Rescaling: mayRescale && !Quantizes(b.Info) && largest <= mostRescaled})
 	if b.respell != nil {
 		b.respell(&e)
 	}

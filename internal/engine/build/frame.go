@@ -14,6 +14,8 @@ type Frame struct {
 	inputs, outputs []int
 	// widths is set if the frame is fully connected layers.
 	widths []int
+	// quantized, if set, is the filled network. It shares the frame's weights.
+	quantized *spec.Quantized
 }
 
 // A unit is a vertex. An input has no activation.
@@ -147,7 +149,9 @@ func (f *Frame) Widths() []int { return f.widths }
 
 // Network returns a filled frame as layers, if it is dense and the form takes them, and otherwise as a graph.
 func (f *Frame) Network(form spec.Form) spec.Network {
-	if f.widths == nil || form == spec.FormGraph {
+	if f.quantized != nil {
+		return f.quantized
+	} else if f.widths == nil || form == spec.FormGraph {
 		return f.Graph()
 	}
 	ls, rest := make(spec.Layers, len(f.widths)-1), f.units[f.widths[0]:]

@@ -14,6 +14,12 @@ import (
 
 // InvalidForms returns the declared forms in which a network can be invalid for that reason.
 func InvalidForms(info spec.Info, reason spec.Reason) []spec.Form {
+	if Quantizes(info) {
+		if reason != spec.Shape {
+			return nil
+		}
+		return declared(info, spec.FormQuantized)
+	}
 	switch reason {
 	case spec.Shape:
 		return declared(info, spec.FormLayers, spec.FormMLP, spec.FormONNX)
@@ -25,6 +31,9 @@ func InvalidForms(info spec.Info, reason spec.Reason) []spec.Form {
 
 // Invalid draws a network that is invalid for that reason and no other, with rows of its length.
 func (b *Builder) Invalid(reason spec.Reason) (Sample, error) {
+	if Quantizes(b.Info) && !slices.Contains(InvalidForms(b.Info, reason), b.Form) {
+		return Sample{}, ErrUnsuitable
+	}
 	layered := reason == spec.Shape || b.Form == spec.FormLayers || b.Form == spec.FormMLP
 	frame := b.Graph
 	if layered {
@@ -32,7 +41,9 @@ func (b *Builder) Invalid(reason spec.Reason) (Sample, error) {
 	}
 	f := frame()
 	n := &edit.Net{Rows: b.Fill(f, b.SmallBatch()), Form: b.Form}
-	if layered {
+	if f.quantized != nil {
+		n.Network = b.misshapen(f.quantized)
+	} else if layered {
 		n.Network = b.invalidateLayers(f.Network(b.Form).(spec.Layers), reason)
 	} else {
 		n.Network = f.Graph()

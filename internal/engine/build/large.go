@@ -161,6 +161,10 @@ func (b *Builder) sometimesExact(p float64) bool {
 
 // fillLarge uses the recipe that is exact for that batch, if the activations are.
 func (b *Builder) fillLarge(f *Frame, batch int, exact bool) Sample {
+	if Quantizes(b.Info) {
+		rows := b.fillQuantized(f, b.Batch(batch), 0.85)
+		return Sample{f.quantized, rows}
+	}
 	fill := b.Steer
 	if exact && batch > 1 && f.widths != nil && (len(f.widths) > 3 || b.Chance(0.3)) {
 		fill = b.Twins

@@ -141,6 +141,9 @@ func (b *Builder) PermutedNeurons(ls spec.Layers) spec.Layers {
 
 // Sibling returns a network with the shape and names of n, which differs in some of its numbers or in an activation.
 func (b *Builder) Sibling(n spec.Network) spec.Network {
+	if q, ok := n.(*spec.Quantized); ok {
+		return b.quantizedSibling(q)
+	}
 	sibling := &edit.Net{Network: n.Clone(), Form: b.Form}
 	switch change := b.Int(0, 5); change {
 	case 0:
@@ -174,6 +177,10 @@ func (b *Builder) Twin() (Sample, spec.Network) {
 	original := s.Network.Clone()
 	u := &f.units[b.Int(f.widths[0], len(f.units)-1)]
 	w := &u.weights[b.Int(0, len(u.weights)-1)]
-	*w = b.round(*w + b.Sign())
+	if Quantizes(b.Info) {
+		*w = otherWeight(*w)
+	} else {
+		*w = b.round(*w + b.Sign())
+	}
 	return Sample{original, s.Rows}, f.Network(b.Form)
 }

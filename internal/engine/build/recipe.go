@@ -14,6 +14,9 @@ import (
 // Fill gives a frame numbers in the profile's styles, and returns a batch of inputs for it.
 // Most networks have their biases steered to keep the first row alive: a fault behind a dead relu or a flat sigmoid is not seen.
 func (b *Builder) Fill(f *Frame, batch int) [][]float64 {
+	if Quantizes(b.Info) {
+		return b.fillQuantized(f, batch, 0.2)
+	}
 	f.allocate()
 	rows := b.Rows(batch, len(f.inputs))
 	steer := b.Chance(0.5) && !b.biases.extreme() && b.biases.zeros < 0.5
@@ -265,6 +268,9 @@ func (b *Builder) Grid(f *Frame, batch int) [][]float64 {
 
 // Exact fills a frame by one of the exact recipes. The caller chose exact activations, and checks the result.
 func (b *Builder) Exact(f *Frame, batch int) [][]float64 {
+	if Quantizes(b.Info) {
+		return b.fillQuantized(f, batch, 0.5)
+	}
 	switch recipe := b.Int(0, 2); {
 	case recipe == 0 && f.widths != nil:
 		return b.Twins(f, batch)
@@ -301,7 +307,7 @@ func (b *Builder) SometimesShuffled(n spec.Network) spec.Network {
 
 // Any draws a small graph or small layers, as the form allows.
 func (b *Builder) Any() *Frame {
-	if b.Form == spec.FormGraph && b.Chance(0.8) || b.Form == spec.FormONNX && b.Chance(0.5) {
+	if b.Form == spec.FormGraph && b.Chance(0.8) || b.Form == spec.FormONNX && !Quantizes(b.Info) && b.Chance(0.5) {
 		return b.Graph()
 	}
 	return b.Layers(1)

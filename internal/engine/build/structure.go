@@ -112,5 +112,10 @@ func (b *Builder) withWeights(widths []int, change func(*matrix)) Sample {
 	ls := f.Network(spec.FormLayers).(spec.Layers) // it shares the frame's weights
 	w := ls[len(ls)-1].Weights
 	change(&matrix{b, w, edit.CloneRows(ls[max(len(ls)-2, 0)].Weights), b.Perm(len(w[0])), b.Int(1, 3)})
+	if Quantizes(b.Info) {
+		c := b.drawCalibration(f, 1)
+		rows := c.quantize(f, b.integerRows(b.Batch(b.Int(2, 4)), f.widths[0], c))
+		return Sample{f.quantized, rows}
+	}
 	return Sample{f.Network(b.Form), b.wholeRows(b.Batch(b.Int(2, 4)), f.widths[0])}
 }

@@ -74,6 +74,8 @@ type Net struct {
 	spec.Network
 	Form spec.Form
 	Rows [][]float64
+	// held has, after [Net.HoldValues], each neuron's value before it is rounded.
+	held [][]float64
 }
 
 // Every selects all the networks of a case.
@@ -96,6 +98,7 @@ func Nets(c spec.Case, selected func(network int) bool, change func(*Net)) spec.
 	for k, n := range nets {
 		if n != nil {
 			change(n)
+			n.restoreValues()
 			networks[k].Network, networks[k].Form = n.Network, n.Form
 		}
 	}

@@ -9,7 +9,7 @@ import (
 // OnLayers makes change leave graphs alone. Boundary i of layers is what layer i takes in: 0 is the inputs.
 func OnLayers(change func(*Net, spec.Layers)) func(*Net) {
 	return func(n *Net) {
-		if ls, ok := n.Network.(spec.Layers); ok && len(ls) > 0 {
+		if ls, ok := LayersOf(n.Network); ok && len(ls) > 0 {
 			change(n, ls)
 		}
 	}
@@ -31,12 +31,14 @@ func (t trace) at(widths []int, boundary int) []float64 {
 // DropNeurons removes the neurons, or inputs, from lo up to hi at a boundary.
 // With fold, what they gave the next layer at the last row goes into its biases.
 func (n *Net) DropNeurons(boundary, lo, hi int, fold bool) {
-	ls := n.Network.(spec.Layers)
+	ls, _ := LayersOf(n.Network)
 	if boundary > len(ls) {
 		return
 	}
 	widths := ls.Widths()
-	if fold && boundary < len(ls) {
+	if _, quantized := n.Network.(*spec.Quantized); fold && quantized {
+		n.HoldValues()
+	} else if fold && boundary < len(ls) {
 		if t, ok := n.lastTrace(); ok {
 			values := t.at(widths, boundary)
 			for j, row := range ls[boundary].Weights {
@@ -49,8 +51,7 @@ func (n *Net) DropNeurons(boundary, lo, hi int, fold bool) {
 	if boundary == 0 {
 		n.dropColumns(widths[0], func(i int) bool { return lo <= i && i < hi })
 	} else {
-		l := &ls[boundary-1]
-		l.Weights, l.Biases = Cut(l.Weights, lo, hi), Cut(l.Biases, lo, hi)
+		n.reshapeLayer(boundary-1, func(width int) []int { return Cut(upTo(width), lo, hi) })
 	}
 	if boundary < len(ls) {
 		for j, row := range ls[boundary].Weights {
@@ -61,7 +62,8 @@ func (n *Net) DropNeurons(boundary, lo, hi int, fold bool) {
 
 // Resize gives a boundary that width, by dropping its last neurons or repeating its first.
 func (n *Net) Resize(boundary, width int) {
-	ls := n.Network.(spec.Layers)
+	n.HoldValues()
+	ls, _ := LayersOf(n.Network)
 	resize := func(rows [][]float64) {
 		for i, row := range rows {
 			rows[i] = Cycled(row, width)
@@ -70,8 +72,7 @@ func (n *Net) Resize(boundary, width int) {
 	if boundary == 0 {
 		resize(n.Rows)
 	} else {
-		l := &ls[boundary-1]
-		l.Weights, l.Biases = CloneRows(Cycled(l.Weights, width)), Cycled(l.Biases, width)
+		n.reshapeLayer(boundary-1, func(old int) []int { return Cycled(upTo(old), width) })
 	}
 	if boundary < len(ls) {
 		resize(ls[boundary].Weights)
@@ -81,8 +82,11 @@ func (n *Net) Resize(boundary, width int) {
 // DropLayers removes the layers from lo up to hi. With fold, the next layer keeps its sums:
 // at every row if it becomes the first, and otherwise at the last row.
 func (n *Net) DropLayers(lo, hi int, fold bool) {
-	ls := n.Network.(spec.Layers)
+	ls, _ := LayersOf(n.Network)
 	if hi = min(hi, len(ls)); lo >= hi {
+		return
+	} else if q, ok := n.Network.(*spec.Quantized); ok {
+		n.dropQuantizedLayers(q, lo, hi, fold)
 		return
 	}
 	widths, kept := ls.Widths(), spec.Layers(Cut(ls, lo, hi))
@@ -132,7 +136,9 @@ func PassThrough(width int, a spec.Activation) spec.Layer {
 // Layers with one activation become an MLP by gaining an identity layer.
 func InForm(network spec.Network, form spec.Form) (spec.Network, bool) {
 	ls, layered := network.(spec.Layers)
-	switch {
+	switch _, quantized := network.(*spec.Quantized); {
+	case quantized:
+		return network, form == spec.FormQuantized || form == spec.FormONNX
 	case form == spec.FormONNX, layered != (form == spec.FormGraph) && (form != spec.FormMLP || ls.IsMLP()):
 		return network, true
 	case network.Validate() != nil:
@@ -155,7 +161,7 @@ func InForm(network spec.Network, form spec.Form) (spec.Network, bool) {
 
 // Size returns the number of vertices and edges that n has, or would have as a graph.
 func Size(n spec.Network) (vertices, edges int) {
-	ls, layered := n.(spec.Layers)
+	ls, layered := LayersOf(n)
 	if !layered {
 		return len(n.Graph().Vertices), len(n.Graph().Edges)
 	}

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -31,8 +32,9 @@ func (n *Net) Numbers(roles Role, visit func(*float64)) {
 		}
 	}
 	switch network := n.Network.(type) {
-	case spec.Layers:
-		for _, l := range network {
+	case spec.Layers, *spec.Quantized:
+		ls, _ := LayersOf(network)
+		for _, l := range ls {
 			for _, row := range l.Weights {
 				each(Weight, row)
 			}
@@ -62,6 +64,10 @@ func (n *Net) Activations(visit func(*spec.Activation)) {
 				visit(&network[i].Activation)
 			}
 		}
+	case *spec.Quantized:
+		for i := range network.Layers {
+			visit(&network.Layers[i].Activation)
+		}
 	case *spec.Graph:
 		for i, v := range network.Vertices {
 			if v.Activation != (spec.Activation{}) {
@@ -73,6 +79,10 @@ func (n *Net) Activations(visit func(*spec.Activation)) {
 
 // Round makes every number representable. ONNX stores alpha as a float32 at either precision.
 func (n *Net) Round(p spec.Precision) {
+	if q, ok := n.Network.(*spec.Quantized); ok {
+		n.roundQuantized(q)
+		return
+	}
 	p.RoundNetwork(n.Network)
 	n.Numbers(Bias|Input, func(x *float64) { *x = p.Round(*x) }) // an invalid graph may have a bias at an input
 	if n.Form == spec.FormONNX {
@@ -84,16 +94,26 @@ func (n *Net) Round(p spec.Precision) {
 // It makes a fault show again where an edit has hidden it.
 func (n *Net) Vary(roles Role, variant int) {
 	state := uint32(variant)
+	q, quantized := n.Network.(*spec.Quantized)
 	n.Numbers(roles, func(x *float64) {
 		state = state*1664525 + 1013904223
 		*x = float64(1 + state>>24%5)
 		if variant%2 == 1 && state>>20%2 == 1 {
 			*x = -*x
 		}
-		if variant%4 >= 2 {
+		if variant%4 >= 2 && quantized {
+			*x *= 3
+		} else if variant%4 >= 2 {
 			*x /= 4
 		}
 	})
+	if !quantized {
+		return
+	}
+	n.Numbers(roles&Input, func(x *float64) { *x = cmp.Or(q.Type.Round(*x), -*x) }) // uint8 has no sign
+	if roles&Bias != 0 {
+		n.unclamp()
+	}
 }
 
 // A trace is every vertex's sum and value at one row, in the order of [spec.Network.Graph].
@@ -151,6 +171,11 @@ func Varied(c spec.Case, roles Role, variant int) spec.Case {
 
 // RoundModel rounds a user's network n and the rows in place. It returns a notice if any number changed, and an error if one is too large.
 func RoundModel(p spec.Precision, n spec.Network, rows [][]float64) (notices []string, err error) {
+	if q, ok := n.(*spec.Quantized); ok {
+		return nil, checkQuantizedModel(p, q, rows)
+	} else if p == spec.Int8 || p == spec.Uint8 {
+		return nil, fmt.Errorf("the network is not quantised, so it cannot be computed in %s", p)
+	}
 	for i, row := range rows {
 		for k, x := range row {
 			if !(math.Abs(p.Round(x)) <= math.MaxFloat64) {

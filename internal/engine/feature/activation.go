@@ -71,7 +71,7 @@ func eachArgument(p *trial.Plan, call trial.Call, name string, visit func(row in
 		n.Network = edit.InOrder(n.Network.Graph())
 	}
 	var activations []spec.Activation
-	if ls, ok := n.Network.(spec.Layers); ok {
+	if ls, ok := edit.LayersOf(n.Network); ok {
 		activations = make([]spec.Activation, ls.Widths()[0])
 		for _, l := range ls {
 			activations = append(activations, slices.Repeat([]spec.Activation{l.Activation}, len(l.Biases))...)

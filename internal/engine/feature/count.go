@@ -52,7 +52,8 @@ func resizeWeights(p *trial.Plan, to func(int) int) spec.Case {
 	return onLayersOrGraph(p, func(n *edit.Net, ls spec.Layers) {
 		_, count := edit.Size(ls)
 		for most := to(count); count > most && n.Depth() > 0; _, count = edit.Size(n.Network) {
-			widths := n.Network.(spec.Layers).Widths()
+			ls, _ = edit.LayersOf(n.Network)
+			widths := ls.Widths()
 			if widest := slices.Max(widths); widest > unit && len(widths) < 64 {
 				n.Resize(slices.Index(widths, widest), max(min(widest*most/count, widest-1)/unit*unit, unit))
 			} else {

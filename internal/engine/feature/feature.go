@@ -182,8 +182,9 @@ func init() {
 		[]*Feature{
 			smooth, dead, unreached, unusedInput, lateInput, earlyOutput, inputLabels, outputLabels, edgeOrder, names,
 			batchIsWidth, square, sameShape, batch, earlierRow, fanIn, width, fanOut, skipLength, depth, skipEdge, inputs, outputs, levelWidth, span, vertices, layerWeights, weights, work,
-			largeSum, large, tiny, digits,
+			largeSum, ofReals(large), ofReals(tiny), ofReals(digits),
 		},
+		quantized,
 		spellings(),
 		eachActivation(otherThan),
 		[]*Feature{mixed, graphForm, layersForm},

@@ -36,7 +36,7 @@ var (
 	batchIsWidth = &Feature{
 		name: "batch-equals-width", text: "a batch as large as a layer", specificity: Distinctive, shaped: true, remove: growBatches,
 		test: anyCall(func(c *callFacts) bool {
-			ls, ok := c.network.(spec.Layers)
+			ls, ok := edit.LayersOf(c.network)
 			return ok && len(c.Inputs) > 1 && slices.Contains(ls.Widths(), len(c.Inputs))
 		}),
 	}
@@ -99,7 +99,7 @@ func evenBatches(p *trial.Plan, _ Need) spec.Case {
 
 func growBatches(p *trial.Plan, _ Need) spec.Case {
 	return edit.EachCall(p.Case, func(_ int, call *spec.Call) {
-		ls, _ := p.Networks[call.Network].Network.(spec.Layers)
+		ls, _ := edit.LayersOf(p.Networks[call.Network].Network)
 		rows := len(call.Inputs)
 		for rows > 1 && slices.Contains(ls.Widths(), rows) {
 			rows++

@@ -111,6 +111,9 @@ func dropInvalid(p *trial.Plan, _ Need) spec.Case {
 		a = edit.Usual(info.Activations[0], info)
 	}
 	neuron := build.Neuron(info, p.Case.Form, a, []float64{0})
+	if build.Quantizes(info) {
+		neuron.Network = edit.Quantize(neuron.Network.(spec.Layers), info.Precision)
+	}
 	return spec.Case{Property: p.Case.Property, Network: neuron.Network, Inputs: neuron.Rows, Form: p.Case.Form}
 }
 

@@ -68,7 +68,7 @@ func wellFormed(p *trial.Plan) func(int) bool {
 // onLayersOrGraph changes each network that is not malformed, by the function for its type, if there is one.
 func onLayersOrGraph(p *trial.Plan, layers func(*edit.Net, spec.Layers), graph func(*edit.Net, *spec.Graph, *edit.Index)) spec.Case {
 	return edit.Nets(p.Case, wellFormed(p), func(n *edit.Net) {
-		ls, layered := n.Network.(spec.Layers)
+		ls, layered := edit.LayersOf(n.Network)
 		switch {
 		case layered && layers != nil:
 			layers(n, ls)
@@ -233,10 +233,9 @@ func addLayers(n *edit.Net, ls spec.Layers, count int) {
 	for range count {
 		added = append(added, edit.PassThrough(widths[at], ls[0].Activation))
 	}
-	if ls = slices.Insert(ls, at, added...); n.Form == spec.FormMLP {
-		ls[len(ls)-1].Activation = spec.Named(spec.Identity)
+	if n.InsertLayers(at, added); n.Form == spec.FormMLP {
+		n.Network.(spec.Layers)[n.Depth()-1].Activation = spec.Named(spec.Identity)
 	}
-	n.Network = ls
 }
 
 // resizeInputs leaves hidden vertices in place of the inputs that it drops, if depth is not limited, so that the other sizes stay.

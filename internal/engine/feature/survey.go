@@ -20,6 +20,8 @@ type Survey struct {
 	activations             []spec.Activation
 	mixed, onnx             bool
 	weights, biases, inputs [][]float64
+	// quantized networks are among the layers too.
+	quantized []*spec.Quantized
 }
 
 type callFacts struct {
@@ -46,7 +48,7 @@ func SurveyOf(p *trial.Plan) *Survey { return new(Survey).reset(p) }
 
 // reset reuses the survey's memory.
 func (s *Survey) reset(p *trial.Plan) *Survey {
-	*s = Survey{p, s.calls[:0], s.graphs[:0], s.layers[:0], s.allLayers[:0], s.activations[:0], false, false, s.weights[:0], s.biases[:0], s.inputs[:0]}
+	*s = Survey{p, s.calls[:0], s.graphs[:0], s.layers[:0], s.allLayers[:0], s.activations[:0], false, false, s.weights[:0], s.biases[:0], s.inputs[:0], s.quantized[:0]}
 	latest, loads, live := make([]callFacts, len(p.Networks)), 0, 0
 	for i, call := range p.Calls {
 		c := &latest[call.Network]
@@ -86,7 +88,10 @@ func (s *Survey) addActivations(n trial.Network) {
 }
 
 func (s *Survey) addNetwork(n trial.Network) {
-	if ls, ok := n.Network.(spec.Layers); ok {
+	if q, ok := n.Network.(*spec.Quantized); ok {
+		s.quantized = append(s.quantized, q)
+	}
+	if ls, ok := edit.LayersOf(n.Network); ok {
 		s.layers, s.allLayers = append(s.layers, ls), append(s.allLayers, ls...)
 		for _, l := range ls {
 			s.weights, s.biases = append(s.weights, l.Weights...), append(s.biases, l.Biases)

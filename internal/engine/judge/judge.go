@@ -31,6 +31,8 @@ type Standard struct {
 	interval.Arithmetic
 	// Tight judges by back-substitution, which real models need.
 	Tight bool
+	// ONNX says that the network travels in that form, in which a quantised one may be computed in floats.
+	ONNX bool
 	// Done, if set, interrupts back-substitution, which can take seconds for one row.
 	Done <-chan struct{}
 }
@@ -40,6 +42,9 @@ func Declared(info spec.Info) Standard { return Standard{Arithmetic: interval.De
 
 // For returns the judge of n, or the error from validating n.
 func (s Standard) For(n spec.Network) (Judge, error) {
+	if q, ok := n.(*spec.Quantized); ok {
+		return s.forQuantized(q)
+	}
 	// An evaluator with few bits may round any number, as one that prints them does. Folding turns exactness off,
 	// which a large network cannot afford: its intervals would hide a lost term.
 	if s.Bits > 0 && n != nil && n.Validate() == nil && math.Log2(float64(len(n.Theta()))) <= float64(s.Bits)/2 {

@@ -26,13 +26,17 @@ const (
 	edges
 	activations
 	presentation
+	zeroPoints
+	scales
 	numbers
 	parts
 )
 
 func (c cost) less(other cost) bool { return slices.Compare(c[:], other[:]) < 0 }
 
-func (c cost) lessInShape(other cost) bool { return slices.Compare(c[:numbers], other[:numbers]) < 0 }
+func (c cost) lessInShape(other cost) bool {
+	return slices.Compare(c[:zeroPoints], other[:zeroPoints]) < 0
+}
 
 // Smaller reports whether a is the easier to read.
 func Smaller(a, b *trial.Plan) bool { return costOf(a).less(costOf(b)) }
@@ -70,6 +74,8 @@ func costOf(p *trial.Plan) (c cost) {
 		})
 		if g, ok := network.Network.(*spec.Graph); ok {
 			c.addGraph(g)
+		} else if q, ok := network.Network.(*spec.Quantized); ok {
+			c.addScales(q)
 		}
 	}
 	for _, s := range spelling.All {

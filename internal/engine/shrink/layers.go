@@ -9,7 +9,7 @@ import (
 )
 
 func (s *shrinker) widths() []int {
-	ls, _ := s.network().(spec.Layers)
+	ls, _ := edit.LayersOf(s.network())
 	return ls.Widths()
 }
 

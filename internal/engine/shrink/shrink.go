@@ -51,7 +51,7 @@ func (s *shrinker) round() {
 	s.isolateNeuron()
 	s.eachNetwork(func() {
 		s.simplifyAllAtOnce()
-		if _, layered := s.network().(spec.Layers); layered {
+		if _, layered := edit.LayersOf(s.network()); layered {
 			s.layers()
 		} else {
 			s.graph()
@@ -59,6 +59,7 @@ func (s *shrinker) round() {
 	})
 	s.presentation()
 	s.eachNetwork(s.activations)
+	s.eachNetwork(s.quantization)
 	s.eachNetwork(s.numbers)
 }
 

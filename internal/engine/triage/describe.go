@@ -141,6 +141,9 @@ func clause(f *trial.Failure, needs []result.Need) string {
 	case len(c.Steps) > 0 || c.Callers > 1:
 		return "7.2"
 	}
+	if _, quantized := c.Network.(*spec.Quantized); quantized {
+		return quantizedClause(needs)
+	}
 	if name, ok := strings.CutPrefix(c.Property, "value/activation/"); ok && needs == nil {
 		if need, err := feature.Parse(name); err == nil {
 			needs = []result.Need{need}
@@ -155,6 +158,19 @@ func clause(f *trial.Failure, needs []result.Need) string {
 		return "3.3"
 	}
 	return "1.4"
+}
+
+func quantizedClause(needs []result.Need) string {
+	for _, need := range needs {
+		switch f := feature.Of(need); {
+		case feature.SpecificityOf(need) == feature.Incidental:
+		case f.IsActivation:
+			return "9.5"
+		case f.Clause != "":
+			return f.Clause
+		}
+	}
+	return "9.2"
 }
 
 // clauseTexts restate the clauses of spec/README.md that a failure can cite.
@@ -174,6 +190,10 @@ var clauseTexts = map[string]string{
 	"7.8": "An evaluator neither changes its arguments nor uses them after the call.",
 	"8.1": "softmax(s)_i = e^s_i / (the sum of e^s_j over the row's outputs)",
 	"8.2": "log_softmax(s)_i = s_i - ln(the sum of e^s_j over the row's outputs)",
+	"9.2": "A quantised neuron's sum is a = b + the sum of w (x - zx), without rounding. Its weight scale is its own, or its layer's.",
+	"9.3": "A quantised neuron's value is a sx sw / sy, rounded as declared, plus zy.",
+	"9.4": "A quantised neuron's value is clamped to the type.",
+	"9.5": "relu raises the lower clamp to zy. relu6 also lowers the upper one to zy + 6 / sy, rounded.",
 }
 
 func init() {

@@ -173,7 +173,11 @@ func (r *Rules) planNetwork(other spec.OtherNetwork, e spec.Encoding) (Network, 
 	}
 	standard := r.Standard
 	standard.Rescaled = other.Form == spec.FormONNX && r.File == nil && spelling.Rescales(e)
+	standard.ONNX = other.Form == spec.FormONNX
 	j, err := standard.For(other.Network)
+	if badlyQuantized(err) {
+		return Network{}, err
+	}
 	n := Network{other, kindOfError(err), j}
 	// A cycle has no depth, but a kernel's buffers still only hold the declared one.
 	if limit := r.Info.Limits.Depth; limit > 0 && n.Kind&Cycle != 0 && slices.Max(edit.NewIndex(other.Network.Graph()).Levels()) > limit {
@@ -201,7 +205,7 @@ func (p *Plan) addCall(call spec.Call) error {
 }
 
 func (p *Plan) planCall(call spec.Call) (Call, error) {
-	n, limits := p.Networks[call.Network], p.Rules.Info.Limits
+	n, limits, format := p.Networks[call.Network], p.Rules.Info.Limits, p.Rules.Format()
 	planned := Call{Call: call, Kind: n.Kind, Judge: n.Judge}
 	if limits.Batch > 0 && len(call.Inputs) > limits.Batch {
 		return planned, fmt.Errorf("a batch of %d is above the declared %d", len(call.Inputs), limits.Batch)
@@ -210,6 +214,9 @@ func (p *Plan) planCall(call spec.Call) (Call, error) {
 	for _, row := range call.Inputs {
 		if slices.ContainsFunc(row, func(x float64) bool { return !(math.Abs(x) <= math.MaxFloat64) }) {
 			return planned, errors.New("an input is not a real number")
+		}
+		if format.Kind == arithmetic.Integer && slices.ContainsFunc(row, func(x float64) bool { return format.Round(x) != x }) {
+			return planned, fmt.Errorf("an input is not an integer of %s", format.Name)
 		}
 		if limits.Width > 0 && len(row) > limits.Width {
 			return planned, fmt.Errorf("a row of %d is above the declared width of %d", len(row), limits.Width)
@@ -256,8 +263,10 @@ func (r *Rules) periodOf(rows [][]float64) int {
 // the evaluator takes, and rounds the numbers to its precision, reporting whether any changed.
 func (r *Rules) Fit(c spec.Case) (p *Plan, rounded bool, err error) {
 	for _, other := range edit.Networks(c) {
-		if other.Network == nil || other.Network == (*spec.Graph)(nil) {
+		if other.Network == nil || other.Network == (*spec.Graph)(nil) || other.Network == (*spec.Quantized)(nil) {
 			return nil, false, errors.New("the case has no network")
+		} else if err := r.checkQuantized(other.Network); err != nil {
+			return nil, false, err
 		}
 	}
 	for i, step := range c.Steps {
@@ -293,11 +302,28 @@ func (r *Rules) Fit(c spec.Case) (p *Plan, rounded bool, err error) {
 	return p, rounded, err
 }
 
+// checkQuantized reports what no rounding may mend: a network and a declaration of which only one is quantised, or a bad quantisation.
+func (r *Rules) checkQuantized(n spec.Network) error {
+	q, quantized := n.(*spec.Quantized)
+	if quantized && q.Type != r.Info.Precision || !quantized && r.Format().Kind == arithmetic.Integer {
+		return r.Info.Admits(r.Info.Forms[0], n)
+	} else if quantized && badlyQuantized(q.Validate()) {
+		return q.Validate()
+	}
+	return nil
+}
+
+// badlyQuantized reports an error for which the protocol has no verdict, since no evaluator is sent such a network.
+func badlyQuantized(err error) bool {
+	invalid, ok := errors.AsType[*spec.InvalidError](err)
+	return ok && invalid.Has(spec.BadQuantization)
+}
+
 // fitForm prefers the form that the case names, and then one that needs no conversion.
 func (r *Rules) fitForm(n *edit.Net) (first error) {
 	forms := []spec.Form{n.Form, spec.FormGraph, spec.FormONNX, spec.FormLayers, spec.FormMLP}
-	if _, layered := n.Network.(spec.Layers); layered {
-		forms = []spec.Form{n.Form, spec.FormLayers, spec.FormMLP, spec.FormONNX, spec.FormGraph}
+	if _, layered := edit.LayersOf(n.Network); layered {
+		forms = []spec.Form{n.Form, spec.FormQuantized, spec.FormLayers, spec.FormMLP, spec.FormONNX, spec.FormGraph}
 	}
 	for _, form := range forms {
 		if !slices.Contains(r.Info.Forms, form) {

@@ -124,7 +124,7 @@ func (r *Runner) remember(p *Plan) {
 // memory is roughly the words that c holds.
 func memory(c spec.Case) int {
 	vertices, words := edit.Size(c.Network)
-	if _, layered := c.Network.(spec.Layers); !layered {
+	if _, layered := edit.LayersOf(c.Network); !layered {
 		words *= 5 // an edge also names its ends
 	}
 	return (8*vertices+words)*(1+len(c.Others)) + (len(c.Inputs[0])+3)*len(c.Inputs)*(1+len(c.Steps))

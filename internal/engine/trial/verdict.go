@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"example.com/ffcheck/internal/arithmetic"
@@ -107,13 +108,26 @@ func (o *Outcome) judgeValues(call Call, got [][]float64, format *arithmetic.For
 			return &Failure{Symptom: result.Malformed, Message: message, Row: i}
 		}
 		for j, v := range want {
-			if got[i][j] = format.Round(got[i][j]); !o.count(call.Judge, v, got[i][j]) && first == nil {
-				message := fmt.Sprintf("output %d of row %d is %v, want %v", j+1, i+1, format.Text(got[i][j]), format.Text(v.Mid))
+			answer := format.Round(got[i][j])
+			if format.Kind != arithmetic.Integer {
+				got[i][j] = answer
+			} else if answer != got[i][j] { // rounding would mend a missing clamp
+				answer = math.NaN()
+			}
+			if !o.count(call.Judge, v, answer) && first == nil {
+				message := fmt.Sprintf("output %d of row %d is %v, want %v", j+1, i+1, format.Text(got[i][j]), wantText(v, format))
 				first = &Failure{Symptom: result.WrongValue, Message: message, Got: got, Row: i, Output: j}
 			}
 		}
 	}
 	return first
+}
+
+func wantText(v judge.Interval, format *arithmetic.Format) string {
+	if lower, upper := v.Ends(); format.Kind == arithmetic.Integer && lower < upper {
+		return fmt.Sprintf("from %v to %v", lower, upper)
+	}
+	return format.Text(v.Mid)
 }
 
 // count tallies one output, and reports whether it is acceptable.

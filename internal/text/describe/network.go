@@ -20,6 +20,8 @@ func Size(n spec.Network) string {
 	case spec.Layers:
 		widths := n.Widths()
 		return fmt.Sprintf("%s, of widths %s", Count(len(n), "layer"), List(len(widths), 4, func(i int) string { return strconv.Itoa(widths[i]) }))
+	case *spec.Quantized:
+		return Size(n.Integers()) + ", in " + Name(string(n.Type))
 	}
 	return "no network"
 }
@@ -34,8 +36,8 @@ func Problems(n spec.Network) []spec.Problem {
 
 // WellShaped reports whether n can be turned into a graph, valid or not.
 func WellShaped(n spec.Network) bool {
-	_, layered := n.(spec.Layers)
-	return !layered || !slices.ContainsFunc(Problems(n), func(p spec.Problem) bool { return p.Reason == spec.Shape })
+	_, graph := n.(*spec.Graph)
+	return graph || !slices.ContainsFunc(Problems(n), func(p spec.Problem) bool { return p.Reason == spec.Shape })
 }
 
 // Network spells n as equations, followed by what makes it invalid. A large one keeps only its ends and the output at focus.
@@ -45,7 +47,9 @@ func Network(n spec.Network, focus int) []string {
 	}
 	var lines []string
 	ls, layered := n.(spec.Layers)
-	switch {
+	switch q, quantized := n.(*spec.Quantized); {
+	case quantized:
+		lines = quantizedLayers(q, focus)
 	case !layered:
 		lines = append(equations(n.Graph(), focus), edgeOrder(n.Graph())...)
 	case WellShaped(ls) && len(ls.Theta()) <= 16:
@@ -163,16 +167,23 @@ func edgeOrder(g *spec.Graph) []string {
 }
 
 func matrices(ls spec.Layers, focus int) []string {
-	blocks := Elide(len(ls), 2, func(i int) string {
+	return layerBlocks(len(ls), focus, func(i int, from, to string, row int) string {
+		return fmt.Sprintf("%s = %s(W %s + b)\n  W: %s\n  b: %s", to, Activation(ls[i].Activation), from,
+			strings.Join(Rows(ls[i].Weights, row), "\n     "), Row(ls[i].Biases, row))
+	})
+}
+
+// layerBlocks spells the first and last layers. Each gets the names of its inputs and outputs, and the row to keep.
+func layerBlocks(depth, focus int, block func(i int, from, to string, row int) string) []string {
+	blocks := Elide(depth, 2, func(i int) string {
 		from, to, row := fmt.Sprint("h", i), fmt.Sprint("h", i+1), -1
 		if i == 0 {
 			from = "x"
 		}
-		if i == len(ls)-1 {
+		if i == depth-1 {
 			to, row = "y", focus
 		}
-		return fmt.Sprintf("%s = %s(W %s + b)\n  W: %s\n  b: %s", to, Activation(ls[i].Activation), from,
-			strings.Join(Rows(ls[i].Weights, row), "\n     "), Row(ls[i].Biases, row))
+		return block(i, from, to, row)
 	}, func(from, to int) string { return fmt.Sprintf("... %s more layers ...", Integer(to-from)) })
 	var lines []string
 	for _, block := range blocks {

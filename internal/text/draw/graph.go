@@ -27,6 +27,8 @@ func newGraph(n spec.Network) *graph {
 	g := &graph{problems: describe.Problems(n), position: map[string]int{}}
 	if describe.WellShaped(n) {
 		g.Graph = n.Graph()
+	} else if q, ok := n.(*spec.Quantized); ok {
+		g.Graph = misshapen(q.Integers())
 	} else {
 		g.Graph = misshapen(n.(spec.Layers))
 	}

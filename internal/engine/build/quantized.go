@@ -1,0 +1,176 @@
+package build
+
+import (
+	"math"
+	"slices"
+
+	"example.com/ffcheck/internal/arithmetic"
+	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/spec"
+)
+
+// Quantizes reports whether the declaration is for quantised networks, which are all that it then gets.
+func Quantizes(info spec.Info) bool {
+	return info.Precision == spec.Int8 || info.Precision == spec.Uint8
+}
+
+// fillQuantized gives dense layers integers and scales, and returns a batch for them. sharp is the chance of [calibration.sharp].
+func (b *Builder) fillQuantized(f *Frame, batch int, sharp float64) [][]float64 {
+	c := b.drawCalibration(f, sharp)
+	f.allocate()
+	largest, zeros := choice.Pick(b.Source, 1, 3, 15, 64, 127, 127, 127), b.zeroShare()
+	if b.Form == spec.FormONNX { // a sum of float32s then stays exact
+		largest = min(largest, max(1<<15/slices.Max(f.widths), 1))
+	}
+	if b.keepsSumsSmall() {
+		largest = 1
+	}
+	least, positive := choice.Pick(b.Source, 1, 1, 1, 1, (largest+1)/2, largest), b.Chance(0.1)
+	for _, u := range f.units {
+		for i := range u.weights {
+			k := b.Int(2*least, 2*largest+1) // one draw gives the size and the sign
+			if u.weights[i] = float64(k / 2); k%2 == 1 && !positive {
+				u.weights[i] = -u.weights[i]
+			}
+			if zeros > 0 && len(u.weights) > 3 && b.Chance(zeros) {
+				u.weights[i] = 0
+			}
+		}
+	}
+	return c.quantize(f, b.integerRows(batch, f.widths[0], c))
+}
+
+// keepsSumsSmall says that an attempt has failed, perhaps for the declared limit on sums.
+func (b *Builder) keepsSumsSmall() bool { return b.Info.Limits.Sum > 0 && b.attempt > 0 }
+
+// integerRows draws inputs from the whole type, from its ends, or from around the zero point.
+func (b *Builder) integerRows(count, d int, c *calibration) [][]float64 {
+	least, most := b.format.Ends()
+	zero, kind := float64(c.input.ZeroPoint), b.Int(0, 7)
+	draw := func() float64 {
+		switch {
+		case kind < 2 || b.keepsSumsSmall():
+			return b.round(zero + b.nonzero(3))
+		case kind == 2:
+			return choice.Pick(b.Source, least, most, least+1, most-1, zero)
+		}
+		return float64(b.Int(int(least), int(most)))
+	}
+	rows, alike := edit.NewRows(count, d, 0), c.sharp && d > 4 && b.Chance(0.5)
+	for i, row := range rows {
+		if i > 0 && alike { // their sums lie close together, so the multiplier can be large
+			copy(row, rows[0])
+			for range 3 {
+				k := b.Int(0, d-1)
+				row[k] = b.round(row[k] + b.nonzero(3))
+			}
+			continue
+		}
+		for k := range row {
+			row[k] = draw()
+		}
+	}
+	return rows
+}
+
+// QuantizedSweep returns one neuron, or as near as the declaration allows, with every input of the type.
+func (b *Builder) QuantizedSweep(a spec.Activation) Sample {
+	b.Use(a)
+	f := b.Shaped(1, 1)
+	f.allocate()
+	c := b.drawCalibration(f, 0)
+	c.overshoot, c.unbiased = b.Real(1.1, 2), b.Chance(0.1)
+	w := b.nonzero(choice.Pick(b.Source, 1, 3, 15, 127, 127))
+	for v := f.widths[0]; v < len(f.units); v++ {
+		if f.units[v].weights[v%f.widths[0]] = 1; v < 2*f.widths[0] && !b.keepsSumsSmall() {
+			f.units[v].weights[v%f.widths[0]] = w
+		}
+	}
+	var rows [][]float64
+	least, most := b.format.Ends()
+	for x := least; x <= most; x++ {
+		if !b.keepsSumsSmall() || 2*math.Abs(x-float64(c.input.ZeroPoint)) < b.Info.Limits.Sum {
+			rows = append(rows, slices.Repeat([]float64{x}, f.widths[0]))
+		}
+	}
+	c.quantize(f, rows)
+	return Sample{f.quantized, rows}
+}
+
+// Saturating returns a layer whose products are all as large as its weights allow, and whose biases cancel them. Any two
+// overflow 16 bits, however a kernel pairs them. Weights of 64, which never do, are the control.
+func (b *Builder) Saturating() Sample {
+	f := b.Shaped(choice.Pick(b.Source, 2, 3, 4, 8, 16, 64, b.Int(2, 130)), b.few())
+	f.allocate()
+	size := choice.Pick(b.Source, arithmetic.LargestWeight, arithmetic.LargestWeight, 65.0, 64)
+	for _, u := range f.units {
+		w := b.Sign() * size
+		for i := range u.weights {
+			u.weights[i] = w
+		}
+	}
+	least, most := b.format.Ends()
+	rows := b.drawCalibration(f, 1).quantize(f, edit.NewRows(b.SmallBatch(), f.widths[0], choice.Pick(b.Source, most, most, least)))
+	return Sample{f.quantized, rows}
+}
+
+// otherWeight returns a weight that is far enough from w to change a value.
+func otherWeight(w float64) float64 { return w - math.Copysign(64, w) }
+
+// quantizedSibling is [Builder.Sibling].
+func (b *Builder) quantizedSibling(q *spec.Quantized) *spec.Quantized {
+	q = q.Clone().(*spec.Quantized)
+	l := &q.Layers[b.Int(0, len(q.Layers)-1)]
+	switch b.Int(0, 6) {
+	case 0:
+		a := spec.Named(choice.Pick(b.Source, b.Info.Activations...))
+		(&edit.Net{Network: q}).Activations(func(old *spec.Activation) { *old = a })
+	case 1:
+		l.WeightScales[b.Int(0, len(l.WeightScales)-1)] /= 2
+	case 2:
+		l.Output.Scale *= 2
+	case 3:
+		*choice.Pick(b.Source, &q.Input.ZeroPoint, &l.Output.ZeroPoint) = b.zeroPoint()
+	case 4:
+		for j := range l.Biases {
+			l.Biases[j] = math.Trunc(l.Biases[j]/2) + b.nonzero(200)
+		}
+	case 5:
+		row := choice.Pick(b.Source, l.Weights...)
+		k := b.Int(0, len(row)-1)
+		row[k] = otherWeight(row[k])
+	default:
+		(&edit.Net{Network: q}).Numbers(edit.Weight, func(w *float64) { *w = b.Sign()**w + 0 })
+	}
+	return q
+}
+
+// PermutedChannels is [Builder.PermutedNeurons] for a quantised network.
+func (b *Builder) PermutedChannels(q *spec.Quantized) *spec.Quantized {
+	q = q.Clone().(*spec.Quantized)
+	for i := range len(q.Layers) - 1 {
+		l, places := &q.Layers[i], b.Perm(len(q.Layers[i].Biases))
+		if l.Weights, l.Biases = edit.Permuted(l.Weights, places), edit.Permuted(l.Biases, places); len(l.WeightScales) > 1 {
+			l.WeightScales = edit.Permuted(l.WeightScales, places)
+		}
+		for j, row := range q.Layers[i+1].Weights {
+			q.Layers[i+1].Weights[j] = edit.Permuted(row, places)
+		}
+	}
+	return q
+}
+
+// misshapen returns q with an invalid shape.
+func (b *Builder) misshapen(q *spec.Quantized) *spec.Quantized {
+	if l := &q.Layers[b.Int(0, len(q.Layers)-1)]; b.Chance(0.2) {
+		l.WeightScales = edit.Cycled(l.WeightScales, choice.Pick(b.Source, 0, len(l.Biases)+1))
+		return q
+	}
+	ls := b.invalidateLayers(q.Integers(), spec.Shape)
+	q.Layers = q.Layers[:len(ls)]
+	for i, l := range ls {
+		q.Layers[i].Layer = l
+	}
+	return q
+}

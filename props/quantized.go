@@ -1,0 +1,69 @@
+package props
+
+import (
+	"example.com/ffcheck/internal/engine/build"
+	"example.com/ffcheck/spec"
+)
+
+// forQuantized gives some properties the cases that a quantised network has for them. The others' builders make such networks as they are.
+func forQuantized(list []*property) []*property {
+	builders := map[string]func(*build.Builder, int) (spec.Case, error){
+		"value/layers": quantizedLayers, "order/neurons": channelOrders, "compose/layers": splitQuantized,
+	}
+	for _, p := range list {
+		if own, ok := builders[p.name]; ok {
+			p.build = own
+		} else if name := p.activation; name != "" {
+			p.cases, p.activation = 4*p.cases, "" // each has scales of its own, and no curve to measure
+			p.build = func(b *build.Builder, _ int) (spec.Case, error) {
+				return inBatches(b, b.QuantizedSweep(spec.Named(name)))
+			}
+		}
+		if p.name == "value/exact" || p.name == "value/layers" {
+			p.near = append(p.near, quantizedNear...)
+		}
+		if p.about == string(spec.NonFinite) || p.about == string(spec.UnknownActivation) {
+			p.notApplicable = "a quantised network has only integers, and three activations"
+		}
+	}
+	return list
+}
+
+var quantizedNear = []string{"per-channel", "input-zero-point", "output-zero-point", "large-weight", "large-accumulator", "rounding"}
+
+func quantizedLayers(b *build.Builder, i int) (spec.Case, error) {
+	if i%pairEvery == 2 {
+		return single(b, b.Saturating())
+	}
+	return randomLayers(b, i)
+}
+
+func mixedQuantized(b *build.Builder, leastDepth int) (*spec.Quantized, [][]float64, error) {
+	sample := b.Mixed(func() *build.Frame { return b.Layers(leastDepth) })
+	if sample.Network.Depth() < leastDepth {
+		return nil, nil, build.ErrUnsuitable
+	}
+	return sample.Network.(*spec.Quantized), sample.Rows, nil
+}
+
+func channelOrders(b *build.Builder, _ int) (spec.Case, error) {
+	q, rows, err := mixedQuantized(b, 2)
+	if err != nil {
+		return spec.Case{}, err
+	}
+	var s callList
+	s.once(q, b.Form, rows)
+	s.once(b.PermutedChannels(q), b.Form, rows)
+	return s.done()
+}
+
+func splitQuantized(b *build.Builder, _ int) (spec.Case, error) {
+	front, back := leastParts(b.Info, false)
+	q, rows, err := mixedQuantized(b, front+back)
+	if err != nil {
+		return spec.Case{}, err
+	}
+	return inParts(b, rows, front, back, len(q.Layers), func(start, end int) spec.Network {
+		return &spec.Quantized{Type: q.Type, Input: q.InputOf(start), Layers: q.Layers[start:end]}
+	})
+}
