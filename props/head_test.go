@@ -2,6 +2,7 @@ package props_test
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,7 +17,7 @@ import (
 
 func TestCorrectHeadsPass(t *testing.T) {
 	factories := []spec.Factory{reference.Open, gonum.Open, gonum.Open32}
-	for _, e := range correct.All() {
+	for _, e := range slices.Concat(correct.Varied(), correct.Limited()) {
 		factories = append(factories, e.Open)
 	}
 	for _, open := range factories {

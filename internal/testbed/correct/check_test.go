@@ -36,6 +36,12 @@ func mayBeInapplicable(info spec.Info, property string) bool {
 	property = strings.TrimPrefix(property, "reject/malformed/")
 	activation, isSweep := strings.CutPrefix(property, "value/activation/")
 	implied := activation == spec.Identity && slices.Contains(info.Forms, spec.FormMLP)
+	if info.Precision == spec.Int8 || info.Precision == spec.Uint8 {
+		info.Forms = slices.DeleteFunc(slices.Clone(info.Forms), func(f spec.Form) bool { return f == spec.FormONNX })
+		if property == "non-finite" || property == "unknown-activation" || property == "shape" && len(info.Forms) == 0 {
+			return true
+		}
+	}
 	return slices.Contains(alsoExcused[info.Name], property) ||
 		isSweep && !implied && !slices.Contains(info.Activations, activation) ||
 		slices.Contains(aboutGraphs, property) && !slices.Contains(info.Forms, spec.FormGraph) ||

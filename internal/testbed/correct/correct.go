@@ -32,6 +32,10 @@ type style struct {
 	resort   bool // mend a wrong order
 	lazy     bool // reject at the first call
 	wary     bool // refuse a call that overflows
+
+	// A quantised evaluator has one of these: see quantized.go.
+	requantize requantizer
+	floatLanes int
 }
 
 // Open opens a fresh instance.
@@ -48,8 +52,8 @@ func (e *Evaluator) Refusal() error {
 	return nil
 }
 
-// All returns [Varied] and then [Limited].
-func All() []*Evaluator { return slices.Concat(Varied(), Limited()) }
+// All returns [Varied], [Limited] and [Quantized].
+func All() []*Evaluator { return slices.Concat(Varied(), Limited(), Quantized()) }
 
 // Named returns the evaluator with that name. It panics if there is none.
 func Named(name string) *Evaluator {

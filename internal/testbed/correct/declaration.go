@@ -32,6 +32,11 @@ func checkModel(info spec.Info, m spec.Model) error {
 		s = surveyGraph(n)
 	case spec.Layers:
 		s = surveyLayers(n)
+	case *spec.Quantized:
+		if err := checkQuantized(info, n); err != nil {
+			return err
+		}
+		s, info.Precision = surveyLayers(n.Integers()), spec.Float64 // its weights and biases are not of its type
 	}
 	if _, isGraph := m.Network.(*spec.Graph); isGraph != (m.Form == spec.FormGraph) {
 		return fmt.Errorf("a %T as the form %q", m.Network, m.Form)

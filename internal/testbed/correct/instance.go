@@ -40,10 +40,12 @@ func (in *instance) Load(_ context.Context, m spec.Model) (spec.Program, error) 
 	if g, ok := n.(*spec.Graph); ok && in.style.resort && onlyOrder(p.invalid) {
 		n, p.invalid = sorted(g), nil
 	}
-	switch {
+	switch q, quantized := n.(*spec.Quantized); {
 	case p.invalid != nil && !in.style.lazy:
 		return nil, p.invalid
 	case p.invalid != nil:
+	case quantized:
+		p.network = integerNetwork{q.Clone().(*spec.Quantized), in.style}
 	case info.Precision == spec.Float32 && !in.style.keepWide:
 		p.network = compile[float32](n, in.style, info)
 	default:

@@ -60,6 +60,7 @@ func All() []Fault {
 		ofKind("depth", depthFaults),
 		ofKind("concurrency", concurrencyFaults),
 		ofKind(headKind, headFaults),
+		ofKind("int8", int8Faults),
 		ofKind("validation", slices.Concat(rowFaults, malformedFaults)),
 	)
 }
@@ -112,6 +113,9 @@ func (i Instance) Size(c spec.Case) int {
 }
 
 func (i Instance) vertices(n spec.Network) (count int) {
+	if q, ok := n.(*spec.Quantized); ok {
+		n = q.Integers()
+	}
 	ls, layered := n.(spec.Layers)
 	if !layered {
 		return len(n.Graph().Vertices)
@@ -128,7 +132,7 @@ func (i Instance) vertices(n spec.Network) (count int) {
 // Correct returns the factory of the evaluator that has no fault.
 func Correct(precision spec.Precision, forms ...spec.Form) spec.Factory {
 	return func(context.Context) (spec.Evaluator, error) {
-		return &evaluator{name: "correct", precision: precision, forms: forms, heads: bothHeads}, nil
+		return (&evaluator{name: "correct", precision: precision, forms: forms, heads: bothHeads}).forPrecision(), nil
 	}
 }
 
@@ -150,7 +154,7 @@ func Combine(first Instance, others ...Instance) spec.Factory {
 			// Drawing again gives each evaluator hooks with state of their own.
 			e.faults = append(e.faults, installed{i.Form, i.draw(newDrawer(i.Name, i.Seed)).hooks})
 		}
-		return e, nil
+		return e.forPrecision(), nil
 	}
 }
 

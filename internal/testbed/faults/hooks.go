@@ -13,8 +13,10 @@ type hooks struct {
 	// invalid decides what loading an invalid network returns. If that is nil, the network is compiled.
 	invalid func(ctx context.Context, n spec.Network, err *spec.InvalidError) error
 	// load changes a program that has just been compiled.
-	load  func(p *program) error
-	hangs bool
+	load func(p *program) error
+	// kernel changes a layer of a quantised network.
+	kernel func(k *kernel)
+	hangs  bool
 }
 
 var (

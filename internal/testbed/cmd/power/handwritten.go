@@ -13,7 +13,7 @@ import (
 // handCases is the length of the hand-written test.
 const handCases = 2000
 
-// handWritten is the test of ../speed/differential.py: random dense networks, and ONNX's tolerance.
+// handWritten is the test of ../speed/differential.py: random dense networks, and ONNX's tolerance, or one step for integers.
 // It returns the number of the first case that shows the fault, or 0. A false alarm shows nothing.
 func handWritten(ctx context.Context, i faults.Instance) (int, error) {
 	faulty, err := i.Open(ctx)
@@ -35,6 +35,9 @@ func handWritten(ctx context.Context, i faults.Instance) (int, error) {
 }
 
 func randomCase(random *rand.Rand, form spec.Form, precision spec.Precision) (spec.Model, [][]float64) {
+	if form == spec.FormQuantized {
+		return randomQuantized(random, precision)
+	}
 	matrix := func(rows, columns int) [][]float64 {
 		m := make([][]float64, rows)
 		for i := range m {
@@ -63,6 +66,36 @@ func randomCase(random *rand.Rand, form spec.Form, precision spec.Precision) (sp
 	return spec.Model{Form: form, Network: ls}, x
 }
 
+// randomQuantized has the same sizes, with numbers from the whole type, and scales that keep most values within it.
+func randomQuantized(random *rand.Rand, precision spec.Precision) (spec.Model, [][]float64) {
+	least := int(precision.Round(-128))
+	matrix := func(rows, columns, least, most int) [][]float64 {
+		m := make([][]float64, rows)
+		for i := range m {
+			for range columns {
+				m[i] = append(m[i], float64(least+random.IntN(most-least+1)))
+			}
+		}
+		return m
+	}
+	quantization := func() spec.Quantization {
+		return spec.Quantization{Scale: 0.02 + 0.04*random.Float32(), ZeroPoint: least + random.IntN(256)}
+	}
+	names := []string{spec.Identity, spec.ReLU, spec.ReLU6}
+	width := 1 + random.IntN(8)
+	x, q := matrix(1+random.IntN(4), width, least, least+255), &spec.Quantized{Type: precision, Input: quantization()}
+	for range 1 + random.IntN(4) {
+		n := 1 + random.IntN(8)
+		l := spec.QuantizedLayer{Output: quantization()}
+		l.Layer = spec.Layer{Weights: matrix(n, width, -127, 127), Biases: matrix(1, n, -4096, 4096)[0], Activation: spec.Named(names[random.IntN(len(names))])}
+		for range n {
+			l.WeightScales = append(l.WeightScales, 0.001+0.004*random.Float32())
+		}
+		q.Layers, width = append(q.Layers, l), n
+	}
+	return spec.Model{Form: spec.FormQuantized, Network: q}, x
+}
+
 func agrees(ctx context.Context, e spec.Evaluator, m spec.Model, x [][]float64) bool {
 	var want, got [][]float64
 	for _, row := range x {
@@ -79,7 +112,11 @@ func agrees(ctx context.Context, e spec.Evaluator, m spec.Model, x [][]float64) 
 	}
 	for i, row := range want {
 		for k, y := range row {
-			if !(math.Abs(got[i][k]-y) <= 1e-7+1e-3*math.Abs(y)) {
+			tolerance := 1e-7 + 1e-3*math.Abs(y)
+			if m.Form == spec.FormQuantized {
+				tolerance = 1
+			}
+			if !(math.Abs(got[i][k]-y) <= tolerance) {
 				return false
 			}
 		}
