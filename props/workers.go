@@ -121,8 +121,8 @@ func (s *search) inShard(r *run, i int) bool {
 const (
 	crashesBeforeAvoiding, mostCrashes = 2, 8
 	hangsBeforeAvoiding, mostHangs     = 1, 3
-	// A run that is not failing anyway goes on for longer.
-	mostKnownCrashes = 64
+	// Known failures must not hide what the remaining cases would find, so they only end a property whose cases mostly die.
+	mostKnownCrashes, mostKnownHangs = 64, 8
 )
 
 // try runs case i, unless it cannot be made.
@@ -144,13 +144,13 @@ func (s *search) try(ctx context.Context, w *worker, r *run, i int, t *tally) (*
 
 // prepare makes case i, and takes out of it what is left out or keeps ending the evaluator. Each step that fails gives nil.
 func (s *search) prepare(r *run, source *choice.Source, i int) (whole, p *trial.Plan) {
-	start := *source
-	whole, err := r.plan(r.rules, source, i)
+	start, rules := *source, r.rules
+	whole, err := r.plan(rules, source, i)
 	if err != nil {
 		return nil, nil
 	}
 	whole.Rebuild = func() spec.Case {
-		again, _ := r.plan(r.rules, new(start), i) // the same choices cannot fail
+		again, _ := r.plan(rules, new(start), i) // the same choices cannot fail
 		return again.Case
 	}
 	if p = stripped(whole, s.without); p != nil && (r.crashes >= crashesBeforeAvoiding || r.hangs >= hangsBeforeAvoiding) {
@@ -164,6 +164,10 @@ func (s *search) prepare(r *run, source *choice.Source, i int) (whole, p *trial.
 
 func (s *search) file(ctx context.Context, r *run, f *trial.Failure) (*triage.Finding, error) {
 	s.tellProgress(r, -1)
+	if f.Symptom == result.WrongValue && s.isOutdated(f.Plan) {
+		s.tracker.CoarserFinding().Count(triage.Strike{Property: r.name, Cases: 1})
+		return s.tracker.CoarserFinding(), nil
+	}
 	finding, err := s.tracker.Add(ctx, f)
 	if finding == nil {
 		return nil, err
@@ -173,10 +177,14 @@ func (s *search) file(ctx context.Context, r *run, f *trial.Failure) (*triage.Fi
 	} else if trial.Fatal(f.Symptom) {
 		r.crashes++
 	}
+	hangs, crashes := mostHangs, mostCrashes
+	if finding.Known() {
+		hangs, crashes = max(mostKnownHangs, r.tried/2), max(mostKnownCrashes, r.tried/2)
+	}
 	switch {
-	case r.hangs >= mostHangs || r.hangs > 0 && !s.runner.HasPassed():
+	case r.hangs >= hangs || r.hangs > 0 && !s.runner.HasPassed():
 		r.end, r.ended = 0, "it ended early, since the evaluator keeps hanging"
-	case r.crashes >= mostKnownCrashes || r.crashes >= mostCrashes && !finding.Known():
+	case r.crashes >= crashes:
 		r.end, r.ended = 0, "it ended early, since the evaluator keeps having to be restarted"
 	case s.tracker.Full():
 		r.end, r.ended = 0, fmt.Sprintf("it ended early, since there are %d findings already", triage.MostFindings)

@@ -146,75 +146,83 @@ type neuronFacts struct {
 }
 
 // ofNeurons is the feature of a neuron that passes the test at some row, and that change cures layer by layer.
-func ofNeurons(name, text, clause string, change func(*edit.Stage), test func(neuronFacts) bool) *Feature {
-	return &Feature{name: name, text: text, Clause: clause, specificity: Distinctive, costly: true,
-		test: func(s *Survey) bool {
-			return len(s.quantized) > 0 && anyOf(s.calls, func(c *callFacts) bool {
-				least, most := s.plan.Rules.Format().Ends()
-				return c.Want != nil && slices.ContainsFunc(c.Inputs, func(row []float64) bool {
-					sums, values := c.Judge.Vertices(row)
-					for v := len(row); v < len(sums) && sums[v].Bounded(); v++ {
-						if test(neuronFacts{sums[v], values[v], least, most}) {
-							return true
-						}
+// A stage has one evaluator's values, so change must allow for others that are some steps off.
+func ofNeurons(name, text, clause string, change func(s *edit.Stage, steps float64), test func(neuronFacts) bool) *Feature {
+	has := func(p *trial.Plan) bool {
+		least, most := p.Rules.Format().Ends()
+		return anyOf(p.Calls, func(c *trial.Call) bool {
+			return c.Want != nil && slices.ContainsFunc(c.Inputs, func(row []float64) bool {
+				sums, values := c.Judge.Vertices(row)
+				for v := len(row); v < len(sums) && sums[v].Bounded(); v++ {
+					if test(neuronFacts{sums[v], values[v], least, most}) {
+						return true
 					}
-					return false
-				})
-			})
-		},
-		remove: func(p *trial.Plan, _ Need) spec.Case {
-			return onQuantized(p, func(n *edit.Net, _ *spec.Quantized) {
-				for s := range n.Stages(p.Rules.Info.Rounding) {
-					change(s)
 				}
+				return false
 			})
+		})
+	}
+	return &Feature{name: name, text: text, Clause: clause, specificity: Distinctive, costly: true,
+		test: func(s *Survey) bool { return len(s.quantized) > 0 && has(s.plan) },
+		remove: func(p *trial.Plan, _ Need) (c spec.Case) {
+			for _, steps := range []float64{0, 1, 8, 255} {
+				c = onQuantized(p, func(n *edit.Net, _ *spec.Quantized) {
+					for s := range n.Stages(p.Rules.Info.Rounding) {
+						change(s, steps)
+					}
+				})
+				if without := p.Edited(c); without == nil || !has(without) {
+					break
+				}
+			}
+			return c
 		}}
 }
 
-// doubt is how far the j-th neuron's sum may lie from the stage's own: a hidden layer's value may be one step off.
-func doubt(s *edit.Stage, j int) (sum float64) {
+// doubt is how far the j-th neuron's sum may lie from the stage's own, if the layer before may be so many steps off.
+func doubt(s *edit.Stage, j int, steps float64) (sum float64) {
 	for _, w := range s.Weights[j] {
-		sum += math.Abs(w) * float64(min(s.Index, 1))
+		sum += math.Abs(w)
 	}
-	return sum
+	return sum * steps * float64(min(s.Index, 1))
 }
 
 // confine moves each bias as little as keeps its sums within two ends, which are in steps of the output. One of them is infinite.
-func confine(s *edit.Stage, lower, upper float64) {
+func confine(s *edit.Stage, steps, lower, upper float64) {
 	for j, products := range s.Products {
-		least := math.Ceil(lower/s.Multiplier(j)) - slices.Min(products) + doubt(s, j)
-		most := math.Floor(upper/s.Multiplier(j)) - slices.Max(products) - doubt(s, j)
+		least := math.Ceil(lower/s.Multiplier(j)) - slices.Min(products) + doubt(s, j, steps)
+		most := math.Floor(upper/s.Multiplier(j)) - slices.Max(products) - doubt(s, j, steps)
 		s.SetBias(j, min(max(s.Biases[j], least), most))
 	}
 }
 
-func raiseSums(s *edit.Stage) { confine(s, 0, math.Inf(1)) }
+func raiseSums(s *edit.Stage, steps float64) { confine(s, steps, 0, math.Inf(1)) }
 
-func offLowerEnd(s *edit.Stage) {
+func offLowerEnd(s *edit.Stage, steps float64) {
 	least, _ := s.Ends()
-	if lower, upper := s.Clamps(); upper == least {
+	if lower, upper := s.Clamps(); lower == least && upper <= least+1 { // relu6 would hold the values there
 		s.Output.ZeroPoint++
 	} else if lower == least {
-		confine(s, least+1.5, math.Inf(1))
+		confine(s, steps, least+1.5+steps/8, math.Inf(1))
 	}
 }
 
-func offUpperEnd(s *edit.Stage) {
-	if _, most := s.Ends(); most == 0 { // relu would hold the values there
+func offUpperEnd(s *edit.Stage, steps float64) {
+	if _, most := s.Ends(); most == 0 && s.Activation.Name != spec.Identity { // relu would hold the values there
 		s.Output.ZeroPoint -= 2
 	}
 	_, most := s.Ends()
 	if _, upper := s.Clamps(); upper >= most-1 {
-		confine(s, math.Inf(-1), most-1.5)
+		confine(s, steps, math.Inf(-1), most-1.5-steps/8)
 	}
 }
 
 // shortenSums divides a layer's weights and biases by powers of two, and multiplies its scales by them.
-func shortenSums(s *edit.Stage) {
+func shortenSums(s *edit.Stage, steps float64) {
 	for {
 		largest := 0.0
 		for j, products := range s.Products {
-			largest = max(largest, max(slices.Max(products)+s.Biases[j], -slices.Min(products)-s.Biases[j])+doubt(s, j))
+			largest = max(largest, max(slices.Max(products)+s.Biases[j], -slices.Min(products)-s.Biases[j])+doubt(s, j, steps))
 		}
 		if largest <= shortSum {
 			return

@@ -55,6 +55,9 @@ func (s Standard) For(n spec.Network) (Judge, error) {
 		return nil, err
 	}
 	j := &floatJudge{Judge: intervals, tight: s.Tight, done: s.Done}
+	if s.Tight {
+		j.judged = map[*float64][]Interval{}
+	}
 	for name, declared := range s.ActivationError {
 		if declared > j.coarsest && uses(n, name) {
 			j.coarsest = declared
@@ -74,6 +77,8 @@ type floatJudge struct {
 	*interval.Judge
 	tight bool
 	done  <-chan struct{}
+	// judged has the tight intervals of each row, by its place in memory: verify sends its rows again, in batches of other sizes.
+	judged map[*float64][]Interval
 	// coarsest is the largest error that is declared for one of the network's activations.
 	coarsest float64
 }
@@ -87,10 +92,14 @@ func (j *floatJudge) Outputs(row []float64) []Interval {
 		return nil
 	default:
 	}
+	if intervals, ok := j.judged[&row[0]]; ok {
+		return intervals
+	}
 	outputs := make(chan []Interval, 1)
 	go func() { outputs <- j.Tight(row) }()
 	select {
 	case intervals := <-outputs:
+		j.judged[&row[0]] = intervals
 		return intervals
 	case <-j.done:
 		return nil
@@ -100,7 +109,7 @@ func (j *floatJudge) Outputs(row []float64) []Interval {
 // Conclusive holds an approximate evaluator to a few times its declared error, unless that could hide nearly any answer.
 func (j *floatJudge) Conclusive(v Interval) bool {
 	const errors, widest = 4, 0.25
-	return v.Conclusive() || v.Radius <= min(errors*j.coarsest, widest)*max(1, math.Abs(v.Mid))
+	return j.Judge.Conclusive(v) || v.Radius <= min(errors*j.coarsest, widest)*max(1, math.Abs(v.Mid))
 }
 
 // WithinSum reports whether no sum at that row can pass the limit. Zero is no limit.

@@ -174,6 +174,9 @@ func (r *Rules) planNetwork(other spec.OtherNetwork, e spec.Encoding) (Network, 
 	standard := r.Standard
 	standard.Rescaled = other.Form == spec.FormONNX && r.File == nil && spelling.Rescales(e)
 	standard.ONNX = other.Form == spec.FormONNX
+	if other.Form == spec.FormONNX && standard.Accumulator != "" && r.File == nil && storesPartialSums(other.Network, e, r.Info) {
+		standard.Accumulator = arithmetic.Same
+	}
 	j, err := standard.For(other.Network)
 	if badlyQuantized(err) {
 		return Network{}, err
@@ -187,6 +190,15 @@ func (r *Rules) planNetwork(other spec.OtherNetwork, e spec.Encoding) (Network, 
 		n.Judge, _ = standard.For(edit.InOrder(other.Network.Graph()))
 	}
 	return n, nil
+}
+
+// storesPartialSums reports whether an export may sum by Mul and Add, whose results are tensors of the narrow type.
+func storesPartialSums(n spec.Network, e spec.Encoding, info spec.Info) bool {
+	_, isGraph := n.(*spec.Graph)
+	lacks := func(operator string) bool {
+		return len(info.Operators) > 0 && !slices.Contains(info.Operators, operator)
+	}
+	return isGraph && (e.Elementwise || lacks("Concat") || lacks("Gemm") && lacks("MatMul"))
 }
 
 func (p *Plan) addCall(call spec.Call) error {
@@ -229,34 +241,19 @@ func (p *Plan) planCall(call spec.Call) (Call, error) {
 		return planned, nil
 	}
 	planned.Want = make([][]judge.Interval, len(call.Inputs))
-	period := p.Rules.periodOf(call.Inputs)
 	for i, row := range call.Inputs {
-		if i >= period && slices.Equal(row, call.Inputs[i-period]) {
-			planned.Want[i] = planned.Want[i-period]
-			continue
-		}
 		if planned.Want[i] = n.Judge.Outputs(row); planned.Want[i] == nil {
 			return planned, context.Canceled
-		} else if !planned.Want[i][0].Bounded() {
+		}
+		if planned.Want[i] = p.Rules.throughTail(n, planned.Want[i]); !planned.Want[i][0].Bounded() {
 			planned.Kind |= Overflow
 		}
-		planned.Want[i] = p.Rules.throughTail(n, planned.Want[i])
 		if !judge.WithinSum(n.Judge, row, limits.Sum) {
 			return planned, fmt.Errorf("a sum is above the declared %v", limits.Sum)
 		}
 	}
 	p.holdToPromise(planned)
 	return planned, nil
-}
-
-// periodOf returns where the rows start again, as they do to fill the batch that a file fixes.
-func (r *Rules) periodOf(rows [][]float64) int {
-	for i := 1; i < len(rows) && r.FileBatch > 0; i++ {
-		if &rows[i][0] == &rows[0][0] {
-			return i
-		}
-	}
-	return len(rows)
 }
 
 // Fit prepares a case that comes from elsewhere. It gives each network a form that

@@ -32,6 +32,7 @@ type style struct {
 	resort   bool // mend a wrong order
 	lazy     bool // reject at the first call
 	wary     bool // refuse a call that overflows
+	short    *shortStyle
 
 	// A quantised evaluator has one of these: see quantized.go.
 	requantize requantizer
@@ -52,8 +53,8 @@ func (e *Evaluator) Refusal() error {
 	return nil
 }
 
-// All returns [Varied], [Limited] and [Quantized].
-func All() []*Evaluator { return slices.Concat(Varied(), Limited(), Quantized()) }
+// All returns [Varied], [Limited], [Short] and [Quantized].
+func All() []*Evaluator { return slices.Concat(Varied(), Limited(), Short(), Quantized()) }
 
 // Named returns the evaluator with that name. It panics if there is none.
 func Named(name string) *Evaluator {

@@ -24,12 +24,12 @@ func quantizedLayers(q *spec.Quantized, focus int) []string {
 			clamp += " and " + Activation(l.Activation)
 		}
 		return fmt.Sprintf("%s = %s, clamped to %s\n  W: %s\n  b: %s\n  M: %s", to, value, clamp,
-			strings.Join(Rows(l.Weights, row), "\n     "), Row(l.Biases, row), Multiplier(in, l, row))
+			strings.Join(Rows(l.Weights, row), "\n     "), Row(l.Biases, row), multiplier(in, l, row))
 	})
 }
 
-// Multiplier spells a layer's sx sw / sy. Of many weight scales it keeps the ends and the one at focus.
-func Multiplier(in spec.Quantization, l spec.QuantizedLayer, focus int) string {
+// multiplier spells a layer's sx sw / sy. Of many weight scales it keeps the ends and the one at focus.
+func multiplier(in spec.Quantization, l spec.QuantizedLayer, focus int) string {
 	scale := func(s float32) string { return strconv.FormatFloat(float64(s), 'g', -1, 32) }
 	weights := strings.Join(Elide(len(l.WeightScales), 2, func(j int) string { return scale(l.WeightScales[j]) }, more, focus), ", ")
 	if len(l.WeightScales) != 1 {

@@ -21,14 +21,17 @@ type graph struct {
 	// position is that of each name's first vertex.
 	position map[string]int
 	problems []spec.Problem
+	// quantized is set for such a network, whose integers the graph has.
+	quantized *spec.Quantized
 }
 
 func newGraph(n spec.Network) *graph {
 	g := &graph{problems: describe.Problems(n), position: map[string]int{}}
+	if q, ok := n.(*spec.Quantized); ok {
+		n, g.quantized = q.Integers(), q
+	}
 	if describe.WellShaped(n) {
 		g.Graph = n.Graph()
-	} else if q, ok := n.(*spec.Quantized); ok {
-		g.Graph = misshapen(q.Integers())
 	} else {
 		g.Graph = misshapen(n.(spec.Layers))
 	}
@@ -111,6 +114,9 @@ func (g *graph) describe(v int, number func(float64) string) []string {
 		}
 		lines = append(lines, "bias "+number(vertex.Bias))
 	}
+	if g.quantized != nil {
+		lines = append(lines, g.scaleLines(v, number)...)
+	}
 	return lines
 }
 
@@ -127,6 +133,8 @@ func (g *graph) verdicts() []string {
 func (g *graph) values(x []float64) []float64 {
 	if len(g.problems) > 0 {
 		return nil
+	} else if g.quantized != nil {
+		return quantizedValues(g.quantized, x)
 	}
 	all := *g.Graph
 	all.Outputs = slices.DeleteFunc(slices.Clone(g.ids), func(id string) bool { return g.inputs[id] != nil })
