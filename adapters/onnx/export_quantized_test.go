@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"example.com/ffcheck/internal/engine/judge"
+	"example.com/ffcheck/reference/interval"
 	"example.com/ffcheck/spec"
 )
 
@@ -58,7 +59,7 @@ func TestQuantizedExportsAreValidAndRight(t *testing.T) {
 	outputs, exact := 0, 0
 	for i, answer := range runExports(t, jobs) {
 		job := jobs[i]
-		j, err := judge.Declared(spec.Info{Precision: job.Precision, Forms: []spec.Form{spec.FormONNX}}).For(job.source.Network)
+		j, err := judge.Standard{Arithmetic: interval.Arithmetic{Precision: job.Precision}, ONNX: true}.For(job.source.Network)
 		if err != nil || answer.Refused != "" {
 			t.Fatalf("%+v: %s: %v %s", job.source.Encoding, listNodes(job.Model), err, answer.Refused)
 		}

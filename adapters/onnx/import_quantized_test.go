@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"example.com/ffcheck/internal/engine/judge"
+	"example.com/ffcheck/reference/interval"
 	"example.com/ffcheck/spec"
 )
 
@@ -54,7 +55,7 @@ func TestNarrowedClassifiersRunInsideTheirIntervals(t *testing.T) {
 	}
 	for i, answer := range runExports(t, jobs) {
 		job := jobs[i]
-		j, err := judge.Declared(spec.Info{Precision: job.Precision, Forms: []spec.Form{spec.FormONNX}}).For(job.source.Network)
+		j, err := judge.Standard{Arithmetic: interval.Arithmetic{Precision: job.Precision}, ONNX: true}.For(job.source.Network)
 		if err != nil || answer.Refused != "" {
 			t.Fatalf("%s: %v %s", listNodes(job.Model), err, answer.Refused)
 		}

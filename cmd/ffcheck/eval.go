@@ -76,7 +76,8 @@ NETWORK is a network file or an ONNX file.`,
 			return err
 		}
 		notify(cmd, m.Notices...)
-		e, err := evaluate(cmd, m.Network, head, rows, interval.Arithmetic{Precision: p, Accumulator: *accumulator, Rounding: *rounding, Folds: m.Folds})
+		held := interval.Arithmetic{Precision: p, Accumulator: *accumulator, Rounding: *rounding, Folds: m.Folds}
+		e, err := evaluate(cmd, m.Network, head, rows, judge.Standard{Arithmetic: held, Tight: true, ONNX: m.File != nil})
 		if err != nil {
 			return err
 		}
@@ -91,8 +92,8 @@ NETWORK is a network file or an ONNX file.`,
 	return cmd
 }
 
-func evaluate(cmd *cobra.Command, n spec.Network, head spec.Head, rows [][]float64, a interval.Arithmetic) (e evaluation, err error) {
-	j, err := judge.Standard{Arithmetic: a, Tight: true}.For(n)
+func evaluate(cmd *cobra.Command, n spec.Network, head spec.Head, rows [][]float64, standard judge.Standard) (e evaluation, err error) {
+	j, err := standard.For(n)
 	if err != nil {
 		return e, err
 	}

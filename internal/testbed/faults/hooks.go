@@ -17,6 +17,8 @@ type hooks struct {
 	hangs bool
 	// narrowSums makes a narrow float's evaluator declare that its accumulator is the same.
 	narrowSums bool
+	// kernel changes a layer of a quantised network.
+	kernel func(k *kernel)
 }
 
 var (
