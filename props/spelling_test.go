@@ -69,7 +69,7 @@ func TestADefaultRunSendsEverySpelling(t *testing.T) {
 		t.Errorf("got %v", r.Findings)
 	}
 	for _, s := range spelling.All {
-		if sent[s.Name] < least {
+		if s.Declared(onnxInfo) && sent[s.Name] < least {
 			t.Errorf("%s changed %d files, want %d", s.Name, sent[s.Name], least)
 		}
 	}

@@ -44,11 +44,6 @@ func (v *verification) prepare(m Model) error {
 	v.modelRules, v.rows = v.replayRules(), edit.CloneRows(m.Inputs)
 	v.modelRules.KeepAnswers, v.modelRules.KeepGoing = true, true
 	info, network := v.declared, m.Network.Clone()
-	if _, quantized := network.(*spec.Quantized); quantized || v.modelRules.Format().Kind == arithmetic.Integer {
-		if err := info.Admits(info.Forms[0], network); err != nil { // before anything is rounded to the wrong kind of number
-			return fmt.Errorf("the model is outside what the evaluator declares: %w", err)
-		}
-	}
 	var heldBack error
 	if m.Converted != "" {
 		if err := v.useConverted(m, network); err != nil {
@@ -227,20 +222,15 @@ func (v *verification) generateRows() error {
 		{d, r.Float64}, {1, r.NormFloat64}, {d, r.NormFloat64}, {min(d, 8), func() float64 { return 8 * r.NormFloat64() }},
 		{(d + 4) / 5, r.Float64},
 	}
-	// A quantised network was calibrated so that its inputs span the type.
-	zero, spread := 0.0, 1.0
-	if q, ok := v.template.Network.(*spec.Quantized); ok {
-		zero, spread = float64(q.Input.ZeroPoint), 48
-	}
-	v.rows = [][]float64{slices.Repeat([]float64{zero}, d)}
+	v.rows = [][]float64{make([]float64, d)}
 	for i := range cmp.Or(v.Cases, 100) - 1 {
-		kind, row := kinds[i%len(kinds)], slices.Clone(v.rows[0])
+		kind, row := kinds[i%len(kinds)], make([]float64, d)
 		for _, k := range r.Perm(d)[:kind.count] {
-			row[k] = v.declared.Precision.Round(zero + spread*kind.draw())
+			row[k] = v.declared.Precision.Round(kind.draw())
 		}
 		for halvings := 0; halvings < 32 && !judge.WithinSum(j, row, v.declared.Limits.Sum); halvings++ {
 			for k := range row {
-				row[k] = v.declared.Precision.Round(zero + (row[k]-zero)/2)
+				row[k] = v.declared.Precision.Round(row[k] / 2)
 			}
 		}
 		v.rows = append(v.rows, row)

@@ -91,3 +91,13 @@ func TestADamagedQuantizedFileNeverPanics(t *testing.T) {
 		}
 	}
 }
+
+func TestAScalingBeforeTheFirstIntegersIsKeptApart(t *testing.T) {
+	const text = `g (float[N,2] x) => (int8[N,1] y) <float[2] m = {1, 2}, float k = {4}, float s = {1}, int8 z = {0}, int8[2,1] w = {3, 5}> {
+		c = Sub(x, m)  d = Mul(c, k)  q = QuantizeLinear(d, s, z)  y = QLinearMatMul(q, s, z, w, s, z, s, z) }`
+	m := mustImport(t, askPython[importJob, importAnswer](t, "testdata/run_imports.py", []importJob{{Text: text}})[0].Files[0])
+	file, err := m.File(spec.Info{Precision: spec.Int8})
+	if !slices.Equal(m.RealInputs, []Scaling{{4, -4}, {4, -8}}) || err != nil || file.Input != "q" || !file.Rewritten {
+		t.Errorf("got %v, %+v, %v", m.RealInputs, file, err)
+	}
+}

@@ -69,9 +69,7 @@ NETWORK is a network file or an ONNX file.`,
 		if err != nil {
 			return err
 		}
-		if rows, err = m.Quantize(rows); err != nil {
-			return fmt.Errorf("%s: %w", *inputs, err)
-		}
+		rows = m.Quantize(rows)
 		if err := m.Round(p, rows); err != nil {
 			return err
 		}

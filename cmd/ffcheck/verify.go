@@ -59,10 +59,7 @@ NETWORK is a network file or an ONNX file.`,
 				return err
 			}
 		}
-		if own.Inputs, err = m.Quantize(rows); err != nil {
-			return fmt.Errorf("%s: %w", *inputs, err)
-		}
-		if m.Original != nil {
+		if own.Inputs = m.Quantize(rows); m.Original != nil {
 			own.Original = &props.Original{Network: m.Original, Inputs: rows, InputFor: m.Dequantize}
 		}
 		notify(cmd, m.Notices...)

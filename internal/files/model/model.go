@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"example.com/ffcheck/adapters/onnx"
-	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/files/disk"
 	"example.com/ffcheck/internal/files/jsonfile"
@@ -87,14 +86,6 @@ func (m *Model) Round(p spec.Precision, rows [][]float64) error {
 }
 
 func (m *Model) round(p spec.Precision, n spec.Network, rows [][]float64) error {
-	if q, quantized := m.Network.(*spec.Quantized); quantized {
-		if p != "" && p != q.Type {
-			return fmt.Errorf("the network is quantised to %s, and cannot be given the precision %s", q.Type, p)
-		}
-		return nil
-	} else if arithmetic.Of(p).Kind == arithmetic.Integer {
-		return fmt.Errorf("the precision %s needs a quantised network, and ffcheck does not quantise one", p)
-	}
 	notices, err := edit.RoundModel(p, n, rows)
 	m.Notices = append(m.Notices, notices...)
 	return err

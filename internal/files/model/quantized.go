@@ -4,39 +4,36 @@ import (
 	"fmt"
 	"math"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/spec"
 )
 
 // Quantize returns rows of the model's file as its network takes them.
 // They differ if the network is quantised and the file takes real numbers.
-func (m *Model) Quantize(rows [][]float64) ([][]float64, error) {
+func (m *Model) Quantize(rows [][]float64) [][]float64 {
 	q, quantized := m.Network.(*spec.Quantized)
-	if !quantized || len(rows) == 0 {
-		return rows, nil
+	if !quantized || m.realInputs == nil || len(rows) == 0 {
+		return rows
 	}
 	rows, clamped := edit.CloneRows(rows), 0
-	for i, row := range rows {
+	least, most := arithmetic.Of(q.Type).Ends()
+	for _, row := range rows {
 		for k, x := range row {
-			if m.realInputs != nil { // it divides in float32, as QuantizeLinear does
-				x = x*m.realInputs[k].Scale + m.realInputs[k].Shift
-				x = math.RoundToEven(float64(float32(x)/q.Input.Scale)) + float64(q.Input.ZeroPoint)
-				x = min(max(x, -math.MaxInt32), math.MaxInt32)
-			}
-			switch row[k] = q.Type.Round(x); {
-			case row[k] == x:
-			case m.realInputs != nil && !math.IsNaN(x):
+			scaled := float32(x*m.realInputs[k].Scale + m.realInputs[k].Shift)
+			steps := math.RoundToEven(float64(scaled/q.Input.Scale)) + float64(q.Input.ZeroPoint) // QuantizeLinear divides in float32
+			if row[k] = min(max(steps, least), most); row[k] != steps {
 				clamped++
-			default:
-				return nil, fmt.Errorf("input %d of row %d is %v, but the network takes integers of the type %s", k+1, i+1, x, q.Type)
 			}
 		}
 	}
-	if m.realInputs != nil {
-		m.Notices = append(m.Notices, fmt.Sprintf("quantised the inputs to %s, with the scale %v and zero point %d; %d were clamped",
-			q.Type, q.Input.Scale, q.Input.ZeroPoint, clamped))
+	notice := fmt.Sprintf("quantised the inputs to %s, with the scale %v and zero point %d", q.Type, q.Input.Scale, q.Input.ZeroPoint)
+	if clamped > 0 {
+		notice += ", which clamped " + describe.Count(clamped, "number")
 	}
-	return rows, nil
+	m.Notices = append(m.Notices, notice)
+	return rows
 }
 
 // Dequantize returns the row of the model's file that a row of its network stands for.
