@@ -117,6 +117,20 @@ func Twins(info spec.Info) *rapid.Generator[spec.Case] {
 	return exact(info, layersForm(info), frame, func(b *build.Builder, f *build.Frame) [][]float64 { return b.Twins(f, b.SmallBatch()) })
 }
 
+// Quantized generates quantised networks with a batch, whose scales and biases keep most values clear of the clamps and of ties.
+// If info leaves them out, it takes int8, and identity, relu and relu6.
+func Quantized(info spec.Info) *rapid.Generator[spec.Case] {
+	if info.Precision = cmp.Or(info.Precision, spec.Int8); len(info.Activations) == 0 {
+		info.Activations = []string{spec.Identity, spec.ReLU, spec.ReLU6}
+	}
+	return generator(info, spec.FormQuantized, func(b *build.Builder) (spec.Case, error) {
+		sample := b.Mixed(b.Any)
+		c := spec.Case{Network: sample.Network, Inputs: sample.Rows, Form: b.Form}
+		_, err := (&trial.Rules{Info: b.Info, Standard: judge.Declared(b.Info)}).Plan(c)
+		return c, err
+	})
+}
+
 func exact(info spec.Info, form spec.Form, frame func(*build.Builder) *build.Frame, fill func(*build.Builder, *build.Frame) [][]float64) *rapid.Generator[spec.Case] {
 	return generator(info, form, func(b *build.Builder) (spec.Case, error) {
 		b.UseExact()
@@ -193,7 +207,13 @@ func generator[T any](info spec.Info, form spec.Form, draw func(*build.Builder) 
 	}
 	info.Forms, info.Precision = []spec.Form{form}, cmp.Or(info.Precision, spec.Float64)
 	return rapid.Custom(func(t *rapid.T) (value T) {
-		if err := (spec.Info{Forms: []spec.Form{spec.FormMLP}, Precision: info.Precision, Activations: info.Activations}).Validate(); err != nil {
+		checked := spec.Info{Forms: []spec.Form{spec.FormMLP}, Precision: info.Precision, Activations: info.Activations}
+		if form == spec.FormQuantized {
+			checked.Forms = info.Forms
+		} else if build.Quantizes(info) {
+			t.Fatalf("gen: only Quantized generates networks of %s", info.Precision)
+		}
+		if err := checked.Validate(); err != nil {
 			t.Fatalf("gen: %v", err)
 		}
 		var seed uint64

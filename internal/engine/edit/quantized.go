@@ -74,7 +74,11 @@ func (n *Net) restoreValues() {
 	}
 	for s := range n.lastStages() {
 		for j, steps := range Cycled(n.held[s.Index], len(s.Biases)) {
-			s.SetBias(j, steps/s.Multiplier(j)-s.Products[j][0])
+			sum := steps / s.Multiplier(j)
+			if sum != 0 { // it keeps its sign
+				sum = math.Copysign(max(math.Abs(sum), 1), sum)
+			}
+			s.SetBias(j, sum-s.Products[j][0])
 		}
 	}
 }
@@ -176,14 +180,17 @@ func (n *Net) unclamp() {
 	}
 }
 
-// SetZeroPoint gives a boundary another zero point. The inputs move with theirs, as far as the type allows.
+// SetZeroPoint gives a boundary another zero point. The inputs move with theirs, as far as the type allows,
+// unless the values are held: the biases then make up for it exactly.
 func (n *Net) SetZeroPoint(boundary, point int) {
 	q := n.Network.(*spec.Quantized)
 	if boundary > 0 {
 		q.Layers[boundary-1].Output.ZeroPoint = point
 		return
 	}
-	n.Numbers(Input, func(x *float64) { *x = q.Type.Round(*x + float64(point-q.Input.ZeroPoint)) })
+	if n.held == nil {
+		n.Numbers(Input, func(x *float64) { *x = q.Type.Round(*x + float64(point-q.Input.ZeroPoint)) })
+	}
 	q.Input.ZeroPoint = point
 }
 
