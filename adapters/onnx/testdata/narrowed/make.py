@@ -47,7 +47,8 @@ class Rows(q.CalibrationDataReader):
 
 
 def quantise(name: str, source: str = "float32", **options: Any) -> None:
-    q.quantize_static(HERE / f"{source}.onnx", HERE / f"{name}.onnx", Rows(), **options)
+    # With weights of 7 bits, onnxruntime's pair sums cannot saturate on a processor without VNNI.
+    q.quantize_static(HERE / f"{source}.onnx", HERE / f"{name}.onnx", Rows(), reduce_range=True, **options)
 
 
 ROWS = np.random.default_rng(1).normal(size=(40, WIDTHS[0])).round(2).astype(np.float32)
