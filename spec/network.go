@@ -61,13 +61,13 @@ type Precision string
 
 // The precisions.
 const (
-	Float64 Precision = "float64"
-	Float32 Precision = "float32"
-	TF32 Precision = "tf32"
-	Float16 Precision = "float16"
+	Float64  Precision = "float64"
+	Float32  Precision = "float32"
+	TF32     Precision = "tf32"
+	Float16  Precision = "float16"
 	BFloat16 Precision = "bfloat16"
-	Int8 Precision = "int8"
-	Uint8 Precision = "uint8"
+	Int8     Precision = "int8"
+	Uint8    Precision = "uint8"
 )
 
 // Round returns the nearest number that p can represent. An unknown precision leaves x as it is.

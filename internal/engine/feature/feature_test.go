@@ -43,10 +43,14 @@ func removable(f *Feature, p *trial.Plan) bool {
 // The raw rewrite is tested, since Remove turns a failure into nil.
 func TestARewriteRemovesItsFeatureAndKeepsTheCaseValid(t *testing.T) {
 	tried, removed := map[string]int{}, map[string]int{}
-	for seed := range 1500 {
-		p := cases.Any(cases.Unlimited).Example(seed)
+	for seed := range 1800 {
+		plans, features := cases.Any(cases.Unlimited), table
+		if seed >= 1500 {
+			plans, features = cases.Quantized(), quantized
+		}
+		p := plans.Example(seed)
 		before, _ := p.Case.MarshalJSON()
-		for _, f := range table {
+		for _, f := range features {
 			if need := f.anyValue(); SurveyOf(p).Has(need) && tried[f.name] < 60 && removable(f, p) {
 				edited := p.Edited(f.remove(p, need))
 				if tried[f.name]++; edited != nil && !SurveyOf(edited).Has(need) {
@@ -67,7 +71,7 @@ func TestARewriteRemovesItsFeatureAndKeepsTheCaseValid(t *testing.T) {
 
 func TestRemoveKeepsToAnyDeclaration(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		p := cases.Valid(cases.Declaration().Draw(t, "declaration")).Draw(t, "case")
+		p := rapid.OneOf(cases.Valid(cases.Declaration().Draw(t, "declaration")), cases.Quantized()).Draw(t, "case")
 		for _, need := range SurveyOf(p).Present() {
 			if !SurveyOf(p).Has(need) {
 				t.Fatalf("%s is present, but the case does not have it", need.Text)

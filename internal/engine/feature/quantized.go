@@ -31,7 +31,7 @@ var quantized = []*Feature{
 				q.Layers[i].WeightScales = []float32{slices.Min(l.WeightScales)}
 			}
 		})},
-	{name: "large-weight", text: "a weight whose size is above 64", Clause: "9.2", specificity: Distinctive,
+	{name: "large-weight", text: "a weight whose size is above 64", Clause: "9.2", specificity: Distinctive, IsNumber: true,
 		test: anyQuantizedLayer(func(l *spec.QuantizedLayer, _ spec.Quantization) bool {
 			return slices.ContainsFunc(l.Weights, func(row []float64) bool { return slices.Max(row) > safeWeight || slices.Min(row) < -safeWeight })
 		}),
@@ -45,9 +45,9 @@ var quantized = []*Feature{
 		func(n neuronFacts) bool { return n.value.Mid-n.value.Radius == n.least }),
 	ofNeurons("upper-clamp", "a value at the upper end of the type", "9.4", offUpperEnd,
 		func(n neuronFacts) bool { return n.value.Mid+n.value.Radius == n.most }),
-	{name: "input-zero-point", text: "a layer whose inputs have a zero point other than 0", Clause: "9.2", specificity: Distinctive,
+	{name: "input-zero-point", text: "a layer whose inputs have a zero point other than 0", Clause: "9.2", specificity: Distinctive, IsNumber: true,
 		test: anyQuantizedLayer(func(_ *spec.QuantizedLayer, in spec.Quantization) bool { return in.ZeroPoint != 0 }), remove: withoutZeroPoints(0)},
-	{name: "output-zero-point", text: "a layer whose outputs have a zero point other than 0", Clause: "9.3", specificity: Distinctive,
+	{name: "output-zero-point", text: "a layer whose outputs have a zero point other than 0", Clause: "9.3", specificity: Distinctive, IsNumber: true,
 		test: anyQuantizedLayer(func(l *spec.QuantizedLayer, _ spec.Quantization) bool { return l.Output.ZeroPoint != 0 }), remove: withoutZeroPoints(1)},
 	ofNeurons("negative-sum", "a negative sum", "9.3", raiseSums, func(n neuronFacts) bool { return n.sum.Mid-n.sum.Radius < 0 }),
 	ofMultipliers("large-multiplier", "a multiplier above 1", func(m float64) bool { return m > 1 }, func(float64) float64 { return 1 }),
@@ -119,7 +119,7 @@ func shortened(m float64) float64 {
 
 // ofMultipliers is the feature of a multiplier that passes the test, and that to replaces.
 func ofMultipliers(name, text string, test func(float64) bool, to func(float64) float64) *Feature {
-	return &Feature{name: name, text: text, Clause: "9.3", specificity: Distinctive,
+	return &Feature{name: name, text: text, Clause: "9.3", specificity: Distinctive, IsNumber: true,
 		test: anyQuantizedLayer(func(l *spec.QuantizedLayer, in spec.Quantization) bool {
 			return slices.ContainsFunc(l.WeightScales, func(s float32) bool { return test(arithmetic.Multiplier(in.Scale, s, l.Output.Scale)) })
 		}),
@@ -162,7 +162,7 @@ func ofNeurons(name, text, clause string, change func(s *edit.Stage, steps float
 			})
 		})
 	}
-	return &Feature{name: name, text: text, Clause: clause, specificity: Distinctive, costly: true,
+	return &Feature{name: name, text: text, Clause: clause, specificity: Distinctive, IsNumber: true, costly: true,
 		test: func(s *Survey) bool { return len(s.quantized) > 0 && has(s.plan) },
 		remove: func(p *trial.Plan, _ Need) (c spec.Case) {
 			for _, steps := range []float64{0, 1, 8, 255} {

@@ -50,6 +50,17 @@ func Valid(info spec.Info) *rapid.Generator[*trial.Plan] {
 	})
 }
 
+// Quantized generates a plan of one call to a valid quantised network, of either type.
+func Quantized() *rapid.Generator[*trial.Plan] {
+	return rapid.Custom(func(t *rapid.T) *trial.Plan {
+		info := spec.Info{
+			Forms: []spec.Form{spec.FormQuantized}, Activations: []string{spec.Identity, spec.ReLU, spec.ReLU6}, PerChannel: true,
+			Precision: rapid.SampledFrom([]spec.Precision{spec.Int8, spec.Uint8}).Draw(t, "type"),
+		}
+		return fit(t, info, gen.Quantized(info).Draw(t, "case"))
+	})
+}
+
 // Any generates plans of one or more calls, some of them invalid, in any spelling.
 func Any(info spec.Info) *rapid.Generator[*trial.Plan] {
 	return rapid.Custom(func(t *rapid.T) *trial.Plan {

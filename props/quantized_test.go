@@ -1,0 +1,75 @@
+package props_test
+
+import (
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"example.com/ffcheck/gen"
+	"example.com/ffcheck/internal/testbed/faults"
+	"example.com/ffcheck/props"
+	"example.com/ffcheck/reference"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+func TestAQuantizedFaultShrinksAndHasItsNeed(t *testing.T) {
+	for name, want := range map[string]string{
+		"int8-floor": "rounding", "int8-half-and-cast": "negative-sum", "int8-clamp-127": "lower-clamp", "uint8-wraps": "upper-clamp",
+		"int8-no-input-zero": "input-zero-point", "uint8-saturating-pairs": "large-weight", "int8-first-scale": "per-channel",
+		"int8-short-accumulator": "large-accumulator", "int8-short-multiplier": "long-multiplier",
+	} {
+		t.Run(name, func(t *testing.T) {
+			fault := faults.Named(name).Draw(1)
+			r, err := props.Config{Run: []string{"value/layers"}, Cases: 200}.Check(t.Context(), fault.Open)
+			if err != nil || len(r.Findings) != 1 {
+				t.Fatal(r.Findings, err)
+			}
+			f := r.Findings[0]
+			if fault.Size(f.Case) != fault.Minimum || !slices.ContainsFunc(f.Needs, func(n result.Need) bool { return n.Feature == want }) {
+				t.Errorf("want %s, in %d vertices:\n%v", want, fault.Minimum, f)
+			}
+		})
+	}
+}
+
+func TestAnIntegerAnswerIsNotRounded(t *testing.T) {
+	for name, change := range map[string]func(float64) float64{
+		"a fraction": func(y float64) float64 { return y + 0.25 },
+		"no clamp":   func(y float64) float64 { return y + max(y-126, 0) },
+	} {
+		open := spec.QuantizedFunc(spec.Info{}, func(q *spec.Quantized, x []float64) ([]float64, error) {
+			y, err := reference.Quantized(q, x)
+			for i := range y {
+				y[i] = change(y[i])
+			}
+			return y, err
+		})
+		if r, err := (props.Config{Run: []string{"value/activation/identity"}, FailFast: true}).Check(t.Context(), open); err != nil || r.ExitStatus() != 1 {
+			t.Errorf("%s passes: %v", name, err)
+		}
+	}
+}
+
+func TestGeneratedQuantizedNetworksCanBeJudged(t *testing.T) {
+	judge := props.NewJudge(t, reference.OpenQuantized(spec.Uint8))
+	rapid.Check(t, func(t *rapid.T) {
+		c := gen.Quantized(judge.Info()).Draw(t, "case")
+		judge.Check(t, c.Network, c.Inputs)
+	})
+}
+
+func TestAnyBytesMakeAQuantizedCase(t *testing.T) {
+	prober, err := props.Config{MaxWidth: 64, MaxDepth: 16}.NewProber(t.Context(), reference.OpenQuantized(spec.Int8))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer prober.Close()
+	for seed := range 500 {
+		data := rapid.SliceOfN(rapid.Byte(), 8, 64).Example(seed)
+		if f, err := prober.Try(t.Context(), data); f != nil || err != nil {
+			t.Fatalf("%x: %v, %v", data, f, err)
+		}
+	}
+}
