@@ -3,7 +3,9 @@ package props
 import (
 	"context"
 	"slices"
+	"strings"
 
+	"example.com/ffcheck/internal/engine/build"
 	"example.com/ffcheck/internal/engine/choice"
 	"example.com/ffcheck/internal/engine/feature"
 	"example.com/ffcheck/spec"
@@ -49,8 +51,11 @@ func (c Config) List(ctx context.Context, open spec.Factory) (*Listing, error) {
 	seen := feature.Total(&coverage).Features
 	for _, need := range feature.All() {
 		absent := when(seen[need.Feature] == 0 && feature.Counted(need), "no case within the declaration has them")
+		if feature.Of(need).IsQuantized && !build.Quantizes(s.declared) {
+			absent = "the evaluator takes no quantised networks"
+		}
 		listing.Features = append(listing.Features, Entry{Name: need.Feature, Text: need.Text, NotApplicable: absent})
 	}
-	slices.SortStableFunc(listing.Features, func(a, b Entry) int { return min(len(a.NotApplicable), 1) - min(len(b.NotApplicable), 1) })
+	slices.SortStableFunc(listing.Features, func(a, b Entry) int { return strings.Compare(a.NotApplicable, b.NotApplicable) })
 	return listing, nil
 }

@@ -2,6 +2,7 @@ package props
 
 import (
 	"example.com/ffcheck/internal/engine/build"
+	"example.com/ffcheck/internal/engine/feature"
 	"example.com/ffcheck/spec"
 )
 
@@ -19,8 +20,8 @@ func forQuantized(list []*property) []*property {
 				return inBatches(b, b.QuantizedSweep(spec.Named(name)))
 			}
 		}
-		if p.name == "value/exact" || p.name == "value/layers" {
-			p.near = append(p.near, quantizedNear...)
+		if p.name == "value/exact" || p.name == "value/layers" || p.about == spec.Identity {
+			p.near = append(p.near, quantizedFeatures()...)
 		}
 		if p.about == string(spec.NonFinite) || p.about == string(spec.UnknownActivation) {
 			p.notApplicable = "a quantised network has only integers, and three activations"
@@ -29,7 +30,14 @@ func forQuantized(list []*property) []*property {
 	return list
 }
 
-var quantizedNear = []string{"per-channel", "input-zero-point", "output-zero-point", "large-weight", "large-accumulator", "rounding"}
+func quantizedFeatures() (names []string) {
+	for _, need := range feature.All() {
+		if feature.Of(need).IsQuantized {
+			names = append(names, need.Feature)
+		}
+	}
+	return names
+}
 
 func quantizedLayers(b *build.Builder, i int) (spec.Case, error) {
 	if i%pairEvery == 2 {

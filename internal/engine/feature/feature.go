@@ -40,6 +40,8 @@ type Feature struct {
 	IsActivation, IsNumber bool
 	// IsCoarser marks the need of an evaluator that fits another declaration: see [Coarser].
 	IsCoarser bool
+	// IsQuantized marks what only a quantised network has. Its rewrite moves the biases, to keep the values.
+	IsQuantized bool
 	// IsInvalid marks what an evaluator must check for.
 	IsInvalid bool
 	// Clause is the clause of the definition that a wrong value with this need breaks.
@@ -193,6 +195,9 @@ func init() {
 		numberValues,
 		coarserFeatures(),
 	)
+	for _, f := range quantized {
+		f.IsQuantized = true
+	}
 	for i, f := range table {
 		positions[f.name] = i
 	}

@@ -131,6 +131,9 @@ func (d *diagnosis) dropImplied() {
 			if isNumber(other) && !isNumber(need) || feature.Of(need).IsInvalid && !feature.Of(other).IsInvalid {
 				continue // removing structure always removes some numbers, and mending a call some structure, which proves nothing
 			}
+			if feature.Of(need).IsQuantized && feature.SpecificityOf(other) == feature.Incidental {
+				continue
+			}
 			if j != i && !left[need.Feature].Has(other) && (j < i || left[other.Feature].Has(need)) {
 				d.needs = slices.Delete(d.needs, i, i+1)
 				break
