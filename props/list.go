@@ -3,7 +3,6 @@ package props
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"example.com/ffcheck/internal/engine/build"
 	"example.com/ffcheck/internal/engine/choice"
@@ -50,12 +49,10 @@ func (c Config) List(ctx context.Context, open spec.Factory) (*Listing, error) {
 	}
 	seen := feature.Total(&coverage).Features
 	for _, need := range feature.All() {
-		absent := when(seen[need.Feature] == 0 && feature.Counted(need), "no case within the declaration has them")
-		if feature.Of(need).IsQuantized && !build.Quantizes(s.declared) {
-			absent = "the evaluator takes no quantised networks"
-		}
+		impossible := feature.Of(need).IsQuantized && !build.Quantizes(s.declared)
+		absent := when(impossible || seen[need.Feature] == 0 && feature.Counted(need), "no case within the declaration has them")
 		listing.Features = append(listing.Features, Entry{Name: need.Feature, Text: need.Text, NotApplicable: absent})
 	}
-	slices.SortStableFunc(listing.Features, func(a, b Entry) int { return strings.Compare(a.NotApplicable, b.NotApplicable) })
+	slices.SortStableFunc(listing.Features, func(a, b Entry) int { return min(len(a.NotApplicable), 1) - min(len(b.NotApplicable), 1) })
 	return listing, nil
 }
