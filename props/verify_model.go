@@ -21,7 +21,14 @@ func (m Model) validate() error {
 	if err := m.Network.Validate(); err != nil {
 		return fmt.Errorf("the network is invalid:\n%w", err)
 	}
-	d, _ := m.Network.Dims()
+	d, r := m.Network.Dims()
+	if m.Original != nil {
+		if err := (Model{Network: m.Original.Network, Inputs: m.Original.Inputs}).validate(); err != nil {
+			return fmt.Errorf("the original: %w", err)
+		} else if inputs, outputs := m.Original.Network.Dims(); inputs != d || outputs != r {
+			return errors.New("the original has other numbers of inputs or outputs")
+		}
+	}
 	if i := slices.IndexFunc(m.Inputs, func(row []float64) bool { return len(row) != d }); i >= 0 {
 		return fmt.Errorf("row %d has %d numbers, but the network has %d inputs", i+1, len(m.Inputs[i]), d)
 	}
@@ -46,7 +53,7 @@ func (v *verification) prepare(m Model) error {
 		heldBack = v.useOwnFile(m, network)
 	}
 	rounded := network
-	if v.modelRules.Standard.Folds {
+	if _, quantized := network.(*spec.Quantized); v.modelRules.Standard.Folds && !quantized {
 		rounded = spec.Layers{} // the engine gets the file's weights, which may be wider than its precision
 	}
 	notices, err := edit.RoundModel(info.Precision, rounded, v.rows)
@@ -67,7 +74,7 @@ func (v *verification) prepare(m Model) error {
 			v.notice("multiplied the scales and shifts into the weights, since the evaluator does not take them as layers")
 		}
 	}
-	if m.Converted == "" {
+	if m.Converted == "" || m.Original != nil {
 		v.prepareTails(m.Tails)
 	} else if slices.ContainsFunc(m.Tails, func(t onnx.Tail) bool { return t.Labels != nil }) {
 		v.note(labelsNotJudged)
@@ -114,7 +121,11 @@ func (v *verification) useConverted(m Model, network spec.Network) error {
 	if err := v.useOwnFile(m, network); err != nil {
 		return err
 	}
-	v.summary.Converted, v.modelRules.Standard.Folds, v.modelRules.Standard.Merges = m.Converted, true, true
+	v.summary.Converted = m.Converted
+	if _, quantized := network.(*spec.Quantized); quantized || m.Original != nil {
+		return nil
+	}
+	v.modelRules.Standard.Folds, v.modelRules.Standard.Merges = true, true
 	for _, tail := range m.Tails {
 		switch {
 		case tail.Labels != nil || tail.BesideLogits:
@@ -200,6 +211,9 @@ func (v *verification) generateRows() error {
 		return err
 	}
 	r := rand.New(rand.NewPCG(v.Seed, 0))
+	if q, ok := v.template.Network.(*spec.Quantized); ok {
+		return v.generateIntegers(q, r)
+	}
 	d, _ := v.template.Network.Dims()
 	kinds := []struct {
 		count int
@@ -216,7 +230,39 @@ func (v *verification) generateRows() error {
 		}
 		for halvings := 0; halvings < 32 && !judge.WithinSum(j, row, v.declared.Limits.Sum); halvings++ {
 			for k := range row {
-				row[k] /= 2
+				row[k] = v.declared.Precision.Round(row[k] / 2)
+			}
+		}
+		v.rows = append(v.rows, row)
+	}
+	return nil
+}
+
+// generateIntegers draws each row a few times, until its outputs are conclusive: a real model's biases cannot be nudged.
+func (v *verification) generateIntegers(q *spec.Quantized, r *rand.Rand) error {
+	const tries = 8
+	standard := v.modelRules.Standard
+	standard.ONNX = v.template.Form == spec.FormONNX
+	j, err := standard.For(q)
+	if err != nil {
+		return err
+	}
+	d, _ := q.Dims()
+	least, _ := v.modelRules.Format().Ends()
+	zeros := slices.Repeat([]float64{float64(q.Input.ZeroPoint)}, d)
+	v.rows = [][]float64{zeros}
+	for i := range cmp.Or(v.Cases, 100) - 1 {
+		row := zeros
+		for range tries {
+			drawn := slices.Clone(zeros)
+			for _, k := range r.Perm(d)[:[]int{d, 1, d, min(d, 8), (d + 4) / 5}[i%5]] {
+				drawn[k] = least + float64(r.IntN(256))
+			}
+			if !judge.WithinSum(j, drawn, v.declared.Limits.Sum) {
+				continue
+			}
+			if row = drawn; !slices.ContainsFunc(j.Outputs(row), func(y judge.Interval) bool { return !j.Conclusive(y) }) {
+				break
 			}
 		}
 		v.rows = append(v.rows, row)

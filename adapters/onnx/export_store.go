@@ -27,11 +27,16 @@ func (e *exporter) store(prefix string, tensor protoMessage, asNode bool) (name 
 
 // reals stores the rows, one after another.
 func (e *exporter) reals(prefix string, dims []int, rows ...[]float64) string {
+	return e.numbers(e.dataType, prefix, dims, rows...)
+}
+
+// numbers is like reals, for any type.
+func (e *exporter) numbers(dataType int, prefix string, dims []int, rows ...[]float64) string {
 	tensor, before := realTensor, len(e.initializers)
 	if e.Takes(spelling.TypedData) {
 		tensor = typedTensor
 	}
-	name := e.store(prefix, tensor(e.dataType, dims, rows...), e.Takes(spelling.Constants) && e.has("Constant"))
+	name := e.store(prefix, tensor(dataType, dims, rows...), e.Takes(spelling.Constants) && e.has("Constant"))
 	if len(e.initializers) > before && e.Takes(spelling.WeightsAsInputs) {
 		e.listed = append(e.listed, e.tensorInfo(name, dims))
 	}
@@ -72,16 +77,21 @@ func (e *exporter) matrix(weights [][]float64, rowPerNeuron bool) (w string) {
 	if rowPerNeuron != byNode {
 		w = e.reals("w", []int{n, m}, weights...)
 	} else {
-		transposed := make([]float64, m*n)
-		for i, row := range weights {
-			for j, w := range row {
-				transposed[j*n+i] = w
-			}
-		}
-		w = e.reals("w", []int{m, n}, transposed)
+		w = e.reals("w", []int{m, n}, columnPerNeuron(weights))
 	}
 	if byNode {
 		return e.transpose(w, 1, 0)
 	}
 	return w
+}
+
+// columnPerNeuron returns the transpose, row after row.
+func columnPerNeuron(weights [][]float64) []float64 {
+	transposed := make([]float64, len(weights)*len(weights[0]))
+	for i, row := range weights {
+		for j, w := range row {
+			transposed[j*len(weights)+i] = w
+		}
+	}
+	return transposed
 }

@@ -47,6 +47,9 @@ func New(n spec.Network, a Arithmetic) (*Judge, error) {
 	} else if err := n.Validate(); err != nil {
 		return nil, err
 	}
+	if _, quantized := n.(*spec.Quantized); quantized {
+		return nil, errors.New("the network is quantised: its judge comes from NewQuantized")
+	}
 	j := &Judge{network: n, format: newFormat(machine.Format, machine.Rounding, a.Bits)}
 	if machine.Kind == arithmetic.Narrow {
 		j.accumulator = newAccumulator(machine, j.format, a.Bits)

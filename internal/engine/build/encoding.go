@@ -24,7 +24,7 @@ func (b *Builder) Encoding(c spec.Case, mayRescale bool) spec.Encoding {
 	for _, n := range edit.Networks(c) {
 		vertices, _ := edit.Size(n.Network)
 		largest = max(largest, vertices)
-		if ls, ok := n.Network.(spec.Layers); ok {
+		if ls, ok := edit.LayersOf(n.Network); ok {
 			parts += len(ls)
 		} else {
 			parts += vertices
@@ -34,5 +34,5 @@ func (b *Builder) Encoding(c spec.Case, mayRescale bool) spec.Encoding {
 	if b.respell != nil {
 		b.respell(&e)
 	}
-	return e
+	return spelling.Fit(e, b.Info)
 }

@@ -40,6 +40,8 @@ type Feature struct {
 	IsActivation, IsNumber bool
 	// IsCoarser marks the need of an evaluator that fits another declaration: see [Coarser].
 	IsCoarser bool
+	// IsQuantized marks what only a quantised network has. Its rewrite moves the biases, to keep the values.
+	IsQuantized bool
 	// IsInvalid marks what an evaluator must check for.
 	IsInvalid bool
 	// Clause is the clause of the definition that a wrong value with this need breaks.
@@ -184,14 +186,18 @@ func init() {
 		[]*Feature{
 			smooth, dead, unreached, unusedInput, lateInput, earlyOutput, inputLabels, outputLabels, edgeOrder, names,
 			batchIsWidth, square, sameShape, batch, earlierRow, fanIn, width, fanOut, skipLength, depth, skipEdge, inputs, outputs, levelWidth, span, vertices, layerWeights, weights, work,
-			largeSum, large, tiny, digits,
+			largeSum, ofReals(large), ofReals(tiny), ofReals(digits),
 		},
+		quantized,
 		spellings(),
 		eachActivation(otherThan),
 		[]*Feature{gradient, mixed, graphForm, layersForm, cotangent},
 		numberValues,
 		coarserFeatures(),
 	)
+	for _, f := range quantized {
+		f.IsQuantized = true
+	}
 	for i, f := range table {
 		positions[f.name] = i
 	}

@@ -52,7 +52,7 @@ func (s *shrinker) round() {
 	s.isolateNeuron()
 	s.eachNetwork(func() {
 		s.simplifyAllAtOnce()
-		if _, layered := s.network().(spec.Layers); layered {
+		if _, layered := edit.LayersOf(s.network()); layered {
 			s.layers()
 		} else {
 			s.graph()
@@ -60,6 +60,7 @@ func (s *shrinker) round() {
 	})
 	s.presentation()
 	s.eachNetwork(s.activations)
+	s.eachNetwork(s.quantization)
 	s.eachNetwork(s.numbers)
 }
 

@@ -27,6 +27,11 @@ type Model struct {
 	Folds             bool
 	File              func(spec.Info) (*spec.ONNXFile, error)
 	Tails             []onnx.Tail
+	// Original is the network that [Model.UseConverted] replaced by a narrower one, if it did.
+	Original spec.Network
+
+	// realInputs is nil unless rows for a quantised network hold real numbers.
+	realInputs []onnx.Scaling
 }
 
 // Read reads a network file or an ONNX file. An invalid network comes back with its error.
@@ -52,7 +57,14 @@ func decode(path string, r io.Reader) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Model{imported.Network, imported.Notices, imported.Precision, imported.Widest, imported.Folds, imported.File, imported.Tails}, nil
+	return fromONNX(imported), nil
+}
+
+func fromONNX(m *onnx.Imported) *Model {
+	return &Model{
+		Network: m.Network, Notices: m.Notices, Precision: m.Precision, Widest: m.Widest, Folds: m.Folds, File: m.File, Tails: m.Tails,
+		realInputs: m.RealInputs,
+	}
 }
 
 // isONNX goes by the name, or else by the first byte, which in a model is the tag of its version.

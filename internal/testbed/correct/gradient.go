@@ -37,8 +37,13 @@ func (p *program) VJP(_ context.Context, x, cotangents [][]float64, theta []floa
 	} else if (theta != nil) != slices.Contains(declared, spec.ByTheta) || (inputs != nil) != slices.Contains(declared, spec.ByInputs) || p.head != "" || p.invalid != nil {
 		return p.refuse(fmt.Errorf("a vjp, with %v declared", declared))
 	}
-	p.network.differentiate(x, cotangents, theta, inputs)
+	p.network.(differentiable).differentiate(x, cotangents, theta, inputs)
 	return nil
+}
+
+// differentiable is a network of any precision that may declare gradients.
+type differentiable interface {
+	differentiate(x, cotangents [][]float64, theta []float64, inputs [][]float64)
 }
 
 func (c *network[F]) differentiate(x, cotangents [][]float64, theta []float64, inputs [][]float64) {

@@ -62,6 +62,7 @@ func All() []Fault {
 		ofKind(headKind, headFaults),
 		ofKind("narrow", narrowFaults),
 		ofKind("fixed", fixedFaults),
+		ofKind("int8", int8Faults),
 		ofKind(gradientKind, gradientFaults),
 		ofKind("validation", slices.Concat(rowFaults, malformedFaults)),
 	)
@@ -115,6 +116,9 @@ func (i Instance) Size(c spec.Case) int {
 }
 
 func (i Instance) vertices(n spec.Network) (count int) {
+	if q, ok := n.(*spec.Quantized); ok {
+		n = q.Integers()
+	}
 	ls, layered := n.(spec.Layers)
 	if !layered {
 		return len(n.Graph().Vertices)
@@ -131,7 +135,8 @@ func (i Instance) vertices(n spec.Network) (count int) {
 // Correct returns the factory of the evaluator that has no fault.
 func Correct(precision spec.Precision, forms ...spec.Form) spec.Factory {
 	return func(context.Context) (spec.Evaluator, error) {
-		return &evaluator{name: "correct", precision: precision, forms: forms, heads: bothHeads, differentiates: precision == spec.Float32 || precision == spec.Float64}, nil
+		e := &evaluator{name: "correct", precision: precision, forms: forms, heads: bothHeads, differentiates: precision == spec.Float32 || precision == spec.Float64}
+		return e.forPrecision(), nil
 	}
 }
 
@@ -154,7 +159,7 @@ func Combine(first Instance, others ...Instance) spec.Factory {
 			// Drawing again gives each evaluator hooks with state of their own.
 			e.faults = append(e.faults, installed{i.Form, i.draw(newDrawer(i.Name, i.Seed)).hooks})
 		}
-		return e, nil
+		return e.forPrecision(), nil
 	}
 }
 
