@@ -85,9 +85,11 @@ func TestFurtherSpellings(t *testing.T) {
 		{plain, "norm-after scale-before", "_=Mul(x,[]) _=Gemm(_,[3 2],[2]) y=BatchNormalization(_,[2],[2],[2],[2])"},
 		{huge, "norm-after scale-before", "y=Gemm(x,[3 2],[2])"},
 		{plain, "rank-3 several-inputs swapped-operands", "_=Concat(x1,x2) _=MatMul(_,[3 2]) y=Add([2],_)"},
+		{plain, "rank-4", "y=Gemm(x,[3 2],[2])"},
 		{gates, "several-outputs shared-nodes", "_=Gemm(x,[1 1],[1]) y1=Sigmoid(_) y2=Mul(_,y1)"},
 	} {
-		file := mustExport(t, spec.Model{Network: c.network, Encoding: spec.Encoding{More: c.more}}, spec.Info{Tensors: true})
+		encoding := spec.Encoding{More: c.more, MatMul: strings.Contains(c.want, "MatMul")}
+		file := mustExport(t, spec.Model{Network: c.network, Encoding: encoding}, spec.Info{Tensors: true})
 		if got := listNodes(file.Bytes); got != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", c.more, got, c.want)
 		}

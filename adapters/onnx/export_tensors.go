@@ -17,9 +17,10 @@ var headOperators = map[spec.Head]string{spec.Softmax: "Softmax", spec.LogSoftma
 func (e *exporter) asks(s *spelling.Spelling) bool { return e.tensors && e.Uses(s) }
 
 // chooseRank gives every value its rank. Gemm only takes matrices, and a vector only holds one row.
+// If a rank brought MatMul with it, a bug of MatMul would be found again under each rank.
 func (e *exporter) chooseRank() {
 	switch e.rank = 2; {
-	case !e.hasAll("MatMul", "Add"):
+	case !e.Uses(spelling.MatMul) || !e.hasAll("MatMul", "Add"):
 	case e.asks(spelling.Rank4):
 		e.rank = 4
 	case e.asks(spelling.Rank3):

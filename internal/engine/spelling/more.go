@@ -68,9 +68,9 @@ var (
 	SeveralInputs  = named("several-inputs", "several input tensors", tensors)
 	SeveralOutputs = named("several-outputs", "several output tensors", tensors)
 	FoldedInput    = named("folded-input", "an input whose row has two axes", tensors)
-	Rank1          = named("rank-1", "tensors of rank 1", tensors|onFixedBatch|addsNodes)
-	Rank3          = named("rank-3", "tensors of rank 3", tensors|addsNodes)
-	Rank4          = named("rank-4", "tensors of rank 4", tensors|addsNodes)
+	Rank1          = named("rank-1", "tensors of rank 1", tensors|onMatMul|onFixedBatch|addsNodes)
+	Rank3          = named("rank-3", "tensors of rank 3", tensors|onMatMul|addsNodes)
+	Rank4          = named("rank-4", "tensors of rank 4", tensors|onMatMul|addsNodes)
 
 	more = []*Spelling{
 		TransA, Beta, BareProduct, UnitBias, ColumnBias, FullBias, WeightsLeft, WeightsTransposed, SharedWeights, WeightsAsInputs,
