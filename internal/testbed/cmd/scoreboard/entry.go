@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,7 +9,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -44,7 +47,8 @@ func check(ctx context.Context, v *thirdparty.Variant, harness []string, out str
 	path := filepath.Join(out, "results.json")
 	if *resume {
 		if r, err := readResults(path); err == nil {
-			return r, nil
+			known, err := readKnown(v)
+			return adopt(r, known), err
 		}
 	}
 	if err := os.RemoveAll(path); err != nil {
@@ -75,6 +79,37 @@ func readResults(path string) (r result.Results, err error) {
 		return result.Results{}, errors.New(r.Incomplete)
 	}
 	return r, err
+}
+
+func readKnown(v *thirdparty.Variant) ([]result.Known, error) {
+	path, exists := v.KnownFailures()
+	if !exists {
+		return nil, nil
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return result.ReadKnown(bytes.NewReader(data))
+}
+
+// adopt brings earlier results in line with the known failures, which may have been updated and commented since.
+func adopt(r result.Results, known []result.Known) result.Results {
+	unseen := map[string]bool{}
+	for i, k := range known {
+		unseen[k.Label(i)] = true
+	}
+	r.Findings = slices.Clone(r.Findings)
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		j := slices.IndexFunc(known, func(k result.Known) bool { return k.Symptom == f.Symptom && reflect.DeepEqual(k.Case, f.Case) })
+		if f.Known, f.Comment = j >= 0, ""; f.Known {
+			f.Comment = known[j].Comment
+			delete(unseen, known[j].Label(j))
+		}
+	}
+	r.Stale = slices.DeleteFunc(slices.Clone(r.Stale), func(name string) bool { return !unseen[name] })
+	return r
 }
 
 func confirm(ctx context.Context, v *thirdparty.Variant) (map[string]string, error) {

@@ -23,7 +23,7 @@ import (
 var (
 	out    = flag.String("out", filepath.Join("ffcheck-out", "scoreboard"), "the `folder` for each variant's reports")
 	cases  = flag.Int("cases", 0, "cases per property, for a shorter run; the page says so")
-	resume = flag.Bool("resume", false, "keep the complete results that the folder has already")
+	resume = flag.Bool("resume", false, "keep the complete results that the folder has already, those of a run with --update too")
 )
 
 func main() {

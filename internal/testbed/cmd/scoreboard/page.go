@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,7 +19,9 @@ import (
 const introduction = "# Scoreboard\n\n" +
 	"Written by `make scoreboard` on %s, on %s/%s. Each row is one `ffcheck check` with the default seed.\n" +
 	"[The properties](../docs/properties.md) explains the columns, and\n" +
-	"[Third-party evaluators](../adapters/thirdparty/README.md) how to repeat a row.\n\n"
+	"[Third-party evaluators](../adapters/thirdparty/README.md) how to repeat a row.\n\n" +
+	"A row with a time budget ran as many cases as fitted, which depends on the machine. Its passes say less than those of a\n" +
+	"default check, and another run may find more.\n\n"
 
 const legend = `
 | Verdict | Meaning |
@@ -41,12 +44,12 @@ network and with what a script saw that calls the library directly.
 func page(entries []entry, now time.Time) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, introduction, now.UTC().Format(time.DateOnly), runtime.GOOS, runtime.GOARCH)
-	writeHeader(&b, append([]string{"Library", "Version", "Precision"}, families...)...)
+	writeHeader(&b, append([]string{"Library", "Version", "Precision", "Cases", "Budget"}, families...)...)
 	var libraries []*thirdparty.Library
 	byLibrary := map[*thirdparty.Library][]entry{}
 	for _, e := range entries {
 		library, info := e.variant.Library, e.results.Evaluator
-		cells := []string{fmt.Sprintf("[%s](#%s)", e.variant, library.Name), markdownText(info.Version), string(info.Precision)}
+		cells := []string{fmt.Sprintf("[%s](#%s)", e.variant, library.Name), markdownText(info.Version), string(info.Precision), e.cases(), e.budget()}
 		for _, family := range families {
 			cells = append(cells, e.cell(family))
 		}
@@ -95,19 +98,24 @@ func writeLibrary(b *strings.Builder, library *thirdparty.Library, entries []ent
 	}
 }
 
-// bugs returns the first finding of each name and verdict, with the cases of all: known failures can share a cause.
+// bugs returns the smallest finding of each name, with the cases and symptoms of all: known failures can share a cause.
 func (e entry) bugs() (bugs []result.Finding) {
 	for _, f := range e.results.Findings {
 		name, _, _ := bug(f)
 		i := slices.IndexFunc(bugs, func(other result.Finding) bool {
 			otherName, _, _ := bug(other)
-			return name == otherName && verdicts[f.Symptom] == verdicts[other.Symptom]
+			return name == otherName
 		})
 		if i < 0 {
 			bugs = append(bugs, f)
-		} else {
-			bugs[i].Cases += f.Cases
+			continue
 		}
+		other := bugs[i]
+		if len(other.Case.Network.Theta()) <= len(f.Case.Network.Theta()) {
+			f, other = other, f
+		}
+		f.Cases, f.Also = f.Cases+other.Cases, slices.Concat(f.Also, other.Also, []result.Symptom{other.Symptom})
+		bugs[i] = f
 	}
 	return bugs
 }
@@ -125,7 +133,7 @@ func (e entry) declaration() string {
 	for _, form := range info.Forms {
 		forms = append(forms, string(form))
 	}
-	text := fmt.Sprintf("the %s form, with %s", strings.Join(forms, " or "), strings.Join(info.Activations, ", "))
+	text := fmt.Sprintf("the %s form, with %s", strings.Join(forms, " or "), activations(info.Activations))
 	if limits, _ := json.Marshal(info.Limits); info.Limits != (spec.Limits{}) {
 		text += "; limits " + string(limits)
 	}
@@ -135,13 +143,50 @@ func (e entry) declaration() string {
 	if ulps, _ := json.Marshal(info.ActivationULPs); len(info.ActivationULPs) > 0 {
 		text += "; promised ulps " + string(ulps)
 	}
+	if len(info.Heads) > 0 {
+		text += "; heads"
+	}
+	if info.Tensors {
+		text += "; tensors"
+	}
 	if info.Folds {
 		text += "; may fold"
 	}
-	if e.results.Settings != "" {
-		text += "; run with " + e.results.Settings
+	if others := strings.Fields(duration.ReplaceAllString(e.results.Settings, "")); len(others) > 0 {
+		text += "; run with " + strings.Join(others, " ")
 	}
 	return text + "."
+}
+
+// activations names those that are declared, or those that are not if they are fewer.
+func activations(declared []string) string {
+	missing := slices.DeleteFunc(slices.Clone(spec.AllActivationNames()), func(name string) bool { return slices.Contains(declared, name) })
+	switch {
+	case len(missing) == 0:
+		return "every activation"
+	case len(missing) < len(declared):
+		return "every activation but " + strings.Join(missing, ", ")
+	}
+	return strings.Join(declared, ", ")
+}
+
+func (e entry) cases() string {
+	total := 0
+	for _, p := range e.results.Properties {
+		if p.Status != result.NotApplicable {
+			total += p.Cases
+		}
+	}
+	return strconv.Itoa(total)
+}
+
+var duration = regexp.MustCompile(`--duration (\S+)`)
+
+func (e entry) budget() string {
+	if match := duration.FindStringSubmatch(e.results.Settings); match != nil {
+		return match[1]
+	}
+	return "none"
 }
 
 func size(f result.Finding) string {

@@ -104,3 +104,30 @@ func TestALibrarysTextStaysText(t *testing.T) {
 		t.Errorf("the page lacks %s:\n%s", want, text)
 	}
 }
+
+func TestResumedResultsTakeTheirCommentsFromTheKnownFailures(t *testing.T) {
+	e := failing(result.WrongValue, "", "clamp: got 150, want 151: confirmed\n")
+	e.results.Stale = []string{"dropped", "f", "kept"}
+	e.results = adopt(e.results, []result.Known{
+		{Name: "kept", Symptom: result.WrongValue},
+		{Name: "f", Comment: "clamp: Sums are clamped.", Symptom: result.WrongValue, Case: e.results.Findings[0].Case},
+	})
+	if got, want := fmt.Sprint(e.problems()), "[lib@1.0: the known failure kept now passes]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestThePageShowsBudgetsAndEachBugOnce(t *testing.T) {
+	e := failing(result.WrongValue, "bug: It is off.", "bug: got 0: confirmed\n")
+	smaller := e.results.Findings[0]
+	smaller.Symptom, smaller.Case.Network = result.Failed, spec.Layers{{Weights: [][]float64{{1}}, Biases: []float64{0}}}
+	e.results.Findings = append(e.results.Findings, smaller)
+	e.results.Properties[0].Cases, e.results.Settings = 7, "--duration 30s --without constants"
+	e.results.Evaluator.Activations = spec.AllActivationNames()[1:]
+	text := page([]entry{e}, time.Time{})
+	for _, want := range []string{"| 7 | 30s |", "every activation but identity; run with --without constants.", "| **crashed**, **wrong** | It is off. | widths 1 1 |"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("the page lacks %q:\n%s", want, text)
+		}
+	}
+}
