@@ -71,7 +71,7 @@ func eachArgument(p *trial.Plan, call trial.Call, name string, visit func(row in
 		n.Network = edit.InOrder(n.Network.Graph())
 	}
 	var activations []spec.Activation
-	if ls, ok := n.Network.(spec.Layers); ok {
+	if ls, ok := edit.LayersOf(n.Network); ok {
 		activations = make([]spec.Activation, ls.Widths()[0])
 		for _, l := range ls {
 			activations = append(activations, slices.Repeat([]spec.Activation{l.Activation}, len(l.Biases))...)
@@ -135,6 +135,9 @@ func avoidArguments(p *trial.Plan, need Need) spec.Case {
 
 // mostOthersFail reports whether most other activations would do in place of the one that seems needed.
 func mostOthersFail(x *Probe, need Need, _ *trial.Plan) bool {
+	if _, quantized := x.Plan.Case.Network.(*spec.Quantized); quantized {
+		return need.Feature == spec.Identity // the others only clamp more, which hides a bug
+	}
 	info, tried, failed := x.Plan.Rules.Info, 0, 0
 	for _, name := range info.Activations {
 		if name == need.Feature || name == spec.Identity || x.OutOfTime() {

@@ -31,6 +31,8 @@ type Standard struct {
 	interval.Arithmetic
 	// Tight judges by back-substitution, which real models need.
 	Tight bool
+	// ONNX says that the network travels in that form, in which a quantised one may be computed in floats.
+	ONNX bool
 	// Done, if set, interrupts back-substitution, which can take seconds for one row.
 	Done <-chan struct{}
 }
@@ -40,6 +42,9 @@ func Declared(info spec.Info) Standard { return Standard{Arithmetic: interval.De
 
 // For returns the judge of n, or the error from validating n.
 func (s Standard) For(n spec.Network) (Judge, error) {
+	if q, ok := n.(*spec.Quantized); ok {
+		return s.forQuantized(q)
+	}
 	// An evaluator with few bits may round any number, as one that prints them does. Folding turns exactness off,
 	// which a large network cannot afford: its intervals would hide a lost term.
 	if s.Bits > 0 && n != nil && n.Validate() == nil && math.Log2(float64(len(n.Theta()))) <= float64(s.Bits)/2 {
@@ -50,6 +55,9 @@ func (s Standard) For(n spec.Network) (Judge, error) {
 		return nil, err
 	}
 	j := &floatJudge{Judge: intervals, tight: s.Tight, done: s.Done}
+	if s.Tight {
+		j.judged = map[*float64][]Interval{}
+	}
 	for name, declared := range s.ActivationError {
 		if declared > j.coarsest && uses(n, name) {
 			j.coarsest = declared
@@ -69,6 +77,8 @@ type floatJudge struct {
 	*interval.Judge
 	tight bool
 	done  <-chan struct{}
+	// judged has the tight intervals of each row, by its place in memory: verify sends its rows again, in batches of other sizes.
+	judged map[*float64][]Interval
 	// coarsest is the largest error that is declared for one of the network's activations.
 	coarsest float64
 }
@@ -82,10 +92,14 @@ func (j *floatJudge) Outputs(row []float64) []Interval {
 		return nil
 	default:
 	}
+	if intervals, ok := j.judged[&row[0]]; ok {
+		return intervals
+	}
 	outputs := make(chan []Interval, 1)
 	go func() { outputs <- j.Tight(row) }()
 	select {
 	case intervals := <-outputs:
+		j.judged[&row[0]] = intervals
 		return intervals
 	case <-j.done:
 		return nil
