@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/ffcheck/internal/activation"
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
 )
@@ -20,7 +21,7 @@ var standIns = append([]string{
 // The error says why there is no way.
 func (r *recipe) fit(info spec.Info) (m spec.Model, adapted string, err error) {
 	var first error
-	for _, form := range []spec.Form{spec.FormMLP, spec.FormLayers, spec.FormGraph, spec.FormONNX} {
+	for _, form := range []spec.Form{spec.FormMLP, spec.FormLayers, spec.FormGraph, spec.FormQuantized, spec.FormONNX} {
 		if !slices.Contains(info.Forms, form) {
 			continue
 		}
@@ -30,7 +31,10 @@ func (r *recipe) fit(info spec.Info) (m spec.Model, adapted string, err error) {
 				adapted = shape
 			}
 			if form == spec.FormONNX && r.file != nil {
-				if m.File, err = r.file(info); err != nil {
+				_, was := r.own.(*spec.Quantized)
+				if _, is := m.Network.(*spec.Quantized); is && !was {
+					adapted = "an export in place of the file, since that is not quantised"
+				} else if m.File, err = r.file(info); err != nil {
 					adapted = "an export in place of the file, since " + err.Error()
 				} else if r.folds {
 					m.Network = r.build() // the engine gets the file's weights, which may be wider than its precision
@@ -71,6 +75,11 @@ func (r recipe) adapt(info spec.Info, form spec.Form) *recipe {
 }
 
 func (r *recipe) model(info spec.Info, form spec.Form) (m spec.Model, err error) {
+	if _, quantized := r.own.(*spec.Quantized); quantized {
+		return spec.Model{Form: form, Network: r.build()}, info.Admits(form, r.own)
+	} else if arithmetic.Of(info.Precision).Kind == arithmetic.Integer {
+		return r.quantizedModel(info, form)
+	}
 	n, ok := edit.InForm(r.build(), form)
 	if _, layered := n.(spec.Layers); !ok && !layered {
 		return m, errNeedsGraph
@@ -80,6 +89,16 @@ func (r *recipe) model(info spec.Info, form spec.Form) (m spec.Model, err error)
 		_, err = edit.RoundAlphas(n)
 	}
 	return m, cmp.Or(err, info.Admits(form, n))
+}
+
+func (r *recipe) quantizedModel(info spec.Info, form spec.Form) (spec.Model, error) {
+	n, _ := edit.InForm(r.build(), spec.FormLayers)
+	ls, ok := n.(spec.Layers)
+	if !ok {
+		return spec.Model{}, fmt.Errorf("the network is a graph, but %s has only layers", info.Precision)
+	}
+	q := quantize(ls, info)
+	return spec.Model{Form: form, Network: q}, cmp.Or(info.Admits(form, q), q.Validate())
 }
 
 // admitsBatch returns nil if the evaluator can be given m with that many rows.

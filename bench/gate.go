@@ -6,8 +6,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/spec"
 )
@@ -28,13 +30,13 @@ type gate struct {
 // newGate keeps those rows of the pool that the evaluator may be given and that can be judged conclusively.
 func newGate(ctx context.Context, m spec.Model, info spec.Info, folds bool) (*gate, error) {
 	standard := judge.Declared(info)
-	standard.Folds, standard.Tight, standard.Done = folds, true, ctx.Done()
+	standard.Folds, standard.Tight, standard.ONNX, standard.Done = folds, true, m.Form == spec.FormONNX, ctx.Done()
 	j, err := standard.For(m.Network)
 	if err != nil {
 		return nil, err
 	}
 	g, lack := &gate{precision: info.Precision}, errLargeSums
-	for _, x := range inputPool(m.Network) {
+	for _, x := range inputsIn(info.Precision, m.Network) {
 		if !judge.WithinSum(j, x, info.Limits.Sum) {
 			continue
 		}
@@ -49,8 +51,25 @@ func newGate(ctx context.Context, m spec.Model, info spec.Info, folds bool) (*ga
 	}
 	if len(g.inputs) < minPool {
 		return nil, lack
+	} else if arithmetic.Of(info.Precision).Kind != arithmetic.Wide && !g.tellsRowsApart() {
+		return nil, fmt.Errorf("%w: one answer would pass for every row", errInconclusive)
 	}
 	return g, nil
+}
+
+// tellsRowsApart reports whether some output has no value that all rows accept. Few bits can flatten a deep network.
+func (g *gate) tellsRowsApart() bool {
+	for i := range g.want[0] {
+		lower, upper := math.Inf(-1), math.Inf(1)
+		for _, want := range g.want {
+			least, most := want[i].Ends()
+			lower, upper = max(lower, least), min(upper, most)
+		}
+		if lower > upper {
+			return true
+		}
+	}
+	return false
 }
 
 // check judges the outputs y of the batch that picks makes.
@@ -77,6 +96,11 @@ func fingerprint(n spec.Network) string {
 	if ls, ok := n.(spec.Layers); ok {
 		for _, l := range ls {
 			fmt.Fprintln(h, len(l.Weights), l.Activation.Name, l.Activation.Alpha)
+		}
+	} else if q, ok := n.(*spec.Quantized); ok {
+		fmt.Fprintln(h, q.Type, q.Input)
+		for _, l := range q.Layers {
+			fmt.Fprintln(h, len(l.Weights), l.Activation.Name, l.WeightScales, l.Output)
 		}
 	} else {
 		g := n.Graph()

@@ -4,12 +4,16 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/choice"
 	"example.com/ffcheck/spec"
 )
 
 // minPool rows are enough for each to differ from both its neighbours in a ring.
 const minPool = 3
+
+// inputSteps is how many steps of an input lie between 0 and 1.
+const inputSteps = 128
 
 // inputPool returns the distinct rows that a network's batches are made of. Each is judged
 // once, so that checking an output costs one comparison however many calls there are.
@@ -19,7 +23,22 @@ func inputPool(n spec.Network) [][]float64 {
 	random, pool := seeded(d), make([][]float64, min(64, max(8, 4_000_000/(countEdges(n)+1))))
 	for i := range pool {
 		for range d {
-			pool[i] = append(pool[i], math.Floor(random.signed()*128)/128)
+			pool[i] = append(pool[i], math.Floor(random.signed()*inputSteps)/inputSteps)
+		}
+	}
+	return pool
+}
+
+// inputsIn returns the pool in an evaluator's precision. For a quantised network, it spans the type.
+func inputsIn(p spec.Precision, n spec.Network) [][]float64 {
+	format, pool := arithmetic.Of(p), inputPool(n)
+	least, _ := format.Ends()
+	for _, x := range pool {
+		for k := range x {
+			if format.Kind == arithmetic.Integer {
+				x[k] = least + (x[k]+1)*inputSteps
+			}
+			x[k] = format.Round(x[k])
 		}
 	}
 	return pool

@@ -68,7 +68,8 @@ func (p *preparer) fit(ctx context.Context, r *recipe, s *session) *fitted {
 	}
 	f.fingerprint = fingerprint(f.model.Network)
 	folds := p.config.Folds && f.model.File != nil
-	key := fmt.Sprint(f.fingerprint, folds, s.Info.Precision, s.Info.ActivationError, s.Info.Limits.Sum)
+	key := fmt.Sprint(f.fingerprint, folds, f.model.Form == spec.FormONNX, s.Info.Precision, s.Info.Accumulator, s.Info.Rounding,
+		s.Info.ActivationError, s.Info.Limits.Sum)
 	var ok bool
 	if f.judged, ok = p.gates[key]; !ok {
 		f.gate, f.err = newGate(ctx, f.model, s.Info, folds)

@@ -48,8 +48,11 @@ func (r *recipe) build() spec.Network {
 
 // shape describes the network in a few words.
 func (r *recipe) shape() string {
-	if ls, ok := r.own.(spec.Layers); ok {
-		return spellWidths(ls.Widths())
+	switch n := r.own.(type) {
+	case spec.Layers:
+		return spellWidths(n.Widths())
+	case *spec.Quantized:
+		return spellWidths(n.Integers().Widths()) + ", " + string(n.Type)
 	}
 	switch {
 	case r.own != nil:
