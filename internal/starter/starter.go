@@ -14,12 +14,12 @@ import (
 	"strings"
 )
 
-//go:embed go/main.go python/harness.py node/harness.mjs c/harness.c rust/Cargo.toml rust/src
+//go:embed go/main.go python/harness.py node/harness.mjs c/harness.c c/int8.h rust/Cargo.toml rust/src
 var templates embed.FS
 
 // sources are each language's files. The first has the place for the library.
 var sources = map[string][]string{
-	"go": {"main.go"}, "python": {"harness.py"}, "node": {"harness.mjs"}, "c": {"harness.c"},
+	"go": {"main.go"}, "python": {"harness.py"}, "node": {"harness.mjs"}, "c": {"harness.c", "int8.h"},
 	"rust": {"src/main.rs", "src/protocol.rs", "src/json.rs", "Cargo.toml"},
 }
 

@@ -1,6 +1,7 @@
 /* An ffcheck harness: it translates between ffcheck and your library, and does nothing else.
  *
  * Run it with:  cc -O2 -o harness harness.c -lm && ffcheck check -- ./harness
+ * For an int8 kernel, add -DQUANTIZED, and edit int8.h in place of the marked part.
  */
 #define _POSIX_C_SOURCE 200809L
 #include <math.h>
@@ -52,13 +53,16 @@ static bool refuse(const char *kind, const char *message) {
     return false;
 }
 
+#ifdef QUANTIZED
+#include "int8.h"
+#else
 /* ======== YOUR LIBRARY: BEGIN ======== */
 /* Replace this demo evaluator, keeping HELLO, struct model and its outputs, load, encode, evaluate and unload. Its
  * checks go with it: pass invalid networks on as they are, or ffcheck will test yours in place of the library's.
  * Where your kernel's types cannot hold a network or a row (ragged, say), refuse it as "unsupported". */
 
-/* What the library can do. ffcheck sends nothing else. The forms are graph, layers, mlp and onnx, and the
- * precisions float64 and float32. For fixed buffers, add \"limits\":{\"width\":32,\"depth\":4}. */
+/* What the library can do. ffcheck sends nothing else. The forms are graph, layers, mlp and onnx. Precisions are
+ * such as float32, float16 and q8.8. For fixed buffers, add \"limits\":{\"width\":32,\"depth\":4}. */
 static const char HELLO[] =
     "\"name\":\"c-demo\",\"version\":\"1\",\"threads\":1,"
     "\"forms\":[\"graph\",\"layers\"],\"precision\":\"float64\","
@@ -244,6 +248,7 @@ static void unload(struct model *m) {
 }
 
 /* ======== YOUR LIBRARY: END ======== */
+#endif
 
 /* Parses the value at *at, in place. It trusts ffcheck to write JSON, which nests only a few levels. */
 static struct json parse(char **at) {

@@ -18,8 +18,9 @@ type library struct {
 }
 
 var libraries = []library{
-	{"litert", []string{"float32"}, []string{"ai-edge-litert"}},
-	{"ncnn", []string{"float32"}, []string{"ncnn"}},
+	{"hls4ml", []string{"q6.10"}, []string{"hls4ml"}},
+	{"litert", []string{"float32", "int8", "int8-builtin"}, []string{"ai-edge-litert"}},
+	{"ncnn", []string{"float32", "bfloat16", "int8"}, []string{"ncnn"}},
 	{"neat-python", []string{"float64"}, []string{"neat-python"}},
 	{"onnx-reference", []string{"float32"}, []string{"onnx"}},
 	{"onnxoptimizer", []string{"float32"}, []string{"onnxoptimizer", "onnxruntime"}},
@@ -28,7 +29,7 @@ var libraries = []library{
 	{"onnxsim", []string{"float32"}, []string{"onnxsim", "onnxruntime"}},
 	{"onnxslim", []string{"float32"}, []string{"onnxslim", "onnxruntime"}},
 	{"opencv", []string{"float32"}, []string{"opencv-python-headless"}},
-	{"openvino", []string{"float32"}, []string{"openvino"}},
+	{"openvino", []string{"float32", "bfloat16", "int8", "int8-avx2"}, []string{"openvino"}},
 	{"pytorch", []string{"float32", "float64"}, []string{"torch", "numpy"}},
 	{"tract", []string{"float32"}, []string{"tract"}},
 }

@@ -9,9 +9,9 @@ import ai_edge_litert
 import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
-from ai_edge_litert.interpreter import Interpreter
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-from ffcheck import Layer, Model, Unsupported, serve
+from ffcheck import Layer, Model, Quantization, QuantizedLayer, Unsupported, serve
 from ffcheck.engines import activation_of
 
 # Each is a builtin operator, and the name and the fields of its options.
@@ -33,6 +33,9 @@ HEADS: dict[str, tuple[Any, ...]] = {
     "softmax": ("SOFTMAX", "SoftmaxOptions", {"beta": 1.0}),
     "log_softmax": ("LOG_SOFTMAX", "LogSoftmaxOptions"),
 }
+FUSED = {"identity": "NONE", "relu": "RELU", "relu6": "RELU6"}
+# Without the delegate, the library's own kernels run, which round twice.
+INT8_KERNELS = {"int8": OpResolverType.AUTO, "int8-builtin": OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES}
 
 
 def table(kind: str, /, **fields: Any) -> Any:
@@ -72,6 +75,15 @@ class Writer:
         self.operators.append(operator)
         return output
 
+    def quantize(self, index: int, kind: str, scales: Any, zero_point: int = 0) -> int:
+        tensor, zero_points = self.tensors[index], [zero_point] * len(scales)
+        tensor.type = getattr(schema.TensorType, kind)
+        tensor.quantization = table("QuantizationParameters", scale=list(scales), zeroPoint=zero_points)
+        return index
+
+    def quantize_rows(self, index: int, how: Quantization) -> int:
+        return self.quantize(index, "INT8", [how.scale], how.zero_point)
+
     def finish(self, x: int, y: int) -> bytes:
         graph = table("SubGraph", tensors=self.tensors, operators=self.operators, inputs=[x], outputs=[y])
         codes = [table("OperatorCode", builtinCode=code, deprecatedBuiltinCode=min(code, 127)) for code in self.codes]
@@ -96,8 +108,31 @@ def flatbuffer(layers: list[Layer], head: str) -> bytes:
     return writer.finish(x, y)
 
 
+def quantized_flatbuffer(layers: list[QuantizedLayer]) -> bytes:
+    if not layers:
+        raise Unsupported("without a layer, the input has no shape")
+    writer = Writer()
+    x = y = writer.quantize_rows(writer.rows(layers[0].weights.shape[1]), layers[0].input)
+    for layer in layers:
+        weights = writer.quantize(writer.constant(layer.weights), "INT8", layer.weight_scales)
+        biases = writer.quantize(writer.constant(layer.biases), "INT32", layer.weight_scales * layer.input.scale)
+        fused = {"fusedActivationFunction": getattr(schema.ActivationFunctionType, activation_of(layer, FUSED))}
+        y = writer.apply([y, weights, biases], len(layer.weights), "FULLY_CONNECTED", "FullyConnectedOptions", fused)
+        writer.quantize_rows(y, layer.output)
+    return writer.finish(x, y)
+
+
+def load_quantized(model: Model, kernels: Any) -> Callable[[Any], Any]:
+    file = quantized_flatbuffer(model.quantized)
+    return start(Interpreter(model_content=file, num_threads=1, experimental_op_resolver_type=kernels))
+
+
 def load(model: Model) -> Callable[[Any], Any]:
     interpreter = Interpreter(model_content=flatbuffer(model.layers, model.head), num_threads=1)
+    return start(interpreter)
+
+
+def start(interpreter: Any) -> Callable[[Any], Any]:
     interpreter.allocate_tensors()
     (x,), (y,) = interpreter.get_input_details(), interpreter.get_output_details()
     allocated: Any = tuple(x["shape"])
@@ -116,7 +151,24 @@ def load(model: Model) -> Callable[[Any], Any]:
     return run
 
 
+def serve_int8(kernels: Any) -> None:
+    serve(
+        lambda model: load_quantized(model, kernels),
+        name="LiteRT",
+        version=ai_edge_litert.__version__,
+        forms=["quantized"],
+        precision="int8",
+        activations=FUSED,
+        per_channel=True,
+        threads=1,
+        rejections=(RuntimeError, ValueError),
+    )
+
+
 def main(precision: str) -> None:
+    if precision in INT8_KERNELS:
+        serve_int8(INT8_KERNELS[precision])
+        return
     serve(
         load,
         name="LiteRT",

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import ncnn
+import numpy as np
 
-from ffcheck import Layer, Model, Program, Unsupported, serve
+from ffcheck import Layer, Model, Program, QuantizedLayer, Unsupported, serve
 from ffcheck.engines import activation_of
 
 # Each is a type of layer, and its parameters.
@@ -35,6 +36,8 @@ ACTIVATIONS = {
 }
 HEADS = {"softmax": ("Softmax", "0=-1 1=1")}  # along the last axis; 1=1 marks a file of the current format
 FLOAT32_TAG = bytes(4)
+INT8_TAG = (0x000D4B38).to_bytes(4, "little")
+CLIPS = {"identity": (-1e30, 1e30), "relu": (0, 1e30), "relu6": (0, 6)}
 
 
 class StatusError(Exception):
@@ -58,21 +61,49 @@ def param_file(layers: list[Layer], head: str) -> tuple[str, str]:
             steps.append((kind, parameters.format(alpha=layer.alpha)))
     if head:
         steps.append(HEADS[head])
+    return chain(steps)
+
+
+def chain(steps: list[tuple[str, str]]) -> tuple[str, str]:
     lines = ["7767517", f"{len(steps) + 1} {len(steps) + 1}", "Input input 0 1 b0"]
     lines += [f"{kind} l{i} 1 1 b{i} b{i + 1} {parameters}" for i, (kind, parameters) in enumerate(steps)]
     return "\n".join(lines) + "\n", f"b{len(steps)}"
 
 
-def load(model: Model) -> Program:
+def quantized_files(layers: list[QuantizedLayer]) -> tuple[str, str, bytes]:
+    """Also returns the weights. ncnn has no zero points, so each goes into a bias, and moves the activation's ends."""
+    steps, parts = [], []
+    for layer in layers:
+        width, scales = len(layer.weights), layer.weight_scales.astype(np.float64)
+        if len(layer.biases) != width or len(scales) not in (1, width):
+            raise Unsupported("ncnn's files have one bias and one scale for each neuron")
+        shift = layer.output.zero_point * layer.output.scale
+        least, most = (end + shift for end in activation_of(layer, CLIPS))
+        clip = f"9=3 -23310=2,{least:.8e},{most:.8e}"
+        steps += [("InnerProduct", f"0={width} 1=1 2={layer.weights.size} 8=1 {clip}"), ("Quantize", "0=1")]
+        biases = layer.biases - layer.input.zero_point * layer.weights.sum(axis=1, dtype=np.int64)
+        ends = 1 / np.array([layer.input.scale, layer.output.scale])
+        reals = [biases * scales * layer.input.scale + shift, np.broadcast_to(1 / scales, width), ends]
+        parts += [INT8_TAG, layer.weights.tobytes(), bytes(-layer.weights.size % 4)]
+        parts.append(np.concatenate(reals).astype(np.float32).tobytes())
+    return *chain(steps), b"".join(parts)
+
+
+def load(model: Model, *, bfloat16: bool = False) -> Program:
     net = ncnn.Net()
     net.opt.num_threads = 1
     # Left alone, it computes in 16 bits on processors that can.
     net.opt.use_fp16_packed = net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = False
-    text, output = param_file(model.layers, model.head)
+    net.opt.use_bf16_storage = bfloat16
+    if model.form == "quantized":
+        text, output, weights = quantized_files(model.quantized)
+    else:
+        text, output = param_file(model.layers, model.head)
+        weights = b"".join(FLOAT32_TAG + x.weights.tobytes() + x.biases.tobytes() for x in model.layers)
     succeed(net.load_param_mem(text), "load_param_mem")
     with tempfile.TemporaryDirectory() as folder:  # load_model_mem has no status, and keeps no copy
         path = Path(folder, "model.bin")
-        path.write_bytes(b"".join(FLOAT32_TAG + x.weights.tobytes() + x.biases.tobytes() for x in model.layers))
+        path.write_bytes(weights)
         succeed(net.load_model(str(path)), "load_model")
 
     def run(x: Any) -> Any:
@@ -87,14 +118,17 @@ def load(model: Model) -> Program:
 
 
 def main(precision: str) -> None:
+    declaration: dict[str, Any] = {"forms": ["layers"], "activations": ACTIVATIONS, "heads": list(HEADS)}
+    if precision == "bfloat16":  # it stores the upper half of a float32
+        declaration |= {"accumulator": "float32", "rounding": "zero"}
+    elif precision == "int8":
+        declaration = {"forms": ["quantized"], "activations": CLIPS, "per_channel": True}
     serve(
-        load,
+        lambda model: load(model, bfloat16=precision == "bfloat16"),
         name="ncnn",
         version=ncnn.__version__,
-        forms=["layers"],
         precision=precision,
-        activations=ACTIVATIONS,
-        heads=list(HEADS),
         threads=1,
         rejections=StatusError,
+        **declaration,
     )
