@@ -25,7 +25,8 @@ var rewritables = func() (all []rewritable) {
 		always, varied spellings
 	}{
 		{(*Builder).sideBySide, nil, spellings{spelling.Elementwise, spelling.SharedNodes, spelling.SeveralOutputs, spelling.MatMul, spelling.SpeltOut}},
-		{(*Builder).nearlyIdle, nil, spellings{spelling.Elementwise, spelling.ScalarBias, spelling.MatMul}},
+		{nearlyIdle(12, weightNearOne), spellings{spelling.Elementwise}, spellings{spelling.ScalarBias, spelling.Constants}},
+		{nearlyIdle(6, biasNearZero, weightNearZero), nil, spellings{spelling.Elementwise, spelling.ScalarBias, spelling.MatMul}},
 		{(*Builder).tied, spellings{spelling.SharedWeights}, spellings{spelling.MatMul, spelling.ScaleAfter, spelling.NormAfter, spelling.WeightsTransposed}},
 		{branches(2), nil, onBranches}, {branches(3), nil, onBranches}, {branches(4), nil, onBranches},
 	}
@@ -100,23 +101,27 @@ func (b *Builder) sideBySide() Sample {
 	return Sample{f.Graph(), b.Rows(b.Batch(4), 1)}
 }
 
-// nearlyIdle has vertices that miss being a copy, or being zero, by each order of magnitude.
-func (b *Builder) nearlyIdle() Sample {
-	f := &Frame{}
-	source, a := f.addInputs(1), b.passThrough(b.activation())
-	add := func(weight, bias float64) {
-		v := f.add(a, source...)
-		f.units[v].weights, f.units[v].bias, f.outputs = []float64{b.format.Round(weight)}, b.format.Round(bias), append(f.outputs, v)
+// nearlyIdle has vertices whose weight and bias miss those of a copy, or of zero, by each order of magnitude.
+// The kinds of miss have cases of their own, so that a finding of one does not account for the other.
+func nearlyIdle(steps int, misses ...func(slight float64) (weight, bias float64)) func(*Builder) Sample {
+	return func(b *Builder) Sample {
+		f := &Frame{}
+		source, a := f.addInputs(1), b.passThrough(b.activation())
+		for step := 1; step <= steps; step++ {
+			slight := b.Sign() * math.Ldexp(b.Real(1, 2), -step*(b.format.Bits-4)/steps)
+			for _, miss := range misses {
+				v := f.add(a, source...)
+				weight, bias := miss(slight)
+				f.units[v].weights, f.units[v].bias, f.outputs = []float64{b.format.Round(weight)}, b.format.Round(bias), append(f.outputs, v)
+			}
+		}
+		return Sample{f.Graph(), append([][]float64{{1}, {0}}, b.Rows(2, 1)...)[:b.Batch(4)]}
 	}
-	const steps = 6
-	for step := 1; step <= steps; step++ {
-		slight := b.Sign() * math.Ldexp(b.Real(1, 2), -step*(b.format.Bits-4)/steps)
-		add(1+slight, 0)
-		add(1, slight*slight)
-		add(slight*slight, 0)
-	}
-	return Sample{f.Graph(), append([][]float64{{1}, {0}}, b.Rows(2, 1)...)[:b.Batch(4)]}
 }
+
+func weightNearOne(slight float64) (weight, bias float64)  { return 1 + slight, 0 }
+func weightNearZero(slight float64) (weight, bias float64) { return slight * slight, 0 }
+func biasNearZero(slight float64) (weight, bias float64)   { return 1, slight * slight }
 
 // tied has layers with the same numbers, which an optimiser must not change for one of them only.
 func (b *Builder) tied() Sample {
