@@ -78,7 +78,10 @@ func (b *Builder) usual(entry int) Sample {
 
 // manyEdges is a sparse graph with over 2^16 edges, which are not layers.
 func (b *Builder) manyEdges(int) Sample {
-	const inputs, fanIn, edges = 330, 220, 1 << 16
+	inputs, fanIn, edges := 330, 220, 1<<16
+	if b.Form == spec.FormONNX { // it has no edges to count, and correct engines take minutes to load so many inputs of Concat
+		inputs, fanIn, edges = 66, 44, 1<<10
+	}
 	b.sometimesExact(1)
 	f := &Frame{}
 	all := f.addInputs(b.Width(inputs))
