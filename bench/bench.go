@@ -118,6 +118,9 @@ func (c Config) Time(ctx context.Context, evaluators ...Evaluator) (*result.Resu
 		sessions, b.Evaluators = append(sessions, s), append(b.Evaluators, s.Contender)
 	}
 
+	if workloads = forEvaluators(workloads, sessions...); len(workloads) == 0 {
+		return nil, errors.New("only gradients are selected, and no evaluator declares them")
+	}
 	var jobs []*job
 	prepared := newPreparer(c)
 	for i, w := range workloads {

@@ -20,7 +20,9 @@ type feed struct {
 	*gate
 	picks   [][]int
 	batches [][][]float64
-	next    int // the batch that the next call takes
+	// gradients, if there are any, are what the calls ask for.
+	gradients []gradientBatch
+	next      int // the batch that the next call takes
 	// block holds the outputs of a chunk of calls in process, and rows cuts it up.
 	block []float64
 	rows  [][]float64
@@ -50,7 +52,9 @@ func newFeed(g *gate, batch int, copies bool) *feed {
 
 // run makes that many calls or, on a harness's clock, a few fewer.
 func (f *feed) run(ctx context.Context, p spec.Program, clock result.Clock, calls int) (burst, error) {
-	if clock != result.Harness {
+	if f.gradients != nil {
+		return f.differentiate(ctx, p, clock, calls)
+	} else if clock != result.Harness {
 		return f.evaluate(ctx, p, calls)
 	}
 	timer, ok := p.(spec.Timer)
@@ -65,19 +69,26 @@ func (f *feed) evaluate(ctx context.Context, p spec.Program, calls int) (b burst
 	numbers := len(f.picks[0]) * len(f.want[0])
 	most := min(calls, max(1, chunkNumbers/numbers))
 	f.reserve(most)
+	b.mallocs, b.bytes = allocationsOf(func() {
+		for b.calls < calls {
+			chunk := min(most, calls-b.calls)
+			var elapsed time.Duration
+			if elapsed, err = f.evaluateChunk(ctx, p, chunk); err != nil {
+				return
+			}
+			b.calls, b.elapsed = b.calls+chunk, b.elapsed+elapsed
+		}
+		b.judged = int64(calls * numbers)
+	})
+	return b, err
+}
+
+func allocationsOf(work func()) (count, bytes uint64) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	for b.calls < calls {
-		chunk := min(most, calls-b.calls)
-		elapsed, err := f.evaluateChunk(ctx, p, chunk)
-		if err != nil {
-			return b, err
-		}
-		b.calls, b.elapsed = b.calls+chunk, b.elapsed+elapsed
-	}
+	work()
 	runtime.ReadMemStats(&after)
-	b.judged, b.mallocs, b.bytes = int64(calls*numbers), after.Mallocs-before.Mallocs, after.TotalAlloc-before.TotalAlloc
-	return b, nil
+	return after.Mallocs - before.Mallocs, after.TotalAlloc - before.TotalAlloc
 }
 
 // reserve makes new room for the outputs of that many calls.

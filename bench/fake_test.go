@@ -26,7 +26,7 @@ func (f fake) open(context.Context) (spec.Evaluator, error) { return f, nil }
 func (f fake) Info() spec.Info {
 	e, _ := gonum.Open(context.Background())
 	info := e.Info()
-	info.Name, info.Timing, info.Threads = "fake", f.clock != nil, 1
+	info.Name, info.Timing, info.Threads, info.Gradients = "fake", f.clock != nil, 1, nil
 	if f.declare != nil {
 		f.declare(&info)
 	}

@@ -23,6 +23,7 @@ var (
 // A gate holds rows of inputs, and the interval that each of their outputs must lie in.
 type gate struct {
 	precision spec.Precision
+	judge     judge.Judge
 	inputs    [][]float64
 	want      [][]judge.Interval
 }
@@ -35,7 +36,7 @@ func newGate(ctx context.Context, m spec.Model, info spec.Info, folds bool) (*ga
 	if err != nil {
 		return nil, err
 	}
-	g, lack := &gate{precision: info.Precision}, errLargeSums
+	g, lack := &gate{precision: info.Precision, judge: j}, errLargeSums
 	for _, x := range inputsIn(info.Precision, m.Network) {
 		if !judge.WithinSum(j, x, info.Limits.Sum) {
 			continue

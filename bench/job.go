@@ -62,6 +62,8 @@ func (j *job) settle(ctx context.Context, err error) {
 		return
 	case errors.Is(err, errTooSlow):
 		j.stop(result.NotRun, err)
+	case errors.Is(err, errNoGradientTime):
+		j.stop(result.NotApplicable, err)
 	default:
 		j.Symptom, j.Log = symptomOf(err), trial.LogOf(err, j.evaluator)
 		if j.Symptom != result.WrongValue && !strings.HasPrefix(err.Error(), string(j.Symptom)) {

@@ -44,6 +44,10 @@ func (p *preparer) job(ctx context.Context, w Workload, s *session) *job {
 	switch err := admitsBatch(s.Info, f.model, w.Batch); {
 	case ctx.Err() != nil:
 		j.stop(result.NotRun, errors.New("the run ended first"))
+	case w.gradient && len(s.Info.Gradients) == 0:
+		j.stop(result.NotApplicable, errors.New("gradients are not declared"))
+	case w.gradient && f.model.Form == spec.FormONNX:
+		j.stop(result.NotApplicable, errors.New("the network goes as ONNX, which has no theta"))
 	case err != nil:
 		j.stop(result.NotApplicable, err)
 	case errors.Is(f.err, errInconclusive):
@@ -53,6 +57,12 @@ func (p *preparer) job(ctx context.Context, w Workload, s *session) *job {
 	default:
 		j.Form, j.Adapted, j.Fingerprint, j.Edges = f.model.Form, f.adapted, f.fingerprint, countEdges(f.model.Network)
 		j.feed = newFeed(f.gate, w.Batch, !s.Info.Remote)
+	}
+	if w.gradient && j.active() {
+		var err error
+		if j.feed.gradients, err = f.gate.gradientBatches(w.Batch, s.Info.Gradients); err != nil {
+			j.stop(result.Inconclusive, err)
+		}
 	}
 	return j
 }

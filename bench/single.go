@@ -27,7 +27,7 @@ func (c Config) timeSingles(ctx context.Context, jobs []*job) {
 		if j.batch == 1 {
 			longest = time.Duration(c.Rounds) * oneRowTime
 		}
-		if ctx.Err() != nil || !j.active() || j.Clock == result.Pipe || minSingles*j.total.perCall() > float64(longest) {
+		if ctx.Err() != nil || !j.active() || j.Clock == result.Pipe || j.feed.gradients != nil || minSingles*j.total.perCall() > float64(longest) {
 			continue
 		}
 		c.lateProgress(i, len(jobs), "single calls of "+j.Workload)

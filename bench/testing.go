@@ -8,7 +8,7 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-// Run times the evaluator with one sub-benchmark for each of the [Workloads], and judges every timed
+// Run times the evaluator with one sub-benchmark for each of the [Workloads] and for any gradients, and judges every timed
 // call's outputs. A workload that is answered wrongly fails, and one outside the evaluator's
 // declaration is skipped. The metrics leave out loading, warming up and judging.
 func Run(b *testing.B, open spec.Factory) {
@@ -21,7 +21,8 @@ func Run(b *testing.B, open spec.Factory) {
 	s.Name = cmp.Or(s.Info.Name, "the evaluator")
 	defer s.close(ctx, c.Timeout)
 	prepared := newPreparer(c)
-	for _, w := range Workloads() {
+	workloads, _ := c.workloads() // the defaults are valid
+	for _, w := range forEvaluators(workloads, s) {
 		var j *job
 		b.Run(w.Name, func(b *testing.B) {
 			if j == nil {

@@ -10,15 +10,20 @@ import (
 	"example.com/ffcheck/spec"
 )
 
+// ownName is that of a user's network.
+const ownName = "model"
+
 var batchSizes = []int{1, 32, 1024}
 
 // A Workload is a network at one batch size. Its name always stands for the same numbers, on every machine.
 type Workload struct {
 	result.Workload
 	recipe *recipe
+	// gradient says that its calls are of vjp.
+	gradient bool
 }
 
-// Workloads returns the standard workloads, then the sweeps.
+// Workloads returns the standard workloads, then the sweeps. Those of gradients, which use some of the same networks, are not among them.
 func Workloads() []Workload {
 	mnist := layered("mnist", spec.ReLU, 784, 256, 256, 10)
 	acas := layered("acas", spec.ReLU, stack(5, 50, 6, 5)...)
@@ -75,7 +80,7 @@ func (w Workload) Build() (spec.Network, [][][]float64) {
 
 func (r *recipe) at(batch int) Workload {
 	name := fmt.Sprintf("%s/batch=%d", r.name, batch)
-	return Workload{result.Workload{Name: name, Network: r.name, Shape: r.shape(), Batch: batch}, r}
+	return Workload{Workload: result.Workload{Name: name, Network: r.name, Shape: r.shape(), Batch: batch}, recipe: r}
 }
 
 func (r *recipe) atBatchSizes(sizes []int) (workloads []Workload) {
@@ -92,7 +97,7 @@ func (c Config) workloads() ([]Workload, error) {
 		if err := c.Network.Validate(); err != nil {
 			return nil, err
 		}
-		r, sizes := &recipe{name: "model", own: c.Network, file: c.File, folds: c.Folds}, batchSizes
+		r, sizes := &recipe{name: ownName, own: c.Network, file: c.File, folds: c.Folds}, batchSizes
 		if c.File != nil { // a file may take just one size of batch
 			file, _ := c.File(spec.Info{Precision: spec.Float32, Tensors: true})
 			if rows := edit.FileBatch(file, c.Network); rows > 0 && !slices.Contains(sizes, rows) {
@@ -101,6 +106,7 @@ func (c Config) workloads() ([]Workload, error) {
 		}
 		all = r.atBatchSizes(sizes)
 	}
+	all = append(all, gradientWorkloads(all)...)
 	for _, p := range c.Run {
 		if !slices.ContainsFunc(all, func(w Workload) bool { return pattern.Matches(p, w.Name) }) {
 			return nil, fmt.Errorf("the pattern %q matches no workload; names look like %q", p, all[0].Name)

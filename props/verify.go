@@ -38,7 +38,7 @@ type Model struct {
 	Original *Original
 }
 
-// Verify runs a model on an evaluator, judges every output by back-substitution, and shrinks each bug to a small
+// Verify runs a model on an evaluator, judges every output by back-substitution, and any gradients that it declares. It shrinks each bug to a small
 // network. The results have one property, named verify. It first rounds a copy of the model to the evaluator's
 // precision. An error means that nothing could be run, as when the model is outside the evaluator's declaration.
 func (c Config) Verify(ctx context.Context, open spec.Factory, m Model) (*result.Results, error) {
@@ -60,7 +60,9 @@ func (c Config) Verify(ctx context.Context, open spec.Factory, m Model) (*result
 			return nil, err
 		}
 	}
-	err = v.judgeRows(ctx)
+	if err = v.judgeRows(ctx); err == nil {
+		err = v.judgeGradients(ctx)
+	}
 	for _, f := range v.failed {
 		if err == nil || len(v.tracker.Findings()) == 0 && v.ownFile == nil {
 			err = cmp.Or(err, v.explain(ctx, f.whole, f.Failure))
@@ -90,6 +92,7 @@ type verification struct {
 	template   spec.Case    // the network, as it travels
 	tails      []*sentTail
 	rows       [][]float64
+	bounded    [][]float64 // those that cannot overflow
 	radii      []float64
 	failures   int
 	// failed are the first cases that failed, and ownFile is the finding that no export shows.
@@ -97,8 +100,12 @@ type verification struct {
 	ownFile *result.Finding
 }
 
+func (v *verification) batch() int {
+	return cmp.Or(v.modelRules.FileBatch, min(cmp.Or(v.modelRules.Info.Limits.Batch, rowsPerCase), rowsPerCase))
+}
+
 func (v *verification) judgeRows(ctx context.Context) error {
-	batch := cmp.Or(v.modelRules.FileBatch, min(cmp.Or(v.modelRules.Info.Limits.Batch, rowsPerCase), rowsPerCase))
+	batch := v.batch()
 	for rows := range slices.Chunk(v.rows, max(rowsPerCase/batch, 1)*batch) {
 		if v.Progress != nil {
 			v.Progress(v.summary.Rows, len(v.rows), verifyProperty)
@@ -143,7 +150,7 @@ func (v *verification) plan(rows [][]float64, batch int) (p *trial.Plan, sent []
 			sent = append(sent, row)
 		}
 	}
-	if len(sent) == 0 || len(sent) == len(rows) {
+	if v.bounded = append(v.bounded, sent...); len(sent) == 0 || len(sent) == len(rows) {
 		return p, rows, nil
 	}
 	v.outputs.Unjudged += int64((len(rows) - len(sent)) * len(wanted[0]))

@@ -19,6 +19,7 @@ const (
 var gradients = []Gradient{ByTheta, ByInputs}
 
 // A Differentiator is a Program that also computes gradients, as it must if [Info.Gradients] is set.
+// If [Info.Timing] is set too, its gradients are only timed if it has VJPTime() (time.Duration, bool), for the last call.
 type Differentiator interface {
 	// VJP computes the gradient of the sum, over rows and outputs, of cotangent times output. It writes that by the weights
 	// and biases into theta, laid out as by [Network.Theta], and that by each row of x into that row of inputs.

@@ -11,7 +11,13 @@ type activation struct {
 	kind  kind
 	alpha float64
 	f     func(float64) float64
+	slope func(x, alpha float64) float64
 }
+
+const (
+	geluScale, geluCubic = 2 * math.Sqrt2 / math.SqrtPi, 0.044715
+	seluScale, seluAlpha = 1.0507009873554805, 1.6732632423543772
+)
 
 type kind uint8
 
@@ -36,16 +42,14 @@ var activations = map[string]activation{
 	spec.SiLU:        {kind: function, f: func(x float64) float64 { return x * sigmoid(x) }},
 	spec.Sin:         {kind: function, f: math.Sin},
 	spec.Gaussian:    {kind: function, f: func(x float64) float64 { return math.Exp(-(x * x)) }},
-	spec.GELUTanh:    {kind: function, f: func(x float64) float64 { return x * sigmoid(2*math.Sqrt2/math.SqrtPi*x*(1+0.044715*x*x)) }},
+	spec.GELUTanh:    {kind: function, f: func(x float64) float64 { return x * sigmoid(geluScale*x*(1+geluCubic*x*x)) }},
 	spec.ReLU6:       {kind: function, f: func(x float64) float64 { return max(0, min(x, 6)) }},
 	spec.HardTanh:    {kind: function, f: func(x float64) float64 { return max(-1, min(x, 1)) }},
 	spec.HardSigmoid: {kind: function, f: hardSigmoid},
 	spec.HardSwish:   {kind: function, f: func(x float64) float64 { return x * hardSigmoid(x) }},
-	spec.SELU: {kind: function, f: func(x float64) float64 {
-		return 1.0507009873554805 * (max(x, 0) + 1.6732632423543772*math.Expm1(min(x, 0)))
-	}},
-	spec.Mish:     {kind: function, f: func(x float64) float64 { return x * math.Tanh(softplus(x)) }},
-	spec.Softsign: {kind: function, f: func(x float64) float64 { return x / (math.Abs(x) + 1) }},
+	spec.SELU:        {kind: function, f: func(x float64) float64 { return seluScale * (max(x, 0) + seluAlpha*math.Expm1(min(x, 0))) }},
+	spec.Mish:        {kind: function, f: func(x float64) float64 { return x * math.Tanh(softplus(x)) }},
+	spec.Softsign:    {kind: function, f: func(x float64) float64 { return x / (math.Abs(x) + 1) }},
 }
 
 func compileActivation(a spec.Activation) activation {
@@ -53,7 +57,7 @@ func compileActivation(a spec.Activation) activation {
 		return activation{kind: function, f: a.Custom.Func}
 	}
 	compiled := activations[a.Name]
-	compiled.alpha = a.Alpha
+	compiled.alpha, compiled.slope = a.Alpha, slopes[a.Name]
 	return compiled
 }
 

@@ -1,7 +1,7 @@
-// Package gonum is a batched evaluator of graphs and layers on gonum's BLAS, in float64 and float32.
+// Package gonum is a batched evaluator of graphs and layers on gonum's BLAS, in float64 and float32, with gradients.
 //
 // It shares no evaluation code with the reference, so each checks the other. It rejects invalid
-// networks, may be called from several goroutines at once, and allocates nothing once it is warm.
+// networks, may be called from several goroutines at once, and evaluates without allocating once it is warm.
 package gonum
 
 import (
@@ -52,6 +52,7 @@ func (e *evaluator[T]) Info() spec.Info {
 		Precision:   e.precision,
 		Activations: spec.AllActivationNames(),
 		Heads:       []spec.Head{spec.Softmax, spec.LogSoftmax},
+		Gradients:   []spec.Gradient{spec.ByTheta, spec.ByInputs},
 		Threads:     e.threads,
 		Concurrent:  true,
 	}

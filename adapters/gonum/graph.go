@@ -11,6 +11,7 @@ type sparse[T float] struct {
 	*routines[T]
 	inputs, outputs []int32
 	units           []unit[T] // the vertices other than inputs, in order
+	edges           []int32   // for each of their terms in turn, its place among the graph's edges
 }
 
 type unit[T float] struct {
@@ -46,14 +47,14 @@ func compileGraph[T float](r *routines[T], g *spec.Graph) (kernel[T], plan) {
 	for v := range g.Vertices {
 		ends[v+1] += ends[v]
 	}
-	terms := make([]term[T], len(g.Edges))
+	terms, edges := make([]term[T], len(g.Edges)), make([]int32, len(g.Edges))
 	for i, e := range g.Edges {
-		terms[ends[heads[i]]] = term[T]{position[e.From], T(e.Weight)}
+		terms[ends[heads[i]]], edges[ends[heads[i]]] = term[T]{position[e.From], T(e.Weight)}, int32(i)
 		ends[heads[i]]++
 	}
 
-	s := &sparse[T]{r, find(g.Inputs), find(g.Outputs), make([]unit[T], 0, len(g.Vertices)-len(g.Inputs))}
-	p := plan{scratch: len(g.Vertices), work: len(g.Vertices) + len(g.Edges)}
+	s := &sparse[T]{r, find(g.Inputs), find(g.Outputs), make([]unit[T], 0, len(g.Vertices)-len(g.Inputs)), edges}
+	p := plan{scratch: len(g.Vertices), tape: 3 * len(g.Vertices), parameters: cap(s.units) + len(g.Edges)}
 	var start int32
 	for i, v := range g.Vertices {
 		if v.Activation != (spec.Activation{}) {
@@ -66,12 +67,14 @@ func compileGraph[T float](r *routines[T], g *spec.Graph) (kernel[T], plan) {
 }
 
 func (s *sparse[T]) run(x, y [][]float64, values []T) {
+	s.forward(x, values, nil)
+	gather(y, values, s.outputs)
+}
+
+// forward fills in the values, and the sums unless they are nil.
+func (s *sparse[T]) forward(x [][]float64, values, sums []T) {
 	rows := len(x)
-	for i, row := range x {
-		for j, v := range s.inputs {
-			values[int(v)*rows+i] = T(row[j])
-		}
-	}
+	scatter(values, s.inputs, x)
 	for k := range s.units {
 		u := &s.units[k]
 		z := values[int(u.vertex)*rows:][:rows]
@@ -91,11 +94,26 @@ func (s *sparse[T]) run(x, y [][]float64, values []T) {
 				s.axpy(rows, t.weight, values[int(t.source)*rows:], 1, z, 1)
 			}
 		}
+		if sums != nil {
+			copy(sums[int(u.vertex)*rows:], z)
+		}
 		activate(&u.activation, z)
 	}
-	for i, row := range y {
-		for j, v := range s.outputs {
-			row[j] = float64(values[int(v)*rows+i])
+}
+
+// scatter writes a batch into those vertices' rows of a matrix, and gather reads one.
+func scatter[T float](matrix []T, vertices []int32, batch [][]float64) {
+	for i, row := range batch {
+		for j, v := range vertices {
+			matrix[int(v)*len(batch)+i] = T(row[j])
+		}
+	}
+}
+
+func gather[T float](batch [][]float64, matrix []T, vertices []int32) {
+	for i, row := range batch {
+		for j, v := range vertices {
+			row[j] = float64(matrix[int(v)*len(batch)+i])
 		}
 	}
 }

@@ -27,11 +27,12 @@ func compileLayers[T float](r *routines[T], ls spec.Layers) (kernel[T], plan) {
 	var p plan
 	for _, l := range ls {
 		in, out := len(l.Weights[0]), len(l.Weights)
-		p.work += (in + 1) * out
+		p.parameters, p.tape = p.parameters+(in+1)*out, p.tape+in+out
 		p.scratch = max(p.scratch, 2*in, 2*out)
 		p.custom = p.custom || l.Activation.Custom != nil
 	}
-	d, theta := &dense[T]{r, make([]layer[T], len(ls))}, make([]T, p.work)
+	p.tape += len(ls[len(ls)-1].Weights) + p.scratch
+	d, theta := &dense[T]{r, make([]layer[T], len(ls))}, make([]T, p.parameters)
 	for i, l := range ls {
 		in, out := len(l.Weights[0]), len(l.Weights)
 		for j, row := range l.Weights {

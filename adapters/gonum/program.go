@@ -20,11 +20,14 @@ const (
 // A kernel evaluates one tile of rows.
 type kernel[T float] interface {
 	run(x, y [][]float64, scratch []T)
+	// differentiate writes the gradients by the inputs, and adds those by theta to the totals.
+	differentiate(x, cotangents, inputs [][]float64, totals, tape []T)
 }
 
 // A plan is what one row asks of a kernel.
 type plan struct {
-	scratch, work int
+	// scratch is the room to evaluate it, and tape to differentiate it.
+	scratch, tape, parameters int
 	// custom says that the network calls a user's function, which may panic or be unsafe
 	// for concurrent use, and so must stay on the caller's goroutine.
 	custom bool
@@ -50,7 +53,7 @@ type worker[T float] struct {
 	done  sync.WaitGroup
 }
 
-func (p *program[T]) Eval(_ context.Context, x, y [][]float64) error {
+func (p *program[T]) checkRows(x, y [][]float64) error {
 	if len(x) != len(y) {
 		return fmt.Errorf("%d rows of inputs, but room for %d rows of outputs", len(x), len(y))
 	}
@@ -62,9 +65,16 @@ func (p *program[T]) Eval(_ context.Context, x, y [][]float64) error {
 			return fmt.Errorf("row %d has room for %d numbers, but the network has %d outputs", i+1, len(y[i]), p.outputs)
 		}
 	}
+	return nil
+}
+
+func (p *program[T]) Eval(_ context.Context, x, y [][]float64) error {
+	if err := p.checkRows(x, y); err != nil {
+		return err
+	}
 	shares := 1
 	if !p.custom {
-		shares = min(p.threads, len(x), len(x)*p.work/threadWork)
+		shares = min(p.threads, len(x), len(x)*p.parameters/threadWork)
 	}
 	p.share(x, y, shares)
 	return nil
@@ -87,9 +97,13 @@ func (p *program[T]) share(x, y [][]float64, shares int) {
 		w.done.Wait()
 		w.x, w.y = nil, nil
 	}
+	p.release(w)
+}
+
+func (p *program[T]) release(w *worker[T]) {
 	p.mu.Lock()
+	defer p.mu.Unlock()
 	w.next, p.idle = p.idle, w
-	p.mu.Unlock()
 }
 
 func (p *program[T]) take() *worker[T] {
@@ -103,14 +117,19 @@ func (p *program[T]) take() *worker[T] {
 	return w
 }
 
+// tileHeight is how many of a batch's rows go together, if each needs room for that many numbers.
+func tileHeight(batch, numbers int) int { return min(batch, tileRows, max(1, tileNumbers/numbers)) }
+
+func (w *worker[T]) reserve(numbers int) []T {
+	if len(w.scratch) < numbers {
+		w.scratch = make([]T, numbers)
+	}
+	return w.scratch
+}
+
 func (p *program[T]) runTiles(w *worker[T], x, y [][]float64) {
-	rows := min(len(x), tileRows)
-	if rows*p.scratch > tileNumbers {
-		rows = max(1, tileNumbers/p.scratch)
-	}
-	if len(w.scratch) < rows*p.scratch {
-		w.scratch = make([]T, rows*p.scratch)
-	}
+	rows := tileHeight(len(x), p.scratch)
+	w.reserve(rows * p.scratch)
 	for len(x) > 0 {
 		n := min(rows, len(x))
 		p.run(x[:n], y[:n], w.scratch[:n*p.scratch])

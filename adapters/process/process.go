@@ -3,6 +3,7 @@
 package process
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -146,6 +147,7 @@ type program struct {
 	shaped          bool // the definition says how many outputs there are
 	loadTime        time.Duration
 	loadTimed       bool
+	vjpTime         atomic.Pointer[time.Duration]
 	closed          atomic.Bool
 }
 
@@ -172,8 +174,20 @@ func (p *program) VJP(ctx context.Context, x, cotangents [][]float64, theta []fl
 	}
 	req := newRequest("vjp").value("id", p.id).rows("inputs", x, p.evaluator.info.Precision).rows("cotangents", cotangents, p.evaluator.info.Precision)
 	return p.call(ctx, req, len(theta)+len(inputs)*p.inputs, func(r reply) error {
-		return r.gradients(p.evaluator.info.Precision, req.numbersAsked, theta, inputs)
+		elapsed, given, err := r.nanoseconds()
+		if p.vjpTime.Store(nil); given {
+			p.vjpTime.Store(&elapsed)
+		}
+		return cmp.Or(r.gradients(p.evaluator.info.Precision, req.numbersAsked, theta, inputs), err)
 	})
+}
+
+// VJPTime returns how long the library took for the last vjp, if it said.
+func (p *program) VJPTime() (time.Duration, bool) {
+	if elapsed := p.vjpTime.Load(); elapsed != nil {
+		return *elapsed, true
+	}
+	return 0, false
 }
 
 func (p *program) Time(ctx context.Context, batches [][][]float64, repeat int) (elapsed time.Duration, outputs [][][]float64, err error) {

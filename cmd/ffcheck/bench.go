@@ -151,5 +151,9 @@ func listWorkloads(cmd *cobra.Command) error {
 	for _, w := range bench.Workloads() {
 		fmt.Fprintf(table, "%s\t%s\tbatch %d\n", w.Name, w.Shape, w.Batch)
 	}
-	return table.Flush()
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	cmd.PrintErrln("An evaluator that declares gradients also gets workloads such as gradient/mnist/batch=32.")
+	return nil
 }

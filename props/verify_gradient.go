@@ -1,0 +1,79 @@
+package props
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/engine/trial"
+	"example.com/ffcheck/internal/text/describe"
+	"example.com/ffcheck/spec"
+)
+
+const (
+	gradientsNotJudged = "the gradients were not judged, since "
+	// gradientRows is few, since every row widens the intervals of the sums over the batch.
+	gradientRows = 32
+)
+
+// judgeGradients sends the first rows again, with cotangents. It counts apart from the outputs, which a large theta would drown.
+func (v *verification) judgeGradients(ctx context.Context) error {
+	rows := v.bounded[:min(len(v.bounded), gradientRows)]
+	switch {
+	case len(v.declared.Gradients) == 0 || len(rows) == 0:
+		return nil
+	case v.failures > 0:
+		v.note(gradientsNotJudged + "the outputs come first")
+		return nil
+	case v.template.Form == spec.FormONNX:
+		v.note(gradientsNotJudged + "the model went as ONNX, which has no theta")
+		return nil
+	}
+	calls := []spec.Call{{Inputs: rows[len(rows)-1:]}}
+	for inputs := range slices.Chunk(rows, v.batch()) {
+		calls = append(calls, spec.Call{Inputs: inputs})
+	}
+	c := edit.WithCalls(v.template, calls)
+	c.Cotangents = v.drawCotangents()
+	p, err := v.modelRules.Plan(c)
+	if err != nil {
+		return err
+	}
+	outcome, err := v.runner.Run(ctx, p)
+	if outcome.Failure != nil {
+		v.failures, v.failed = 1, []failedCase{{whole: p, Failure: outcome.Failure}}
+	} else if err == nil {
+		v.reportGradients(p, len(rows))
+	}
+	return err
+}
+
+func (v *verification) reportGradients(passed *trial.Plan, rows int) {
+	var judged, all int
+	for _, call := range passed.Calls {
+		for _, want := range call.Gradient.Want {
+			if all++; call.Judge.Conclusive(want) {
+				judged++
+			}
+		}
+	}
+	if judged == 0 {
+		v.note(gradientsNotJudged + "their intervals are too wide")
+	} else {
+		v.notice(fmt.Sprintf("judged the gradients at %s too: %s, which is %d%% of them", describe.Count(rows, "row"), describe.Count(judged, "number"), 100*judged/all))
+	}
+}
+
+// drawCotangents draws a few rows, which repeat with a period that no tile has.
+func (v *verification) drawCotangents() [][]float64 {
+	_, r := v.template.Network.Dims()
+	cotangents, random := edit.NewRows(13, r, 0), rand.New(rand.NewPCG(v.Seed, 1))
+	for _, row := range cotangents {
+		for i := range row {
+			row[i] = v.declared.Precision.Round(2*random.Float64() - 1)
+		}
+	}
+	return cotangents
+}

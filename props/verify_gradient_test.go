@@ -1,0 +1,27 @@
+package props_test
+
+import (
+	"testing"
+
+	"example.com/ffcheck/adapters/gonum"
+	"example.com/ffcheck/props"
+	"example.com/ffcheck/reference"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+func TestVerifyJudgesGradients(t *testing.T) {
+	m := props.Model{Network: untrained(12, 9, 3)}
+	if r := wantVerified(t, gonum.Open32, m, 0); !hasNotice(r, "judged the gradients at 20 rows too") {
+		t.Errorf("got %v", r.Verification.Notices)
+	}
+	lastBiasLost := spec.GradientFunc(spec.Info{}, reference.Layers, func(ls spec.Layers, x, cotangent []float64) ([]float64, []float64, error) {
+		theta, inputs, err := referenceGradient(ls, x, cotangent)
+		theta[len(theta)-1] = 0
+		return theta, inputs, err
+	})
+	f := only(t, wantVerified(t, lastBiasLost, m, 1))
+	if f.Symptom != result.WrongGradient || len(f.Case.Network.Theta()) != 2 {
+		t.Errorf("got %v", f)
+	}
+}
