@@ -63,7 +63,7 @@ func TestEveryLayeredWorkloadCanBeJudgedInInt8(t *testing.T) {
 func TestWhatAFormatCannotJudgeIsNoPass(t *testing.T) {
 	flat := spec.Layers{{Weights: [][]float64{{1e-9}}, Biases: []float64{0.5}, Activation: spec.Named(spec.Identity)}}
 	for reason, c := range map[string]bench.Config{
-		"too wide":  only("mnist/batch=1"),
+		"too wide":  only("sparse-1000/batch=1"),
 		"every row": {Network: flat, Run: []string{"model/batch=1"}},
 	} {
 		if got := run(t, c, inFormat(spec.Float16, "", 0)).Benchmark.Timings[0]; got.Status != result.Inconclusive || !strings.Contains(got.Reason, reason) {

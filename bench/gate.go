@@ -29,7 +29,7 @@ type gate struct {
 }
 
 // newGate keeps those rows of the pool that the evaluator may be given and that can be judged conclusively.
-func newGate(ctx context.Context, m spec.Model, info spec.Info, folds bool) (*gate, error) {
+func newGate(ctx context.Context, m spec.Model, pool [][]float64, info spec.Info, folds bool) (*gate, error) {
 	standard := judge.Declared(info)
 	standard.Folds, standard.Tight, standard.ONNX, standard.Done = folds, true, m.Form == spec.FormONNX, ctx.Done()
 	j, err := standard.For(m.Network)
@@ -37,7 +37,7 @@ func newGate(ctx context.Context, m spec.Model, info spec.Info, folds bool) (*ga
 		return nil, err
 	}
 	g, lack := &gate{precision: info.Precision, judge: j}, errLargeSums
-	for _, x := range inputsIn(info.Precision, m.Network) {
+	for _, x := range pool {
 		if !judge.WithinSum(j, x, info.Limits.Sum) {
 			continue
 		}

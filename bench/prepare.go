@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,8 +72,17 @@ func (p *preparer) fit(ctx context.Context, r *recipe, s *session) *fitted {
 	if f, ok := p.fitted[fitKey{r, s}]; ok {
 		return f
 	}
-	f := new(fitted)
+	f := p.fitOnce(ctx, r, s)
+	if twin := r.exactTwin(s.Info); twin != nil && errors.Is(f.err, errInconclusive) {
+		f = p.fitOnce(ctx, twin, s)
+		f.adapted = cmp.Or(f.adapted, twin.shape()) + ", mostly zero weights"
+	}
 	p.fitted[fitKey{r, s}] = f
+	return f
+}
+
+func (p *preparer) fitOnce(ctx context.Context, r *recipe, s *session) *fitted {
+	f := new(fitted)
 	if f.model, f.adapted, f.err = r.fit(s.Info); f.err != nil {
 		return f
 	}
@@ -82,7 +92,7 @@ func (p *preparer) fit(ctx context.Context, r *recipe, s *session) *fitted {
 		s.Info.ActivationError, s.Info.Limits.Sum)
 	var ok bool
 	if f.judged, ok = p.gates[key]; !ok {
-		f.gate, f.err = newGate(ctx, f.model, s.Info, folds)
+		f.gate, f.err = newGate(ctx, f.model, r.inputs(s.Info.Precision, f.model.Network), s.Info, folds)
 		p.gates[key] = f.judged
 	}
 	return f

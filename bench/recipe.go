@@ -22,6 +22,8 @@ type recipe struct {
 	widths         []int
 	edges          int
 	hidden, output spec.Activation
+	// step, if set, makes the layers an exact twin, whose values are its multiples.
+	step float64
 
 	own   spec.Network
 	file  func(spec.Info) (*spec.ONNXFile, error)
@@ -42,6 +44,8 @@ func (r *recipe) build() spec.Network {
 		return r.own.Clone()
 	case r.edges > 0:
 		return r.evolve()
+	case r.step > 0:
+		return r.exactLayers()
 	}
 	return r.layers()
 }

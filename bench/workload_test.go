@@ -37,7 +37,7 @@ func TestWorkloadsAreStable(t *testing.T) {
 
 // checkGate wants every row conclusive, and the answer to each wrong for nearly every other.
 func checkGate(t *testing.T, name string, m spec.Model, info spec.Info) {
-	g, err := newGate(t.Context(), m, info, false)
+	g, err := newGate(t.Context(), m, inputPool(m.Network), info, false)
 	if err != nil || len(g.inputs) != len(inputPool(m.Network)) {
 		t.Errorf("%s, %s: some rows are inconclusive (%v)", name, info.Precision, err)
 		return
