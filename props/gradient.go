@@ -93,7 +93,9 @@ func sharedValues(b *build.Builder, _ int) (spec.Case, error) { return single(b,
 
 // largeBatch has every batch size up to 130 in turn, and then larger ones.
 func largeBatch(b *build.Builder, i int) (spec.Case, error) {
-	b.UseExact()
+	if len(build.ExactActivations(b.Info)) > 0 {
+		b.UseExact()
+	}
 	f := b.Any()
 	batch := 2 + i%150
 	if batch > 130 {

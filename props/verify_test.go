@@ -264,8 +264,8 @@ func ExampleConfig_Verify() {
 		fmt.Println(err)
 		return
 	}
-	fmt.Println(r.Properties[0].Status, r.Verification.Notices)
-	// Output: pass [rounded the network to float32]
+	fmt.Println(r.Properties[0].Status, r.Verification.Notices[0])
+	// Output: pass rounded the network to float32
 }
 
 // toBits rounds x to that many significant bits.

@@ -30,7 +30,7 @@ func TestInfoValidate(t *testing.T) {
 		`"forms":["mlp"],"activations":[]`:              "",
 		`"forms":[]`:                                    "forms: want one or more",
 		`"forms":["dag"]`:                               `forms: "dag"`,
-		`"precision":"float16"`:                         `precision: "float16"`,
+		`"precision":"float80"`:                         `precision: "float80"`,
 		`"forms":["graph"],"activations":[]`:            "activations: want at least one",
 		`"activations":["swish"]`:                       `activations: "swish"`,
 		`"alphas":{"relu":[1]}`:                         `alphas: "relu"`,

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/choice"
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
@@ -21,6 +22,7 @@ func (b *Builder) Logits() Sample {
 	}
 	f := b.Shaped(b.Int(2, 4), classes)
 	f.allocate()
+	room := b.logitRoom()
 	for v := range f.outputs[0] {
 		if u := &f.units[v]; !u.isInput() { // a layer that the declaration asks for passes its inputs on
 			u.weights[(v-u.sources[len(u.sources)-1]-1)%len(u.sources)] = 1
@@ -29,21 +31,29 @@ func (b *Builder) Logits() Sample {
 	for _, v := range f.outputs {
 		u := &f.units[v]
 		for i := range u.weights {
-			u.weights[i] = float64(b.Int(-8, 8)) / 4
+			u.weights[i] = float64(b.Int(-8, 8)) / 4 * min(1, room)
 		}
-		u.weights[0], u.bias = 1, float64(b.Int(-8, 8))/8
+		u.weights[0], u.bias = 1, float64(b.Int(-8, 8))/8*min(1, room)
 	}
 	rows := edit.NewRows(b.Batch(choice.Pick(b.Source, b.SmallBatch(), b.Int(2, 5), min(len(f.outputs), 17))), len(f.inputs), 0)
 	shift, spread, alike := b.logitShift(), b.logitSpread(), b.Chance(0.5)
 	for _, row := range rows {
 		for i := range row {
-			row[i] = b.withinSum(spread * float64(b.Int(-8, 8)) / 8)
+			row[i] = b.withinSum(min(spread, room/4) * float64(b.Int(-8, 8)) / 8)
 		}
-		if row[0] = b.withinSum(shift); !alike {
+		if row[0] = b.withinSum(min(max(shift, -room), room)); !alike {
 			shift, spread = b.logitShift(), b.logitSpread()
 		}
 	}
 	return Sample{f.Network(b.Form), rows}
+}
+
+// logitRoom is what the shift, the spread and the bias may each take of the range, since a row that leaves it is not judged.
+func (b *Builder) logitRoom() float64 {
+	if b.format.Kind != arithmetic.Fixed {
+		return math.Inf(1)
+	}
+	return math.Ceil(b.format.Largest()) / 4
 }
 
 // logitShift draws what all of a row's logits have in common: often past where exp overflows, in either precision.

@@ -46,7 +46,7 @@ func TestARewriteRemovesItsFeatureAndKeepsTheCaseValid(t *testing.T) {
 	for seed := range 1800 {
 		plans, features := cases.Any(cases.Unlimited), table
 		if seed >= 1500 {
-			plans, features = cases.Quantized(), quantized
+			plans, features = cases.Quantized(), append(slices.Clone(quantized), table[positions["qlinear-matmul"]], table[positions["matmul-integer"]])
 		}
 		p := plans.Example(seed)
 		before, _ := p.Case.MarshalJSON()

@@ -104,7 +104,11 @@ func ones(d int) []float64 { return slices.Repeat([]float64{1}, d) }
 func dropInvalid(p *trial.Plan, _ Need) spec.Case {
 	calls := slices.DeleteFunc(edit.Calls(p.Case), func(call spec.Call) bool { return p.Networks[call.Network].Kind&trial.Malformed != 0 })
 	if len(calls) > 0 {
-		return edit.WithCalls(p.Case, calls)
+		c := edit.WithCalls(p.Case, calls)
+		if c.Form == spec.FormONNX || c.Head != "" { // the network that had gradients is gone
+			c.Cotangents = nil
+		}
+		return c
 	}
 	info, a := p.Rules.Info, spec.Named(spec.Identity)
 	if len(info.Activations) > 0 {

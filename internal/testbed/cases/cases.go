@@ -20,7 +20,7 @@ import (
 
 // Unlimited declares every form and activation, and no limit.
 var Unlimited = spec.Info{
-	Tensors:   true,
+	Tensors: true, Gradients: []spec.Gradient{spec.ByTheta, spec.ByInputs},
 	Forms:     []spec.Form{spec.FormGraph, spec.FormLayers, spec.FormONNX},
 	Precision: spec.Float64, Activations: spec.AllActivationNames(), Concurrent: true, Heads: []spec.Head{spec.Softmax, spec.LogSoftmax},
 }
@@ -57,7 +57,12 @@ func Quantized() *rapid.Generator[*trial.Plan] {
 			Forms: []spec.Form{spec.FormQuantized}, Activations: []string{spec.Identity, spec.ReLU, spec.ReLU6}, PerChannel: true,
 			Precision: rapid.SampledFrom([]spec.Precision{spec.Int8, spec.Uint8}).Draw(t, "type"),
 		}
-		return fit(t, info, gen.Quantized(info).Draw(t, "case"))
+		c := gen.Quantized(info).Draw(t, "case")
+		if product := rapid.SampledFrom([]*spelling.Spelling{nil, nil, spelling.QLinearMatMul, spelling.MatMulInteger}).Draw(t, "product"); product != nil {
+			info.Forms, c.Form = append(info.Forms, spec.FormONNX), spec.FormONNX
+			product.Draw(&c.Encoding, choice.Seeded(0, "", 0), info, 1)
+		}
+		return fit(t, info, c)
 	})
 }
 
@@ -96,6 +101,9 @@ func Any(info spec.Info) *rapid.Generator[*trial.Plan] {
 			if len(info.Heads) > 0 && sometimes("head") {
 				networks[k].Head = rapid.SampledFrom(info.Heads).Draw(t, "head")
 			}
+		}
+		if len(info.Gradients) > 0 && sometimes("gradients") {
+			c.Cotangents = [][]float64{{1, -2}}
 		}
 		if c.OverwriteArguments = sometimes("overwrite"); sometimes("callers") {
 			c.Callers = 2

@@ -14,21 +14,23 @@ import (
 var (
 	aboutLayers = []string{"shape"}
 	aboutGraphs = []string{
-		"value/graph", "order/vertices", "order/edges", "order/labels", "compose/graph", "reject/cycle", "reject/order",
+		"value/graph", "order/vertices", "order/edges", "order/labels", "compose/graph", "gradient/graph", "gradient/fan-out", "reject/cycle", "reject/order",
 		"no-inputs", "no-outputs", "duplicate-vertex", "duplicate-edge", "duplicate-label", "input-is-output",
 		"unknown-vertex", "edge-into-input", "input-has-parameters",
 	}
 	// alsoExcused are the properties that may have no case within an evaluator's other limits.
 	alsoExcused = map[string][]string{
-		"sigmoid-graph":   {"value/exact"},
-		"sigmoid-layers":  {"value/exact"},
-		"small":           {"state/batch"},
-		"small-mlp32":     {"state/batch"},
-		"two-layers":      {"compose/layers"},
-		"two-layer-mlp32": {"compose/layers", "value/exact", "value/activation/identity"},
-		"live-1":          {"state/interleave"},
-		"width-1":         {"duplicate-edge", "duplicate-label"},
-		"depth-1":         {"order/neurons", "compose/layers"},
+		"sigmoid-graph":         {"value/exact"},
+		"sigmoid-layers":        {"value/exact"},
+		"small":                 {"state/batch"},
+		"small-mlp32":           {"state/batch"},
+		"two-layers":            {"compose/layers"},
+		"two-layer-mlp32":       {"compose/layers", "value/exact", "value/activation/identity"},
+		"gradient-table":        {"value/exact"},
+		"gradient-inputs-small": {"state/batch", "state/interleave"},
+		"live-1":                {"state/interleave"},
+		"width-1":               {"duplicate-edge", "duplicate-label"},
+		"depth-1":               {"order/neurons", "compose/layers"},
 	}
 )
 
@@ -48,6 +50,28 @@ func mayBeInapplicable(info spec.Info, property string) bool {
 		slices.Contains(aboutLayers, property) && slices.Equal(info.Forms, []spec.Form{spec.FormGraph})
 }
 
+// mayBeInconclusive holds for curves between whole numbers, and for five cases of a head in a short format.
+func mayBeInconclusive(info spec.Info, property string) bool {
+	activation, isSweep := strings.CutPrefix(property, "value/activation/")
+	return isSweep && info.Precision == "q12.0" && !slices.Contains([]string{spec.Identity, spec.ReLU, spec.ReLU6}, activation) ||
+		strings.HasPrefix(property, "value/head/") && info.Precision != spec.Float32 && info.Precision != spec.Float64
+}
+
+func TestSoftmaxIsJudgedInEveryFormatOfSixteenBits(t *testing.T) {
+	for _, e := range correct.All() {
+		if len(e.Info.Heads) == 0 || slices.Contains([]spec.Precision{"q12.0", "q4.4", "q1.7"}, e.Info.Precision) {
+			continue
+		}
+		results, err := props.Config{Run: []string{"value/head/softmax"}, Cases: 20}.Check(t.Context(), e.Open)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if outputs := results.Properties[0].Outputs; results.ExitStatus() != 0 || outputs.Judged < outputs.Unjudged {
+			t.Errorf("%s: status %d, %+v", e.Name, results.ExitStatus(), outputs)
+		}
+	}
+}
+
 // This is the quick form of internal/testbed/cmd/soak.
 func TestEveryOnePasses(t *testing.T) {
 	for i, e := range correct.All() {
@@ -61,7 +85,8 @@ func TestEveryOnePasses(t *testing.T) {
 				t.Errorf("a false alarm: %v", finding)
 			}
 			for _, p := range results.Properties {
-				if p.Status != result.Pass && (p.Status != result.NotApplicable || !mayBeInapplicable(e.Info, p.Name)) {
+				excused := p.Status == result.NotApplicable && mayBeInapplicable(e.Info, p.Name) || p.Status == result.Inconclusive && mayBeInconclusive(e.Info, p.Name)
+				if p.Status != result.Pass && !excused {
 					t.Errorf("%s: %s: %s", p.Name, p.Status, p.Reason)
 				}
 			}

@@ -54,7 +54,9 @@ func (e *Evaluator) Refusal() error {
 }
 
 // All returns [Varied], [Limited], [Short], [Quantized] and [Differentiating].
-func All() []*Evaluator { return slices.Concat(Varied(), Limited(), Short(), Quantized(), Differentiating()) }
+func All() []*Evaluator {
+	return slices.Concat(Varied(), Limited(), Short(), Quantized(), Differentiating())
+}
 
 // Named returns the evaluator with that name. It panics if there is none.
 func Named(name string) *Evaluator {

@@ -13,17 +13,20 @@ import (
 )
 
 func TestCatalogue(t *testing.T) {
-	all, names, blind := faults.All(), map[string]bool{}, 0
-	for _, f := range all {
+	names, kinds, blind := map[string]bool{}, map[string]int{}, 0
+	for _, f := range faults.All() {
 		if names[f.Name] {
 			t.Errorf("two faults are named %s", f.Name)
 		}
+		kinds[f.Kind]++
 		if names[f.Name] = true; f.Blind {
 			blind++
 		}
 	}
-	if len(all) < 72 || 3*blind < len(all) {
-		t.Errorf("%d faults, %d of them blind: want at least 72, and a third", len(all), blind)
+	// The blind faults of short formats and gradients are a round of their own.
+	short, gradients := kinds["narrow"]+kinds["fixed"]+kinds["int8"], kinds["gradient"]
+	if others := len(names) - short - gradients; others < 72 || 3*blind < others || short < 30 || gradients < 20 {
+		t.Errorf("%d faults of short formats, %d of gradients, and %d others, %d of them blind: want 30, 20, 72, and a third", short, gradients, others, blind)
 	}
 }
 
