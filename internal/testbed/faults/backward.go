@@ -10,6 +10,10 @@ import (
 
 // backward has the places where a fault changes reverse mode. Each may be nil.
 type backward struct {
+	// cotangents returns those that a call goes by.
+	cotangents func(x, given [][]float64) [][]float64
+	// begin runs before each row is reversed, with its adjoints, which are all 0 yet.
+	begin func(adjoints []float64)
 	// skipsForward makes it use the values that the last row left.
 	skipsForward func() bool
 	slope        func(u *unit, y, slope float64) float64
@@ -31,6 +35,9 @@ func (p *program) VJP(_ context.Context, x, cotangents [][]float64, theta []floa
 	b, units := p.backward, make([][]float64, len(p.units))
 	for v, u := range p.units {
 		units[v] = make([]float64, len(u.sources)+1)
+	}
+	if b.cotangents != nil {
+		cotangents = b.cotangents(x, cotangents)
 	}
 	for i := range x {
 		if b.skipsForward == nil || !b.skipsForward() {
@@ -55,6 +62,9 @@ func (p *program) reverse(cotangent []float64, units [][]float64, counts bool) [
 	b, adjoints, seeds := p.backward, make([]float64, len(p.units)), map[int]float64{}
 	for k, v := range p.outputs {
 		seeds[v] = cotangent[k]
+	}
+	if b.begin != nil {
+		b.begin(adjoints)
 	}
 	for v := len(p.units) - 1; v >= 0; v-- {
 		u := &p.units[v]

@@ -155,7 +155,7 @@ func Combine(first Instance, others ...Instance) spec.Factory {
 			if i.Kind == headKind { // the others are measured without these properties
 				e.heads = bothHeads
 			}
-			e.differentiates = e.differentiates || i.Kind == gradientKind
+			e.differentiates = e.differentiates || i.Kind == gradientKind || strings.HasPrefix(i.Property, "gradient/")
 			// Drawing again gives each evaluator hooks with state of their own.
 			e.faults = append(e.faults, installed{i.Form, i.draw(newDrawer(i.Name, i.Seed)).hooks})
 		}

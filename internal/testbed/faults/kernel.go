@@ -18,9 +18,14 @@ type kernel struct {
 	// dot returns the sum of w x, from which the zero point's share is then taken.
 	dot        func(w, x []float64) float64
 	accumulate func(sum float64) float64
-	round      func(steps float64) float64
+	// scale turns the sum of neuron j into steps of its output.
+	scale func(j int, sum float64) float64
+	round func(steps float64) float64
 	// store turns a rounded value, with its zero point, into an output.
 	store func(y float64) float64
+
+	// The call in progress: the batch's size, and the row's index.
+	rows, row int
 }
 
 func newKernel(q *spec.Quantized, i int) *kernel {
@@ -38,6 +43,7 @@ func newKernel(q *spec.Quantized, i int) *kernel {
 		k.multipliers = append(k.multipliers, float64(k.in.Scale)*float64(k.WeightScale(j))/float64(k.Output.Scale))
 	}
 	k.accumulate = func(sum float64) float64 { return sum }
+	k.scale = func(j int, sum float64) float64 { return sum * k.multipliers[j] }
 	k.store = func(y float64) float64 { return min(max(y, k.lower), k.upper) }
 	return k
 }
@@ -56,7 +62,7 @@ func (k *kernel) run(x []float64) []float64 {
 		for _, weight := range w {
 			sum -= weight * float64(k.in.ZeroPoint)
 		}
-		y[j] = k.store(k.round(k.accumulate(sum)*k.multipliers[j])+float64(k.Output.ZeroPoint)) + 0
+		y[j] = k.store(k.round(k.scale(j, k.accumulate(sum)))+float64(k.Output.ZeroPoint)) + 0
 	}
 	return y
 }
@@ -100,6 +106,7 @@ func (p kernels) Eval(_ context.Context, x, y [][]float64) error {
 			return fmt.Errorf("row %d has length %d, want %d", i+1, len(row), d)
 		}
 		for _, k := range p {
+			k.rows, k.row = len(x), i
 			row = k.run(row)
 		}
 		copy(y[i], row)

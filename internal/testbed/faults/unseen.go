@@ -13,6 +13,7 @@ func Unseen() []Fault {
 		ofKind("unseen-1", slices.Concat(unseen1Graphs, unseen1Kernels, unseen1States)),
 		ofKind("unseen-2", slices.Concat(unseen2Graphs, unseen2Layers, unseen2MLPs)),
 		ofKind("unseen-3", slices.Concat(unseen3Rewrites, unseen3Schedules, unseen3Layers, unseen3MLPs)),
+		ofKind("unseen-4", slices.Concat(unseen4Narrow, unseen4Fixed, unseen4Integers, unseen4Gradients)),
 	)
 }
 
