@@ -83,7 +83,11 @@ func TestBuiltInEvaluatorsPassEveryProperty(t *testing.T) {
 				t.Errorf("%s: %s is %s after %d cases: %s", name, p.Name, p.Status, p.Cases, p.Reason)
 			}
 		}
-		if r.ExitStatus() != 0 || len(r.Properties) != 33+len(spec.AllActivationNames()) {
+		want := 33 + len(spec.AllActivationNames())
+		if name != "reference" {
+			want += 7 + len(spec.AllActivationNames()) // for gradients
+		}
+		if r.ExitStatus() != 0 || len(r.Properties) != want {
 			t.Errorf("%s: exit status %d, with %d properties\n%v", name, r.ExitStatus(), len(r.Properties), r.Findings)
 		}
 	}

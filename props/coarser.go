@@ -69,13 +69,13 @@ func (s *search) seekFit(ctx context.Context) (best *fit) {
 	if len(declared.Coarser()) == 0 {
 		return nil
 	}
-	shown, _ := s.plainFailures(ctx, declared, 0, plainCases/10)
+	shown, _ := s.plainFailures(ctx, plainCase, declared, 0, plainCases/10)
 	fewest := plainCases/20 + 1
 	for _, m := range declared.Coarser() {
 		if len(shown) < plainCases/10 || fewest == 0 {
 			break
 		}
-		if failures, ok := s.plainFailures(ctx, m, 0, fewest); !ok {
+		if failures, ok := s.plainFailures(ctx, plainCase, m, 0, fewest); !ok {
 			return nil
 		} else if len(failures) < fewest {
 			best, fewest = &fit{m, shown[0]}, len(failures)
@@ -84,7 +84,13 @@ func (s *search) seekFit(ctx context.Context) (best *fit) {
 	// An evaluator that loses only a few bits is not that coarse, and would have other bugs hidden.
 	const spareBits = 6
 	if best != nil && best.Bits+spareBits < declared.Bits {
-		if failures, _ := s.plainFailures(ctx, declared, best.Bits+spareBits, 1); len(failures) == 0 {
+		if failures, _ := s.plainFailures(ctx, plainCase, declared, best.Bits+spareBits, 1); len(failures) == 0 {
+			return nil
+		}
+	}
+	// Nor is one that gets the smallest networks right, since a narrower format shows in those too.
+	if best != nil && best.Bits < declared.Bits {
+		if failures, _ := s.plainFailures(ctx, tinyCase, declared, 0, 1); len(failures) == 0 {
 			return nil
 		}
 	}
@@ -93,12 +99,12 @@ func (s *search) seekFit(ctx context.Context) (best *fit) {
 
 // plainFailures runs small networks with piecewise activations, made for m, until so many are wrong. If bits is set, they are judged by so many.
 // It gives up if the evaluator ends.
-func (s *search) plainFailures(ctx context.Context, m arithmetic.Machine, bits, most int) (failures []*trial.Failure, ok bool) {
+func (s *search) plainFailures(ctx context.Context, cases builder, m arithmetic.Machine, bits, most int) (failures []*trial.Failure, ok bool) {
 	info := declaring(s.rules.Info, m)
 	if exact := build.ExactActivations(info); len(exact) > 0 {
 		info.Activations = exact
 	}
-	plain := property{name: "value/layers", forms: build.LayerForms(info), sharp: true, build: plainCase}
+	plain := property{name: "value/layers", forms: build.LayerForms(info), sharp: true, build: cases}
 	for i := 0; i < plainCases && len(failures) < most; i++ {
 		p, err := plain.plan(s.rulesFor(info), choice.Seeded(0, "plain", i), i)
 		if err == nil && bits > 0 {
@@ -129,6 +135,12 @@ func plainCase(b *build.Builder, i int) (spec.Case, error) {
 		return single(b, build.Sample{Network: f.Network(b.Form), Rows: rows})
 	}
 	f := b.Shaped(b.Int(1, 6), b.Int(1, 6))
+	rows := b.Fill(f, b.SmallBatch())
+	return single(b, build.Sample{Network: f.Network(b.Form), Rows: rows})
+}
+
+func tinyCase(b *build.Builder, _ int) (spec.Case, error) {
+	f := b.Shaped(2, 1)
 	rows := b.Fill(f, b.SmallBatch())
 	return single(b, build.Sample{Network: f.Network(b.Form), Rows: rows})
 }

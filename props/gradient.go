@@ -45,7 +45,7 @@ func gradientProperties(info spec.Info) (list []*property) {
 }
 
 // differentiated makes the calls of a property's cases ask for gradients too.
-func differentiated(values func(*build.Builder, int) (spec.Case, error), exact bool) func(*build.Builder, int) (spec.Case, error) {
+func differentiated(values builder, exact bool) builder {
 	return func(b *build.Builder, i int) (spec.Case, error) {
 		b.ForGradients()
 		c, err := values(b, i)

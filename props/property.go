@@ -16,6 +16,9 @@ import (
 	"example.com/ffcheck/spec"
 )
 
+// A builder makes a property's i-th case.
+type builder func(b *build.Builder, i int) (spec.Case, error)
+
 // A property is a way to make cases. Every call of a case is judged against the reference,
 // so a relation is a case that makes the calls on both of its sides.
 type property struct {
@@ -40,7 +43,7 @@ type property struct {
 	// activation is set if its cases are single neurons.
 	activation string
 	// build makes case i. If accepts is set, the result must pass it.
-	build   func(b *build.Builder, i int) (spec.Case, error)
+	build   builder
 	accepts func(*trial.Plan) bool
 	// placed, if set, takes the place of build for a fuzzer.
 	placed *placing

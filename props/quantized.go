@@ -8,7 +8,7 @@ import (
 
 // forQuantized gives some properties the cases that a quantised network has for them. The others' builders make such networks as they are.
 func forQuantized(list []*property) []*property {
-	builders := map[string]func(*build.Builder, int) (spec.Case, error){
+	builders := map[string]builder{
 		"value/layers": quantizedLayers, "order/neurons": channelOrders, "compose/layers": splitQuantized,
 	}
 	for _, p := range list {

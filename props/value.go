@@ -40,7 +40,7 @@ func formsWith(info spec.Info, name string) []spec.Form {
 	return slices.DeleteFunc(slices.Clone(info.Forms), func(f spec.Form) bool { return name != spec.Identity || f != spec.FormMLP })
 }
 
-func largeCase(schedule []build.Size) func(*build.Builder, int) (spec.Case, error) {
+func largeCase(schedule []build.Size) builder {
 	return func(b *build.Builder, i int) (spec.Case, error) {
 		c, err := single(b, b.Large(schedule, i))
 		if b.FirstCall > 0 {
