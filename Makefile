@@ -60,10 +60,10 @@ power: ## Measure what a default run finds in the fault catalogue, on 20 seeds
 power-quick: ## The same on one seed, as CI runs it
 	go run ./internal/testbed/cmd/power -quick $(ARGS)
 
-power-unseen: ## The same on the last round of faults that were written without sight of the generators, on 5 seeds
-	go run ./internal/testbed/cmd/power -unseen -faults unseen-3 -seeds 5 -table reports/power-unseen.md $(ARGS)
+power-unseen: ## The same on the blind faults that the generators were not tuned on, on 5 seeds
+	go run ./internal/testbed/cmd/power -unseen -faults 'unseen-[34]' -seeds 5 -table reports/power-unseen.md $(ARGS)
 
-power-slow: ## That round again, at 50 ms a load, in a minute each
+power-slow: ## Those in float32 and float64 again, at 50 ms a load, in a minute each
 	go run ./internal/testbed/cmd/power -unseen -faults unseen-3 -seeds 1 -jobs 40 -load-time 50ms -duration 60s $(ARGS)
 
 power-known: ## Measure what a known failure excuses, over all pairs of faults

@@ -7,7 +7,7 @@ import (
 )
 
 // Unseen returns rounds of faults that were written without sight of the generators or of any other fault. They stay out
-// of [All]. The generators have since been tuned on every round but the last, which measures what they find elsewhere.
+// of [All]. The generators have since been tuned on the first two. The others measure what they find elsewhere.
 func Unseen() []Fault {
 	return slices.Concat(
 		ofKind("unseen-1", slices.Concat(unseen1Graphs, unseen1Kernels, unseen1States)),
