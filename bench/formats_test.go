@@ -84,3 +84,16 @@ func TestAQuantizedNetworkIsTimedAsItIs(t *testing.T) {
 		}
 	}
 }
+
+func TestAnIntegerAnswerIsNotMendedBeforeItIsJudged(t *testing.T) {
+	saturating := &spec.Quantized{Type: spec.Int8, Input: spec.Quantization{Scale: 1}, Layers: []spec.QuantizedLayer{{
+		Layer:        spec.Layer{Weights: [][]float64{{2}}, Biases: []float64{0}, Activation: spec.Named(spec.Identity)},
+		WeightScales: []float32{1}, Output: spec.Quantization{Scale: 1},
+	}}}
+	unclamped := spec.QuantizedFunc(spec.Info{Precision: spec.Int8}, func(_ *spec.Quantized, x []float64) ([]float64, error) { return []float64{2 * x[0]}, nil })
+	for _, got := range run(t, bench.Config{Network: saturating, Run: []string{"model/batch=32"}}, unclamped, inIntegers(spec.Int8, 0.25)).Benchmark.Timings {
+		if got.Symptom != result.WrongValue {
+			t.Errorf("%s: %s", got.Status, got.Reason)
+		}
+	}
+}

@@ -22,10 +22,10 @@ var (
 
 // A gate holds rows of inputs, and the interval that each of their outputs must lie in.
 type gate struct {
-	precision spec.Precision
-	judge     judge.Judge
-	inputs    [][]float64
-	want      [][]judge.Interval
+	format *arithmetic.Format
+	judge  judge.Judge
+	inputs [][]float64
+	want   [][]judge.Interval
 }
 
 // newGate keeps those rows of the pool that the evaluator may be given and that can be judged conclusively.
@@ -36,7 +36,7 @@ func newGate(ctx context.Context, m spec.Model, pool [][]float64, info spec.Info
 	if err != nil {
 		return nil, err
 	}
-	g, lack := &gate{precision: info.Precision, judge: j}, errLargeSums
+	g, lack := &gate{format: arithmetic.Of(info.Precision), judge: j}, errLargeSums
 	for _, x := range pool {
 		if !judge.WithinSum(j, x, info.Limits.Sum) {
 			continue
@@ -83,7 +83,7 @@ func (g *gate) check(picks []int, y [][]float64) error {
 			return fmt.Errorf("%w: %d outputs in a row, want %d", spec.ErrMalformed, len(y[row]), len(g.want[pick]))
 		}
 		for i, want := range g.want[pick] {
-			if got := y[row][i]; !want.Contains(g.precision.Round(got)) {
+			if got := y[row][i]; !want.Contains(g.format.Answer(got)) {
 				return fmt.Errorf("%w: output %d of row %d is %v, want %v within %.2g", errWrongValue, i+1, row+1, got, want.Mid, want.Radius)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
@@ -92,7 +93,7 @@ func (f *feed) differentiate(ctx context.Context, p spec.Program, clock result.C
 			f.next = (f.next + 1) % len(f.gradients)
 			var elapsed time.Duration
 			if elapsed, err = batch.call(ctx, differentiator, clock, answer); err == nil {
-				b.elapsed, b.judged, err = b.elapsed+elapsed, b.judged+batch.judged, batch.check(f.precision, answer)
+				b.elapsed, b.judged, err = b.elapsed+elapsed, b.judged+batch.judged, batch.check(f.format, answer)
 			}
 		}
 	})
@@ -116,9 +117,9 @@ func (b *gradientBatch) call(ctx context.Context, p spec.Differentiator, clock r
 	return 0, errNoGradientTime
 }
 
-func (b *gradientBatch) check(precision spec.Precision, a gradientAnswer) error {
+func (b *gradientBatch) check(format *arithmetic.Format, a gradientAnswer) error {
 	for k, want := range b.want {
-		if got := a.numbers[k]; !want.Contains(precision.Round(got)) {
+		if got := a.numbers[k]; !want.Contains(format.Answer(got)) {
 			by := fmt.Sprintf("number %d of theta", k+1)
 			if d := len(b.x[0]); k >= b.theta {
 				by = fmt.Sprintf("input %d of row %d", (k-b.theta)%d+1, (k-b.theta)/d+1)

@@ -81,3 +81,55 @@ func TestAKnownWrongGradientExcusesNoOther(t *testing.T) {
 		t.Error("want green alone, and red with a second fault")
 	}
 }
+
+// spoilt is the reference, with its outputs and gradients changed.
+func spoilt(output func(float64) float64, gradients func(theta, inputs []float64)) spec.Factory {
+	return spec.GradientFunc(spec.Info{Activations: []string{spec.Identity, spec.Tanh}}, func(ls spec.Layers, x []float64) ([]float64, error) {
+		y, err := reference.Layers(ls, x)
+		for i := range y {
+			y[i] = output(y[i])
+		}
+		return y, err
+	}, func(ls spec.Layers, x, cotangent []float64) ([]float64, []float64, error) {
+		theta, inputs, err := referenceGradient(ls, x, cotangent)
+		gradients(theta, inputs)
+		return theta, inputs, err
+	})
+}
+
+func TestAKnownFailureExcusesNoGradientUnlikeItsOwn(t *testing.T) {
+	right, slightlyOff := func(y float64) float64 { return y }, func(y float64) float64 { return y + 1e-9*max(1, y, -y) }
+	none, inputs := func(_, _ []float64) {}, func(_, inputs []float64) { clear(inputs) }
+	theta, both := func(theta, _ []float64) { clear(theta) }, func(theta, inputs []float64) { clear(theta); clear(inputs) }
+	for name, c := range map[string]struct{ recorded, worse spec.Factory }{
+		"a slight value": {spoilt(slightlyOff, none), spoilt(slightlyOff, both)},
+		"by the inputs":  {spoilt(right, inputs), spoilt(right, both)},
+		"by theta":       {spoilt(right, theta), spoilt(right, both)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			config := props.Config{Cases: 30, Run: []string{"value/layers", "gradient/layers"}}
+			config.Known = check(t, config, c.recorded).Updated(nil)
+			config.Seed = 2
+			if r := check(t, config, c.recorded); len(r.Findings) != 1 || !r.Findings[0].Known {
+				t.Errorf("the recorded bug gives %v", r.Findings)
+			}
+			r := check(t, config, c.worse)
+			if r.ExitStatus() != 1 || len(r.Stale) > 0 {
+				t.Errorf("the worse bug gives status %d, and %v", r.ExitStatus(), r.Findings)
+			}
+			config.Known = r.Updated(config.Known)
+			if r := check(t, config, c.worse); r.ExitStatus() == 1 {
+				t.Errorf("once recorded, it gives %v", r.Findings)
+			}
+		})
+	}
+}
+
+func TestWrongGradientsByHiddenValuesAreNotPutDownToTheInputs(t *testing.T) {
+	for _, name := range []string{"lost-fan-out", "pruned-gradient"} {
+		f := only(t, check(t, props.Config{Cases: 40, Run: []string{"gradient/graph", "gradient/fan-out"}}, faults.Named(name).Draw(1).Open))
+		if slices.ContainsFunc(f.Needs, func(need result.Need) bool { return need.Feature == "input-gradient" }) {
+			t.Errorf("got %v", f)
+		}
+	}
+}

@@ -145,6 +145,19 @@ func TestAnEntryOfTheFirstReleaseExcusesWhatItDidUntilItIsUpdated(t *testing.T) 
 	}
 }
 
+func TestAnEntryWithOnlyItsCaseIsBroadUntilItIsUpdated(t *testing.T) {
+	c := props.Config{Run: []string{"value/activation"}}
+	c.Known = []result.Known{{Case: only(t, check(t, c, hugeSin)).Case}}
+	r := check(t, c, hugeSin)
+	if r.ExitStatus() != 0 || !only(t, r).Broad {
+		t.Fatalf("status %d, and no word of narrowing %v", r.ExitStatus(), r.Findings)
+	}
+	c.Known = r.Updated(c.Known)
+	if same, worse := check(t, c, hugeSin), check(t, c, cosForSin); same.ExitStatus() != 0 || only(t, same).Broad || worse.ExitStatus() != 1 {
+		t.Errorf("once updated to %+v, it gives the statuses %d and %d", c.Known, same.ExitStatus(), worse.ExitStatus())
+	}
+}
+
 // tanhWith is the reference, but for what a lone tanh does at each argument.
 func tanhWith(at func(x float64, y *float64) error) spec.Factory {
 	return hooked{eval: func(_ context.Context, m spec.Model, x, y [][]float64) (err error) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/trial"
@@ -50,20 +51,29 @@ func (v *verification) judgeGradients(ctx context.Context) error {
 	return err
 }
 
+// reportGradients counts theta and the inputs apart, since a deep model's last layer is always judged, and its inputs may never be.
 func (v *verification) reportGradients(passed *trial.Plan, rows int) {
-	var judged, all int
+	judged, all := map[spec.Gradient]int{}, map[spec.Gradient]int{}
 	for _, call := range passed.Calls {
-		for _, want := range call.Gradient.Want {
-			if all++; call.Judge.Conclusive(want) {
-				judged++
+		for k, want := range call.Gradient.Want {
+			by := spec.ByInputs
+			if k < call.Gradient.Theta {
+				by = spec.ByTheta
+			}
+			if all[by]++; call.Judge.Conclusive(want) {
+				judged[by]++
 			}
 		}
 	}
-	if judged == 0 {
-		v.note(gradientsNotJudged + "their intervals are too wide")
-	} else {
-		v.notice(fmt.Sprintf("judged the gradients at %s too: %s, which is %d%% of them", describe.Count(rows, "row"), describe.Count(judged, "number"), 100*judged/all))
+	var shares []string
+	for _, by := range v.declared.Gradients {
+		shares = append(shares, fmt.Sprintf("%d%% of those by %s", 100*judged[by]/all[by], by))
+		// gonum was released without gradients, so they must not fail a strict run that it passed then.
+		if 2*judged[by] < all[by] && v.declared.Name != "gonum" && v.declared.Name != "gonum32" {
+			v.note(fmt.Sprintf("most gradients by %s were not judged, since their intervals are too wide", by))
+		}
 	}
+	v.notice(fmt.Sprintf("judged the gradients at %s too: %s", describe.Count(rows, "row"), strings.Join(shares, ", ")))
 }
 
 // drawCotangents draws a few rows, which repeat with a period that no tile has.

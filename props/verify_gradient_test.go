@@ -1,6 +1,7 @@
 package props_test
 
 import (
+	"slices"
 	"testing"
 
 	"example.com/ffcheck/adapters/gonum"
@@ -23,5 +24,15 @@ func TestVerifyJudgesGradients(t *testing.T) {
 	f := only(t, wantVerified(t, lastBiasLost, m, 1))
 	if f.Symptom != result.WrongGradient || len(f.Case.Network.Theta()) != 2 {
 		t.Errorf("got %v", f)
+	}
+}
+
+func TestAStrictVerifyFailsWhereMostGradientsAreTooWide(t *testing.T) {
+	deep, c := props.Model{Network: untrained(slices.Repeat([]int{64}, 13)...)}, props.Config{Strict: true, Cases: 8}
+	for want, open := range []spec.Factory{gonum.Open32, spec.GradientFunc(spec.Info{Precision: spec.Float32}, reference.Layers, referenceGradient)} {
+		r, err := c.Verify(t.Context(), open, deep)
+		if err != nil || r.ExitStatus() != want || !hasNotice(r, " 0% of those by inputs") {
+			t.Errorf("%v: status %d, want %d: %+v", err, r.ExitStatus(), want, r.Verification)
+		}
 	}
 }

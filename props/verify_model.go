@@ -74,7 +74,7 @@ func (v *verification) prepare(m Model) error {
 			v.notice("multiplied the scales and shifts into the weights, since the evaluator does not take them as layers")
 		}
 	}
-	if m.Converted == "" || m.Original != nil {
+	if _, quantized := network.(*spec.Quantized); m.Converted == "" || m.Original != nil || quantized {
 		v.prepareTails(m.Tails)
 	} else if slices.ContainsFunc(m.Tails, func(t onnx.Tail) bool { return t.Labels != nil }) {
 		v.note(labelsNotJudged)

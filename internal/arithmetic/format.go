@@ -124,3 +124,11 @@ func (f *Format) ULP(x float64) float64 {
 
 // Text returns the fewest digits that identify x in the format, or all of them if it is not a wide one: its roundings are large.
 func (f *Format) Text(x float64) string { return strconv.FormatFloat(x, 'g', -1, f.BitSize) }
+
+// Answer returns an output as it is judged. An integer is not rounded, which would mend a missing clamp: if it is none of the type's, it is NaN.
+func (f *Format) Answer(x float64) float64 {
+	if rounded := f.Round(x); f.Kind != Integer || rounded == x {
+		return rounded
+	}
+	return math.NaN()
+}

@@ -92,7 +92,7 @@ func WriteKnown(w io.Writer, entries []Known) error {
 func (r *Results) Updated(entries []Known) (updated []Known) {
 	for i, k := range entries {
 		if j := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Broad && reflect.DeepEqual(f.Case, k.Case) }); j >= 0 {
-			k.Needs, k.Error = r.Findings[j].Needs, r.Findings[j].Error
+			k.Symptom, k.Needs, k.Error = r.Findings[j].Symptom, r.Findings[j].Needs, r.Findings[j].Error
 		}
 		if !slices.Contains(r.Stale, k.Label(i)) {
 			updated = append(updated, k)

@@ -59,7 +59,7 @@ type Feature struct {
 	// within and words take the place of test and text for a need with a range.
 	within func(*Survey, Need) bool
 	words  func(Need) string
-	// rejudge takes the place of remove for a need with a range.
+	// rejudge takes the place of remove for a need with a range, or without a test.
 	rejudge func(*trial.Plan, Need) *trial.Plan
 	// removeKeepingSizes is another way to take it out, where remove makes the network smaller.
 	removeKeepingSizes func(*trial.Plan) spec.Case
@@ -122,7 +122,7 @@ func SpecificityOf(need Need) Specificity {
 
 // Remove returns p without the need, or nil if there is no way within the declaration.
 func Remove(p *trial.Plan, need Need) *trial.Plan {
-	if f := Of(need); f.rejudge != nil && Ranged(need) {
+	if f := Of(need); f.rejudge != nil && (Ranged(need) || f.test == nil) {
 		p = f.rejudge(p, need)
 	} else {
 		p = p.Edited(f.remove(p, need))
@@ -191,6 +191,7 @@ func init() {
 		quantized,
 		spellings(),
 		eachActivation(otherThan),
+		gradientParts,
 		[]*Feature{gradient, mixed, graphForm, layersForm, cotangent},
 		numberValues,
 		coarserFeatures(),

@@ -29,6 +29,63 @@ var (
 	}
 )
 
+// gradientParts are the needs of bugs that leave the other gradients right. Only [Probe.GradientPart] finds them.
+var gradientParts = []*Feature{
+	gradientPart("weight-gradient", "a weight", edit.Weight), gradientPart("bias-gradient", "a bias", edit.Bias),
+	gradientPart("input-gradient", "an input", edit.Input), gradientPart("theta-gradient", "a weight or bias", edit.Weight|edit.Bias),
+}
+
+func gradientPart(name, by string, roles edit.Role) *Feature {
+	return &Feature{
+		name: name, text: "the gradient by " + by, specificity: Common, unlisted: true,
+		within:  func(s *Survey, _ Need) bool { return gradient.test(s) && roles&^s.plan.Rules.Unjudged != 0 },
+		remove:  gradient.remove,
+		rejudge: func(p *trial.Plan, _ Need) *trial.Plan { return p.WithoutJudging(roles) },
+	}
+}
+
+// GradientPart returns the kind of gradient to which the bug keeps, in its case and in those variants that show it.
+// What is wrong by an input may only be the way back to it, so each variant gets a layer in front.
+func (x *Probe) GradientPart(variants []spec.Case) (Need, bool) {
+	const enough = 3
+	failing := []*trial.Plan{x.Plan}
+	for _, c := range variants {
+		if p := x.Plan.Edited(edit.Nets(c, edit.Every, x.addFrontLayer)); !x.OutOfTime() && x.Fails(p) {
+			failing = append(failing, p)
+		}
+	}
+	for _, f := range gradientParts {
+		if need := f.anyValue(); len(failing) > enough && !slices.ContainsFunc(failing, func(p *trial.Plan) bool { return !x.Passes(Remove(p, need)) }) {
+			return need, true
+		}
+	}
+	return Need{}, false
+}
+
+func (x *Probe) addFrontLayer(n *edit.Net) {
+	info := x.Plan.Rules.Info
+	passing := spec.Named(spec.Identity)
+	if !slices.Contains(info.Activations, spec.Identity) || info.OneActivation {
+		passing = n.AppendActivations(nil)[0]
+	}
+	switch network := n.Network.(type) {
+	case spec.Layers:
+		d, _ := network.Dims()
+		front := spec.Layer{Weights: edit.NewRows(d, d, 0), Biases: make([]float64, d), Activation: passing}
+		for i := range d {
+			front.Weights[i][i] = 1
+		}
+		n.Network = slices.Insert(network, 0, front)
+	case *spec.Graph:
+		for i, id := range network.Inputs {
+			v := slices.IndexFunc(network.Vertices, func(v spec.Vertex) bool { return v.ID == id })
+			network.Inputs[i], network.Vertices[v].Activation = id+"'", passing
+			network.Vertices = slices.Insert(network.Vertices, v, spec.Vertex{ID: id + "'"})
+			network.Edges = append(network.Edges, spec.Edge{From: id + "'", To: id, Weight: 1})
+		}
+	}
+}
+
 // AboutGradients reports whether a bug takes a vjp to show.
 func AboutGradients(needs []Need) bool {
 	return slices.ContainsFunc(needs, func(need Need) bool { return need.Feature == GradientName })

@@ -66,8 +66,8 @@ func Describe(f *trial.Failure, needs []result.Need, flaky bool) result.Finding 
 	if len(needs) > 0 {
 		subject = needs[0].Feature
 	}
-	if subject == feature.GradientName && f.Symptom == result.WrongGradient {
-		subject = ""
+	if f.Symptom == result.WrongGradient {
+		subject = strings.TrimSuffix(subject, feature.GradientName)
 	}
 	described := result.Finding{
 		Name: slug(subject + "-" + string(f.Symptom)), Symptom: f.Symptom, Message: f.Message, Clause: clause(f, needs),

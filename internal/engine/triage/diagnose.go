@@ -65,6 +65,11 @@ func (x tester) diagnose(f *Finding) {
 			d.needs = slices.SortedFunc(slices.Values(append(d.needs, left)), feature.Compare)
 		}
 	}
+	if f.symptom == result.WrongGradient && len(d.Plan.Networks) == 1 {
+		if part, ok := d.GradientPart(d.variants()); ok {
+			d.needs = slices.SortedFunc(slices.Values(append(d.needs, part)), feature.Compare)
+		}
+	}
 	if d.OutOfTime() {
 		f.hints = append(f.hints, "There was no time to try every feature, so the needs may be too broad.")
 	}

@@ -32,6 +32,9 @@ func (t *Tracker) AddKnown(ctx context.Context, rules *trial.Rules, known result
 		}
 		f = x.run(p)
 	}
+	if f != nil && known.Symptom == result.WrongGradient {
+		f = cmp.Or(f.Behind(), f)
+	}
 	finding := &Finding{failure: f, symptom: known.Symptom, also: known.Also, needs: known.Needs, size: known.Error, flaky: known.Flaky, known: &known}
 	switch {
 	case x.err != nil || f == nil && !known.Flaky:
@@ -48,6 +51,9 @@ func (t *Tracker) AddKnown(ctx context.Context, rules *trial.Rules, known result
 		tester{inquiry: x.inquiry, fresh: len(p.Networks) > 1, shortTimeouts: f.Symptom == result.Hung}.diagnose(finding)
 		if known.Error > 0 {
 			finding.size = known.Error
+		}
+		if known.Symptom == "" || known.Error == 0 { // what it excuses would grow with the bug
+			finding.narrower = &Finding{needs: finding.needs, size: finding.size}
 		}
 	case known.Error == 0 && known.Symptom == result.WrongValue && f.Symptom == result.WrongValue && finding.stateless():
 		if finding.narrower = t.newTester(ctx).narrower(finding); t.Narrowing && finding.narrower != nil {
@@ -112,5 +118,5 @@ func sameCase(a, b *Finding) bool {
 	x.Property = y.Property
 	xText, xErr := x.MarshalJSON()
 	yText, yErr := y.MarshalJSON()
-	return xErr == nil && yErr == nil && bytes.Equal(xText, yText)
+	return xErr == nil && yErr == nil && bytes.Equal(xText, yText) && a.failure.Plan.Rules.Unjudged == b.failure.Plan.Rules.Unjudged
 }

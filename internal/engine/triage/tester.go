@@ -87,6 +87,11 @@ func (x tester) explain(f *trial.Failure) (*Finding, *trial.Failure) {
 		if i < 0 {
 			break
 		}
+		// A slightly wrong value does not excuse a gradient that is far off.
+		if g := f.Behind(); g != nil && !x.findings[i].resembles(g) {
+			f, tried = g, nil
+			continue
+		}
 		// A bug of one call cannot be why a call fails that passes on its own.
 		if len(f.Plan.Calls) > 1 && x.findings[i].stateless() && !trial.Fatal(f.Symptom) {
 			if !needsSteps {

@@ -1,7 +1,6 @@
 package trial
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -143,7 +142,9 @@ func (e *execution) differentiateAndEval(call Call) *Failure {
 		return f
 	}
 	judged := e.Outputs
-	f = cmp.Or(e.eval(call), f)
+	if value := e.eval(call); value != nil {
+		value.behind, f = f, value
+	}
 	e.Outputs = judged // a property of gradients must not pass on values alone
 	return f
 }

@@ -57,6 +57,9 @@ func (p *Plan) planGradient(call *Call) {
 	if slices.Contains(p.Rules.Info.Gradients, spec.ByInputs) {
 		g.Want = append(g.Want, slices.Concat(inputs...)...)
 	}
+	if p.Rules.Unjudged != 0 {
+		g.spare(n.Network, p.Rules.Unjudged)
+	}
 	call.Gradient = g
 }
 
@@ -118,4 +121,36 @@ func (g *GradientCall) placeOf(n spec.Network, k int) result.Place {
 		return result.Place{Vertex: graph.Edges[i].To, From: graph.Edges[i].From}
 	}
 	return result.Place{Vertex: graph.Vertices[slices.IndexFunc(graph.Vertices, func(v spec.Vertex) bool { return v.Bias == 1 })].ID}
+}
+
+// Behind returns the wrong gradient of a call whose values are wrong too, or nil.
+func (f *Failure) Behind() *Failure {
+	if f.Symptom != result.WrongValue || f.behind == nil || f.behind.Gradient == nil {
+		return nil
+	}
+	g := *f.behind
+	g.Plan, g.Trace, g.Earlier = f.Plan, f.Trace, f.Earlier
+	return &g
+}
+
+// WithoutJudging returns p with the gradients by those numbers left unjudged too, or nil.
+func (p *Plan) WithoutJudging(roles edit.Role) *Plan {
+	rules := *p.Rules
+	rules.Unjudged |= roles
+	spared, _ := rules.Plan(p.Case) // it fails only where p did
+	return spared
+}
+
+// spare lets any answer pass for the gradients by those numbers of n.
+func (g *GradientCall) spare(n spec.Network, roles edit.Role) {
+	marked := &edit.Net{Network: n.Clone()}
+	for _, role := range []edit.Role{edit.Weight, edit.Bias} {
+		marked.Numbers(role, func(x *float64) { *x = float64(role) })
+	}
+	marks := marked.Network.Theta()[:g.Theta]
+	for k := range g.Want {
+		if k < g.Theta && edit.Role(marks[k])&roles != 0 || k >= g.Theta && roles&edit.Input != 0 {
+			g.Want[k].Radius = math.Inf(1)
+		}
+	}
 }

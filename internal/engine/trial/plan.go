@@ -28,6 +28,8 @@ type Rules struct {
 	FileBatch int
 	// Labels, if set, are those of File's classes. It gives the label of the largest output, in place of each output.
 	Labels []float64
+	// Unjudged has the numbers by which any gradient passes.
+	Unjudged edit.Role
 	// KeepAnswers fills [Outcome.Answers].
 	KeepAnswers bool
 	// KeepGoing makes the calls after one with a wrong value too.

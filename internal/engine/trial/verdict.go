@@ -37,6 +37,8 @@ type Failure struct {
 	Row, Output  int
 	// Gradient is set for the symptom of that name.
 	Gradient *WrongGradient
+	// behind is what the same call's vjp got wrong, if its evaluation failed too.
+	behind *Failure
 	// AtLoad says that the error came from loading the network.
 	AtLoad bool
 	// Trace, if set, is the calls up to the failing one, with the inputs that they really had.
@@ -112,11 +114,9 @@ func (o *Outcome) judgeValues(call Call, got [][]float64, format *arithmetic.For
 			return &Failure{Symptom: result.Malformed, Message: message, Row: i}
 		}
 		for j, v := range want {
-			answer := format.Round(got[i][j])
-			if format.Kind != arithmetic.Integer {
+			answer := format.Answer(got[i][j])
+			if !math.IsNaN(answer) {
 				got[i][j] = answer
-			} else if answer != got[i][j] { // rounding would mend a missing clamp
-				answer = math.NaN()
 			}
 			if !o.count(call.Judge, v, answer) && first == nil {
 				message := fmt.Sprintf("output %d of row %d is %v, want %v", j+1, i+1, format.Text(got[i][j]), wantText(v, format))

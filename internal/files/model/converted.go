@@ -22,13 +22,21 @@ func (m *Model) UseConverted(path string) error {
 	if err != nil {
 		return err
 	}
+	if err := m.wantSameHeads(converted.Narrow); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
 	notices := converted.Notices
 	_, quantized := m.Network.(*spec.Quantized)
 	switch narrow := converted.Narrow; {
 	case narrow == nil:
 		m.File = converted.File
-	case quantized || narrow.Precision == m.Precision:
-		m.File, m.Tails = narrow.File, nil // which gives the logits
+	case quantized:
+		m.File, m.Tails = narrow.File, narrow.Tails
+	case narrow.Precision == m.Precision:
+		m.File = narrow.File
+		if i := slices.IndexFunc(m.Tails, isOnlyHead); i >= 0 {
+			m.File = narrow.Tails[indexOfHead(narrow.Tails, m.Tails[i].Head)].File
+		}
 	default:
 		if err := narrow.Network.Validate(); err != nil {
 			return fmt.Errorf("%s: the network is invalid:\n%w", path, err)
@@ -45,4 +53,22 @@ func (m *Model) UseConverted(path string) error {
 		m.Notices = append(m.Notices, path+": "+notice)
 	}
 	return nil
+}
+
+// wantSameHeads refuses a narrow conversion that lost a head. Its logits are judged apart, so that would not show.
+func (m *Model) wantSameHeads(narrow *onnx.Imported) error {
+	for _, tail := range m.Tails {
+		kept := narrow == nil || tail.BesideLogits && len(narrow.Tails) == 0
+		if !kept && isHead(tail) && indexOfHead(narrow.Tails, tail.Head) < 0 {
+			return fmt.Errorf("it does not end in a %s of each row, as the network does", tail.Head)
+		}
+	}
+	return nil
+}
+
+func isHead(t onnx.Tail) bool     { return t.Head != "" && t.Labels == nil }
+func isOnlyHead(t onnx.Tail) bool { return isHead(t) && !t.BesideLogits }
+
+func indexOfHead(tails []onnx.Tail, head spec.Head) int {
+	return slices.IndexFunc(tails, func(t onnx.Tail) bool { return isHead(t) && t.Head == head })
 }
