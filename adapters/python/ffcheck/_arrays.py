@@ -65,17 +65,33 @@ def as_rows(outputs: ArrayLike) -> list[list[float]]:
     return [row.ravel().tolist() for row in np.atleast_2d(as_array(outputs))]
 
 
+def as_gradients(result: Any, declared: Sequence[str]) -> dict[str, Any]:
+    """Turns what a vjp returned into its reply."""
+    import numpy as np
+
+    if not isinstance(result, (list, tuple)) or len(result) != 2:
+        raise Misuse("vjp must return a pair: the gradients by theta and by the inputs")
+    theta, inputs = result
+    reply: dict[str, Any] = {}
+    if "theta" in declared:
+        parts = theta if isinstance(theta, (list, tuple)) else [theta]
+        reply["theta"] = [x for part in parts for x in as_array(part, "gradients by theta").ravel().tolist()]
+    if "inputs" in declared:
+        reply["inputs"] = np.atleast_2d(as_array(inputs, "gradients by the inputs")).tolist()
+    return reply
+
+
 def as_integers(rows: list[list[float]]) -> list[list[float]]:
     """Whole numbers are written without a point. Any other stays, so that ffcheck sees the mistake."""
     return [[int(x) if x.is_integer() else x for x in row] for row in rows]
 
 
-def as_array(outputs: ArrayLike) -> NDArray[Any]:
+def as_array(values: ArrayLike, what: str = "outputs") -> NDArray[Any]:
     import numpy as np
 
-    if outputs is None:  # NumPy would read it as NaN
-        raise Misuse("want an array of outputs, but got None")
+    if values is None:  # NumPy would read it as NaN
+        raise Misuse(f"want an array of {what}, but got None")
     try:
-        return np.asarray(outputs, np.float64)
+        return np.asarray(values, np.float64)
     except (TypeError, ValueError) as error:
-        raise Misuse(f"want an array of outputs: {error}") from None
+        raise Misuse(f"want an array of {what}: {error}") from None

@@ -28,6 +28,7 @@ class Loaded:
     run: Callable[[Any], Any]
     write: Callable[[Any, int], list[list[float]]]
     """Also gets the number of rows that were sent."""
+    vjp: Callable[[list[list[float]], list[list[float]]], Message] | None = None
 
 
 class Harness:
@@ -76,6 +77,12 @@ class Harness:
     def on_eval(self, request: Message) -> Message:
         network, rows = self.networks[request["id"]], request["inputs"]
         return {"outputs": network.write(network.run(network.read(rows)), len(rows))}
+
+    def on_vjp(self, request: Message) -> Message:
+        vjp = self.networks[request["id"]].vjp
+        if vjp is None:
+            raise Misuse("gradients are declared, so load must return a Program with a vjp")
+        return vjp(request["inputs"], request["cotangents"])
 
     def on_time(self, request: Message) -> Message:
         network = self.networks[request["id"]]

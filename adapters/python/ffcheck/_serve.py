@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from ffcheck._arrays import as_integers, as_rows, join, shaped, split
+from ffcheck._arrays import as_gradients, as_integers, as_rows, join, shaped, split
 from ffcheck._model import Model, matrix
 from ffcheck._protocol import Harness, Loaded, Message, Misuse
 
@@ -17,13 +17,18 @@ def unchanged(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class Program:
-    """What `load` returns if the library has a tensor type of its own. A benchmark times only `run`."""
+    """What `load` returns if the library has a tensor type of its own, or gradients. A benchmark times only `run`."""
 
     run: Callable[[Any], Any]
     encode: Callable[[Any], Any] = unchanged
     """Turns a batch into what `run` takes."""
     decode: Callable[[Any], Any] = unchanged
     """Turns what `run` returned into a row of outputs for each row of inputs."""
+    vjp: Callable[[Any, Any], tuple[Any, Any]] | None = None
+    """For `gradients`: from arrays of inputs and cotangents to the gradients by theta and by the inputs.
+
+    That by theta is an array, or a list of arrays to flatten and join. `encode` and `decode` are not applied.
+    """
 
 
 def serve(
@@ -44,6 +49,8 @@ def serve(
     """
     import numpy  # noqa: F401 - now, so that its absence is not blamed on the first network
 
+    gradients = hello.get("gradients", ())
+
     def load_arrays(model: Model, request: Message) -> Loaded:
         loaded = load(model)
         program = loaded if isinstance(loaded, Program) else Program(loaded)
@@ -63,7 +70,11 @@ def serve(
             answer = join(outputs, model.outputs, rows) if has_tensors else as_rows(outputs)
             return as_integers(answer) if precision in ("int8", "uint8") else answer
 
-        return Loaded(read, program.run, write)
+        def vjp(rows: list[list[float]], cotangents: list[list[float]]) -> Message:
+            assert program.vjp
+            return as_gradients(program.vjp(matrix(rows, precision), matrix(cotangents, precision)), gradients)
+
+        return Loaded(read, program.run, write, vjp if program.vjp else None)
 
     def is_rejection(error: Exception) -> bool:
         return isinstance(error, rejections) if isinstance(rejections, (type, tuple)) else rejections(error)

@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 MANUAL = (Path(__file__).resolve().parents[3] / "docs" / "python.md").read_text(encoding="utf-8")
-HARNESS, _, TESTS = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
+HARNESS, _, BACKWARD, TESTS = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
 FAULTY = HARNESS.replace("np.tanh", "np.sin")
 
 
@@ -66,3 +66,11 @@ def test_a_check_that_cannot_run_never_passes() -> None:
     assert "unknown flag" in outcomes["test[value/layers]"]
     (outcome,) = run_pytest("raise SystemExit('last words')", conformance()).values()
     assert re.match("error: .*last words", outcome, re.DOTALL)
+
+
+def test_the_manual_s_gradients_pass_and_a_wrong_slope_fails() -> None:
+    declared = 'forms=["layers"], precision="float32", activations=["tanh"], gradients=["theta", "inputs"]'
+    harness = f"import ffcheck, numpy as np\n{BACKWARD}\nffcheck.serve(load, {declared})"
+    test = "test[gradient/layers]"
+    assert run_pytest(harness, conformance(), "-k", "gradient/layers") == {test: "passed"}
+    assert "wrong-gradient" in run_pytest(harness.replace(" ** 2", ""), conformance(), "-k", "gradient/layers")[test]

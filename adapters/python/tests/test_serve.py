@@ -155,6 +155,38 @@ def test_what_no_array_holds_is_unsupported(last: dict[str, Any]) -> None:
     assert exchange("lambda x: x", LOAD, last)["error"]["kind"] == "unsupported"
 
 
+def gradients(result: str, declared: str = "theta inputs") -> Any:
+    """Returns the reply of a vjp that is `lambda x, c: RESULT`."""
+    request = {**EVAL, "op": "vjp", "cotangents": [[1.0], [0.5]]}
+    load = f"ffcheck.Program(abs, encode=throw, decode=throw, vjp=lambda x, c: {result})"
+    return exchange(load, LOAD, request, rejections="Exception", more=f"gradients={declared.split()}")
+
+
+@pytest.mark.parametrize("theta", ["[c.T @ x, c.sum(0)]", "np.append(c.T @ x, c.sum())", "(2.5, 4, 1.5)"])
+def test_theta_is_flattened_and_joined(theta: str) -> None:
+    want = {"theta": [2.5, 4, 1.5], "inputs": [[1, 2], [0.5, 1]]}
+    assert gradients(f"({theta}, c @ model.layers[0].weights)") == want
+
+
+def test_only_declared_gradients_are_read() -> None:
+    assert gradients("([x.itemsize, c.itemsize], None)", "theta") == {"theta": [4, 4]}
+    assert gradients("(None, x)", "inputs") == {"inputs": EVAL["inputs"]}
+
+
+@pytest.mark.parametrize(
+    ("result", "message"), [("x", "a pair"), ("([x, None], x)", "by theta"), ("(x, None)", "by the inputs")]
+)
+def test_a_mistake_in_vjp_is_explained_and_is_no_rejection(result: str, message: str) -> None:
+    error = gradients(result)["error"]
+    assert error["kind"] == "failed"
+    assert message in error["message"]
+
+
+def test_gradients_need_a_vjp() -> None:
+    reply = exchange("abs", LOAD, {**EVAL, "op": "vjp"}, more="gradients=['theta']")
+    assert "a Program with a vjp" in reply["error"]["message"]
+
+
 def test_what_the_library_prints_is_no_reply() -> None:
     assert exchange("lambda x: (print({}), os.write(1, b'{}'), x)[2]", LOAD, EVAL) == {"outputs": EVAL["inputs"]}
 

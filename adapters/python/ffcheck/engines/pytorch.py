@@ -1,4 +1,4 @@
-"""PyTorch, eagerly and in inference mode."""
+"""PyTorch, eagerly: values in inference mode, and gradients by autograd."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ ACTIVATIONS: dict[str, Callable[[Any, float], Any]] = {
     "identity": lambda x, _: x,
     "relu": lambda x, _: functional.relu(x),
     "leaky_relu": functional.leaky_relu,
-    "step": lambda x, _: torch.heaviside(x, x.new_zeros(())),
+    "step": lambda x, _: torch.sign(functional.relu(x)),  # heaviside has no derivative
     "sigmoid": lambda x, _: torch.sigmoid(x),
     "tanh": lambda x, _: torch.tanh(x),
     "softplus": lambda x, _: functional.softplus(x),
@@ -35,14 +35,18 @@ ACTIVATIONS: dict[str, Callable[[Any, float], Any]] = {
 HEADS = {"softmax": torch.nn.Softmax(dim=1), "log_softmax": torch.nn.LogSoftmax(dim=1)}
 
 
-def dense(layer: Layer) -> Callable[[Any], Any]:
-    weights, biases = torch.tensor(layer.weights), torch.tensor(layer.biases)
+def dense(layer: Layer, theta: list[Any]) -> Callable[[Any], Any]:
+    """Appends the layer's parameters to theta."""
+    weights, biases = torch.tensor(layer.weights, requires_grad=True), torch.tensor(layer.biases, requires_grad=True)
+    theta += weights, biases
     activation, alpha = activation_of(layer, ACTIVATIONS), layer.alpha
     return lambda x: activation(functional.linear(x, weights, biases), alpha)
 
 
+@torch.inference_mode(False)
 def load(model: Model) -> Program:
-    layers = [dense(layer) for layer in model.layers]
+    theta: list[Any] = []
+    layers = [dense(layer, theta) for layer in model.layers]
     if model.head:
         layers.append(HEADS[model.head])
 
@@ -51,7 +55,13 @@ def load(model: Model) -> Program:
             x = layer(x)
         return x
 
-    return Program(run, torch.tensor, torch.Tensor.numpy)
+    @torch.inference_mode(False)
+    def vjp(inputs: Any, cotangents: Any) -> tuple[Any, Any]:
+        x = torch.tensor(inputs, requires_grad=True)
+        by_inputs, *by_theta = torch.autograd.grad(run(x), [x, *theta], torch.tensor(cotangents))
+        return [part.numpy() for part in by_theta], by_inputs.numpy()
+
+    return Program(run, torch.tensor, torch.Tensor.numpy, vjp)
 
 
 def main(precision: str) -> None:
@@ -65,6 +75,7 @@ def main(precision: str) -> None:
             precision=precision,
             activations=ACTIVATIONS,
             heads=list(HEADS),
+            gradients=["theta", "inputs"],
             # softplus(x) is x above 20, as documented. float32 cannot tell.
             activation_error={"softplus": 2.1e-9} if precision == "float64" else {},
             threads=torch.get_num_threads(),
