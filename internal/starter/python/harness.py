@@ -6,6 +6,7 @@ Run it with:  ffcheck check -- python3 harness.py
 from __future__ import annotations
 
 import base64
+import itertools
 import json
 import math
 import operator
@@ -19,6 +20,7 @@ from typing import Any
 # Replace this demo evaluator, keeping HELLO, REJECTIONS, load, encode and evaluate. Its checks go with it:
 # pass invalid networks on as they are, or ffcheck will test your checks in place of the library's.
 # Raise NotImplementedError for a network that the library has no way to be handed.
+# If the library has no gradients, leave out vjp, and "gradients" in HELLO.
 
 
 def sigmoid(x: float) -> float:
@@ -40,6 +42,22 @@ ACTIVATIONS: dict[str, Any] = {
     "gaussian": lambda x, _: math.exp(-x * x),
 }
 
+# The slope of each, at the sum x whose value is y.
+SLOPES: dict[str, Any] = {
+    "identity": lambda x, y, _: 1.0,
+    "relu": lambda x, y, _: float(x > 0),
+    "leaky_relu": lambda x, y, alpha: 1.0 if x > 0 else alpha,
+    "step": lambda x, y, _: 0.0,
+    "sigmoid": lambda x, y, _: y * (1 - y),
+    "tanh": lambda x, y, _: 1 - y * y,
+    "softplus": lambda x, y, _: sigmoid(x),
+    "elu": lambda x, y, alpha: 1.0 if x > 0 else alpha * math.exp(x),
+    "gelu": lambda x, y, _: math.erfc(-x / math.sqrt(2)) / 2 + x * math.exp(-x * x / 2) / math.sqrt(math.tau),
+    "silu": lambda x, y, _: sigmoid(x) + y * sigmoid(-x),
+    "sin": lambda x, y, _: math.cos(x) if math.isfinite(x) else math.nan,
+    "gaussian": lambda x, y, _: -2 * (x * y),
+}
+
 # What the library can do. ffcheck sends nothing else.
 HELLO = {
     "name": "python-demo",
@@ -47,6 +65,7 @@ HELLO = {
     "forms": ["graph", "layers"],  # one or more of graph, layers, mlp, onnx
     "precision": "float64",  # or float32
     "activations": list(ACTIVATIONS),
+    "gradients": ["theta", "inputs"],  # what vjp returns
     "limits": {},  # such as {"width": 64, "depth": 4}
     "threads": 1,
 }
@@ -60,14 +79,18 @@ class InvalidError(Exception):
 REJECTIONS = (InvalidError,)
 
 
+# A model lists theta as pairs of slots: a neuron's, and that of the value that the parameter multiplies.
+BIAS = -1
+
+
 def require(condition: object, message: str) -> None:
     if not condition:
         raise InvalidError(message)
 
 
 def neuron(sources: Any, weights: list[float], bias: float, owner: Any) -> Any:
-    activation, alpha = ACTIVATIONS.get(owner.get("activation")), owner.get("alpha", 0.0)
-    require(activation, "unknown activation")
+    activation, alpha = owner.get("activation"), owner.get("alpha", 0.0)
+    require(activation in ACTIVATIONS, "unknown activation")
     require(all(map(math.isfinite, [*weights, bias, alpha])), "a number is not finite")
     return sources, weights, bias, activation, alpha
 
@@ -97,21 +120,37 @@ def load_graph(graph: Any) -> Any:
             sources = [slots[source] for source in edges]
             neurons.append(neuron(sources, list(edges.values()), vertex.get("bias", 0.0), vertex))
             slots[name] = len(slots)
-    return len(inputs), neurons, [slots[name] for name in outputs]
+    theta = [(slots[edge["to"]], slots[edge["from"]]) for edge in graph["edges"]]
+    theta += [(slot, BIAS) for slot in range(len(inputs), len(slots))]
+    return len(inputs), neurons, [slots[name] for name in outputs], theta
 
 
 def load_layers(layers: Any) -> Any:
     require(layers and layers[0]["weights"] and layers[0]["weights"][0], "no layers or no inputs")
     width = len(layers[0]["weights"][0])
     sources, neurons = range(width), []
+    theta: list[tuple[int, int]] = []
     for layer in layers:
         rows, biases = layer["weights"], layer["biases"]
         require(rows and len(rows) == len(biases), "a layer is empty, or its biases do not fit")
         for i, row in enumerate(rows):
             require(len(row) == len(sources), "a row of weights has the wrong length")
             neurons.append(neuron(sources, row, biases[i], layer))
-        sources = range(sources.stop, sources.stop + len(rows))
-    return width, neurons, sources
+        slots = range(sources.stop, sources.stop + len(rows))
+        theta += [*itertools.product(slots, sources), *itertools.product(slots, [BIAS])]
+        sources = slots
+    return width, neurons, sources, theta
+
+
+def forward(model: Any, row: list[float]) -> tuple[list[float], list[float]]:
+    """Return the sum and the value in each slot: first the inputs, then the neurons."""
+    width, neurons, _, _ = model
+    require(len(row) == width, "a row of inputs has the wrong length")
+    sums, values = list(row), list(row)
+    for sources, weights, bias, activation, alpha in neurons:
+        sums.append(sum(map(operator.mul, weights, map(values.__getitem__, sources)), bias))
+        values.append(ACTIVATIONS[activation](sums[-1], alpha))
+    return sums, values
 
 
 def load(form: str, network: Any) -> Any:
@@ -130,16 +169,35 @@ def encode(model: Any, rows: list[list[float]]) -> Any:
 
 def evaluate(model: Any, rows: Any) -> Any:
     """Return a row of outputs for each row of inputs, as lists or arrays."""
-    width, neurons, outputs = model
+    _, _, outputs, _ = model
     results = []
     for row in rows:
-        require(len(row) == width, "a row of inputs has the wrong length")
-        values = list(row)
-        for sources, weights, bias, activation, alpha in neurons:
-            total = sum(map(operator.mul, weights, map(values.__getitem__, sources)), bias)
-            values.append(activation(total, alpha))
+        _, values = forward(model, row)
         results.append([values[i] for i in outputs])
     return results
+
+
+def vjp(model: Any, rows: list[list[float]], cotangents: list[list[float]]) -> dict[str, Any]:
+    """Return the gradients of the sum of cotangent times output: by "theta", flat, and by "inputs", as rows.
+
+    For layers, theta has each layer's weights row by row, then its biases. For a graph: all weights, then all biases.
+    """
+    width, neurons, outputs, theta = model
+    by_theta, by_inputs = [0.0] * len(theta), []
+    for row, cotangent in zip(rows, cotangents):
+        sums, values = forward(model, row)
+        deltas = [0.0] * len(values)
+        for slot, c in zip(outputs, cotangent):
+            deltas[slot] = c
+        for slot in reversed(range(width, len(values))):
+            sources, weights, _, activation, alpha = neurons[slot - width]
+            deltas[slot] *= SLOPES[activation](sums[slot], values[slot], alpha)
+            for source, weight in zip(sources, weights):
+                deltas[source] += weight * deltas[slot]
+        values.append(1.0)  # in the slot BIAS
+        by_theta = [total + deltas[head] * values[tail] for total, (head, tail) in zip(by_theta, theta)]
+        by_inputs.append(deltas[:width])
+    return {"theta": by_theta, "inputs": by_inputs}
 
 
 # ======== YOUR LIBRARY: END ========
@@ -175,6 +233,9 @@ def answer(request: Any, models: dict[int, Any]) -> dict[str, Any]:
         return {"nanoseconds": time.perf_counter_ns() - start}
     if op == "eval":
         return {"outputs": as_lists(evaluate(model, encoded(model, request["inputs"])))}
+    if op == "vjp":
+        gradients = vjp(model, request["inputs"], request["cotangents"])
+        return {key: as_lists(part) if key == "inputs" else list(map(float, part)) for key, part in gradients.items()}
     if op == "time":
         batches = [encoded(model, rows) for rows in request["batches"]]
         start = time.perf_counter_ns()
