@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -56,6 +57,26 @@ func TestPythonExplainsFlatOutputs(t *testing.T) {
 `)
 	if out, err := cmd.Output(); err != nil || !strings.Contains(string(out), "evaluate must return rows of numbers") {
 		t.Errorf("got %q, %v", out, err)
+	}
+}
+
+func TestPythonTimesItsGradients(t *testing.T) {
+	e, err := process.Command{Args: build(t, "python", nil)}.Open(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer e.(io.Closer).Close()
+	p, err := e.Load(t.Context(), spec.Model{Form: spec.FormLayers, Network: first})
+	if err != nil {
+		t.Fatal(err)
+	}
+	theta, inputs := make([]float64, 4), [][]float64{make([]float64, 3)}
+	err = p.(spec.Differentiator).VJP(t.Context(), [][]float64{{3, 4, 5}}, [][]float64{{2}}, theta, inputs)
+	if diff := cmp.Diff([][]float64{{6, 8, 10, 2}, {2, 0, 0}}, [][]float64{theta, inputs[0]}); err != nil || diff != "" {
+		t.Errorf("%v\n%s", err, diff)
+	}
+	if _, timed := p.(interface{ VJPTime() (time.Duration, bool) }).VJPTime(); !timed {
+		t.Error("the vjp was not timed")
 	}
 }
 

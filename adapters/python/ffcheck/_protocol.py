@@ -29,6 +29,7 @@ class Loaded:
     write: Callable[[Any, int], list[list[float]]]
     """Also gets the number of rows that were sent."""
     vjp: Callable[[list[list[float]], list[list[float]]], Message] | None = None
+    """From inputs and cotangents to the whole reply."""
 
 
 class Harness:
@@ -81,7 +82,7 @@ class Harness:
     def on_vjp(self, request: Message) -> Message:
         vjp = self.networks[request["id"]].vjp
         if vjp is None:
-            raise Misuse("gradients are declared, so load must return a Program with a vjp")
+            return self.unknown(request)
         return vjp(request["inputs"], request["cotangents"])
 
     def on_time(self, request: Message) -> Message:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from time import perf_counter_ns
 from typing import Any
 
 from ffcheck._arrays import as_gradients, as_integers, as_rows, join, shaped, split
@@ -17,7 +18,10 @@ def unchanged(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class Program:
-    """What `load` returns if the library has a tensor type of its own, or gradients. A benchmark times only `run`."""
+    """What `load` returns if the library has a tensor type of its own, or gradients.
+
+    A benchmark times only `run` and `vjp`.
+    """
 
     run: Callable[[Any], Any]
     encode: Callable[[Any], Any] = unchanged
@@ -71,10 +75,15 @@ def serve(
             return as_integers(answer) if precision in ("int8", "uint8") else answer
 
         def vjp(rows: list[list[float]], cotangents: list[list[float]]) -> Message:
-            assert program.vjp
-            return as_gradients(program.vjp(matrix(rows, precision), matrix(cotangents, precision)), gradients)
+            if program.vjp is None:
+                raise Misuse("gradients are declared, so load must return a Program with a vjp")
+            arrays = matrix(rows, precision), matrix(cotangents, precision)
+            start = perf_counter_ns()
+            result = program.vjp(*arrays)
+            elapsed = perf_counter_ns() - start
+            return {"nanoseconds": elapsed, **as_gradients(result, gradients)}
 
-        return Loaded(read, program.run, write, vjp if program.vjp else None)
+        return Loaded(read, program.run, write, vjp)
 
     def is_rejection(error: Exception) -> bool:
         return isinstance(error, rejections) if isinstance(rejections, (type, tuple)) else rejections(error)

@@ -20,7 +20,7 @@ def exchange(
     source = f"""
 import os, ffcheck, numpy as np
 ticks = []
-ffcheck._protocol.perf_counter_ns = lambda: sum(ticks)
+ffcheck._protocol.perf_counter_ns = ffcheck._serve.perf_counter_ns = lambda: sum(ticks)
 def throw(error): raise error
 ffcheck.serve(lambda model: {load}, forms=["layers"], precision="{precision}", activations={{"relu": 0}},
               rejections={rejections}, limits={{"width": 8}}, {more})"""
@@ -164,13 +164,19 @@ def gradients(result: str, declared: str = "theta inputs") -> Any:
 
 @pytest.mark.parametrize("theta", ["[c.T @ x, c.sum(0)]", "np.append(c.T @ x, c.sum())", "(2.5, 4, 1.5)"])
 def test_theta_is_flattened_and_joined(theta: str) -> None:
-    want = {"theta": [2.5, 4, 1.5], "inputs": [[1, 2], [0.5, 1]]}
+    want = {"nanoseconds": 0, "theta": [2.5, 4, 1.5], "inputs": [[1, 2], [0.5, 1]]}
     assert gradients(f"({theta}, c @ model.layers[0].weights)") == want
 
 
 def test_only_declared_gradients_are_read() -> None:
-    assert gradients("([x.itemsize, c.itemsize], None)", "theta") == {"theta": [4, 4]}
-    assert gradients("(None, x)", "inputs") == {"inputs": EVAL["inputs"]}
+    assert gradients("([x.itemsize, c.itemsize], None)", "theta") == {"nanoseconds": 0, "theta": [4, 4]}
+    assert gradients("(None, x)", "inputs") == {"nanoseconds": 0, "inputs": EVAL["inputs"]}
+
+
+def test_vjp_is_timed_without_the_conversion_of_its_result() -> None:
+    slow_array = "type('Tensor', (), {'__array__': lambda *_, **__: ticks.append(100) or x})()"
+    reply = gradients(f"(ticks.append(7), {slow_array})", "inputs")
+    assert reply == {"nanoseconds": 7, "inputs": EVAL["inputs"]}
 
 
 @pytest.mark.parametrize(

@@ -177,10 +177,11 @@ def evaluate(model: Any, rows: Any) -> Any:
     return results
 
 
-def vjp(model: Any, rows: list[list[float]], cotangents: list[list[float]]) -> dict[str, Any]:
-    """Return the gradients of the sum of cotangent times output: by "theta", flat, and by "inputs", as rows.
+def vjp(model: Any, rows: list[list[float]], cotangents: list[list[float]]) -> tuple[Any, Any]:
+    """Return the gradients of the sum of cotangent times output: by theta, flat, and by the inputs, as rows.
 
     For layers, theta has each layer's weights row by row, then its biases. For a graph: all weights, then all biases.
+    One that HELLO does not declare may be [].
     """
     width, neurons, outputs, theta = model
     by_theta, by_inputs = [0.0] * len(theta), []
@@ -197,7 +198,7 @@ def vjp(model: Any, rows: list[list[float]], cotangents: list[list[float]]) -> d
         values.append(1.0)  # in the slot BIAS
         by_theta = [total + deltas[head] * values[tail] for total, (head, tail) in zip(by_theta, theta)]
         by_inputs.append(deltas[:width])
-    return {"theta": by_theta, "inputs": by_inputs}
+    return by_theta, by_inputs
 
 
 # ======== YOUR LIBRARY: END ========
@@ -234,8 +235,10 @@ def answer(request: Any, models: dict[int, Any]) -> dict[str, Any]:
     if op == "eval":
         return {"outputs": as_lists(evaluate(model, encoded(model, request["inputs"])))}
     if op == "vjp":
-        gradients = vjp(model, request["inputs"], request["cotangents"])
-        return {key: as_lists(part) if key == "inputs" else list(map(float, part)) for key, part in gradients.items()}
+        start = time.perf_counter_ns()
+        theta, inputs = vjp(model, request["inputs"], request["cotangents"])
+        elapsed = time.perf_counter_ns() - start
+        return {"nanoseconds": elapsed, "theta": list(map(float, theta)), "inputs": as_lists(inputs)}
     if op == "time":
         batches = [encoded(model, rows) for rows in request["batches"]]
         start = time.perf_counter_ns()

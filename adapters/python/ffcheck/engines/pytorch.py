@@ -57,8 +57,8 @@ def load(model: Model) -> Program:
 
     @torch.inference_mode(False)
     def vjp(inputs: Any, cotangents: Any) -> tuple[Any, Any]:
-        x = torch.tensor(inputs, requires_grad=True)
-        by_inputs, *by_theta = torch.autograd.grad(run(x), [x, *theta], torch.tensor(cotangents))
+        x = torch.from_numpy(inputs).requires_grad_()
+        by_inputs, *by_theta = torch.autograd.grad(run(x), [x, *theta], torch.from_numpy(cotangents))
         return [part.numpy() for part in by_theta], by_inputs.numpy()
 
     return Program(run, torch.tensor, torch.Tensor.numpy, vjp)
