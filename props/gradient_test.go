@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"example.com/ffcheck/internal/testbed/faults"
 	"example.com/ffcheck/props"
@@ -38,6 +39,20 @@ func TestAWrongGradientNamesItsPlaceAndMarksItsDrawing(t *testing.T) {
 		if *f.Gradient != want || !strings.Contains(f.String(), want.String()) || !slices.Contains(f.Properties, "gradient/layers") || strings.Contains(page.String(), `class="edge wrong"`) != (want.From != "") {
 			t.Errorf("%v: got %v", want, f)
 		}
+	}
+}
+
+func TestTheShortestRunTriesTheSlopeAtAKink(t *testing.T) {
+	open := spec.GradientFunc(spec.Info{Activations: []string{spec.ELU}}, reference.Layers, func(ls spec.Layers, x, cotangent []float64) ([]float64, []float64, error) {
+		theta, inputs, err := referenceGradient(ls, x, cotangent)
+		if x[0] == 0 {
+			clear(inputs)
+		}
+		return theta, inputs, err
+	})
+	r := check(t, props.Config{Duration: time.Nanosecond, Run: []string{"gradient/activation/elu"}}, open)
+	if f := only(t, r); f.Symptom != result.WrongGradient {
+		t.Errorf("got %v", f)
 	}
 }
 
