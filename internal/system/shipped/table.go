@@ -31,6 +31,7 @@ var libraries = []library{
 	{"opencv", []string{"float32"}, []string{"opencv-python-headless"}},
 	{"openvino", []string{"float32", "bfloat16", "int8", "int8-avx2"}, []string{"openvino"}},
 	{"pytorch", []string{"float32", "float64"}, []string{"torch", "numpy"}},
+	{"tinygrad", []string{"float32"}, []string{"tinygrad", "numpy"}},
 	{"tract", []string{"float32"}, []string{"tract"}},
 }
 
