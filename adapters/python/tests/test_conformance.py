@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 MANUAL = (Path(__file__).resolve().parents[3] / "docs" / "python.md").read_text(encoding="utf-8")
-HARNESS, _, BACKWARD, TESTS = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
+HARNESS, *_, BACKWARD, TESTS = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
 FAULTY = HARNESS.replace("np.tanh", "np.sin")
 
 
