@@ -189,7 +189,7 @@ def test_a_mistake_in_vjp_is_explained_and_is_no_rejection(result: str, message:
 
 
 def test_gradients_need_a_vjp() -> None:
-    reply = exchange("abs", LOAD, {**EVAL, "op": "vjp"}, more="gradients=['theta']")
+    reply = exchange("abs", LOAD, {**EVAL, "op": "vjp", "cotangents": [[1.0], [0.5]]}, more="gradients=['theta']")
     assert "a Program with a vjp" in reply["error"]["message"]
 
 
