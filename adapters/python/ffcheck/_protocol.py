@@ -28,6 +28,8 @@ class Loaded:
     run: Callable[[Any], Any]
     write: Callable[[Any, int], list[list[float]]]
     """Also gets the number of rows that were sent."""
+    vjp: Callable[[list[list[float]], list[list[float]]], Message] | None = None
+    """From inputs and cotangents to the whole reply."""
 
 
 class Harness:
@@ -76,6 +78,12 @@ class Harness:
     def on_eval(self, request: Message) -> Message:
         network, rows = self.networks[request["id"]], request["inputs"]
         return {"outputs": network.write(network.run(network.read(rows)), len(rows))}
+
+    def on_vjp(self, request: Message) -> Message:
+        vjp = self.networks[request["id"]].vjp
+        if vjp is None:
+            return self.unknown(request)
+        return vjp(request["inputs"], request["cotangents"])
 
     def on_time(self, request: Message) -> Message:
         network = self.networks[request["id"]]
