@@ -127,7 +127,7 @@ func (s *search) plainFailures(ctx context.Context, cases builder, m arithmetic.
 func plainCase(b *build.Builder, i int) (spec.Case, error) {
 	switch {
 	case i%10 == 0 && len(b.Info.Activations) > 0:
-		return sweep(b, b.Info.Activations[0], 5)
+		return sweepPart(b, b.Info.Activations[0], 5)
 	case i%10 < 4:
 		b.UseExact()
 		f := b.Shaped(b.Int(16, 48), b.Int(1, 4))

@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -155,6 +156,23 @@ func TestAnEntryWithOnlyItsCaseIsBroadUntilItIsUpdated(t *testing.T) {
 	c.Known = r.Updated(c.Known)
 	if same, worse := check(t, c, hugeSin), check(t, c, cosForSin); same.ExitStatus() != 0 || only(t, same).Broad || worse.ExitStatus() != 1 {
 		t.Errorf("once updated to %+v, it gives the statuses %d and %d", c.Known, same.ExitStatus(), worse.ExitStatus())
+	}
+}
+
+func TestABugThatTwoActivationsShareExcusesNoThird(t *testing.T) {
+	lostAtLargeSums := func(names ...string) spec.Factory {
+		return spec.LayersFunc(spec.Info{Activations: spec.AllActivationNames()}, func(ls spec.Layers, x []float64) ([]float64, error) {
+			y, err := reference.Layers(ls, x)
+			if err == nil && len(ls) == 1 && slices.Contains(names, ls[0].Activation.Name) && x[0]*ls[0].Weights[0][0] > 1e7 {
+				y[0] = -8
+			}
+			return y, err
+		})
+	}
+	c := props.Config{Run: []string{"value/activation"}, Cases: 8}
+	c.Known = check(t, c, lostAtLargeSums(spec.ReLU6, spec.HardSigmoid)).Updated(nil)
+	if r := check(t, c, lostAtLargeSums(spec.ReLU6, spec.HardSigmoid, spec.Tanh)); r.ExitStatus() != 1 {
+		t.Errorf("got %v", r.Findings)
 	}
 }
 

@@ -54,6 +54,18 @@ func largeCase(schedule []build.Size) builder {
 const sweepCases = build.SweepParts / 5 * 8
 
 func sweep(b *build.Builder, name string, i int) (spec.Case, error) {
+	return sweepPart(b, name, kinksSecond(i, 5))
+}
+
+// kinksSecond has the case with the kinks and the far tails change places with the second, since a slow evaluator may get only two.
+func kinksSecond(i, kinks int) int {
+	if i == 1 || i == kinks {
+		return 1 + kinks - i
+	}
+	return i
+}
+
+func sweepPart(b *build.Builder, name string, i int) (spec.Case, error) {
 	a, arguments := b.WithAlpha(name), b.SpecialArguments(name)
 	if i%8 < 5 {
 		arguments = b.DenseArguments((i/8*5 + i%8) % build.SweepParts)

@@ -154,13 +154,20 @@ func (d *diagnosis) dropReplaceable() {
 		if len(others) == 0 || d.OutOfTime() || feature.SpecificityOf(need) == feature.Distinctive && !isNumber(need) && !isActivation(need) {
 			continue
 		}
+		// A bug that a few activations share still needs one of them.
+		missing := 1
+		if isActivation(need) {
+			missing = max(len(d.Plan.Rules.Info.Activations)/4, 1)
+		}
 		for _, c := range slices.Concat(d.variants(), d.nearby(need)) {
 			if d.OutOfTime() {
 				return
 			}
 			if p := d.lacking(c, need); d.Fails(p) && d.curedWithout(p, others[0]) {
-				d.needs = others
-				break
+				if missing--; missing == 0 {
+					d.needs = others
+					break
+				}
 			}
 		}
 	}
