@@ -2,8 +2,10 @@ package props_test
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -146,5 +148,23 @@ func TestWrongGradientsByHiddenValuesAreNotPutDownToTheInputs(t *testing.T) {
 		if slices.ContainsFunc(f.Needs, func(need result.Need) bool { return need.Feature == "input-gradient" }) {
 			t.Errorf("got %v", f)
 		}
+	}
+}
+
+func TestGradientsAreAskedForAtOnce(t *testing.T) {
+	var inside atomic.Int32
+	shared := spec.GradientFunc(spec.Info{Concurrent: true}, reference.Layers, func(ls spec.Layers, x, cotangent []float64) ([]float64, []float64, error) {
+		defer inside.Add(-1)
+		crowded := inside.Add(1) > 1
+		runtime.Gosched()
+		theta, inputs, err := referenceGradient(ls, x, cotangent)
+		if crowded {
+			clear(theta)
+		}
+		return theta, inputs, err
+	})
+	r := check(t, props.Config{Run: []string{"gradient/state"}, Jobs: 1, FailFast: true}, shared)
+	if len(r.Findings) == 0 || r.Findings[0].Case.Callers < 2 {
+		t.Errorf("got %v", r.Findings)
 	}
 }

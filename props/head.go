@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"example.com/ffcheck/internal/engine/build"
+	"example.com/ffcheck/internal/engine/choice"
 	"example.com/ffcheck/spec"
 )
 
@@ -19,6 +20,9 @@ func headProperties(info spec.Info) (list []*property) {
 }
 
 func headCase(b *build.Builder, head spec.Head, i int) (spec.Case, error) {
+	if i%4 == 1 {
+		return headInUse(b, head, i/4)
+	}
 	sample := classifier(b, i)
 	var s callList
 	bare := i%8 == 6 // the same network without the head, which an evaluator may take for it
@@ -32,10 +36,27 @@ func headCase(b *build.Builder, head spec.Head, i int) (spec.Case, error) {
 	return s.done()
 }
 
+// headInUse does for a head what the properties of state and size do for a network: several calls, whose batches change and grow large.
+func headInUse(b *build.Builder, head spec.Head, i int) (spec.Case, error) {
+	sample := b.Logits([]int{4, 40, 9, 70, 4, 130, 20, 9, b.Size(257, 1025)}[i%9])
+	var s callList
+	network := s.add(sample.Network, b.Form)
+	s.networks[network].Head = head
+	for _, rows := range []int{b.Int(1, len(sample.Rows)), len(sample.Rows), b.Int(1, len(sample.Rows))} {
+		choice.Shuffle(b.Source, sample.Rows)
+		s.call(network, slices.Clone(sample.Rows[:rows]))
+	}
+	c, err := s.done()
+	if i%4 == 3 && takesCallers(b.Info) {
+		c.Callers = callers
+	}
+	return c, err
+}
+
 // classifier is now and then an everyday network, since an engine may fuse the head with what comes before it.
 func classifier(b *build.Builder, i int) build.Sample {
 	if i%4 < 3 {
-		return b.Logits()
+		return b.Logits(0)
 	}
 	f := b.Any()
 	rows := b.Fill(f, b.SmallBatch())

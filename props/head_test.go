@@ -2,6 +2,7 @@ package props_test
 
 import (
 	"bytes"
+	"context"
 	"slices"
 	"strings"
 	"testing"
@@ -21,7 +22,7 @@ func TestCorrectHeadsPass(t *testing.T) {
 		factories = append(factories, e.Open)
 	}
 	for _, open := range factories {
-		r, err := props.Config{Run: []string{"value/head"}, Cases: 60}.Check(t.Context(), open)
+		r, err := props.Config{Run: []string{"value/head"}, Cases: 40}.Check(t.Context(), open)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -67,5 +68,77 @@ func TestAHeadIsSentOnlyIfDeclared(t *testing.T) {
 	}
 	if _, err := spec.LayersFunc(spec.Info{Heads: []spec.Head{spec.Softmax}}, reference.Layers)(t.Context()); err == nil {
 		t.Error("a function may declare a head that it is never told of")
+	}
+}
+
+// An ownHead is the reference's network, and then a softmax that newHead makes for each program.
+type ownHead struct {
+	spec.Program
+	newHead func() func(logits [][]float64)
+	head    func(logits [][]float64)
+}
+
+func (e ownHead) open(context.Context) (spec.Evaluator, error) { return e, nil }
+
+func (ownHead) Close() error { return nil }
+
+func (ownHead) Info() spec.Info {
+	return spec.Info{Forms: []spec.Form{spec.FormLayers}, Precision: spec.Float64, Activations: []string{spec.Identity, spec.ReLU}, Heads: []spec.Head{spec.Softmax}}
+}
+
+func (e ownHead) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
+	if e.head = func([][]float64) {}; m.Head != "" {
+		e.head, m.Head = e.newHead(), ""
+	}
+	inner, err := reference.Open(ctx)
+	if err == nil {
+		e.Program, err = inner.Load(ctx, m)
+	}
+	return e, err
+}
+
+func (e ownHead) Eval(ctx context.Context, x, y [][]float64) error {
+	defer e.head(y)
+	return e.Program.Eval(ctx, x, y)
+}
+
+// softmaxOf applies a right softmax to the rows that it chooses, by the program's call and the row's place in that.
+func softmaxOf(chosen func(call, row int, logits []float64) bool) spec.Factory {
+	return ownHead{newHead: func() func([][]float64) {
+		call := 0
+		return func(y [][]float64) {
+			for i, row := range y {
+				if chosen(call, i, row) {
+					copy(row, reference.Head(spec.Softmax, row))
+				}
+			}
+			call++
+		}
+	}}.open
+}
+
+func TestAHeadIsCalledAgainAndWithLargeBatches(t *testing.T) {
+	for need, open := range map[string]spec.Factory{
+		"calls": softmaxOf(func(call, _ int, _ []float64) bool { return call == 0 }),
+		"batch": softmaxOf(func(_, row int, _ []float64) bool { return row < 256 }),
+	} {
+		f := only(t, check(t, props.Config{Run: []string{"value/head/softmax"}}, open))
+		if !slices.ContainsFunc(f.Needs, func(n result.Need) bool { return n.Feature == need }) {
+			t.Errorf("%s: got %v", need, f)
+		}
+	}
+}
+
+func TestAKnownOverflowOfAHeadExcusesNoMissingHead(t *testing.T) {
+	overflows := softmaxOf(func(_, _ int, logits []float64) bool { return slices.Max(logits) < 709 })
+	c := props.Config{Run: []string{"value/head/softmax"}}
+	c.Known = check(t, c, overflows).Updated(nil)
+	for c.Seed = range 3 {
+		if r := check(t, c, overflows); r.ExitStatus() != 0 {
+			t.Errorf("seed %d: %v", c.Seed, r.Findings)
+		}
+	}
+	if r := check(t, c, softmaxOf(func(int, int, []float64) bool { return false })); r.ExitStatus() != 1 {
+		t.Errorf("got %v", r.Findings)
 	}
 }

@@ -73,3 +73,22 @@ func TestAnyBytesMakeAQuantizedCase(t *testing.T) {
 		}
 	}
 }
+
+func TestAKnownStepExcusesNoWrapAround(t *testing.T) {
+	atLowerClamp := func(answer float64) spec.Factory {
+		return spec.QuantizedFunc(spec.Info{}, func(q *spec.Quantized, x []float64) ([]float64, error) {
+			y, err := reference.Quantized(q, x)
+			for i := range y {
+				if y[i] == -128 {
+					y[i] = answer
+				}
+			}
+			return y, err
+		})
+	}
+	c := props.Config{Run: []string{"value/activation", "value/layers"}, Cases: 100}
+	c.Known = check(t, c, atLowerClamp(-127)).Updated(nil)
+	if c.Seed = 2; check(t, c, atLowerClamp(-127)).ExitStatus() != 0 || check(t, c, atLowerClamp(100)).ExitStatus() != 1 {
+		t.Errorf("want green alone, and red when it wraps: %+v", c.Known)
+	}
+}

@@ -237,6 +237,10 @@ func reusedArguments(b *build.Builder, _ int) (spec.Case, error) {
 	return c, err
 }
 
+const callers = 4
+
+func takesCallers(info spec.Info) bool { return info.Concurrent && !info.Remote }
+
 func concurrentCalls(b *build.Builder, _ int) (spec.Case, error) {
 	l := load(b)
 	batch, vary := choice.Pick(b.Source, 1, 4, 16, 32), b.Chance(0.3)
@@ -247,6 +251,6 @@ func concurrentCalls(b *build.Builder, _ int) (spec.Case, error) {
 		l.call(0, l.fresh(batch))
 	}
 	c, err := l.done()
-	c.Callers = 4
+	c.Callers = callers
 	return c, err
 }

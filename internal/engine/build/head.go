@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -12,13 +13,16 @@ import (
 
 // Logits draws a classifier whose outputs strain a head. Its first input shifts them all, and the others spread them.
 // The numbers are short, so that the logits are exact and all the error is the head's.
-func (b *Builder) Logits() Sample {
+// It has so many rows, or else a few.
+func (b *Builder) Logits(batch int) Sample {
 	if slices.Contains(b.Info.Activations, spec.Identity) {
 		b.Use(identity)
 	}
 	classes := b.Size(1, choice.Pick(b.Source, 1, 3, 3, 10, 10, 40, 70))
-	if b.Chance(0.06) {
+	if batch == 0 && b.Chance(0.06) {
 		classes = b.Size(71, 1100)
+	} else if batch > 40 {
+		classes = 1 + classes%7
 	}
 	f := b.Shaped(b.Int(2, 4), classes)
 	f.allocate()
@@ -35,7 +39,7 @@ func (b *Builder) Logits() Sample {
 		}
 		u.weights[0], u.bias = 1, float64(b.Int(-8, 8))/8*min(1, room)
 	}
-	rows := edit.NewRows(b.Batch(choice.Pick(b.Source, b.SmallBatch(), b.Int(2, 5), min(len(f.outputs), 17))), len(f.inputs), 0)
+	rows := edit.NewRows(b.Batch(cmp.Or(batch, choice.Pick(b.Source, b.SmallBatch(), b.Int(2, 5), min(len(f.outputs), 17)))), len(f.inputs), 0)
 	shift, spread, alike := b.logitShift(), b.logitSpread(), b.Chance(0.5)
 	for _, row := range rows {
 		for i := range row {

@@ -22,7 +22,7 @@ func (t *Tracker) Findings() []result.Finding {
 		narrowest := cmp.Or(f.narrower, f)
 		described := Describe(f.failure, narrowest.needs, f.flaky)
 		described.Symptom, described.Also, described.Hints = f.symptom, slices.Clone(f.also), append(described.Hints, f.hints...)
-		described.Error, described.Broad, described.Properties = narrowest.size, f.narrower != nil, []string{}
+		described.Error, described.Broad, described.Properties = narrowest.reportedSize(), f.narrower != nil, []string{}
 		for _, strike := range f.strikes {
 			described.Properties, described.Cases = append(described.Properties, strike.Property), described.Cases+strike.Cases
 		}

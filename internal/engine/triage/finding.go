@@ -16,10 +16,13 @@ type Finding struct {
 	also    []result.Symptom
 	needs   []result.Need
 	// size is that of its errors, or 0 if that is not known.
-	size  float64
-	flaky bool
-	hints []string
-	known *result.Known
+	size float64
+	// worst is the largest error of so many measured cases.
+	worst    float64
+	measured int
+	flaky    bool
+	hints    []string
+	known    *result.Known
 	// narrower is what a known failure's entry could be narrowed to.
 	narrower *Finding
 	strikes  []Strike

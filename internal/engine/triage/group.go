@@ -131,6 +131,7 @@ func (f *Finding) absorb(other *Finding) {
 		}
 	}
 	f.needs, f.size, f.wasted = shared, max(f.size, other.size), f.wasted+other.wasted
+	f.worst, f.measured = max(f.worst, other.worst), f.measured+other.measured
 	symptoms := slices.Concat(f.symptoms(), other.symptoms())
 	if !other.flaky && f.flaky || other.flaky == f.flaky && shrink.Smaller(other.failure.Plan, f.failure.Plan) {
 		f.failure, f.symptom, f.also, f.flaky, f.hints = other.failure, other.symptom, nil, other.flaky, other.hints

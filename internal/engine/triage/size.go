@@ -6,6 +6,7 @@ import (
 
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/trial"
+	"example.com/ffcheck/spec"
 )
 
 // slight is the size under which an error looks like one of rounding.
@@ -48,4 +49,20 @@ func flakySize(f *trial.Failure) float64 {
 func legible(size float64) float64 {
 	size, _ = strconv.ParseFloat(strconv.FormatFloat(size, 'g', 2, 64), 64)
 	return size
+}
+
+// measure notes a failure that the finding accounts for, if that shows how many steps its bug is off. A later layer would magnify them.
+func (f *Finding) measure(failure *trial.Failure) {
+	if q, ok := failure.Plan.Case.Network.(*spec.Quantized); ok && q.Depth() == 1 {
+		f.measured, f.worst = f.measured+1, max(f.worst, failure.Size())
+	}
+}
+
+// reportedSize is a step or two for a quantised bug that never was more. Other numbers would not reach a clamp or a tie, so only the run's cases can tell.
+func (f *Finding) reportedSize() float64 {
+	const enough = 8
+	if !f.Known() && f.measured >= enough && f.worst <= 2*trial.OneStep {
+		return legible(f.worst)
+	}
+	return f.size
 }

@@ -96,6 +96,7 @@ func (t *Tracker) Add(ctx context.Context, f *trial.Failure) (*Finding, error) {
 		}
 	}
 	filed.Count(Strike{Property: property, Cases: 1})
+	filed.measure(f)
 	return filed, x.err
 }
 

@@ -137,7 +137,7 @@ func (e *execution) differentiateAndEval(call Call) *Failure {
 	if call.Gradient == nil {
 		return e.eval(call)
 	}
-	f := e.differentiate(call)
+	f := e.differentiate(call, &e.Outcome)
 	if f != nil && Fatal(f.Symptom) {
 		return f
 	}

@@ -65,8 +65,8 @@ func (p *Plan) planGradient(call *Call) {
 
 var errNoVJP = fmt.Errorf("%w: gradients are declared, but the program has no VJP method", spec.ErrMalformed)
 
-// differentiate makes a call's vjp.
-func (e *execution) differentiate(call Call) *Failure {
+// differentiate makes a call's vjp, and tallies it in o.
+func (e *execution) differentiate(call Call, o *Outcome) *Failure {
 	g, x, cotangents := call.Gradient, edit.CloneRows(call.Inputs), edit.CloneRows(call.Gradient.Cotangents)
 	got := slices.Repeat([]float64{math.NaN()}, len(g.Want))
 	var theta []float64
@@ -82,16 +82,16 @@ func (e *execution) differentiate(call Call) *Failure {
 	})
 	if err != nil {
 		if call.Kind == Overflow {
-			e.Outputs.Unjudged += int64(len(g.Want))
+			o.Outputs.Unjudged += int64(len(g.Want))
 		}
-		return e.judgeError("vjp", call.Kind, err)
+		return o.judgeError("vjp", call.Kind, err)
 	} else if !slices.EqualFunc(slices.Concat(x, cotangents), slices.Concat(call.Inputs, g.Cotangents), slices.Equal) {
 		return &Failure{Symptom: result.ChangedArguments, Message: "vjp changed the inputs or cotangents that it was given"}
 	}
 	var first *Failure
 	format := e.Rules.Format()
 	for k, want := range g.Want {
-		if got[k] = format.Round(got[k]); !e.count(call.Judge, want, got[k]) && first == nil {
+		if got[k] = format.Round(got[k]); !o.count(call.Judge, want, got[k]) && first == nil {
 			place := g.placeOf(e.Networks[call.Network].Network, k)
 			message := fmt.Sprintf("the gradient by %v is %v, want %v", place, format.Text(got[k]), format.Text(want.Mid))
 			first = &Failure{Symptom: result.WrongGradient, Message: message, Row: place.Row, Gradient: &WrongGradient{got, k, place}}

@@ -84,7 +84,10 @@ func (e *execution) repeat(calls []Call, i int) (f *Failure) {
 	err := e.guard(e.ctx, "eval", e.Rules.Timeout, func(ctx context.Context) error { return e.programs[0].Eval(ctx, x, y) })
 	if err != nil {
 		f = errorFailure("eval", Valid, err)
-	} else if f = new(Outcome).judgeValues(calls[i], y, e.Rules.Format()); f == nil {
+	} else if f = new(Outcome).judgeValues(calls[i], y, e.Rules.Format()); f == nil && calls[i].Gradient != nil {
+		f = e.differentiate(calls[i], new(Outcome))
+	}
+	if f == nil {
 		return nil
 	}
 	var failingLast []spec.Call

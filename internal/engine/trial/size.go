@@ -3,6 +3,7 @@ package trial
 import (
 	"math"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/reports/result"
@@ -13,6 +14,8 @@ import (
 const (
 	// AnySize is the largest size. A bug that has it accounts for every error.
 	AnySize = 1.0
+	// OneStep is the size of an error of 1 in a quantised value, which is relative to its type's range.
+	OneStep = 0x1p-8
 	// Order is the factor within which two sizes are alike.
 	Order = 16
 )
@@ -24,6 +27,8 @@ func SameOrder(a, b float64) bool { return a == 0 || b == 0 || max(a, b) <= Orde
 func (r *Rules) SizeOf(want judge.Interval, got float64) float64 {
 	if want.Contains(got) {
 		return 0
+	} else if steps := math.Abs(got - want.Mid); r.Format().Kind == arithmetic.Integer && steps*OneStep < AnySize {
+		return max(steps, 1) * OneStep
 	} else if size := math.Abs(got-want.Mid) / max(1, math.Abs(want.Mid)); size < AnySize {
 		return max(size, math.Ldexp(1, -r.Format().Bits))
 	}
@@ -59,6 +64,8 @@ func (f *Failure) Within(size float64) bool {
 		return true
 	} else if f.Symptom != result.WrongValue && f.Gradient == nil {
 		return false
+	} else if q, ok := f.Plan.Case.Network.(*spec.Quantized); ok {
+		return q.Depth() > 1
 	}
 	const fewestBits = 4
 	rules, c := *f.Plan.Rules, f.Plan.Case

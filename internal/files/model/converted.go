@@ -22,7 +22,7 @@ func (m *Model) UseConverted(path string) error {
 	if err != nil {
 		return err
 	}
-	if err := m.wantSameHeads(converted.Narrow); err != nil {
+	if err := m.wantSameTails(converted.Narrow); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	notices := converted.Notices
@@ -35,7 +35,7 @@ func (m *Model) UseConverted(path string) error {
 	case narrow.Precision == m.Precision:
 		m.File = narrow.File
 		if i := slices.IndexFunc(m.Tails, isOnlyHead); i >= 0 {
-			m.File = narrow.Tails[indexOfHead(narrow.Tails, m.Tails[i].Head)].File
+			m.File = narrow.Tails[indexOfTail(narrow.Tails, m.Tails[i])].File
 		}
 	default:
 		if err := narrow.Network.Validate(); err != nil {
@@ -55,20 +55,31 @@ func (m *Model) UseConverted(path string) error {
 	return nil
 }
 
-// wantSameHeads refuses a narrow conversion that lost a head. Its logits are judged apart, so that would not show.
-func (m *Model) wantSameHeads(narrow *onnx.Imported) error {
+// wantSameTails refuses a narrow conversion whose probabilities or labels are others. Its logits are judged apart, so that would not show.
+func (m *Model) wantSameTails(narrow *onnx.Imported) error {
+	if narrow == nil {
+		return nil
+	}
+	for _, tail := range narrow.Tails {
+		if indexOfTail(m.Tails, tail) < 0 {
+			return fmt.Errorf("its final %s gives what the network does not", tail.Operator)
+		}
+	}
 	for _, tail := range m.Tails {
-		kept := narrow == nil || tail.BesideLogits && len(narrow.Tails) == 0
-		if !kept && isHead(tail) && indexOfHead(narrow.Tails, tail.Head) < 0 {
-			return fmt.Errorf("it does not end in a %s of each row, as the network does", tail.Head)
+		if !tail.BesideLogits && indexOfTail(narrow.Tails, tail) < 0 {
+			return fmt.Errorf("it lacks the network's final %s", tail.Operator)
 		}
 	}
 	return nil
 }
 
-func isHead(t onnx.Tail) bool     { return t.Head != "" && t.Labels == nil }
-func isOnlyHead(t onnx.Tail) bool { return isHead(t) && !t.BesideLogits }
-
-func indexOfHead(tails []onnx.Tail, head spec.Head) int {
-	return slices.IndexFunc(tails, func(t onnx.Tail) bool { return isHead(t) && t.Head == head })
+func indexOfTail(tails []onnx.Tail, like onnx.Tail) int {
+	return slices.IndexFunc(tails, func(t onnx.Tail) bool {
+		if t.Labels != nil || like.Labels != nil {
+			return slices.Equal(t.Labels, like.Labels)
+		}
+		return t.Head == like.Head && (t.Head != "" || t.Operator == like.Operator)
+	})
 }
+
+func isOnlyHead(t onnx.Tail) bool { return t.Head != "" && t.Labels == nil && !t.BesideLogits }
