@@ -8,7 +8,7 @@ FUZZTIME  ?= 10s
 # ARGS are extra flags for the target's program, as in `make run ARGS="--seed 7"`.
 
 # The correct evaluators that compute in a short format.
-SHORT       := ^(b?float16|tf32|q[0-9]|u?int8)
+SHORT       := ^(b?float16|tf32|q[0-9])|int8$$
 TOOLS       := .cache/tools
 VENV        := .cache/venv
 GOTESTSUM   := $(TOOLS)/gotest.tools/gotestsum@v1.13.0/gotestsum
