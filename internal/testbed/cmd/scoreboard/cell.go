@@ -8,7 +8,7 @@ import (
 )
 
 // families are the columns. A property belongs to the longest that it lies under.
-var families = []string{"value/activation", "value", "order", "compose", "state", "reject", "reject/malformed"}
+var families = []string{"value/activation", "value", "order", "compose", "state", "reject", "gradient"}
 
 func familyOf(property string) (longest string) {
 	for _, family := range families {
@@ -19,7 +19,10 @@ func familyOf(property string) (longest string) {
 	return longest
 }
 
-const harnessBroke = "harness broke"
+const (
+	harnessBroke  = "harness broke"
+	notApplicable = "n/a"
+)
 
 var verdicts = map[result.Symptom]string{
 	result.WrongValue:       "wrong",
@@ -80,5 +83,5 @@ func (e entry) cell(family string) string {
 	case statuses[result.Pass]:
 		return "pass"
 	}
-	return "n/a"
+	return notApplicable
 }

@@ -51,7 +51,7 @@ func run(ctx context.Context, targets []string) error {
 		entries = append(entries, e)
 		problems = append(problems, e.problems()...)
 	}
-	if text := page(entries, time.Now()); len(targets) > 0 {
+	if text := page(entries, thisProcessor(), time.Now()); len(targets) > 0 {
 		_, err = os.Stdout.WriteString(text)
 	} else {
 		err = disk.Write(filepath.Join("reports", "scoreboard.md"), []byte(text))

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -17,13 +16,15 @@ import (
 )
 
 const introduction = "# Scoreboard\n\n" +
-	"Written by `make scoreboard` on %s, on %s/%s. Each row is one `ffcheck check` with the default seed.\n" +
+	"Written by `make scoreboard` on %s, on %s/%s (%s). Each row is one `ffcheck check` with the default seed.\n" +
 	"[The properties](../docs/properties.md) explains the columns, and\n" +
 	"[Third-party evaluators](../adapters/thirdparty/README.md) how to repeat a row.\n\n" +
-	"A row with a time budget ran as many cases as fitted, which depends on the machine. Its passes say less than those of a\n" +
-	"default check, and another run may find more.\n\n"
+	"A row with a time beside its cases ran as many as fitted in that budget, which depends on the machine. Its passes say less\n" +
+	"than those of a default check, and another run may find more. Only the bold [verdicts](#verdicts) are bugs.\n"
 
 const legend = `
+## Verdicts
+
 | Verdict | Meaning |
 |---|---|
 | pass | Every property that applies held. |
@@ -37,23 +38,18 @@ const legend = `
 | inconclusive | A property had no case that could be judged. |
 | n/a | No property applies to what the harness declares. |
 
-Only the bold verdicts are bugs. A finding marks the columns nearest to its cause. Below, each is listed once, with its smallest
+A finding marks the columns nearest to its cause. Below, each is listed once, with its smallest
 network and with what a script saw that calls the library directly.
 `
 
-func page(entries []entry, now time.Time) string {
+func page(entries []entry, cpu processor, now time.Time) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, introduction, now.UTC().Format(time.DateOnly), runtime.GOOS, runtime.GOARCH)
-	writeHeader(&b, append([]string{"Library", "Version", "Precision", "Cases", "Budget"}, families...)...)
+	fmt.Fprintf(&b, introduction, now.UTC().Format(time.DateOnly), runtime.GOOS, runtime.GOARCH, markdownText(cpu.name))
+	writeSummary(&b, entries, cpu)
 	var libraries []*thirdparty.Library
 	byLibrary := map[*thirdparty.Library][]entry{}
 	for _, e := range entries {
-		library, info := e.variant.Library, e.results.Evaluator
-		cells := []string{fmt.Sprintf("[%s](#%s)", e.variant, library.Name), markdownText(info.Version), string(info.Precision), e.cases(), e.budget()}
-		for _, family := range families {
-			cells = append(cells, e.cell(family))
-		}
-		writeRow(&b, cells...)
+		library := e.variant.Library
 		if byLibrary[library] == nil {
 			libraries = append(libraries, library)
 		}
@@ -168,25 +164,6 @@ func activations(declared []string) string {
 		return "every activation but " + strings.Join(missing, ", ")
 	}
 	return strings.Join(declared, ", ")
-}
-
-func (e entry) cases() string {
-	total := 0
-	for _, p := range e.results.Properties {
-		if p.Status != result.NotApplicable {
-			total += p.Cases
-		}
-	}
-	return strconv.Itoa(total)
-}
-
-var duration = regexp.MustCompile(`--duration (\S+)`)
-
-func (e entry) budget() string {
-	if match := duration.FindStringSubmatch(e.results.Settings); match != nil {
-		return match[1]
-	}
-	return "none"
 }
 
 func size(f result.Finding) string {

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -49,7 +50,7 @@ func TestCellsKeepVerdictsApart(t *testing.T) {
 		for _, family := range families {
 			got = append(got, failing(symptom, "", "").cell(family))
 		}
-		if diff := cmp.Diff([]string{"pass", verdict, "inconclusive", "n/a", "n/a", "n/a", "pass"}, got); diff != "" {
+		if diff := cmp.Diff([]string{"pass", verdict, "inconclusive", "n/a", "n/a", "pass", "n/a"}, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", symptom, diff)
 		}
 	}
@@ -77,7 +78,7 @@ func TestOnlyAConfirmedFindingIsTrusted(t *testing.T) {
 		if got := fmt.Sprint(e.problems()); !strings.Contains(got, test.want) {
 			t.Errorf("%+v: got %s", test, got)
 		}
-		if flagged := strings.Contains(page([]entry{e}, time.Time{}), "**not confirmed**"); flagged != (test.want != "[]") {
+		if flagged := strings.Contains(page([]entry{e}, processor{}, time.Time{}), "**not confirmed**"); flagged != (test.want != "[]") {
 			t.Errorf("%+v: flagged on the page: %t", test, flagged)
 		}
 	}
@@ -86,8 +87,8 @@ func TestOnlyAConfirmedFindingIsTrusted(t *testing.T) {
 func TestALibraryThatWasNotCheckedIsNamed(t *testing.T) {
 	variant := failing("", "", "").variant
 	missing, broken := entry{variant: variant, notInstalled: errors.New("no pip")}, entry{variant: variant, broke: errors.New("no hello")}
-	text := page([]entry{missing, broken}, time.Time{})
-	for _, want := range []string{"| not installed |", "not installed (no pip)", "| **harness broke** | **harness broke** |", "(no hello)"} {
+	text := page([]entry{missing, broken}, processor{}, time.Time{})
+	for _, want := range []string{"## Not checked", "| not installed |", "not installed (no pip)", "| **harness broke** |", "(no hello)"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("the page lacks %q:\n%s", want, text)
 		}
@@ -100,7 +101,7 @@ func TestALibraryThatWasNotCheckedIsNamed(t *testing.T) {
 func TestALibrarysTextStaysText(t *testing.T) {
 	e := failing(result.Failed, "bug: It panics.", "bug: got <b>|[x](y): confirmed\n")
 	want := `| 1.0 | **crashed** | It panics. | widths 2 1 | got \<b\>\|\[x\](y) |`
-	if text := page([]entry{e}, time.Time{}); !strings.Contains(text, want) {
+	if text := page([]entry{e}, processor{}, time.Time{}); !strings.Contains(text, want) {
 		t.Errorf("the page lacks %s:\n%s", want, text)
 	}
 }
@@ -124,10 +125,39 @@ func TestThePageShowsBudgetsAndEachBugOnce(t *testing.T) {
 	e.results.Findings = append(e.results.Findings, smaller)
 	e.results.Properties[0].Cases, e.results.Settings = 7, "--duration 30s --without constants"
 	e.results.Evaluator.Activations = spec.AllActivationNames()[1:]
-	text := page([]entry{e}, time.Time{})
-	for _, want := range []string{"| 7 | 30s |", "every activation but identity; run with --without constants.", "| **crashed**, **wrong** | It is off. | widths 1 1 |"} {
+	text := page([]entry{e}, processor{}, time.Time{})
+	for _, want := range []string{"| 7 in 30s |", "every activation but identity; run with --without constants.", "| **crashed**, **wrong** | It is off. | widths 1 1 |"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("the page lacks %q:\n%s", want, text)
+		}
+	}
+}
+
+func TestRowsAreGroupedByArithmeticWithoutEmptyColumns(t *testing.T) {
+	var entries []entry
+	for _, precision := range []spec.Precision{"int8", "float32", "q8.8", "bfloat16", "uint8"} {
+		e := failing(result.WrongValue, "", "")
+		e.variant.Name, e.results.Evaluator.Precision = string(precision), precision
+		entries = append(entries, e)
+	}
+	entries[1].results.Properties = append(entries[1].results.Properties, result.Property{Name: "gradient/activation/elu", Status: result.Pass})
+	var b strings.Builder
+	writeSummary(&b, entries, processor{})
+	got := regexp.MustCompile(`## .*|lib@[\w.]+|gradient|compose`).FindAllString(b.String(), -1)
+	want := []string{"## float32", "gradient", "lib@float32", "## 16-bit floats", "lib@bfloat16", "## 8-bit integers", "lib@int8", "lib@uint8", "## Fixed point", "lib@q8.8"}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestAVariantSaysWhenTheProcessorLacksItsInstructions(t *testing.T) {
+	e := failing(result.WrongValue, "", "")
+	e.variant.Native = []string{"avx512_bf16", "amx_bf16"}
+	for flags, noted := range map[string]bool{"avx2 f16c": true, "avx2 amx_bf16": false} {
+		cpu := parseProcessor("model\t: 1\nmodel name\t: Chip 9\nflags\t\t: " + flags + "\n")
+		text := page([]entry{e}, cpu, time.Time{})
+		if strings.Contains(text, "(#lib) †") != noted || strings.Contains(text, `lib@1.0 (avx512\_bf16 or amx\_bf16)`) != noted || !strings.Contains(text, "(Chip 9)") {
+			t.Errorf("with %s:\n%s", flags, text)
 		}
 	}
 }
