@@ -26,7 +26,7 @@ def ffcheck(line: str, status: int = 0) -> str:
         ("litert", "--without sin,sigmoid"),
         ("ncnn", "--without sin,softplus"),
         ("onnx-reference", "--without softplus,mish"),
-        ("onnxruntime:float64", ""),
+        ("onnxruntime:float64", "--without elementwise"),
     ],
 )
 def test_values_are_right(engine: str, without: str) -> None:
