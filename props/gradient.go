@@ -45,7 +45,7 @@ func gradientProperties(info spec.Info) (list []*property) {
 }
 
 // differentiated makes the calls of a property's cases ask for gradients too.
-func differentiated(values func(*build.Builder, int) (spec.Case, error), exact bool) func(*build.Builder, int) (spec.Case, error) {
+func differentiated(values builder, exact bool) builder {
 	return func(b *build.Builder, i int) (spec.Case, error) {
 		b.ForGradients()
 		c, err := values(b, i)
@@ -93,7 +93,9 @@ func sharedValues(b *build.Builder, _ int) (spec.Case, error) { return single(b,
 
 // largeBatch has every batch size up to 130 in turn, and then larger ones.
 func largeBatch(b *build.Builder, i int) (spec.Case, error) {
-	b.UseExact()
+	if len(build.ExactActivations(b.Info)) > 0 {
+		b.UseExact()
+	}
 	f := b.Any()
 	batch := 2 + i%150
 	if batch > 130 {

@@ -7,12 +7,13 @@ import (
 )
 
 // Unseen returns rounds of faults that were written without sight of the generators or of any other fault. They stay out
-// of [All]. The generators have since been tuned on every round but the last, which measures what they find elsewhere.
+// of [All]. The generators have since been tuned on the first two. The others measure what they find elsewhere.
 func Unseen() []Fault {
 	return slices.Concat(
 		ofKind("unseen-1", slices.Concat(unseen1Graphs, unseen1Kernels, unseen1States)),
 		ofKind("unseen-2", slices.Concat(unseen2Graphs, unseen2Layers, unseen2MLPs)),
 		ofKind("unseen-3", slices.Concat(unseen3Rewrites, unseen3Schedules, unseen3Layers, unseen3MLPs)),
+		ofKind("unseen-4", slices.Concat(unseen4Narrow, unseen4Fixed, unseen4Integers, unseen4Gradients)),
 	)
 }
 
