@@ -39,8 +39,15 @@ func measure(ctx context.Context, v *thirdparty.Variant, out string) entry {
 	}
 	if e.results, e.broke = check(ctx, v, harness, out); e.broke == nil {
 		e.confirmed, e.confirmError = confirm(ctx, v)
+		e.results.Findings = slices.DeleteFunc(e.results.Findings, e.absent)
 	}
 	return e
+}
+
+// absent reports whether f is a flaky known failure that nothing showed, as one of another processor is.
+func (e entry) absent(f result.Finding) bool {
+	_, confirmed := e.confirmation(f)
+	return f.Known && f.Flaky && f.Cases == 0 && !confirmed
 }
 
 func check(ctx context.Context, v *thirdparty.Variant, harness []string, out string) (result.Results, error) {

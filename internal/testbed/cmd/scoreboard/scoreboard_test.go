@@ -161,3 +161,19 @@ func TestAVariantSaysWhenTheProcessorLacksItsInstructions(t *testing.T) {
 		}
 	}
 }
+
+func TestAFlakyKnownFailureIsAbsentOnlyIfNothingShowsIt(t *testing.T) {
+	for _, test := range []struct {
+		flaky  bool
+		cases  int
+		script string
+		want   bool
+	}{{true, 0, "absent", true}, {true, 0, "confirmed", false}, {true, 1, "absent", false}, {false, 0, "absent", false}} {
+		e := failing(result.WrongValue, "pairs: They saturate.", "pairs: got 0: "+test.script)
+		f := e.results.Findings[0]
+		f.Flaky, f.Cases = test.flaky, test.cases
+		if got := e.absent(f); got != test.want {
+			t.Errorf("%+v: got %t", test, got)
+		}
+	}
+}
