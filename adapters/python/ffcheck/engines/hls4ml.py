@@ -18,8 +18,6 @@ from ffcheck import Model, Program, Unsupported, serve
 from ffcheck.engines import activation_of
 
 ONE = 1 << 10
-# Sizes are template arguments, and a project takes seconds to build. So every layer up to this width is built at once.
-WIDTH = 8
 # Each is a kernel's name, and its arguments.
 ACTIVATIONS = {
     "identity": "linear<T, T, One>(x, x)",
@@ -46,14 +44,18 @@ struct One : nnet::activ_config {
     static const unsigned n_in = 1;
 };
 
-template <unsigned In, unsigned Out> struct Dense : nnet::dense_config {
+// A project has constant sizes, and takes seconds to build. g++ also takes variables, so one build serves every layer.
+struct Dense : nnet::dense_config {
     typedef T weight_t, bias_t, accum_t;
-    static const unsigned n_in = In, n_out = Out;
-    template <class X, class Y, class Config> using kernel = nnet::DenseLatency<X, Y, Config>;
+    static unsigned n_in, n_out;
 };
+unsigned Dense::n_in, Dense::n_out;
 
-#define DENSE(In, Out) extern "C" void dense_##In##_##Out(int rows, T *x, T *y, T *weights, T *biases) { \\
-    for (; rows--; x += In, y += Out) nnet::dense<T, T, Dense<In, Out>>(x, y, weights, biases); }
+extern "C" void dense(int rows, int d, int r, T *x, T *y, T *weights, T *biases) {
+    Dense::n_in = d, Dense::n_out = r;
+    for (; rows--; x += d, y += r) nnet::dense_latency<T, T, Dense>(x, y, weights, biases);
+}
+
 #define ACTIVATION(name, ...) extern "C" void apply_##name(int count, T *x, T *alpha) { \\
     for (; count--; x++) nnet::__VA_ARGS__; }
 """
@@ -62,9 +64,7 @@ template <unsigned In, unsigned Out> struct Dense : nnet::dense_config {
 @functools.cache
 def kernels() -> ctypes.CDLL:
     """Compiles them on the first load, which may take longer than hello, and keeps them in the user's cache."""
-    widths = range(1, WIDTH + 1)
-    lines = [f"DENSE({d}, {r})" for d in widths for r in widths]
-    source = "\n".join([SOURCE, *lines, *(f"ACTIVATION({name}, {call})" for name, call in ACTIVATIONS.items())])
+    source = "\n".join([SOURCE, *(f"ACTIVATION({name}, {call})" for name, call in ACTIVATIONS.items())])
     headers = Path(hls4ml.__file__).parent / "templates" / "vivado"
     digest = hashlib.sha256(source.encode())
     for header in sorted(headers.rglob("*.h")):
@@ -95,11 +95,11 @@ def load(model: Model) -> Program:
     inputs = width = model.layers[0].weights.shape[1]
     for layer in model.layers:
         r, d = layer.weights.shape
-        if d != width or r != len(layer.biases) or not (0 < d <= WIDTH and 0 < r <= WIDTH):
-            raise Unsupported("the kernels take bare pointers, and their sizes are fixed")
+        if d != width or r != len(layer.biases) or not layer.weights.size:
+            raise Unsupported("the kernels take bare pointers, and no array may be empty")
         activation_of(layer, ACTIVATIONS)
         arrays = bits(layer.weights.T), bits(layer.biases), bits([layer.alpha])
-        steps.append((r, kernels()[f"dense_{d}_{r}"], kernels()[f"apply_{layer.activation}"], *arrays))
+        steps.append((r, kernels()[f"apply_{layer.activation}"], *arrays))
         width = r
 
     def encode(batch: Any) -> Any:
@@ -108,9 +108,9 @@ def load(model: Model) -> Program:
         return bits(batch)
 
     def run(x: Any) -> Any:
-        for r, dense, activate, weights, biases, alpha in steps:
+        for r, activate, weights, biases, alpha in steps:
             y = np.empty((len(x), r), np.int16)
-            dense(len(x), x.ctypes, y.ctypes, weights.ctypes, biases.ctypes)
+            kernels().dense(*x.shape, r, x.ctypes, y.ctypes, weights.ctypes, biases.ctypes)
             activate(y.size, y.ctypes, alpha.ctypes)
             x = y
         return x
@@ -129,6 +129,5 @@ def main(precision: str) -> None:
         activations=ACTIVATIONS,
         activation_error=TABLE_ERRORS,
         alphas={"elu": [1]},  # the table's error grows with alpha
-        limits={"width": WIDTH},
         threads=1,
     )
