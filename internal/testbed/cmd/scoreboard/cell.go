@@ -33,7 +33,7 @@ var verdicts = map[result.Symptom]string{
 	result.Unsupported:      "unsupported",
 	result.Failed:           "crashed",
 	result.Crashed:          "crashed",
-	result.Hung:             "crashed",
+	result.Hung:             "hung",
 	result.Malformed:        harnessBroke,
 }
 
@@ -45,7 +45,11 @@ func (e entry) verdicts(f result.Finding) (words []string) {
 	case listed && slices.Contains(e.variant.Library.Allowed, name):
 		return []string{"allowed"}
 	}
+	_, confirmed := e.confirmation(f)
 	for _, symptom := range append([]result.Symptom{f.Symptom}, f.Also...) {
+		if symptom == result.Malformed && confirmed { // the harness only passed on the library's shape
+			symptom = result.WrongValue
+		}
 		words = append(words, "**"+verdicts[symptom]+"**")
 	}
 	return slices.Compact(slices.Sorted(slices.Values(words)))

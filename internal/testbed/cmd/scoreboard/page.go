@@ -28,10 +28,11 @@ const legend = `
 | Verdict | Meaning |
 |---|---|
 | pass | Every property that applies held. |
-| **wrong** | It returned a value that no correct evaluator could. |
+| **wrong** | It returned a value or a shape that no correct evaluator could. |
 | **accepts** | It returned values for a cycle, or for a row of the wrong length. |
 | **unsupported** | It declined a valid network within what its harness declares. |
-| **crashed** | It panicked, raised an error by accident, died or hung. |
+| **crashed** | It panicked, raised an error by accident, or died. |
+| **hung** | It gave no answer within the time limit. |
 | **harness broke** | The harness did not keep to the protocol. That says nothing about the library. |
 | by design | It departs from the definition on purpose, in a way that a harness cannot declare. |
 | allowed | It departs from the definition, but the file format permits that. |

@@ -42,7 +42,7 @@ func failing(symptom result.Symptom, comment, confirmOutput string) entry {
 func TestCellsKeepVerdictsApart(t *testing.T) {
 	for symptom, verdict := range map[result.Symptom]string{
 		result.WrongValue:  "**wrong**",
-		result.Hung:        "**crashed**",
+		result.Hung:        "**hung**",
 		result.Unsupported: "**unsupported**",
 		result.Malformed:   "**harness broke**",
 	} {
@@ -175,5 +175,11 @@ func TestAFlakyKnownFailureIsAbsentOnlyIfNothingShowsIt(t *testing.T) {
 		if got := e.absent(f); got != test.want {
 			t.Errorf("%+v: got %t", test, got)
 		}
+	}
+}
+
+func TestAConfirmedMalformedReplyIsTheLibrarys(t *testing.T) {
+	if got := failing(result.Malformed, "slice: An axis is lost.", "slice: got (2): confirmed").cell("value"); got != "**wrong**" {
+		t.Errorf("got %s, want **wrong**", got)
 	}
 }
