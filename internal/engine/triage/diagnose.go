@@ -65,6 +65,11 @@ func (x tester) diagnose(f *Finding) {
 			d.needs = slices.SortedFunc(slices.Values(append(d.needs, left)), feature.Compare)
 		}
 	}
+	if f.symptom == result.WrongGradient && len(d.Plan.Networks) == 1 {
+		if part, ok := d.GradientPart(d.variants()); ok {
+			d.needs = slices.SortedFunc(slices.Values(append(d.needs, part)), feature.Compare)
+		}
+	}
 	if d.OutOfTime() {
 		f.hints = append(f.hints, "There was no time to try every feature, so the needs may be too broad.")
 	}
@@ -149,13 +154,20 @@ func (d *diagnosis) dropReplaceable() {
 		if len(others) == 0 || d.OutOfTime() || feature.SpecificityOf(need) == feature.Distinctive && !isNumber(need) && !isActivation(need) {
 			continue
 		}
+		// A bug that a few activations share still needs one of them.
+		missing := 1
+		if isActivation(need) {
+			missing = max(len(d.Plan.Rules.Info.Activations)/4, 1)
+		}
 		for _, c := range slices.Concat(d.variants(), d.nearby(need)) {
 			if d.OutOfTime() {
 				return
 			}
 			if p := d.lacking(c, need); d.Fails(p) && d.curedWithout(p, others[0]) {
-				d.needs = others
-				break
+				if missing--; missing == 0 {
+					d.needs = others
+					break
+				}
 			}
 		}
 	}
