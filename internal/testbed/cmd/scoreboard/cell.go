@@ -8,7 +8,7 @@ import (
 )
 
 // families are the columns. A property belongs to the longest that it lies under.
-var families = []string{"value/activation", "value", "order", "compose", "state", "reject", "reject/malformed"}
+var families = []string{"value/activation", "value", "order", "compose", "state", "reject", "gradient"}
 
 func familyOf(property string) (longest string) {
 	for _, family := range families {
@@ -19,7 +19,10 @@ func familyOf(property string) (longest string) {
 	return longest
 }
 
-const harnessBroke = "harness broke"
+const (
+	harnessBroke  = "harness broke"
+	notApplicable = "n/a"
+)
 
 var verdicts = map[result.Symptom]string{
 	result.WrongValue:       "wrong",
@@ -30,7 +33,7 @@ var verdicts = map[result.Symptom]string{
 	result.Unsupported:      "unsupported",
 	result.Failed:           "crashed",
 	result.Crashed:          "crashed",
-	result.Hung:             "crashed",
+	result.Hung:             "hung",
 	result.Malformed:        harnessBroke,
 }
 
@@ -42,7 +45,11 @@ func (e entry) verdicts(f result.Finding) (words []string) {
 	case listed && slices.Contains(e.variant.Library.Allowed, name):
 		return []string{"allowed"}
 	}
+	_, confirmed := e.confirmation(f)
 	for _, symptom := range append([]result.Symptom{f.Symptom}, f.Also...) {
+		if symptom == result.Malformed && confirmed { // the harness only passed on the library's shape
+			symptom = result.WrongValue
+		}
 		words = append(words, "**"+verdicts[symptom]+"**")
 	}
 	return slices.Compact(slices.Sorted(slices.Values(words)))
@@ -80,5 +87,5 @@ func (e entry) cell(family string) string {
 	case statuses[result.Pass]:
 		return "pass"
 	}
-	return "n/a"
+	return notApplicable
 }
