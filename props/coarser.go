@@ -88,6 +88,9 @@ func (s *search) seekFit(ctx context.Context) (best *fit) {
 			return nil
 		}
 	}
+	if best != nil && !s.cures(ctx, best.Machine, shown) {
+		return nil
+	}
 	// Nor is one that gets the smallest networks right, since a narrower format shows in those too.
 	if best != nil && best.Bits < declared.Bits {
 		if failures, _ := s.plainFailures(ctx, tinyCase, declared, 0, 1); len(failures) == 0 {
@@ -95,6 +98,21 @@ func (s *search) seekFit(ctx context.Context) (best *fit) {
 		}
 	}
 	return best
+}
+
+// cures reports whether most of the failures pass once they are rounded to m, and held to it. Cases that are made for m may just miss a bug.
+func (s *search) cures(ctx context.Context, m arithmetic.Machine, failures []*trial.Failure) bool {
+	cured, left := 0, 0
+	for _, f := range failures {
+		if p, _, err := s.rulesFor(declaring(s.rules.Info, m)).Fit(f.Plan.Case); err == nil {
+			if outcome, err := s.tracker.Run(ctx, s.runner, p); err != nil || outcome.Failure != nil {
+				left++
+			} else if outcome.Outputs.Judged > 0 && outcome.Outputs.Unjudged == 0 {
+				cured++
+			}
+		}
+	}
+	return cured > 3*left
 }
 
 // plainFailures runs small networks with piecewise activations, made for m, until so many are wrong. If bits is set, they are judged by so many.

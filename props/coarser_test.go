@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"example.com/ffcheck/internal/testbed/correct"
+	"example.com/ffcheck/internal/testbed/faults"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/spec"
 )
@@ -87,5 +88,13 @@ func TestAKnownCoarserDeclarationDoesNotExcuseOneCoarserStill(t *testing.T) {
 	config.Known = check(t, config, boasting("tf32-single-nearest-21", single)).Updated(nil)
 	if r := check(t, config, boasting("bfloat16-single-nearest-11", single)); r.ExitStatus() != 1 {
 		t.Errorf("got %v", r.Findings)
+	}
+}
+
+func TestABugThatNarrowCasesMissIsNotTakenForLessPrecision(t *testing.T) {
+	for _, name := range []string{"zero-weight", "integer-weights"} {
+		if f := only(t, check(t, props.Config{Run: []string{"value/graph", "value/layers"}, Cases: 200}, faults.Named(name).Draw(1).Open)); strings.HasPrefix(f.Name, "as-") {
+			t.Errorf("%s: got %v", name, f)
+		}
 	}
 }

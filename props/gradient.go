@@ -36,7 +36,7 @@ func gradientProperties(info spec.Info) (list []*property) {
 			name: "gradient/batch", cases: 150, forms: info.Forms, about: "batch", build: differentiated(largeBatch, true),
 			notApplicable: when(info.Limits.Batch == 1, "the batch is limited to 1"),
 		},
-		&property{name: "gradient/state", cases: 200, forms: info.Forms, about: "calls", near: []string{"callers", "batch-change", "live", "loads", "earlier-row"}, build: differentiated(earlierGradients, true)},
+		&property{name: "gradient/state", cases: 200, forms: info.Forms, about: "calls", near: []string{"callers", "overflow", "batch-change", "live", "loads", "earlier-row"}, build: differentiated(earlierGradients, true)},
 	)
 	for _, p := range list {
 		p.gradient, p.optIn, p.notApplicable = true, true, cmp.Or(when(len(info.Gradients) == 0, "gradients are not declared"), p.notApplicable)
@@ -111,6 +111,8 @@ func earlierGradients(b *build.Builder, i int) (spec.Case, error) {
 	switch {
 	case i%10 == 9 && takesCallers(b.Info):
 		return concurrentCalls(b, i)
+	case i%5 == 3:
+		return afterBadCall(b, i)
 	case i%3 == 1 && b.Info.Limits.Batch != 1:
 		return changingBatches(b, i)
 	case i%3 == 2 && b.Info.Limits.Live != 1:

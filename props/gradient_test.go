@@ -168,3 +168,32 @@ func TestGradientsAreAskedForAtOnce(t *testing.T) {
 		t.Errorf("got %v", r.Findings)
 	}
 }
+
+func TestAVJPIsRepeatedWithOtherCotangentsAndAfterAnOverflow(t *testing.T) {
+	var lastX, lastTheta []float64
+	for name, spoil := range map[string]func(x, theta []float64){
+		"cached by its row": func(x, theta []float64) {
+			if slices.Equal(x, lastX) && len(theta) == len(lastTheta) && theta[0] == -lastTheta[0] {
+				copy(theta, lastTheta)
+			}
+		},
+		"cleared by multiplying": func(_, theta []float64) {
+			if len(theta) == len(lastTheta) {
+				theta[0] += 0 * lastTheta[0]
+			}
+		},
+	} {
+		lastX, lastTheta = nil, nil
+		open := spec.GradientFunc(spec.Info{}, reference.Layers, func(ls spec.Layers, x, cotangent []float64) ([]float64, []float64, error) {
+			theta, inputs, err := referenceGradient(ls, x, cotangent)
+			if err == nil {
+				spoil(x, theta)
+				lastX, lastTheta = slices.Clone(x), slices.Clone(theta)
+			}
+			return theta, inputs, err
+		})
+		if r := check(t, props.Config{Run: []string{"gradient/state"}, Jobs: 1, FailFast: true}, open); r.ExitStatus() != 1 {
+			t.Errorf("%s: status %d", name, r.ExitStatus())
+		}
+	}
+}

@@ -5,13 +5,14 @@ import (
 
 	"example.com/ffcheck/internal/engine/build"
 	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/feature"
 	"example.com/ffcheck/spec"
 )
 
 func headProperties(info spec.Info) (list []*property) {
 	for _, head := range []spec.Head{spec.Softmax, spec.LogSoftmax} {
 		list = append(list, &property{
-			name: "value/head/" + string(head), cases: 400, forms: info.Forms, about: string(head), optIn: true,
+			name: "value/head/" + string(head), cases: 400, forms: info.Forms, about: string(head), near: []string{feature.AnyHeadName}, optIn: true,
 			notApplicable: when(!slices.Contains(info.Heads, head), "the head is not declared"),
 			build:         func(b *build.Builder, i int) (spec.Case, error) { return headCase(b, head, i) },
 		})
@@ -36,13 +37,23 @@ func headCase(b *build.Builder, head spec.Head, i int) (spec.Case, error) {
 	return s.done()
 }
 
-// headInUse does for a head what the properties of state and size do for a network: several calls, whose batches change and grow large.
+// headInUse does for a head what the properties of state and size do for a network: several calls, whose batches change and
+// grow large, with another network or an overflow between them.
 func headInUse(b *build.Builder, head spec.Head, i int) (spec.Case, error) {
 	sample := b.Logits([]int{4, 40, 9, 70, 4, 130, 20, 9, b.Size(257, 1025)}[i%9])
 	var s callList
 	network := s.add(sample.Network, b.Form)
 	s.networks[network].Head = head
 	for _, rows := range []int{b.Int(1, len(sample.Rows)), len(sample.Rows), b.Int(1, len(sample.Rows))} {
+		switch {
+		case len(s.calls) != 1:
+		case i%4 == 1 && b.Info.Limits.Live != 1:
+			other := s.add(sample.Network, b.Form)
+			s.networks[other].Head = choice.Pick(b.Source, append(slices.Clone(b.Info.Heads), "")...)
+			s.call(other, slices.Clone(sample.Rows[:1]))
+		case i%4 == 2 && b.Info.Limits.Sum == 0:
+			s.call(network, [][]float64{b.OverflowingRow(len(sample.Rows[0]))})
+		}
 		choice.Shuffle(b.Source, sample.Rows)
 		s.call(network, slices.Clone(sample.Rows[:rows]))
 	}

@@ -3,8 +3,10 @@ package props_test
 import (
 	"bytes"
 	"context"
+	"math"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"example.com/ffcheck/adapters/gonum"
@@ -38,16 +40,16 @@ func TestAFaultInAHeadNeedsItAndShrinks(t *testing.T) {
 			continue
 		}
 		instance := fault.Draw(1)
-		r, err := props.Config{Run: []string{fault.Property}, Cases: 60}.Check(t.Context(), instance.Open)
+		r, err := props.Config{Run: []string{"value/head"}, Cases: 60}.Check(t.Context(), instance.Open)
 		if err != nil || len(r.Findings) == 0 {
 			t.Fatalf("%s was not found: %v", fault.Name, err)
 		}
 		f := r.Findings[0]
-		if len(r.Findings) > 1 || f.Needs[0].Feature != string(instance.Witness.Head) || !strings.HasPrefix(f.Clause, "8.") || instance.Size(f.Case) > instance.Minimum+1 {
+		if len(r.Findings) > 1 || !slices.Contains([]string{string(instance.Witness.Head), "head"}, f.Needs[0].Feature) || !strings.HasPrefix(f.Clause, "8.") || instance.Size(f.Case) > instance.Minimum+1 {
 			t.Errorf("%s:\n%v", fault.Name, r.Findings)
 		}
 		text, _ := f.Case.MarshalJSON()
-		if c, err := spec.ReadCase(bytes.NewReader(text)); err != nil || c.Head != instance.Witness.Head {
+		if c, err := spec.ReadCase(bytes.NewReader(text)); err != nil || c.Head == "" || c.Head != f.Case.Head {
 			t.Errorf("%s is read back with the head %q: %v", text, c.Head, err)
 		}
 	}
@@ -120,7 +122,7 @@ func softmaxOf(chosen func(call, row int, logits []float64) bool) spec.Factory {
 func TestAHeadIsCalledAgainAndWithLargeBatches(t *testing.T) {
 	for need, open := range map[string]spec.Factory{
 		"calls": softmaxOf(func(call, _ int, _ []float64) bool { return call == 0 }),
-		"batch": softmaxOf(func(_, row int, _ []float64) bool { return row < 256 }),
+		"batch": softmaxOf(func(_, row int, logits []float64) bool { return row < 256 || len(logits) < 8 }),
 	} {
 		f := only(t, check(t, props.Config{Run: []string{"value/head/softmax"}}, open))
 		if !slices.ContainsFunc(f.Needs, func(n result.Need) bool { return n.Feature == need }) {
@@ -129,7 +131,7 @@ func TestAHeadIsCalledAgainAndWithLargeBatches(t *testing.T) {
 	}
 }
 
-func TestAKnownOverflowOfAHeadExcusesNoMissingHead(t *testing.T) {
+func TestAKnownOverflowOfAHeadExcusesNothingAtSmallLogits(t *testing.T) {
 	overflows := softmaxOf(func(_, _ int, logits []float64) bool { return slices.Max(logits) < 709 })
 	c := props.Config{Run: []string{"value/head/softmax"}}
 	c.Known = check(t, c, overflows).Updated(nil)
@@ -138,7 +140,44 @@ func TestAKnownOverflowOfAHeadExcusesNoMissingHead(t *testing.T) {
 			t.Errorf("seed %d: %v", c.Seed, r.Findings)
 		}
 	}
-	if r := check(t, c, softmaxOf(func(int, int, []float64) bool { return false })); r.ExitStatus() != 1 {
+	if r := check(t, c, softmaxOf(func(_, _ int, logits []float64) bool { return slices.Max(logits) < 5 })); r.ExitStatus() != 1 {
 		t.Errorf("got %v", r.Findings)
+	}
+}
+
+func TestAHeadIsCalledBesideAnotherAndAfterAnOverflow(t *testing.T) {
+	var loads atomic.Int64
+	for name, newHead := range map[string]func() func(row []float64) bool{
+		"only the last that was loaded": func() func([]float64) bool {
+			own := loads.Add(1)
+			return func([]float64) bool { return loads.Load() == own }
+		},
+		"until an overflow": func() func([]float64) bool {
+			spoilt := false
+			return func(row []float64) bool { spoilt = spoilt || !(math.Abs(row[0]) < 1e300); return !spoilt }
+		},
+	} {
+		open := ownHead{newHead: func() func([][]float64) {
+			works := newHead()
+			return func(y [][]float64) {
+				for _, row := range y {
+					if works(row) {
+						copy(row, reference.Head(spec.Softmax, row))
+					}
+				}
+			}
+		}}.open
+		if r := check(t, props.Config{Run: []string{"value/head/softmax"}, Jobs: 1, FailFast: true}, open); r.ExitStatus() != 1 {
+			t.Errorf("%s: status %d", name, r.ExitStatus())
+		}
+	}
+}
+
+func TestAProbabilityWhoseIntervalReachesZeroIsNotJudged(t *testing.T) {
+	classes := spec.Layers{{Weights: slices.Repeat([][]float64{{1}}, 200), Biases: make([]float64, 200), Activation: spec.Named(spec.Identity)}}
+	c := spec.Case{Network: classes, Head: spec.Softmax, Inputs: [][]float64{{1}}}
+	r, err := props.Config{}.Replay(t.Context(), correct.Named("bfloat16-same-nearest-10").Open, c)
+	if err != nil || r.Properties[0].Outputs != (result.Outputs{Inconclusive: 200}) {
+		t.Errorf("%v: %+v", err, r.Properties)
 	}
 }

@@ -1,9 +1,11 @@
 package props_test
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reference"
@@ -40,5 +42,19 @@ func TestLaterActivationsAreOnlyReportedIfDeclaredOrAskedFor(t *testing.T) {
 		if r := check(t, props.Config{Run: []string{pattern}, Cases: 1}, open); len(r.Properties) != want {
 			t.Errorf("%s: got %d properties, want %d", pattern, len(r.Properties), want)
 		}
+	}
+}
+
+func TestAWideLayerTakesACurveToWhereItBendsInFixedPoint(t *testing.T) {
+	info := spec.Info{Precision: "q1.15", Activations: []string{spec.Identity, spec.ReLU, spec.Tanh}}
+	lostInTail := spec.LayersFunc(info, func(ls spec.Layers, x []float64) ([]float64, error) {
+		y, err := reference.Layers(ls, x)
+		for i := len(y) / 8 * 8; i < len(y) && len(y) > 32 && ls[len(ls)-1].Activation.Name == spec.Tanh; i++ {
+			y[i] = math.Atanh(y[i])
+		}
+		return y, err
+	})
+	if r := check(t, props.Config{Run: []string{"value/large"}, FailFast: true, ShrinkTime: time.Millisecond}, lostInTail); r.ExitStatus() != 1 {
+		t.Errorf("status %d", r.ExitStatus())
 	}
 }

@@ -108,7 +108,7 @@ func TestVerifyUsesADeclaredHead(t *testing.T) {
 	if r := wantVerified(t, spec.GraphFunc(spec.Info{}, reference.Graph), m, 0); !hasNotice(r, "does not declare the head softmax") {
 		t.Errorf("%+v", r.Verification)
 	}
-	if f := wantVerified(t, faults.Named("head-wrong-axis").Draw(1).Open, m, 1).Findings[0]; f.Needs[0].Feature != "softmax" {
+	if f := wantVerified(t, faults.Named("head-wrong-axis").Draw(1).Open, m, 1).Findings[0]; f.Needs[0].Feature != "head" {
 		t.Errorf("%v", f)
 	}
 }

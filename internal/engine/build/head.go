@@ -21,8 +21,8 @@ func (b *Builder) Logits(batch int) Sample {
 	classes := b.Size(1, choice.Pick(b.Source, 1, 3, 3, 10, 10, 40, 70))
 	if batch == 0 && b.Chance(0.06) {
 		classes = b.Size(71, 1100)
-	} else if batch > 40 {
-		classes = 1 + classes%7
+	} else if mostLogits := 12000; batch > 0 {
+		classes = min(classes, mostLogits/batch)
 	}
 	f := b.Shaped(b.Int(2, 4), classes)
 	f.allocate()

@@ -73,12 +73,20 @@ func (b *Builder) fillShort(f *Frame, batch int) [][]float64 {
 			largest = stored / 2
 		}
 		weigh(u, values, sums, terms/2-4*b.unit, largest)
-		u.bias = b.round(b.unit*b.target(u.activation, len(u.sources) > 0 && v > 0 && len(f.units[v-1].sources) > 1) - sums[0])
+		u.bias = b.round(b.targetUnit(u.activation)*b.target(u.activation, len(u.sources) > 0 && v > 0 && len(f.units[v-1].sources) > 1) - sums[0])
 		for r, sum := range sums {
 			values[v][r] = b.round(steeringValue(u.activation, sum+u.bias))
 		}
 	}
 	return rows
+}
+
+// targetUnit takes a curve to where it bends. Within a few steps of 0, tanh looks like the identity.
+func (b *Builder) targetUnit(a spec.Activation) float64 {
+	if b.format.Kind != arithmetic.Fixed || canBeExact(a) {
+		return b.unit
+	}
+	return min(1, math.Ceil(b.format.Largest())/4)
 }
 
 // windows returns rows that each have at most so many inputs other than 0. Together they cover a wide layer, from its last input on.

@@ -110,15 +110,23 @@ func Nets(c spec.Case, selected func(network int) bool, change func(*Net)) spec.
 	return Assemble(c, networks, calls)
 }
 
-// WithoutHead returns c with that head taken off every network that has it.
-func WithoutHead(c spec.Case, head spec.Head) spec.Case {
+// WithHeads returns c with each network's head, or lack of one, changed.
+func WithHeads(c spec.Case, to func(spec.Head) spec.Head) spec.Case {
 	networks := Networks(c)
 	for k := range networks {
-		if networks[k].Head == head {
-			networks[k].Head = ""
-		}
+		networks[k].Head = to(networks[k].Head)
 	}
 	return Assemble(c, networks, Calls(c))
+}
+
+// WithoutHead returns c with those heads taken off its networks.
+func WithoutHead(c spec.Case, heads ...spec.Head) spec.Case {
+	return WithHeads(c, func(head spec.Head) spec.Head {
+		if slices.Contains(heads, head) {
+			return ""
+		}
+		return head
+	})
 }
 
 // OnGraph makes change leave layers alone.

@@ -20,7 +20,7 @@ func TestEveryPartIsThere(t *testing.T) {
 		if f.text == "" || f.specificity == 0 || f.remove == nil || f.test == nil && f.within == nil || positions[f.name] != i {
 			t.Errorf("%q lacks a part, or shares its name", f.name)
 		}
-		if narrows := f.narrow != nil && !slices.Contains([]*Feature{shortRow, longRow, wrongLength}, f) || f.size != nil; narrows && (f.within == nil || f.words == nil) {
+		if narrows := f.narrow != nil && !slices.Contains(append([]*Feature{shortRow, longRow, wrongLength}, heads[:3]...), f) || f.size != nil; narrows && (f.within == nil || f.words == nil) {
 			t.Errorf("%s can get a range, but has no test or words for one", f.name)
 		}
 		if need, err := Parse(f.name); err != nil || Check(need) != nil || need.Text == "" || strings.Contains(need.Text, "%") {

@@ -87,9 +87,10 @@ func Describe(f *trial.Failure, needs []result.Need, flaky bool) result.Finding 
 	}
 	if g := f.Gradient; g != nil && f.Plan.Final().Gradient != nil {
 		want := f.Plan.Final().Gradient.Want[g.First]
+		want.Mid *= g.Sign
 		lower, upper := want.Ends()
 		described.Gradient, described.Row = &g.Place, 0
-		described.Got, described.Want, described.Lower, described.Upper = spec.Rows{{g.Got[g.First]}}, spec.Rows{{want.Mid}}, spec.Rows{{lower}}, spec.Rows{{upper}}
+		described.Got, described.Want, described.Lower, described.Upper = spec.Rows{{g.Sign * g.Got[g.First]}}, spec.Rows{{want.Mid}}, spec.Rows{{lower}}, spec.Rows{{upper}}
 	}
 	if rules := f.Plan.Rules; f.Symptom == result.Hung {
 		described.Hints = []string{fmt.Sprintf("A load may take %v, and any other call %v. If the evaluator is only slow, raise --load-timeout or --timeout.", rules.LoadTimeout, rules.Timeout)}
@@ -149,7 +150,7 @@ func clause(f *trial.Failure, needs []result.Need) string {
 		return "7.1"
 	case f.Plan.Kinds&trial.Overflow != 0:
 		return "7.3"
-	case c.Head != "" && needs == nil:
+	case c.Head != "" && (needs == nil || len(c.Steps) == 0 && c.Callers <= 1):
 		needs = []result.Need{{Feature: string(c.Head)}}
 	case len(c.Steps) > 0 || c.Callers > 1:
 		return "7.2"

@@ -137,7 +137,10 @@ func (e *execution) differentiateAndEval(call Call) *Failure {
 	if call.Gradient == nil {
 		return e.eval(call)
 	}
-	f := e.differentiate(call, &e.Outcome)
+	f := e.differentiate(call, 1, &e.Outcome)
+	if f == nil && len(e.made) > 1 { // as for a Jacobian: the same rows at once again, with other cotangents
+		f = e.differentiate(call, -1, new(Outcome))
+	}
 	if f != nil && Fatal(f.Symptom) {
 		return f
 	}

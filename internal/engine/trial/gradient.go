@@ -65,9 +65,9 @@ func (p *Plan) planGradient(call *Call) {
 
 var errNoVJP = fmt.Errorf("%w: gradients are declared, but the program has no VJP method", spec.ErrMalformed)
 
-// differentiate makes a call's vjp, and tallies it in o.
-func (e *execution) differentiate(call Call, o *Outcome) *Failure {
-	g, x, cotangents := call.Gradient, edit.CloneRows(call.Inputs), edit.CloneRows(call.Gradient.Cotangents)
+// differentiate makes a call's vjp, with its cotangents times a sign, and tallies it in o.
+func (e *execution) differentiate(call Call, sign float64, o *Outcome) *Failure {
+	g, x, cotangents := call.Gradient, edit.CloneRows(call.Inputs), signed(call.Gradient.Cotangents, sign)
 	got := slices.Repeat([]float64{math.NaN()}, len(g.Want))
 	var theta []float64
 	if g.Theta > 0 {
@@ -85,24 +85,39 @@ func (e *execution) differentiate(call Call, o *Outcome) *Failure {
 			o.Outputs.Unjudged += int64(len(g.Want))
 		}
 		return o.judgeError("vjp", call.Kind, err)
-	} else if !slices.EqualFunc(slices.Concat(x, cotangents), slices.Concat(call.Inputs, g.Cotangents), slices.Equal) {
+	} else if !slices.EqualFunc(slices.Concat(x, cotangents), slices.Concat(call.Inputs, signed(g.Cotangents, sign)), slices.Equal) {
 		return &Failure{Symptom: result.ChangedArguments, Message: "vjp changed the inputs or cotangents that it was given"}
 	}
 	var first *Failure
 	format := e.Rules.Format()
 	for k, want := range g.Want {
-		if got[k] = format.Round(got[k]); !o.count(call.Judge, want, got[k]) && first == nil {
+		if got[k] = sign * format.Round(got[k]); !o.count(call.Judge, want, got[k]) && first == nil {
 			place := g.placeOf(e.Networks[call.Network].Network, k)
-			message := fmt.Sprintf("the gradient by %v is %v, want %v", place, format.Text(got[k]), format.Text(want.Mid))
-			first = &Failure{Symptom: result.WrongGradient, Message: message, Row: place.Row, Gradient: &WrongGradient{got, k, place}}
+			message := fmt.Sprintf("the gradient by %v is %v, want %v", place, format.Text(sign*got[k]), format.Text(sign*want.Mid))
+			if sign < 0 {
+				message += ", in a second vjp with the cotangents negated"
+			}
+			first = &Failure{Symptom: result.WrongGradient, Message: message, Row: place.Row, Gradient: &WrongGradient{got, sign, k, place}}
 		}
 	}
 	return first
 }
 
+func signed(rows [][]float64, sign float64) [][]float64 {
+	rows = edit.CloneRows(rows)
+	for _, row := range rows {
+		for i := range row {
+			row[i] *= sign
+		}
+	}
+	return rows
+}
+
 // A WrongGradient is a vjp's answer, laid out as [GradientCall.Want], with its first wrong number.
 type WrongGradient struct {
+	// Got is the answer times Sign, which is -1 if the cotangents were negated.
 	Got   []float64
+	Sign  float64
 	First int
 	Place result.Place
 }

@@ -85,7 +85,7 @@ func (e *execution) repeat(calls []Call, i int) (f *Failure) {
 	if err != nil {
 		f = errorFailure("eval", Valid, err)
 	} else if f = new(Outcome).judgeValues(calls[i], y, e.Rules.Format()); f == nil && calls[i].Gradient != nil {
-		f = e.differentiate(calls[i], new(Outcome))
+		f = e.differentiate(calls[i], 1, new(Outcome))
 	}
 	if f == nil {
 		return nil

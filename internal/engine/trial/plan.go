@@ -224,7 +224,7 @@ func (p *Plan) addCall(call spec.Call) error {
 
 func (p *Plan) planCall(call spec.Call) (Call, error) {
 	n, limits, format := p.Networks[call.Network], p.Rules.Info.Limits, p.Rules.Format()
-	planned := Call{Call: call, Kind: n.Kind, Judge: n.Judge}
+	planned := Call{Call: call, Kind: n.Kind, Judge: n.answerJudge()}
 	if limits.Batch > 0 && len(call.Inputs) > limits.Batch {
 		return planned, fmt.Errorf("a batch of %d is above the declared %d", len(call.Inputs), limits.Batch)
 	}

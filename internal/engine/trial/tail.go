@@ -15,6 +15,22 @@ func (r *Rules) throughTail(n Network, outputs []judge.Interval) []judge.Interva
 	return outputs
 }
 
+// probabilities judges the answers of a softmax.
+type probabilities struct{ judge.Judge }
+
+// Conclusive does not hold for a probability that matters, and whose interval reaches 0.
+func (j probabilities) Conclusive(v judge.Interval) bool {
+	const negligible = 0x1p-12
+	return j.Judge.Conclusive(v) && (v.Radius < v.Mid || v.Radius < negligible)
+}
+
+func (n Network) answerJudge() judge.Judge {
+	if n.Head == spec.Softmax && n.Judge != nil {
+		return probabilities{n.Judge}
+	}
+	return n.Judge
+}
+
 // WithTail returns p, which has one network and no head, with that head and with the [Rules.File] and [Rules.Labels] that go with it.
 // It reuses p's intervals, which can take seconds to find.
 func (p *Plan) WithTail(head spec.Head, file *spec.ONNXFile, labels []float64) *Plan {
@@ -24,7 +40,7 @@ func (p *Plan) WithTail(head spec.Head, file *spec.ONNXFile, labels []float64) *
 	plan.Networks = slices.Clone(p.Networks)
 	plan.Networks[0].Head = head
 	for i, call := range p.Calls {
-		plan.Calls[i].Want = slices.Clone(call.Want)
+		plan.Calls[i].Want, plan.Calls[i].Judge = slices.Clone(call.Want), plan.Networks[0].answerJudge()
 		for k, outputs := range call.Want {
 			plan.Calls[i].Want[k] = rules.throughTail(plan.Networks[0], outputs)
 		}
