@@ -2,6 +2,7 @@ package props_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -42,6 +43,8 @@ func only(t *testing.T, r *result.Results) result.Finding {
 // hooked is the reference, with hooks round its calls.
 type hooked struct {
 	spec.Evaluator
+	// info, if set, is declared in place of the reference's.
+	info *spec.Info
 	load func(spec.Model) error
 	eval func(ctx context.Context, m spec.Model, x, y [][]float64) error
 }
@@ -56,6 +59,8 @@ func (h hooked) open(ctx context.Context) (spec.Evaluator, error) {
 	h.Evaluator, _ = reference.Open(ctx)
 	return &h, nil
 }
+
+func (h *hooked) Info() spec.Info { return *cmp.Or(h.info, new(h.Evaluator.Info())) }
 
 func (h *hooked) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
 	if h.load != nil {

@@ -1,6 +1,8 @@
 package props_test
 
 import (
+	"context"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -45,16 +47,24 @@ func TestLaterActivationsAreOnlyReportedIfDeclaredOrAskedFor(t *testing.T) {
 	}
 }
 
-func TestAWideLayerTakesACurveToWhereItBendsInFixedPoint(t *testing.T) {
-	info := spec.Info{Precision: "q1.15", Activations: []string{spec.Identity, spec.ReLU, spec.Tanh}}
-	lostInTail := spec.LayersFunc(info, func(ls spec.Layers, x []float64) ([]float64, error) {
-		y, err := reference.Layers(ls, x)
-		for i := len(y) / 8 * 8; i < len(y) && len(y) > 32 && ls[len(ls)-1].Activation.Name == spec.Tanh; i++ {
-			y[i] = math.Atanh(y[i])
+func TestLargeCasesTakeACurveToWhereItBendsInFixedPoint(t *testing.T) {
+	for name, lost := range map[string]func(row, output, outputs int) bool{
+		"in a wide layer's tail": func(_, output, outputs int) bool { return outputs > 32 && output >= outputs/8*8 },
+		"in a batch's late rows": func(row, _, outputs int) bool { return row >= 64 && outputs >= 8 },
+	} {
+		e := hooked{eval: func(_ context.Context, m spec.Model, _, y [][]float64) error {
+			for r, row := range y {
+				for i := range row {
+					if ls := m.Network.(spec.Layers); ls[len(ls)-1].Activation.Name == spec.Tanh && lost(r, i, len(row)) {
+						row[i] = math.Atanh(row[i])
+					}
+				}
+			}
+			return nil
+		}}
+		e.info = &spec.Info{Forms: []spec.Form{spec.FormLayers}, Precision: "q1.15", Activations: []string{spec.Identity, spec.ReLU, spec.Tanh}}
+		if r := check(t, props.Config{Run: []string{"value/large"}, FailFast: true, ShrinkTime: time.Millisecond}, e.open); !strings.Contains(fmt.Sprint(r.Findings), "tanh") {
+			t.Errorf("%s: got %v", name, r.Findings)
 		}
-		return y, err
-	})
-	if r := check(t, props.Config{Run: []string{"value/large"}, FailFast: true, ShrinkTime: time.Millisecond}, lostInTail); r.ExitStatus() != 1 {
-		t.Errorf("status %d", r.ExitStatus())
 	}
 }

@@ -197,6 +197,9 @@ func (b *Builder) fillLarge(f *Frame, batch int, exact bool) Sample {
 		rows := b.fillQuantized(f, b.Batch(batch), 0.85)
 		return Sample{f.quantized, rows}
 	}
+	if exact && b.isShort() && batch > 8 && b.Chance(0.3) {
+		b.endInCurve(f)
+	}
 	fill := b.Steer
 	if exact && batch > 1 && f.widths != nil && (len(f.widths) > 3 || b.Chance(0.3)) {
 		fill = b.Twins

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ffcheck/internal/activation"
 	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/choice"
 	"example.com/ffcheck/internal/engine/edit"
@@ -79,6 +80,18 @@ func (b *Builder) fillShort(f *Frame, batch int) [][]float64 {
 		}
 	}
 	return rows
+}
+
+// endInCurve gives the outputs a smooth activation, if one is allowed there. Its sums stay exact, so it can be judged at any size.
+func (b *Builder) endInCurve(f *Frame) {
+	curves := slices.DeleteFunc(slices.Clone(b.Info.Activations), func(name string) bool { return activation.Named(name).Exact() })
+	if len(curves) == 0 || b.Form == spec.FormMLP || b.Info.OneActivation {
+		return
+	}
+	curve := b.Usual(choice.Pick(b.Source, curves...))
+	for _, v := range f.outputs {
+		f.units[v].activation = curve
+	}
 }
 
 // targetUnit takes a curve to where it bends. Within a few steps of 0, tanh looks like the identity.
