@@ -102,6 +102,7 @@ func TestAKnownFailureHoldsItsRegionAndItsSize(t *testing.T) {
 		"gross at the same size": {whenWide(func(y float64) float64 { return y + 1e-6*max(1, math.Abs(y)) }), whenWide(thousand)},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			config := props.Config{Run: []string{"value/activation", "value/layers"}}
 			first := check(t, config, c.recorded)
 			only(t, first)

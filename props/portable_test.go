@@ -11,6 +11,7 @@ import (
 
 	"example.com/ffcheck/internal/system/gotest"
 	"example.com/ffcheck/props"
+	"example.com/ffcheck/reference"
 	"example.com/ffcheck/spec"
 )
 
@@ -21,7 +22,10 @@ func casesDigest(t *testing.T) string {
 		fmt.Fprintf(hash, "%x %x", m.Network.Theta(), x)
 		return nil
 	}}
-	check(t, props.Config{Cases: 100, Skip: []string{"value/large", "state/concurrent", "compose/layers"}}, recording.open) // the last passes answers on
+	e, _ := reference.Open(t.Context())
+	inTurn := e.Info()
+	inTurn.Concurrent, recording.info = false, &inTurn
+	check(t, props.Config{Cases: 100, Skip: []string{"value/large", "compose/layers"}}, recording.open) // the last passes answers on
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 

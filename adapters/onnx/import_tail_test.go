@@ -3,6 +3,7 @@ package onnx
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -13,11 +14,23 @@ import (
 )
 
 func graphText(t *testing.T, opset int, graph string) []byte {
-	return parsed(t, fmt.Sprintf(`<ir_version: 8, opset_import: ["": %d]> g %s`, opset, graph))
+	return graphTexts(t, []int{opset}, []string{graph})[0]
+}
+
+// graphTexts parses many in one run of Python, which is slow to start.
+func graphTexts(t *testing.T, opsets []int, graphs []string) (files [][]byte) {
+	var jobs []importJob
+	for i, graph := range graphs {
+		jobs = append(jobs, importJob{Text: fmt.Sprintf(`<ir_version: 8, opset_import: ["": %d]> g %s`, opsets[i%len(opsets)], graph)})
+	}
+	for _, answer := range askPython[importJob, importAnswer](t, "testdata/run_imports.py", jobs) {
+		files = append(files, answer.Files[0])
+	}
+	return files
 }
 
 func TestTails(t *testing.T) {
-	for _, c := range []struct {
+	cases := []struct {
 		opset       int
 		graph, want string
 	}{
@@ -28,9 +41,15 @@ func TestTails(t *testing.T) {
 		{13, "(float[N,3] x) => (float[N,3] y) {p = Softmax(x) y = Softmax(p)}", "softmax [] rewritten; ffcheck cannot follow the operators before it;"},
 		{13, "(float[N,3] x) => (int64[N,1] y) <int64[3] c = {7, 8, -9}> {i = ArgMax<axis=1>(x) y = Gather(c, i)}", " [7 8 -9] rewritten;"},
 		{13, `(float[N,2] x) => (string[N,1] y) <string[2] c = {"a", "b"}> {p = Softmax(x) i = ArgMax<axis=-1>(p) y = Gather(c, i)}`, "softmax [] rewritten; softmax [0 1] rewritten;"},
-	} {
-		var got []string
-		for _, tail := range mustImport(t, graphText(t, c.opset, c.graph)).Tails {
+	}
+	var opsets []int
+	var graphs []string
+	for _, c := range cases {
+		opsets, graphs = append(opsets, c.opset), append(graphs, c.graph)
+	}
+	for i, data := range graphTexts(t, opsets, graphs) {
+		c, got := cases[i], []string{}
+		for _, tail := range mustImport(t, data).Tails {
 			if file, err := tail.File(spec.Info{Precision: spec.Float32}); err != nil {
 				got = append(got, err.Error()+";")
 			} else {
@@ -65,7 +84,7 @@ func TestAFileHasTensorsForAnEvaluatorThatDeclaresThem(t *testing.T) {
 }
 
 func TestReadConvertedReadsOnlyTheEnds(t *testing.T) {
-	for graph, want := range map[string]string{
+	wanted := map[string]string{
 		"(float[N,3] x) => (float[N,2] y) {y = NoSuch(x)}":  "[-1 3]",
 		"(float[N,M] x) => (float[A,B] y) {y = NoSuch(x)}":  "[-1 3]",
 		"(float[4,3] x) => (float[4,2] y) {y = NoSuch(x)}":  "[4 3]",
@@ -76,8 +95,11 @@ func TestReadConvertedReadsOnlyTheEnds(t *testing.T) {
 		"(int16[N,3] x) => (float[N,2] y) {y = NoSuch(x)}":  `input "x": its type is int16, and not a tensor of floats`,
 		"(float[N,3] x) => (double[N,2] y) {y = NoSuch(x)}": `the output "y" has the type double, but the inputs have float`,
 		"(float[N,3] x) => (int64[N] y) {y = NoSuch(x)}":    "it has no output of floats",
-	} {
-		c, err := ReadConverted(bytes.NewReader(graphText(t, 13, graph)), nil, 3, 2)
+	}
+	graphs := slices.Sorted(maps.Keys(wanted))
+	for i, data := range graphTexts(t, []int{13}, graphs) {
+		graph, want := graphs[i], wanted[graphs[i]]
+		c, err := ReadConverted(bytes.NewReader(data), nil, 3, 2)
 		got := fmt.Sprint(err)
 		if err == nil {
 			file, err := c.File(spec.Info{Precision: spec.Float32})

@@ -110,6 +110,7 @@ func TestABrokenHarnessGetsAVerdict(t *testing.T) {
 }
 
 func TestRepeatedHangsAndCrashesEndAPropertyEarly(t *testing.T) {
+	t.Parallel() // it mostly waits
 	for _, habit := range []string{"hang", "exit"} {
 		r := startBroken(t, habit, "eval", "--run", "value/graph", "--cases", "1000", "--timeout", "100ms", "--shrink-time", "1ms")
 		r.finish(t, 1)
@@ -132,6 +133,7 @@ func TestAHarnessThatNeverWorksIsInvestigatedOnce(t *testing.T) {
 }
 
 func TestAClosedOutputIsNamedUnderAShortTimeout(t *testing.T) {
+	t.Parallel() // it mostly waits
 	r := startBroken(t, "close-stdout", "eval", "--run", "value/exact", "--fail-fast", "--shrink-time", "1ms", "--timeout", "1500ms")
 	if printed := r.finish(t, 1); !strings.Contains(printed, "closed its standard output") {
 		t.Errorf("got:\n%s", &r.output)
