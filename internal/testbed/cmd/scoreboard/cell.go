@@ -7,16 +7,20 @@ import (
 	"example.com/ffcheck/reports/result"
 )
 
-// families are the columns. A property belongs to the longest that it lies under.
-var families = []string{"value/activation", "value", "order", "compose", "state", "reject", "gradient"}
+// families are the columns. Two share one, to keep the tables narrow.
+var families = []string{"activation", "value", orderAndCompose, "state", "reject", "gradient"}
 
-func familyOf(property string) (longest string) {
-	for _, family := range families {
-		if strings.HasPrefix(property, family+"/") && len(family) > len(longest) {
-			longest = family
-		}
+const orderAndCompose = "order, compose"
+
+func familyOf(property string) string {
+	switch family, _, _ := strings.Cut(property, "/"); {
+	case strings.HasPrefix(property, "value/activation/"):
+		return "activation"
+	case family == "order" || family == "compose":
+		return orderAndCompose
+	default:
+		return family
 	}
-	return longest
 }
 
 const (

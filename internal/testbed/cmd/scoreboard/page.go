@@ -130,7 +130,7 @@ func (e entry) declaration() string {
 	for _, form := range info.Forms {
 		forms = append(forms, string(form))
 	}
-	text := fmt.Sprintf("the %s form, with %s", strings.Join(forms, " or "), activations(info.Activations))
+	text := fmt.Sprintf("version %s; the %s form, with %s", info.Version, strings.Join(forms, " or "), activations(info.Activations))
 	if limits, _ := json.Marshal(info.Limits); info.Limits != (spec.Limits{}) {
 		text += "; limits " + string(limits)
 	}
@@ -151,6 +151,9 @@ func (e entry) declaration() string {
 	}
 	if others := strings.Fields(duration.ReplaceAllString(e.results.Settings, "")); len(others) > 0 {
 		text += "; run with " + strings.Join(others, " ")
+	}
+	if i := slices.Index(e.variant.Flags, "--load-timeout"); i >= 0 { // not among the settings, since it chooses no case
+		text += "; loads limited to " + e.variant.Flags[i+1]
 	}
 	return text + "."
 }

@@ -50,7 +50,7 @@ func TestCellsKeepVerdictsApart(t *testing.T) {
 		for _, family := range families {
 			got = append(got, failing(symptom, "", "").cell(family))
 		}
-		if diff := cmp.Diff([]string{"pass", verdict, "inconclusive", "n/a", "n/a", "pass", "n/a"}, got); diff != "" {
+		if diff := cmp.Diff([]string{"pass", verdict, "inconclusive", "n/a", "pass", "n/a"}, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", symptom, diff)
 		}
 	}
@@ -124,9 +124,10 @@ func TestThePageShowsBudgetsAndEachBugOnce(t *testing.T) {
 	smaller.Symptom, smaller.Case.Network = result.Failed, spec.Layers{{Weights: [][]float64{{1}}, Biases: []float64{0}}}
 	e.results.Findings = append(e.results.Findings, smaller)
 	e.results.Properties[0].Cases, e.results.Settings = 7, "--duration 30s --without constants"
+	e.results.Evaluator.Version, e.variant.Flags = "1.0.2", []string{"--load-timeout", "5s"}
 	e.results.Evaluator.Activations = spec.AllActivationNames()[1:]
 	text := page([]entry{e}, processor{}, time.Time{})
-	for _, want := range []string{"| 7 in 30s |", "every activation but identity; run with --without constants.", "| **crashed**, **wrong** | It is off. | widths 1 1 |"} {
+	for _, want := range []string{"| 7 in 30s |", "1.0: version 1.0.2;", "every activation but identity; run with --without constants; loads limited to 5s.", "| **crashed**, **wrong** | It is off. | widths 1 1 |"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("the page lacks %q:\n%s", want, text)
 		}
@@ -143,7 +144,7 @@ func TestRowsAreGroupedByArithmeticWithoutEmptyColumns(t *testing.T) {
 	entries[1].results.Properties = append(entries[1].results.Properties, result.Property{Name: "gradient/activation/elu", Status: result.Pass})
 	var b strings.Builder
 	writeSummary(&b, entries, processor{})
-	got := regexp.MustCompile(`## .*|lib@[\w.]+|gradient|compose`).FindAllString(b.String(), -1)
+	got := regexp.MustCompile(`## .*|lib@[\w.]+|gradient|state`).FindAllString(b.String(), -1)
 	want := []string{"## float32", "gradient", "lib@float32", "## 16-bit floats", "lib@bfloat16", "## 8-bit integers", "lib@int8", "lib@uint8", "## Fixed point", "lib@q8.8"}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
@@ -156,7 +157,7 @@ func TestAVariantSaysWhenTheProcessorLacksItsInstructions(t *testing.T) {
 	for flags, noted := range map[string]bool{"avx2 f16c": true, "avx2 amx_bf16": false} {
 		cpu := parseProcessor("model\t: 1\nmodel name\t: Chip 9\nflags\t\t: " + flags + "\n")
 		text := page([]entry{e}, cpu, time.Time{})
-		if strings.Contains(text, "(#lib) †") != noted || strings.Contains(text, `lib@1.0 (avx512\_bf16 or amx\_bf16)`) != noted || !strings.Contains(text, "(Chip 9)") {
+		if strings.Contains(text, "(#lib) †") != noted || strings.Contains(text, "none of `amx_bf16`, `avx512_bf16`.") != noted || !strings.Contains(text, "(Chip 9)") {
 			t.Errorf("with %s:\n%s", flags, text)
 		}
 	}

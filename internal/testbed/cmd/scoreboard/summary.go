@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -47,27 +46,27 @@ func writeSummary(b *strings.Builder, entries []entry, cpu processor) {
 }
 
 func writeTable(b *strings.Builder, rows []entry, cpu processor) {
-	header := []string{"Library", "Version", "Cases"}
-	var columns, emulated []string
+	var columns, lacking []string
 	for _, family := range families {
 		if slices.ContainsFunc(rows, func(e entry) bool { return e.cell(family) != notApplicable }) {
-			columns, header = append(columns, family), append(header, path.Base(family))
+			columns = append(columns, family)
 		}
 	}
-	writeHeader(b, header...)
+	writeHeader(b, append([]string{"Library", "Cases"}, columns...)...)
 	for _, e := range rows {
-		cells := []string{fmt.Sprintf("[%s](#%s)", e.variant, e.variant.Library.Name), markdownText(e.results.Evaluator.Version), e.cases()}
+		cells := []string{fmt.Sprintf("[%s](#%s)", e.variant, e.variant.Library.Name), e.cases()}
 		if cpu.lacks(e.variant.Native) {
 			cells[0] += " †"
-			emulated = append(emulated, fmt.Sprintf("%s (%s)", e.variant, markdownText(strings.Join(e.variant.Native, " or "))))
+			lacking = append(lacking, e.variant.Native...)
 		}
 		for _, family := range columns {
 			cells = append(cells, e.cell(family))
 		}
 		writeRow(b, cells...)
 	}
-	if len(emulated) > 0 {
-		fmt.Fprintf(b, "\n† The library's kernels for these instructions did not run, since the processor lacks them: %s.\n", strings.Join(emulated, ", "))
+	if slices.Sort(lacking); len(lacking) > 0 {
+		fmt.Fprintf(b, "\n† It ran without the instructions that are made for this arithmetic. The processor has none of `%s`.\n",
+			strings.Join(slices.Compact(lacking), "`, `"))
 	}
 }
 
