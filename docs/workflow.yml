@@ -96,7 +96,7 @@ jobs:
           key: fuzz-corpus-${{ github.run_id }}
           restore-keys: fuzz-corpus-
       # CHANGE: the test that calls fuzz.Run, and its package.
-      - run: go test -run '^$' -fuzz '^FuzzConformance$' -fuzztime 30m .
+      - run: go test -run '^$' -fuzz '^FuzzConformance$' -fuzztime 30m -fuzzminimizetime 1x .
       - uses: actions/cache/save@v5
         if: ${{ !cancelled() }}
         with:

@@ -33,6 +33,7 @@ func FuzzOrders(f *testing.F)      { fuzz.Run(f, open, "order") }
 func FuzzComposition(f *testing.F) { fuzz.Run(f, open, "compose") }
 func FuzzState(f *testing.F)       { fuzz.Run(f, open, "state") }
 func FuzzRejection(f *testing.F)   { fuzz.Run(f, open, "reject") }
+func FuzzGradients(f *testing.F)   { fuzz.Run(f, open, "gradient") }
 
 // failing runs this binary with a fault in a folder of its own, and returns the one case that it saves.
 func failing(t *testing.T, fault string, args ...string) (c spec.Case, output string) {

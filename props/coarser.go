@@ -6,6 +6,7 @@ import (
 	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/build"
 	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/feature"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
@@ -93,7 +94,7 @@ func (s *search) seekFit(ctx context.Context) (best *fit) {
 	}
 	// Nor is one that gets the smallest networks right, since a narrower format shows in those too.
 	if best != nil && best.Bits < declared.Bits {
-		if failures, _ := s.plainFailures(ctx, tinyCase, declared, 0, 1); len(failures) == 0 {
+		if failures, _ := s.plainFailures(ctx, tinyCase, declared, 0, plainCases/4); len(failures) < plainCases/4 {
 			return nil
 		}
 	}
@@ -146,6 +147,8 @@ func plainCase(b *build.Builder, i int) (spec.Case, error) {
 	switch {
 	case i%10 == 0 && len(b.Info.Activations) > 0:
 		return sweepPart(b, b.Info.Activations[0], 5)
+	case i%10 > 5 && arithmetic.Of(b.Info.Precision).Kind == arithmetic.Fixed: // in a longer sum, one truncation passes for several roundings
+		return tinyCase(b, i)
 	case i%10 < 4:
 		b.UseExact()
 		f := b.Shaped(b.Int(16, 48), b.Int(1, 4))
@@ -157,8 +160,11 @@ func plainCase(b *build.Builder, i int) (spec.Case, error) {
 	return single(b, build.Sample{Network: f.Network(b.Form), Rows: rows})
 }
 
-func tinyCase(b *build.Builder, _ int) (spec.Case, error) {
-	f := b.Shaped(2, 1)
-	rows := b.Fill(f, b.SmallBatch())
-	return single(b, build.Sample{Network: f.Network(b.Form), Rows: rows})
+// tinyCase has one or two inputs, and numbers that use every digit.
+func tinyCase(b *build.Builder, i int) (spec.Case, error) {
+	f := b.Shaped(1+i%4/3, 1)
+	n := edit.Net{Rows: b.Fill(f, b.Batch(8))}
+	n.Network = f.Network(b.Form)
+	n.Numbers(edit.AnyRole, func(x *float64) { *x = b.Info.Precision.Round(b.Real(-0.4, 0.7)) })
+	return single(b, build.Sample{Network: n.Network, Rows: n.Rows})
 }

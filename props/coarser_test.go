@@ -68,7 +68,9 @@ func TestACoarserEvaluatorGetsOneFindingThatNamesItsDeclaration(t *testing.T) {
 		{"tf32-single-nearest-21", single, `"precision": "tf32", "accumulator": "float32", and`},
 		{"float16-single-nearest-1", single, `"precision": "float16", "accumulator": "float32", and`},
 		{"float16-same-nearest-0", half, `"precision": "float16", "accumulator": "same", and`},
-		{"q8.8-each-down-32", spec.Info{Precision: "q8.8"}, `fits is "rounding"`},
+		{"q8.8-each-down-32", spec.Info{Precision: "q8.8"}, `"precision": "q8.8", "rounding"`},
+		{"q16.16-once-down-37", spec.Info{Precision: "q16.16"}, `"precision": "q16.16", "rounding"`},
+		{"q8.8-once-nearest-33", spec.Info{Precision: "q8.12"}, `"precision": "q8.8", and`},
 	} {
 		config, open := props.Config{Cases: 12, Jobs: 2}, boasting(c.real, c.claim)
 		r := check(t, config, open)

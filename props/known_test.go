@@ -177,6 +177,22 @@ func TestABugThatTwoActivationsShareExcusesNoThird(t *testing.T) {
 	}
 }
 
+func TestABugInTheOnlyActivationHasItsRegion(t *testing.T) {
+	holed := spec.LayersFunc(spec.Info{Activations: []string{spec.Softplus}}, func(ls spec.Layers, x []float64) ([]float64, error) {
+		y, err := reference.Layers(ls, x)
+		for i := range y {
+			if y[i] > 0.002 && y[i] < 0.007 {
+				y[i] = 0
+			}
+		}
+		return y, err
+	})
+	f := only(t, check(t, props.Config{Run: []string{"value/activation/softplus"}}, holed))
+	if need := f.Needs[0]; len(f.Needs) > 1 || need.Feature != spec.Softplus || need.From == nil || *need.From < -7 || *need.To > -4 {
+		t.Errorf("got %v", f)
+	}
+}
+
 // tanhWith is the reference, but for what a lone tanh does at each argument.
 func tanhWith(at func(x float64, y *float64) error) spec.Factory {
 	return hooked{eval: func(_ context.Context, m spec.Model, x, y [][]float64) (err error) {

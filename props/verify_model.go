@@ -78,6 +78,8 @@ func (v *verification) prepare(m Model) error {
 		v.prepareTails(m.Tails)
 	} else if slices.ContainsFunc(m.Tails, func(t onnx.Tail) bool { return t.Labels != nil }) {
 		v.note(labelsNotJudged)
+	} else if slices.ContainsFunc(m.Tails, func(t onnx.Tail) bool { return t.BesideLogits }) {
+		v.note(probabilitiesNotJudged)
 	}
 	v.summary.Form, v.template.Property = v.template.Form, verifyProperty
 	if v.summary.Generated = len(v.rows) == 0; v.summary.Generated {

@@ -23,7 +23,10 @@ type sentTail struct {
 	leftOff         bool
 }
 
-const labelsNotJudged = "the labels were not judged"
+const (
+	labelsNotJudged        = "the labels were not judged"
+	probabilitiesNotJudged = "the probabilities were not judged"
+)
 
 func (v *verification) leaveOff(tail onnx.Tail, why any) {
 	v.notice(fmt.Sprintf("left off the final %s, which is not judged: %v", tail.Operator, why))
@@ -35,6 +38,9 @@ func (v *verification) prepareTails(tails []onnx.Tail) {
 		case v.summary.OwnFile || tail.Head == "" && tail.Labels == nil:
 			if file, err := tail.File(v.declared); err != nil {
 				v.leaveOff(tail, err)
+				if v.summary.OwnFile && tail.Head == "" && tail.Labels == nil { // the evaluator could have run it
+					v.note("the final " + tail.Operator + " was not judged")
+				}
 			} else {
 				v.tails = append(v.tails, &sentTail{Tail: tail, file: file})
 			}

@@ -140,3 +140,13 @@ func TestVerifyJudgesAConvertedFileOrNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestATailThatCannotBeJudgedFailsAStrictRun(t *testing.T) {
+	m := classifierModel(t)
+	m.Tails = []onnx.Tail{{Operator: "Softmax", File: func(spec.Info) (*spec.ONNXFile, error) { return nil, errors.New("it runs along another axis") }}}
+	for want, strict := range []bool{false, true} {
+		if r, err := (props.Config{Strict: strict}).Verify(t.Context(), tailEngine{}.open, m); err != nil || r.ExitStatus() != want {
+			t.Errorf("strict %v: %v, %+v", strict, err, r.Properties)
+		}
+	}
+}

@@ -149,13 +149,22 @@ func unlessZero[T int | int64](n T) string {
 	return describe.Integer(n)
 }
 
+var dimensionNotes = map[string]string{
+	"inputs": " (of a graph)", "outputs": " (of a graph)", "level-width": " (vertices at one depth)",
+	"span": " (vertices that an edge passes)", "work": " (batch times weights)",
+}
+
 func coverageSections(c result.Coverage) []section {
 	covered := section{Title: "What was covered"}
 	if len(c.Sizes) > 0 {
 		t := newTable("Dimension", ">Largest", ">Sizes", "Which")
 		for _, name := range slices.Sorted(maps.Keys(c.Sizes)) {
 			sizes := c.Sizes[name]
-			t.add(textCells(name, describe.Integer(slices.Max(append([]int{0}, sizes...))), describe.Integer(len(sizes)), spans(sizes))...)
+			count, which := describe.Integer(len(sizes)), spans(sizes)
+			if len(sizes) == 1 { // of a count, only the largest is kept
+				count, which = "", ""
+			}
+			t.add(textCells(name+dimensionNotes[name], describe.Integer(slices.Max(append([]int{0}, sizes...))), count, which)...)
 		}
 		covered.Tables = append(covered.Tables, t)
 	}

@@ -215,6 +215,7 @@ func declaration(info spec.Info) string {
 	add(l.Sum > 0, "sums up to %s", describe.Number(l.Sum))
 	add(len(info.Opsets) > 0, "opsets %s", describe.List(len(info.Opsets), 3, func(i int) string { return fmt.Sprint(info.Opsets[i]) }))
 	add(len(info.Operators) > 0, "only %s", describe.Count(len(info.Operators), "operator"))
+	add(len(info.Gradients) > 0, "gradients by %s", strings.Join(mapped(info.Gradients, func(g spec.Gradient) string { return string(g) }), " and "))
 	add(len(info.Heads) > 0, "%s", strings.Join(mapped(info.Heads, func(h spec.Head) string { return string(h) }), ", "))
 	add(info.Concurrent, "concurrent")
 	return strings.Join(parts, "; ")

@@ -48,9 +48,9 @@ func (f funcEvaluator[N]) VJP(_ context.Context, x, cotangents [][]float64, thet
 		case err != nil:
 			return err
 		case theta != nil && len(byTheta) != len(theta):
-			return fmt.Errorf("%w: a gradient by theta of %d numbers, want %d", ErrMalformed, len(byTheta), len(theta))
+			return fmt.Errorf("%w: the gradient by theta has the length %d, want %d", ErrMalformed, len(byTheta), len(theta))
 		case inputs != nil && len(byInputs) != len(row):
-			return fmt.Errorf("%w: a gradient by the inputs of %d numbers, want %d", ErrMalformed, len(byInputs), len(row))
+			return fmt.Errorf("%w: the gradient by the inputs has the length %d, want %d", ErrMalformed, len(byInputs), len(row))
 		case inputs != nil:
 			copy(inputs[i], byInputs)
 		}

@@ -118,6 +118,9 @@ func (s *sender) readOutputs(r int) (outputs []sentOutput, notices []string) {
 	if len(declared) == 0 {
 		im.refuse("it has no output of floats")
 	}
+	if logits := slices.DeleteFunc(slices.Clone(declared), im.model.isHeadOutput); len(logits) > 0 && len(logits) < len(declared) {
+		declared, notices = logits, append(notices, "left out the probabilities, since the logits are an output too")
+	}
 	for _, output := range declared {
 		if output.dataType != dataTypes[s.precision] {
 			im.refuse("the output %.80q has the type %s, but the inputs have %s", output.name, typeName(output.dataType), typeName(dataTypes[s.precision]))
@@ -135,6 +138,12 @@ func (s *sender) readOutputs(r int) (outputs []sentOutput, notices []string) {
 		im.refuse("it gives %d numbers in a row, but the network has %d outputs", numbers, r)
 	}
 	return outputs, notices
+}
+
+func (m *modelProto) isHeadOutput(output valueInfoProto) bool {
+	return slices.ContainsFunc(m.nodes, func(n *nodeProto) bool {
+		return headsByOperator[n.operator] != "" && slices.Contains(n.outputs, output.name)
+	})
 }
 
 // rowOfOutput returns the shape of one row, or nil if the file does not say.

@@ -85,16 +85,17 @@ func TestAFileHasTensorsForAnEvaluatorThatDeclaresThem(t *testing.T) {
 
 func TestReadConvertedReadsOnlyTheEnds(t *testing.T) {
 	wanted := map[string]string{
-		"(float[N,3] x) => (float[N,2] y) {y = NoSuch(x)}":  "[-1 3]",
-		"(float[N,M] x) => (float[A,B] y) {y = NoSuch(x)}":  "[-1 3]",
-		"(float[4,3] x) => (float[4,2] y) {y = NoSuch(x)}":  "[4 3]",
-		"(float[3,1] x) => (float[2,1] y) {y = NoSuch(x)}":  "[3 1]",
-		"(float[3] x) => (float[2] y) {y = NoSuch(x)}":      "[3]",
-		"(float[N,4] x) => (float[N,2] y) {y = NoSuch(x)}":  "it takes 4 numbers in a row, but the network has 3 inputs",
-		"(float[N,3] x) => (float[N,3] y) {y = NoSuch(x)}":  "it gives 3 numbers in a row, but the network has 2 outputs",
-		"(int16[N,3] x) => (float[N,2] y) {y = NoSuch(x)}":  `input "x": its type is int16, and not a tensor of floats`,
-		"(float[N,3] x) => (double[N,2] y) {y = NoSuch(x)}": `the output "y" has the type double, but the inputs have float`,
-		"(float[N,3] x) => (int64[N] y) {y = NoSuch(x)}":    "it has no output of floats",
+		"(float[N,3] x) => (float[N,2] y) {y = NoSuch(x)}":                              "[-1 3]",
+		"(float[N,M] x) => (float[A,B] y) {y = NoSuch(x)}":                              "[-1 3]",
+		"(float[4,3] x) => (float[4,2] y) {y = NoSuch(x)}":                              "[4 3]",
+		"(float[3,1] x) => (float[2,1] y) {y = NoSuch(x)}":                              "[3 1]",
+		"(float[N,3] x) => (float[N,2] y, float[N,2] p) {y = NoSuch(x) p = Softmax(y)}": "[-1 3]",
+		"(float[3] x) => (float[2] y) {y = NoSuch(x)}":                                  "[3]",
+		"(float[N,4] x) => (float[N,2] y) {y = NoSuch(x)}":                              "it takes 4 numbers in a row, but the network has 3 inputs",
+		"(float[N,3] x) => (float[N,3] y) {y = NoSuch(x)}":                              "it gives 3 numbers in a row, but the network has 2 outputs",
+		"(int16[N,3] x) => (float[N,2] y) {y = NoSuch(x)}":                              `input "x": its type is int16, and not a tensor of floats`,
+		"(float[N,3] x) => (double[N,2] y) {y = NoSuch(x)}":                             `the output "y" has the type double, but the inputs have float`,
+		"(float[N,3] x) => (int64[N] y) {y = NoSuch(x)}":                                "it has no output of floats",
 	}
 	graphs := slices.Sorted(maps.Keys(wanted))
 	for i, data := range graphTexts(t, []int{13}, graphs) {

@@ -3,6 +3,7 @@ package arithmetic
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // The values of a declaration's accumulator, beside float32, and of its rounding.
@@ -55,6 +56,11 @@ func (m Machine) Coarser() (list []Machine) {
 	if m.IsFloat() {
 		formats = Floats[slices.Index(Floats, m.Format):]
 	}
+	for fraction := -m.MinExponent - 1; m.Kind == Fixed && fraction >= 0; fraction-- {
+		if f, err := Parse(m.WithFraction(fraction)); err == nil {
+			formats = append(formats, f)
+		}
+	}
 	for _, f := range formats {
 		accumulators := []*Format{f}
 		if f.Kind == Narrow && m.Accumulator.Kind == Wide {
@@ -78,4 +84,10 @@ func (m Machine) AccumulatorName() string {
 		return ""
 	}
 	return m.Accumulator.Name
+}
+
+// WithFraction names the fixed-point format that has f's range, and so many bits after the point.
+func (f *Format) WithFraction(bits int) string {
+	whole, _, _ := strings.Cut(f.Name, ".")
+	return fmt.Sprintf("%s.%d", whole, bits)
 }

@@ -129,8 +129,26 @@ func avoidArguments(p *trial.Plan, need Need) spec.Case {
 	})
 	if cleared {
 		return c
+	} else if Ranged(need) && len(p.Rules.Info.Activations) == 1 {
+		return moveArguments(p, need)
 	}
 	return replacedByFirst(p, isNamed(need.Feature), spec.Identity, spec.LeakyReLU)
+}
+
+// moveArguments is for an activation that no other can replace. It draws the sums ever closer to a point outside the need's range.
+func moveArguments(p *trial.Plan, need Need) spec.Case {
+	for _, centre := range []float64{0, 2, -2} {
+		for shrink := 1; shrink <= 64 && !inRange(need, centre); shrink *= 2 {
+			moved := p.Edited(edit.Nets(p.Case, edit.Every, func(n *edit.Net) {
+				n.Numbers(edit.Weight|edit.Bias, func(x *float64) { *x = math.Ldexp(*x, -shrink) })
+				n.Numbers(edit.Bias, func(x *float64) { *x += centre })
+			}))
+			if moved != nil && !SurveyOf(moved).Has(need) {
+				return moved.Case
+			}
+		}
+	}
+	return p.Case
 }
 
 // mostOthersFail reports whether most other activations would do in place of the one that seems needed.

@@ -17,18 +17,23 @@ func Coarser(m arithmetic.Machine) Need { return coarserFeature(m).anyValue() }
 
 // coarserFeatures has one for every float, and for any fixed point.
 func coarserFeatures() (features []*Feature) {
-	for _, f := range []*arithmetic.Format{arithmetic.Float64, arithmetic.Of("q8.8")} {
+	for _, f := range []*arithmetic.Format{arithmetic.Float64, arithmetic.Of("q1.31")} {
 		for _, m := range (arithmetic.Machine{Format: f, Accumulator: f, Rounding: arithmetic.Nearest}).Coarser() {
 			features = append(features, coarserFeature(m))
+		}
+	}
+	for _, f := range []string{"q4.0", "q4.1", "q4.2"} { // too few bits for q1
+		for _, rounding := range []string{arithmetic.Nearest, arithmetic.TowardZero} {
+			features = append(features, coarserFeature(arithmetic.Machine{Format: arithmetic.Of(f), Accumulator: arithmetic.Of(f), Rounding: rounding}))
 		}
 	}
 	return features
 }
 
 func coarserFeature(m arithmetic.Machine) *Feature {
-	name, words, fields := "as-fixed-point", "fixed point", []string{}
-	if m.IsFloat() {
-		name, words, fields = "as-"+m.Name, m.Name, []string{fmt.Sprintf(`"precision": %q`, m.Name)}
+	name, words, fields := "as-"+m.Name, m.Name, []string{""}
+	if !m.IsFloat() {
+		name, words = fmt.Sprintf("as-%d-fraction-bits", -m.MinExponent), fmt.Sprintf("%d bits after the point", -m.MinExponent)
 	}
 	if m.AccumulatorName() != "" {
 		words, fields = words+" with a float32 accumulator", append(fields, `"accumulator": "float32"`)
@@ -42,8 +47,12 @@ func coarserFeature(m arithmetic.Machine) *Feature {
 		name: name, text: "more precision than " + words, specificity: Distinctive, unlisted: true, IsCoarser: true,
 		within: func(*Survey, Need) bool { return false },
 		remove: func(p *trial.Plan, _ Need) spec.Case { return p.Case },
-		hint: func(spec.Info, float64, judge.Interval) string {
-			return "The evaluator is less precise than it declares. What fits is " + strings.Join(fields, ", ") + ", and the rest of the run was held to that."
+		hint: func(info spec.Info, _ float64, _ judge.Interval) string {
+			precision := m.Name
+			if !m.IsFloat() {
+				precision = arithmetic.Of(info.Precision).WithFraction(-m.MinExponent)
+			}
+			return fmt.Sprintf(`The evaluator is less precise than it declares. What fits is "precision": %q%s, and the rest of the run was held to that.`, precision, strings.Join(fields, ", "))
 		},
 	}
 }

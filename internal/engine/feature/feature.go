@@ -162,8 +162,10 @@ func (s *Survey) Covers(known, own Need) bool {
 
 // Hint suggests a cause for a wrong value with one or more needs, or returns "".
 func Hint(needs []Need, info spec.Info, got float64, want judge.Interval) string {
-	if f := Of(needs[0]); f.hint != nil && (!f.hintsAlone || len(needs) == 1) {
-		return f.hint(info, got, want)
+	for i, need := range needs {
+		if f := Of(need); f.hint != nil && (i == 0 || f.IsQuantized) && (!f.hintsAlone || len(needs) == 1) {
+			return f.hint(info, got, want)
+		}
 	}
 	return ""
 }

@@ -38,7 +38,7 @@ var quantized = []*Feature{
 		remove: holdingValues(func(n *edit.Net, _ *spec.Quantized) {
 			n.Numbers(edit.Weight, func(w *float64) { *w = min(max(*w, -safeWeight), safeWeight) })
 		}),
-		hint: saying("Two products of an unsigned input and such a weight can overflow 16 bits, where x86's pmaddubsw saturates.")},
+		hint: saying("Two products of an unsigned input and such a weight can overflow 16 bits, where x86's pmaddubsw saturates. Weights of 7 bits avoid that.")},
 	ofNeurons("large-accumulator", "a sum that 16 bits do not hold", "9.2", shortenSums,
 		func(n neuronFacts) bool { return math.Abs(n.sum.Mid)+n.sum.Radius > shortSum }),
 	ofNeurons("lower-clamp", "a value at the lower end of the type", "9.4", offLowerEnd,

@@ -60,6 +60,7 @@ func (x tester) diagnose(f *Finding) {
 	d.dropImplied()
 	d.dropReplaceable()
 	d.needs = d.Narrowed(d.needs)
+	d.addRegionOfOnlyActivation()
 	for _, need := range traded {
 		if left, ok := d.Remainder(need); ok && !slices.ContainsFunc(d.needs, func(n result.Need) bool { return n.Feature == need.Feature }) {
 			d.needs = slices.SortedFunc(slices.Values(append(d.needs, left)), feature.Compare)
@@ -78,6 +79,17 @@ func (x tester) diagnose(f *Finding) {
 	}
 	if x.err == nil {
 		f.needs, f.size = d.needs, d.size(f.failure)
+	}
+}
+
+// addRegionOfOnlyActivation is for an activation that no other can replace. Its region then explains the numbers.
+func (d *diagnosis) addRegionOfOnlyActivation() {
+	declared := d.Plan.Rules.Info.Activations
+	if len(declared) != 1 || slices.ContainsFunc(d.needs, isActivation) || d.Symptom != result.WrongValue && d.Symptom != result.WrongGradient {
+		return
+	}
+	if region := d.Narrowed([]result.Need{{Feature: declared[0]}})[0]; feature.Ranged(region) && d.Passes(feature.Remove(d.Plan, region)) {
+		d.needs = slices.SortedFunc(slices.Values(append(slices.DeleteFunc(d.needs, isNumber), region)), feature.Compare)
 	}
 }
 

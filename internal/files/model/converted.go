@@ -75,7 +75,9 @@ func (m *Model) wantSameTails(narrow *onnx.Imported) error {
 
 func indexOfTail(tails []onnx.Tail, like onnx.Tail) int {
 	return slices.IndexFunc(tails, func(t onnx.Tail) bool {
-		if t.Labels != nil || like.Labels != nil {
+		if t.Operator == "ArgMax" && like.Operator == "ArgMax" && (t.Labels == nil || like.Labels == nil) {
+			return true // after a quantised softmax it is left off, with a notice
+		} else if t.Labels != nil || like.Labels != nil {
 			return slices.Equal(t.Labels, like.Labels)
 		}
 		return t.Head == like.Head && (t.Head != "" || t.Operator == like.Operator)
