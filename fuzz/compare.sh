@@ -18,7 +18,7 @@ attempt() {
 	if (cd "$dir" && "${@:2}" >log 2>&1); then
 		echo "not found"
 	elif grep -q wrong-value "$dir/log"; then
-		grep -oE "$pattern" "$dir/log" | tail -1 | tr -dc 0-9 || echo "found, with no count"
+		grep -oE "$pattern" "$dir/log" | tail -1 | tr -dc 0-9 || echo "within 3 s" # Go prints no count sooner
 	else
 		cat "$dir/log" >&2
 		echo "did not run"
