@@ -82,18 +82,21 @@ func (s *search) seekFit(ctx context.Context) (best *fit) {
 			best, fewest = &fit{m, shown[0]}, len(failures)
 		}
 	}
+	if best == nil {
+		return nil
+	}
 	// An evaluator that loses only a few bits is not that coarse, and would have other bugs hidden.
 	const spareBits = 6
-	if best != nil && best.Bits+spareBits < declared.Bits {
+	if best.Bits+spareBits < declared.Bits {
 		if failures, _ := s.plainFailures(ctx, plainCase, declared, best.Bits+spareBits, 1); len(failures) == 0 {
 			return nil
 		}
 	}
-	if best != nil && !s.cures(ctx, best.Machine, shown) {
+	if !s.cures(ctx, best.Machine, shown) {
 		return nil
 	}
-	// Nor is one that gets the smallest networks right, since a narrower format shows in those too.
-	if best != nil && best.Bits < declared.Bits {
+	// A narrower format shows in the smallest networks too.
+	if best.Bits < declared.Bits {
 		if failures, _ := s.plainFailures(ctx, tinyCase, declared, 0, plainCases/4); len(failures) < plainCases/4 {
 			return nil
 		}

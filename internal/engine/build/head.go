@@ -57,7 +57,7 @@ func (b *Builder) logitRoom() float64 {
 	if b.format.Kind != arithmetic.Fixed {
 		return math.Inf(1)
 	}
-	return math.Ceil(b.format.Largest()) / 4
+	return b.quarterRange()
 }
 
 // logitShift draws what all of a row's logits have in common: often past where exp overflows, in either precision.

@@ -99,8 +99,11 @@ func (b *Builder) targetUnit(a spec.Activation) float64 {
 	if b.format.Kind != arithmetic.Fixed || canBeExact(a) {
 		return b.unit
 	}
-	return min(1, math.Ceil(b.format.Largest())/4)
+	return min(1, b.quarterRange())
 }
+
+// quarterRange is that of a fixed-point format, as a power of two.
+func (b *Builder) quarterRange() float64 { return math.Ceil(b.format.Largest()) / 4 }
 
 // windows returns rows that each have at most so many inputs other than 0. Together they cover a wide layer, from its last input on.
 func (b *Builder) windows(batch, d, most int) [][]float64 {

@@ -62,8 +62,8 @@ var largeLogit = &Feature{
 	words:  func(need Need) string { return "a logit whose size is roughly " + rangeText(need, 2) },
 	remove: shrinkLogits,
 	narrow: func(x *Probe, need Need) (Need, bool) {
-		passing := float64(ordinaryLogit)
-		for 2*passing < largestLogit(x.Plan) && !x.OutOfTime() && x.Passes(Remove(x.Plan, Need{Feature: need.Feature, From: new(2 * passing)})) {
+		passing, largest := float64(ordinaryLogit), largestLogit(x.Plan)
+		for 2*passing < largest && !x.OutOfTime() && x.Passes(Remove(x.Plan, Need{Feature: need.Feature, From: new(2 * passing)})) {
 			passing *= 2
 		}
 		need.From = new(max(passing/4, ordinaryLogit)) // many logits, or a difference of two, overflow sooner
@@ -75,8 +75,12 @@ var largeLogit = &Feature{
 func mostLogit(need Need) float64 { return *cmp.Or(need.From, new(float64(ordinaryLogit))) }
 
 func shrinkLogits(p *trial.Plan, need Need) spec.Case {
-	for try := 0; try < 8 && largestLogit(p) > mostLogit(need); try++ { // a curve need not shrink as fast as its argument
-		_, excess := math.Frexp(largestLogit(p) / mostLogit(need))
+	for try := range 8 { // a curve need not shrink as fast as its argument
+		largest := largestLogit(p)
+		if largest <= mostLogit(need) {
+			break
+		}
+		_, excess := math.Frexp(largest / mostLogit(need))
 		hasHead := func(k int) bool { return p.Networks[k].Head != "" }
 		p = cmp.Or(p.Edited(edit.Nets(p.Case, hasHead, func(n *edit.Net) { scaleOutputs(n, -excess-try) })), p)
 	}
