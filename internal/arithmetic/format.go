@@ -58,11 +58,12 @@ func narrow(name string, bits, maxExponent int) *Format {
 	f := &Format{name, Narrow, nil, bits, 32, 1 - maxExponent, maxExponent, math.Ldexp(1, 1-maxExponent)}
 	largest := f.Largest()
 	f.Round = func(x float64) float64 {
-		ulp := f.ULP(x)
-		if x = math.RoundToEven(x/ulp) * ulp; math.Abs(x) > largest {
-			return math.Inf(int(math.Copysign(1, x)))
+		lift := f.ULP(x) * 0x1p52 // beside this, a float64 has no digit below that ulp
+		size := math.Abs(x) + lift - lift
+		if size > largest {
+			size = math.Inf(1)
 		}
-		return x
+		return math.Copysign(size, x)
 	}
 	return f
 }
@@ -109,7 +110,7 @@ func (f *Format) WithBits(bits int) *Format {
 func (f *Format) IsFloat() bool { return f.Kind == Wide || f.Kind == Narrow }
 
 // Largest returns the largest finite number.
-func (f *Format) Largest() float64 { return math.Ldexp(2-math.Ldexp(2, -f.Bits), f.MaxExponent) }
+func (f *Format) Largest() float64 { return (2 - powerOfTwo(1-f.Bits)) * powerOfTwo(f.MaxExponent) }
 
 // Holds reports whether x lies within f's range, give or take a rounding.
 func (f *Format) Holds(x float64) bool { return math.Abs(f.Round(x)-x) <= f.ULP(x) }
@@ -117,10 +118,14 @@ func (f *Format) Holds(x float64) bool { return math.Abs(f.Round(x)-x) <= f.ULP(
 // ULP returns the distance between the numbers of f around x.
 func (f *Format) ULP(x float64) float64 {
 	if !f.IsFloat() {
-		return math.Ldexp(1, f.MinExponent)
+		return powerOfTwo(f.MinExponent)
 	}
-	return math.Ldexp(1, min(max(math.Ilogb(x), f.MinExponent), f.MaxExponent)+1-f.Bits)
+	exponent := int(math.Float64bits(x)>>52&0x7ff) - 1023
+	return powerOfTwo(min(max(exponent, f.MinExponent), f.MaxExponent)) * powerOfTwo(1-f.Bits)
 }
+
+// powerOfTwo is for the exponents of normal float64s. Every number of a case meets it, and math.Ldexp takes far longer.
+func powerOfTwo(exponent int) float64 { return math.Float64frombits(uint64(exponent+1023) << 52) }
 
 // Text returns the fewest digits that identify x in the format, or all of them if it is not a wide one: its roundings are large.
 func (f *Format) Text(x float64) string { return strconv.FormatFloat(x, 'g', -1, f.BitSize) }

@@ -34,12 +34,11 @@ func (b *Builder) drawPalette(names []string) {
 // Use makes a the only activation.
 func (b *Builder) Use(a spec.Activation) { b.palette = append(b.palette[:0], a) }
 
-// UseExact keeps to activations that can be exact, and reports whether any is declared.
+// UseExact keeps to activations that can be exact, and reports whether any is declared. If none is, nothing changes.
 func (b *Builder) UseExact() bool {
 	names := ExactActivations(b.Info)
 	if len(names) == 0 {
-		b.Use(identity)
-		return b.Form == spec.FormMLP && b.Info.Limits.MinDepth <= 1
+		return false
 	}
 	if unsaturated := slices.DeleteFunc(slices.Clone(names), saturatesEarly); len(unsaturated) > 0 && len(names) > 1 && (b.backward || b.Chance(0.75)) {
 		names = unsaturated

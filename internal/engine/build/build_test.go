@@ -58,7 +58,7 @@ func TestNetworksAreValidAndRepresentable(t *testing.T) {
 
 func TestSteeredNetworksAreExact(t *testing.T) {
 	building(t, anyForm, func(t *rapid.T, b *build.Builder) error {
-		if len(build.ExactActivations(b.Info)) == 0 || !b.UseExact() {
+		if !b.UseExact() {
 			return build.ErrUnsuitable
 		}
 		f := b.Any()

@@ -118,8 +118,10 @@ func batches(l spec.Limits) []int {
 // Engines do not tile across nodes, so there a remainder shows nothing, and each node slows a load.
 func thresholds(sizes []int) []int {
 	last := slices.Max(sizes)
-	return slices.DeleteFunc(sizes, func(n int) bool { return n > 65 && n != last && (n-1)&(n-2) != 0 })
+	return slices.DeleteFunc(sizes, func(n int) bool { return n > 65 && n != last && !pastPowerOfTwo(n) })
 }
+
+func pastPowerOfTwo(n int) bool { return (n-1)&(n-2) == 0 }
 
 // Schedule returns the sizes to cover, in an order in which any stretch has some of each dimension.
 func Schedule(info spec.Info) []Size {
@@ -188,7 +190,7 @@ func (b *Builder) sometimesExact(p float64) bool {
 	if b.isShort() { // a large case's intervals would be too wide
 		p = max(p, 0.95)
 	}
-	return len(ExactActivations(b.Info)) > 0 && b.Chance(p) && b.UseExact()
+	return b.Chance(p) && b.UseExact()
 }
 
 // fillLarge uses the recipe that is exact for that batch, if the activations are.

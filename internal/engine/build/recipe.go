@@ -303,7 +303,7 @@ type Sample struct {
 // Mixed draws a frame and fills it: about half the time by an exact recipe, where an equality is at its sharpest.
 func (b *Builder) Mixed(frame func() *Frame) Sample {
 	fill := b.Fill
-	if len(ExactActivations(b.Info)) > 0 && b.Chance(0.4) && b.UseExact() {
+	if b.Chance(0.4) && b.UseExact() {
 		fill = b.Exact
 	}
 	f := frame()

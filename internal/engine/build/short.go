@@ -22,7 +22,7 @@ func (b *Builder) drawForShortFormat() {
 	if b.format.Kind == arithmetic.Fixed {
 		b.unit = math.Ldexp(1, b.format.MinExponent+b.Int(0, min(b.format.Bits-spareBits, -b.format.MinExponent)))
 	}
-	b.onlyExact = b.isShort() && len(ExactActivations(b.Info)) > 0 && b.Chance(0.4) && b.UseExact()
+	b.onlyExact = b.isShort() && b.Chance(0.4) && b.UseExact()
 }
 
 // Representable rounds what a recipe has written without regard to a short format, such as a weight of 1 in q1.15.
@@ -106,12 +106,17 @@ func (b *Builder) targetUnit(a spec.Activation) float64 {
 func (b *Builder) quarterRange() float64 { return math.Ceil(b.format.Largest()) / 4 }
 
 // windows returns rows that each have at most so many inputs other than 0. Together they cover a wide layer, from its last input on.
+// That takes many rows, so only the widths at a threshold are covered whole. The others are there for their tails.
 func (b *Builder) windows(batch, d, most int) [][]float64 {
-	const wide, mostRows = 32, 130
+	const wide, mostRows, numbersForTail = 32, 130, 1 << 12
 	if most = max(most, 2); 3*d <= most {
 		return b.wholeRows(batch, d)
 	} else if d > wide {
-		batch = max(batch, b.Batch(min((d+most-1)/most, mostRows)))
+		count := min((d+most-1)/most, mostRows)
+		if !pastPowerOfTwo(d) && d != b.Info.Limits.Width {
+			count = min(count, numbersForTail/d)
+		}
+		batch = max(batch, b.Batch(count))
 	}
 	rows, order := edit.NewRows(batch, d, 0), b.lastFirst(d)
 	for r, row := range rows {

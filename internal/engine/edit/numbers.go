@@ -85,7 +85,8 @@ func (n *Net) Round(p spec.Precision) {
 		return
 	}
 	p.RoundNetwork(n.Network)
-	n.Numbers(Bias|Input, func(x *float64) { *x = p.Round(*x) }) // an invalid graph may have a bias at an input
+	p.RoundRows(n.Rows)
+	n.Numbers(Bias, func(x *float64) { *x = p.Round(*x) }) // an invalid graph may have a bias at an input
 	if n.Form == spec.FormONNX {
 		n.Activations(func(a *spec.Activation) { a.Alpha = spec.Float32.Round(a.Alpha) })
 	}
