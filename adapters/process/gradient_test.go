@@ -21,7 +21,7 @@ func TestRepliesToVJP(t *testing.T) {
 	for reply, want := range map[string]string{
 		`"theta":[1.5,0.5],"inputs":[[1]]`:                  "[1.5 0.5] [[1]] 0s false",
 		`"theta":[1.5,0.5],"inputs":[[1]],"nanoseconds":70`: "[1.5 0.5] [[1]] 70ns true",
-		`"theta":[1.5],"inputs":[[1]]`:                      `"theta" has the wrong shape: 1 numbers, want 2`,
+		`"theta":[1.5],"inputs":[[1]]`:                      `"theta" has the wrong shape: 1 number, want 2`,
 		`"theta":[[1.5,0.5]],"inputs":[[1]]`:                "one flat array",
 		`"theta":[1.5,0.5],"inputs":[1]`:                    "an array of rows",
 		`"theta":[1.5,0.5],"inputs":[[1],[1]]`:              "2 rows, want 1",

@@ -51,7 +51,7 @@ func (r reply) decode(target reflect.Value, prefix string) (ignored []string, er
 			}
 			ignored = append(ignored, keys...)
 		} else if decodeLoosely(text, value.Addr().Interface()) != nil {
-			return nil, fmt.Errorf("%s%s: got %s, want %s", prefix, key, excerpt(text, 40), describe(value.Type()))
+			return nil, fmt.Errorf("%s%s: got %s, want %s", prefix, key, excerpt(text, 40), jsonKind(value.Type()))
 		}
 	}
 	for key := range r {
@@ -68,12 +68,12 @@ func decodeLoosely(text []byte, target any) error {
 	return errors.Join(err, json.Unmarshal(text, target))
 }
 
-func describe(t reflect.Type) string {
+func jsonKind(t reflect.Type) string {
 	switch t.Kind() {
 	case reflect.Slice:
-		return "an array, each item " + describe(t.Elem())
+		return "an array, each item " + jsonKind(t.Elem())
 	case reflect.Map:
-		return "an object, each value " + describe(t.Elem())
+		return "an object, each value " + jsonKind(t.Elem())
 	case reflect.Struct:
 		return "an object"
 	case reflect.Bool:

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"example.com/ffcheck/adapters/onnx"
+	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/internal/text/escape"
 	"example.com/ffcheck/spec"
 )
@@ -232,11 +233,11 @@ func (p *program) checkShape(x, outputs [][]float64) error {
 		return nil
 	}
 	if len(outputs) != len(x) {
-		return fmt.Errorf(`"outputs" has the wrong shape: %d rows, want %d`, len(outputs), len(x))
+		return fmt.Errorf(`"outputs" has the wrong shape: %s, want %d`, describe.Count(len(outputs), "row"), len(x))
 	}
 	for i, row := range outputs {
 		if len(row) != p.outputs {
-			return fmt.Errorf(`"outputs" has the wrong shape: %d numbers in row %d, want %d`, len(row), i+1, p.outputs)
+			return fmt.Errorf(`"outputs" has the wrong shape: %s in row %d, want %d`, describe.Count(len(row), "number"), i+1, p.outputs)
 		}
 	}
 	return nil

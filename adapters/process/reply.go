@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/spec"
 )
 
@@ -116,7 +117,7 @@ func (r reply) gradients(p spec.Precision, asked int, theta []float64, inputs []
 		if err := s.explain("one flat array of numbers"); err != nil {
 			return err
 		} else if copy(theta, got); len(got) != len(theta) {
-			return fmt.Errorf(`"theta" has the wrong shape: %d numbers, want %d, one for each weight and bias, summed over the rows`, len(got), len(theta))
+			return fmt.Errorf(`"theta" has the wrong shape: %s, want %d, one for each weight and bias, summed over the rows`, describe.Count(len(got), "number"), len(theta))
 		}
 	}
 	if inputs == nil {
@@ -127,11 +128,11 @@ func (r reply) gradients(p spec.Precision, asked int, theta []float64, inputs []
 	if err := s.explain("an array of rows, each an array of numbers"); err != nil {
 		return err
 	} else if len(rows) != len(inputs) {
-		return fmt.Errorf(`"inputs" has the wrong shape: %d rows, want %d`, len(rows), len(inputs))
+		return fmt.Errorf(`"inputs" has the wrong shape: %s, want %d`, describe.Count(len(rows), "row"), len(inputs))
 	}
 	for i, row := range rows {
 		if copy(inputs[i], row); len(row) != len(inputs[i]) {
-			return fmt.Errorf(`"inputs" has the wrong shape: %d numbers in row %d, want %d`, len(row), i+1, len(inputs[i]))
+			return fmt.Errorf(`"inputs" has the wrong shape: %s in row %d, want %d`, describe.Count(len(row), "number"), i+1, len(inputs[i]))
 		}
 	}
 	return nil
