@@ -10,6 +10,7 @@ import (
 
 	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/judge"
+	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -33,14 +34,15 @@ type gradientBatch struct {
 	x, cotangents [][]float64
 	want          []judge.Interval
 	theta         int
+	network       spec.Network
 	judged        int64
 }
 
-// gradientBatches draws batches from the gate's rows. Each has cotangents of its own, so an old answer is a wrong answer.
-func (g *gate) gradientBatches(batch int, declared []spec.Gradient) (batches []gradientBatch, err error) {
-	random := seeded(batch)
-	for _, picks := range pickRows(len(g.inputs), batch)[:minPool] {
-		b := gradientBatch{x: gather(g.inputs, picks, true), cotangents: split(make([]float64, batch*len(g.want[0])), len(g.want[0]))}
+// gradientBatches draws batches from the gate's rows. Each has cotangents of its own, and the first rows come twice, so an old answer is a wrong answer.
+func (g *gate) gradientBatches(n spec.Network, batch int, declared []spec.Gradient) (batches []gradientBatch, err error) {
+	random, pool := seeded(batch), pickRows(len(g.inputs), batch)
+	for _, picks := range slices.Concat(pool[:1], pool[:minPool]) {
+		b := gradientBatch{network: n, x: gather(g.inputs, picks, true), cotangents: split(make([]float64, batch*len(g.want[0])), len(g.want[0]))}
 		for _, row := range b.cotangents {
 			for i := range row {
 				row[i] = float64(float32(random.signed()))
@@ -120,11 +122,8 @@ func (b *gradientBatch) call(ctx context.Context, p spec.Differentiator, clock r
 func (b *gradientBatch) check(format *arithmetic.Format, a gradientAnswer) error {
 	for k, want := range b.want {
 		if got := a.numbers[k]; !want.Contains(format.Answer(got)) {
-			by := fmt.Sprintf("number %d of theta", k+1)
-			if d := len(b.x[0]); k >= b.theta {
-				by = fmt.Sprintf("input %d of row %d", (k-b.theta)%d+1, (k-b.theta)/d+1)
-			}
-			return fmt.Errorf("%w: the gradient by %s is %v, want %v within %.2g", errWrongValue, by, got, want.Mid, want.Radius)
+			by := trial.PlaceOf(b.network, b.theta, k)
+			return fmt.Errorf("%w: the gradient by %v is %v, want %v within %.2g", errWrongValue, by, got, want.Mid, want.Radius)
 		}
 	}
 	return nil

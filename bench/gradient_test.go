@@ -2,6 +2,7 @@ package bench_test
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -56,7 +57,7 @@ func TestGradientsAreTimedAndJudged(t *testing.T) {
 	for i, want := range []struct {
 		status result.Status
 		reason string
-	}{{result.Pass, ""}, {result.Fail, "the gradient by number 5 of theta"}, {result.NotApplicable, "not declared"}, {result.Pass, ""}, {result.NotApplicable, "nanoseconds"}} {
+	}{{result.Pass, ""}, {result.Fail, "the gradient by the weight x5 -> h1_1"}, {result.NotApplicable, "not declared"}, {result.Pass, ""}, {result.NotApplicable, "nanoseconds"}} {
 		if got := timings[i]; got.Status != want.status || !strings.Contains(got.Reason, want.reason) || got.Status == result.Pass && got.Judged == 0 {
 			t.Errorf("%d: got %s: %s", i, got.Status, got.Reason)
 		}
@@ -72,5 +73,36 @@ func TestGradientsAreLeftOutUnlessDeclared(t *testing.T) {
 	}
 	if _, err := only("gradient").Time(t.Context(), bench.Evaluator{Open: fake{}.open}); err == nil {
 		t.Error("timed nothing, without an error")
+	}
+}
+
+type cachingProgram struct {
+	*learnerProgram
+	cotangents map[string][][]float64
+}
+
+func (p cachingProgram) VJP(ctx context.Context, x, cotangents [][]float64, theta []float64, inputs [][]float64) error {
+	if key := fmt.Sprint(x); p.cotangents[key] == nil {
+		p.cotangents[key] = cotangents
+	} else {
+		cotangents = p.cotangents[key]
+	}
+	return p.learnerProgram.VJP(ctx, x, cotangents, theta, inputs)
+}
+
+type cachingLearner struct{ learner }
+
+func (l cachingLearner) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
+	p, err := l.learner.Load(ctx, m)
+	return cachingProgram{p.(*learnerProgram), map[string][][]float64{}}, err
+}
+
+func TestAGradientThatIsCachedByItsRowsIsWrong(t *testing.T) {
+	open := func(ctx context.Context) (spec.Evaluator, error) {
+		e, err := learner{}.open(ctx)
+		return cachingLearner{e.(learner)}, err
+	}
+	if got := run(t, only("gradient/controller/batch=32"), open).Benchmark.Timings[0]; got.Status != result.Fail {
+		t.Errorf("got %s: %s", got.Status, got.Reason)
 	}
 }

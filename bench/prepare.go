@@ -61,7 +61,7 @@ func (p *preparer) job(ctx context.Context, w Workload, s *session) *job {
 	}
 	if w.gradient && j.active() {
 		var err error
-		if j.feed.gradients, err = f.gate.gradientBatches(w.Batch, s.Info.Gradients); err != nil {
+		if j.feed.gradients, err = f.gate.gradientBatches(f.model.Network, w.Batch, s.Info.Gradients); err != nil {
 			j.stop(result.Inconclusive, err)
 		}
 	}

@@ -142,3 +142,23 @@ func TestAPropertyWithABugOfItsOwnIsNotBlamedForAnother(t *testing.T) {
 		}
 	}
 }
+
+func TestOneBugIsOneFindingThatNeedsItsCause(t *testing.T) {
+	for _, c := range []struct {
+		fault, need string
+		seed        uint64
+		config      props.Config
+	}{
+		{"short-product", "large-product", 1, props.Config{Run: []string{"value/graph", "value/exact"}, Cases: 400}},
+		{"clipped-adjoint", "large-gradient", 1, props.Config{Run: []string{"gradient/layers"}, Cases: 200}},
+		{"tf32-as-half", "as-float16", 1, props.Config{Run: []string{"value/layers"}, Cases: 300}},
+		{"half-weights-as-brain", "digits", 1, props.Config{Run: []string{"value/layers"}, Cases: 300}},
+		{"brain-tail", "fan-in", 2, props.Config{Run: []string{"value/large"}, MaxWidth: 130, MaxDepth: 3}},
+	} {
+		t.Run(c.fault, func(t *testing.T) {
+			if f := only(t, check(t, c.config, faults.Named(c.fault).Draw(c.seed).Open)); f.Needs[0].Feature != c.need || f.Needs[0].To != nil && c.need == "fan-in" {
+				t.Errorf("got\n%v", f)
+			}
+		})
+	}
+}

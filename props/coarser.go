@@ -2,6 +2,7 @@ package props
 
 import (
 	"context"
+	"math"
 
 	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/build"
@@ -145,12 +146,16 @@ func (s *search) plainFailures(ctx context.Context, cases builder, m arithmetic.
 	return failures, true
 }
 
-// plainCase is in turn a sweep to the ends of the range, a sum long enough to show its accumulator, and everyday layers.
+// plainCase is in turn a sweep to the ends of the range, a sum long enough to show its accumulator, a weight on its own, and everyday layers.
 func plainCase(b *build.Builder, i int) (spec.Case, error) {
-	switch {
+	switch format := arithmetic.Of(b.Info.Precision); {
 	case i%10 == 0 && len(b.Info.Activations) > 0:
 		return sweepPart(b, b.Info.Activations[0], 5)
-	case i%10 > 5 && arithmetic.Of(b.Info.Precision).Kind == arithmetic.Fixed: // in a longer sum, one truncation passes for several roundings
+	case i%10 == 5 && format.IsFloat():
+		return loneWeight(b, math.Ldexp(b.Real(1, 2), (1-i/10%2*2)*(format.MaxExponent-4)))
+	case i%10 == 6 && format.Kind == arithmetic.Narrow:
+		return loneWeight(b, b.Real(1, 2))
+	case i%10 > 5 && format.Kind == arithmetic.Fixed: // in a longer sum, one truncation passes for several roundings
 		return tinyCase(b, i)
 	case i%10 < 4:
 		b.UseExact()
@@ -161,6 +166,18 @@ func plainCase(b *build.Builder, i int) (spec.Case, error) {
 	f := b.Shaped(b.Int(1, 6), b.Int(1, 6))
 	rows := b.Fill(f, b.SmallBatch())
 	return single(b, build.Sample{Network: f.Network(b.Form), Rows: rows})
+}
+
+// loneWeight computes just that weight, so nothing rounds unless the evaluator cannot hold it.
+func loneWeight(b *build.Builder, weight float64) (spec.Case, error) {
+	f := b.Shaped(1, 1)
+	n := edit.Net{Rows: b.Fill(f, 1)}
+	n.Network = f.Network(b.Form)
+	n.Numbers(edit.Bias, func(x *float64) { *x = 0 })
+	n.Numbers(edit.Input, func(x *float64) { *x = 1 })
+	n.Numbers(edit.Weight, func(x *float64) { *x, weight = weight, 1 })
+	n.Round(b.Info.Precision)
+	return single(b, build.Sample{Network: n.Network, Rows: n.Rows})
 }
 
 // tinyCase has one or two inputs, and numbers that use every digit.

@@ -36,7 +36,7 @@ func gradientProperties(info spec.Info) (list []*property) {
 			name: "gradient/batch", cases: 150, forms: info.Forms, about: "batch", build: differentiated(largeBatch, true),
 			notApplicable: when(info.Limits.Batch == 1, "the batch is limited to 1"),
 		},
-		&property{name: "gradient/state", cases: 200, forms: info.Forms, about: "calls", near: []string{"callers", "overflow", "batch-change", "live", "loads", "earlier-row"}, build: differentiated(earlierGradients, true)},
+		&property{name: "gradient/state", cases: 200, forms: info.Forms, about: "calls", near: []string{"eval-first", "skip-evals", "callers", "overflow", "batch-change", "live", "loads", "earlier-row"}, build: differentiated(earlierGradients, true)},
 	)
 	for _, p := range list {
 		p.gradient, p.optIn, p.notApplicable = true, true, cmp.Or(when(len(info.Gradients) == 0, "gradients are not declared"), p.notApplicable)
@@ -50,7 +50,8 @@ func differentiated(values builder, exact bool) builder {
 		b.ForGradients()
 		c, err := values(b, i)
 		if err == nil {
-			c.Cotangents = b.Cotangents(c, exact)
+			c.Cotangents, c.EvalFirst = b.Cotangents(c, exact), b.Chance(0.2)
+			c.SkipEvals = len(c.Steps) > 0 && b.Chance(0.4)
 		}
 		return c, err
 	}
@@ -94,9 +95,7 @@ func sharedValues(b *build.Builder, _ int) (spec.Case, error) { return single(b,
 
 // largeBatch has every batch size up to 130 in turn, and then larger ones.
 func largeBatch(b *build.Builder, i int) (spec.Case, error) {
-	if len(build.ExactActivations(b.Info)) > 0 {
-		b.UseExact()
-	}
+	b.UseExact()
 	f := b.Any()
 	batch := 2 + i%150
 	if batch > 130 {
@@ -110,7 +109,7 @@ func largeBatch(b *build.Builder, i int) (spec.Case, error) {
 func earlierGradients(b *build.Builder, i int) (spec.Case, error) {
 	switch {
 	case i%10 == 9 && takesCallers(b.Info):
-		return concurrentCalls(b, i)
+		return concurrentCalls(b, i/10)
 	case i%5 == 3:
 		return afterBadCall(b, i)
 	case i%3 == 1 && b.Info.Limits.Batch != 1:

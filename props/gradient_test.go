@@ -197,3 +197,61 @@ func TestAVJPIsRepeatedWithOtherCotangentsAndAfterAnOverflow(t *testing.T) {
 		}
 	}
 }
+
+func TestTinyCotangentsMustNotBeSkipped(t *testing.T) {
+	open := spec.GradientFunc(spec.Info{Activations: []string{spec.Identity}}, reference.Layers, func(ls spec.Layers, x, cotangent []float64) ([]float64, []float64, error) {
+		if max(slices.Max(cotangent), -slices.Min(cotangent)) < 1e-10 {
+			cotangent = make([]float64, len(cotangent))
+		}
+		return referenceGradient(ls, x, cotangent)
+	})
+	if r := check(t, props.Config{Run: []string{"gradient/layers"}, FailFast: true}, open); r.ExitStatus() != 1 {
+		t.Errorf("got %v", r.Properties)
+	}
+}
+
+// An orderly evaluator's gradients are wrong after some calls to the same program.
+type orderly struct {
+	spec.Evaluator
+	wrongAfter func(calls []string, sameRows bool) bool
+}
+
+type orderlyProgram struct {
+	spec.Program
+	of    orderly
+	calls []string
+	rows  [][]float64
+}
+
+func (e orderly) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
+	p, err := e.Evaluator.Load(ctx, m)
+	return &orderlyProgram{Program: p, of: e}, err
+}
+
+func (p *orderlyProgram) Eval(ctx context.Context, x, y [][]float64) error {
+	p.calls = append(p.calls, "eval")
+	return p.Program.Eval(ctx, x, y)
+}
+
+func (p *orderlyProgram) VJP(ctx context.Context, x, cotangents [][]float64, theta []float64, inputs [][]float64) error {
+	err := p.Program.(spec.Differentiator).VJP(ctx, x, cotangents, theta, inputs)
+	if len(p.calls) > 0 && p.of.wrongAfter(p.calls, len(x) != len(p.rows) || slices.EqualFunc(x, p.rows, slices.Equal)) {
+		theta[0]++
+	}
+	p.calls, p.rows = append(p.calls, "vjp"), x
+	return err
+}
+
+func TestGradientsAreAskedForInEveryOrder(t *testing.T) {
+	for need, wrongAfter := range map[string]func([]string, bool) bool{
+		"eval-first": func(calls []string, _ bool) bool { return calls[0] == "eval" },
+		"skip-evals": func(calls []string, sameRows bool) bool { return calls[len(calls)-1] == "vjp" && !sameRows },
+	} {
+		open := func(ctx context.Context) (spec.Evaluator, error) {
+			e, err := spoilt(func(y float64) float64 { return y }, func(_, _ []float64) {})(ctx)
+			return orderly{e, wrongAfter}, err
+		}
+		wantNeeds(t, check(t, props.Config{Run: []string{"gradient/state"}, Cases: 40}, open), need)
+		wantVerified(t, open, props.Model{Network: spec.Layers{{Weights: [][]float64{{1, 2}}, Biases: []float64{3}, Activation: spec.Named(spec.Tanh)}}}, 1)
+	}
+}

@@ -68,8 +68,8 @@ func validTwin(n spec.Network) spec.Network {
 }
 
 // wrongLength may come after a right call, since a library may only check its first.
-func wrongLength(b *build.Builder, _ int) (spec.Case, error) {
-	l := load(b)
+func wrongLength(b *build.Builder, i int) (spec.Case, error) {
+	l := load(b, i)
 	if b.Chance(0.4) {
 		l.call(0, l.Sample.Rows)
 	}

@@ -60,16 +60,28 @@ type loaded struct {
 	callList
 	*build.Builder
 	build.Sample
+	// another, in a case of some size, draws a network of the same shape.
+	another func() build.Sample
 }
 
-func load(b *build.Builder) *loaded {
-	l := &loaded{Builder: b, Sample: b.Mixed(b.Any)}
+// load gives every tenth case some size, since a kernel's path for large layers keeps a state of its own.
+func load(b *build.Builder, i int) *loaded {
+	l := &loaded{Builder: b}
+	if i%10 == 6 {
+		l.another = b.Sizable(i / 10)
+		l.Sample = l.another()
+	} else {
+		l.Sample = b.Mixed(b.Any)
+	}
 	l.add(l.Network, b.Form)
 	return l
 }
 
-// fresh draws new rows.
+// fresh draws new rows. A network of some size can only be judged at its own.
 func (l *loaded) fresh(count int) [][]float64 {
+	if own := l.Sample.Rows; l.another != nil {
+		return edit.Permuted(own, l.Perm(len(own)))[:min(count, len(own))]
+	}
 	d, _ := l.Network.Dims()
 	return l.Builder.Rows(l.Batch(count), d)
 }
@@ -100,7 +112,7 @@ func (l *loaded) drift() (spec.Case, error) {
 }
 
 func repeatedCalls(b *build.Builder, i int) (spec.Case, error) {
-	l := load(b)
+	l := load(b, i)
 	if i%10 == 4 {
 		return l.drift()
 	}
@@ -122,7 +134,7 @@ func repeatedCalls(b *build.Builder, i int) (spec.Case, error) {
 }
 
 func changingBatches(b *build.Builder, i int) (spec.Case, error) {
-	l := load(b)
+	l := load(b, i)
 	if i%15 == 7 { // more sizes than a cache of plans holds, and then each again
 		pool := l.fresh(36)
 		for _, size := range slices.Concat(b.Perm(len(pool)), b.Perm(len(pool))) {
@@ -152,7 +164,7 @@ func twins(b *build.Builder) (spec.Case, error) {
 
 // longLife keeps one network loaded while many come and go, past a ring of slots or a counter that wraps.
 func longLife(b *build.Builder, others int) (spec.Case, error) {
-	l := load(b)
+	l := load(b, 0)
 	l.call(0, l.Sample.Rows)
 	for i := range others {
 		f := b.Shaped(b.Int(1, 3), b.Int(1, 3))
@@ -171,12 +183,17 @@ func sideBySide(b *build.Builder, i int) (spec.Case, error) {
 	} else if i%60 == 59 {
 		return longLife(b, []int{20, 70, 530}[i/60%3])
 	}
-	l := load(b)
+	l := load(b, i)
 	rows := [][][]float64{l.Sample.Rows}
 	most := min(cmp.Or(b.Info.Limits.Live, trial.MostLive), choice.Pick(b.Source, 2, 2, 3, 4, trial.MostLive))
 	for count, siblings := b.Int((most+3)/2, most), b.Chance(0.7); len(l.networks) < min(count, most); {
-		other := build.Sample{Network: b.Sibling(l.Network), Rows: l.Sample.Rows}
-		if !siblings {
+		var other build.Sample
+		switch {
+		case l.another != nil:
+			other, count = l.another(), 2
+		case siblings:
+			other = build.Sample{Network: b.Sibling(l.Network), Rows: l.Sample.Rows}
+		default:
 			other = b.Mixed(b.Any)
 		}
 		l.add(other.Network, b.Form)
@@ -193,8 +210,8 @@ func sideBySide(b *build.Builder, i int) (spec.Case, error) {
 }
 
 // afterBadCall puts an overflow or a rejection before a plain call.
-func afterBadCall(b *build.Builder, _ int) (spec.Case, error) {
-	l := load(b)
+func afterBadCall(b *build.Builder, i int) (spec.Case, error) {
+	l := load(b, i)
 	if b.Chance(0.5) {
 		l.call(0, l.Sample.Rows)
 	}
@@ -227,8 +244,8 @@ func afterBadCall(b *build.Builder, _ int) (spec.Case, error) {
 	return l.done()
 }
 
-func reusedArguments(b *build.Builder, _ int) (spec.Case, error) {
-	l := load(b)
+func reusedArguments(b *build.Builder, i int) (spec.Case, error) {
+	l := load(b, i)
 	for range b.Size(1, 3) {
 		l.call(0, choice.Pick(b.Source, l.Sample.Rows, l.fresh(b.SmallBatch())))
 	}
@@ -241,9 +258,12 @@ const callers = 4
 
 func takesCallers(info spec.Info) bool { return info.Concurrent && !info.Remote }
 
-func concurrentCalls(b *build.Builder, _ int) (spec.Case, error) {
-	l := load(b)
+func concurrentCalls(b *build.Builder, i int) (spec.Case, error) {
+	l := load(b, 2*i)
 	batch, vary := choice.Pick(b.Source, 1, 4, 16, 32), b.Chance(0.3)
+	if l.another != nil {
+		batch, vary = len(l.Sample.Rows), false
+	}
 	for range 4 {
 		if vary {
 			batch = b.Int(1, 32)

@@ -88,6 +88,9 @@ func (t *tally) addAnswers(name string, p *trial.Plan, answers [][][]float64) {
 	if len(applied) != 1 || applied[0].Name != name {
 		return
 	}
+	if hasBias(p.Case.Network) { // its arguments are not its inputs
+		return
+	}
 	of := activation.Named(name)
 	_, curved := trial.LoneCurve(p.Case.Network)
 	for i, answer := range answers {
@@ -109,6 +112,11 @@ func (t *tally) addAnswers(name string, p *trial.Plan, answers [][][]float64) {
 			t.curve.add(result.Point{X: x, Error: off, Allowed: want.Radius})
 		}
 	}
+}
+
+func hasBias(n spec.Network) (found bool) {
+	(&edit.Net{Network: n}).Numbers(edit.Bias, func(b *float64) { found = found || *b != 0 })
+	return found
 }
 
 func (t *tally) addULPs(ulps, at float64) {

@@ -73,6 +73,9 @@ func sweepPart(b *build.Builder, name string, i int) (spec.Case, error) {
 	if i%8 < 6 && i < sweepCases {
 		a = b.Usual(name)
 	}
+	if i%16 == 15 {
+		return inBatches(b, b.Lanes(a, i/16))
+	}
 	return inBatches(b, build.Neuron(b.Info, b.Form, a, arguments))
 }
 
@@ -147,7 +150,7 @@ func batchSweep(b *build.Builder, f *build.Frame) (spec.Case, error) {
 func exactCase(b *build.Builder, _ int) (spec.Case, error) {
 	var f *build.Frame
 	switch {
-	case b.UseExact() && len(build.ExactActivations(b.Info)) > 0:
+	case b.UseExact():
 		f = b.Any()
 	case b.Form == spec.FormMLP:
 		f = b.Shaped(b.Size(1, 12), b.Size(1, 12))

@@ -32,7 +32,7 @@ func (v *verification) judgeGradients(ctx context.Context) error {
 		v.note(gradientsNotJudged + "the model went as ONNX, which has no theta")
 		return nil
 	}
-	calls := []spec.Call{{Inputs: rows[len(rows)-1:]}}
+	calls := []spec.Call{{Inputs: rows[len(rows)-1:]}, {Inputs: rows[len(rows)/2:][:1]}}
 	for inputs := range slices.Chunk(rows, v.batch()) {
 		calls = append(calls, spec.Call{Inputs: inputs})
 	}
@@ -42,13 +42,19 @@ func (v *verification) judgeGradients(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	outcome, err := v.runner.Run(ctx, p)
-	if outcome.Failure != nil {
-		v.failures, v.failed = 1, []failedCase{{whole: p, Failure: outcome.Failure}}
-	} else if err == nil {
-		v.reportGradients(p, len(rows))
+	afterEval, inARow := *p, *p
+	afterEval.Case.EvalFirst, inARow.Case.SkipEvals = true, true
+	for _, p := range []*trial.Plan{p, &afterEval, &inARow} {
+		outcome, err := v.runner.Run(ctx, p)
+		if outcome.Failure != nil {
+			v.failures, v.failed = 1, []failedCase{{whole: p, Failure: outcome.Failure}}
+		}
+		if outcome.Failure != nil || err != nil {
+			return err
+		}
 	}
-	return err
+	v.reportGradients(p, len(rows))
+	return nil
 }
 
 // reportGradients counts theta and the inputs apart, since a deep model's last layer is always judged, and its inputs may never be.

@@ -14,6 +14,8 @@ type Case struct {
 	// Cotangents, if set, make every valid call ask for its gradients before it is evaluated.
 	// Their rows, and the numbers in each, are repeated as often as the call has rows and outputs.
 	Cotangents [][]float64
+	// EvalFirst evaluates such a call before its gradients too, and SkipEvals leaves out the evaluation after them, except in the last call.
+	EvalFirst, SkipEvals bool
 	// Form is how Network travels. If it is empty, or the evaluator lacks it, another is chosen.
 	Form Form
 	// Encoding spells every network that travels as ONNX.

@@ -102,6 +102,8 @@ func (c Case) MarshalJSON() ([]byte, error) {
 		b = appendList(key(b, "steps"), c.Steps, func(b []byte, call Call) []byte { return appendCall(b, call, rowWriter(c.Network)) })
 	}
 	b = appendFlag(b, "overwrite_arguments", c.OverwriteArguments)
+	b = appendFlag(b, "eval_first", c.EvalFirst)
+	b = appendFlag(b, "skip_evals", c.SkipEvals)
 	b = appendFlag(b, "flaky", c.Flaky)
 	if c.Callers > 0 {
 		b = strconv.AppendInt(key(b, "callers"), int64(c.Callers), 10)

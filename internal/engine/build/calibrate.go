@@ -22,6 +22,8 @@ type calibration struct {
 	dyadic, unbiased bool
 	// overshoot is the share of the room between the clamps that the rows' values span.
 	overshoot float64
+	// unit multiplies the scales of the values.
+	unit float64
 }
 
 // The multipliers lie between these.
@@ -35,7 +37,10 @@ func (b *Builder) drawCalibration(f *Frame, sharp float64) *calibration {
 	if !c.sharp {
 		c.unbiased, c.overshoot = b.Chance(0.1), choice.Pick(b.Source, c.overshoot, c.overshoot, b.Real(1, 3))
 	}
-	c.input = spec.Quantization{Scale: float32(c.snap(b.Scale(-10, 3))), ZeroPoint: b.zeroPoint()}
+	if c.unit = 1; b.Chance(0.15) {
+		c.unit = math.Ldexp(1, b.Int(-14, 8))
+	}
+	c.input = spec.Quantization{Scale: float32(c.snap(c.unit * b.Scale(-10, 3))), ZeroPoint: b.zeroPoint()}
 	b.inputs = style{scale: 64} // for [Builder.Rows], which then draws from the whole type
 	if least, _ := b.format.Ends(); least == 0 {
 		b.inputs = style{kind: positive, scale: 128}
@@ -86,8 +91,8 @@ func (c *calibration) quantize(f *Frame, rows [][]float64) [][]float64 {
 func (c *calibration) drawOutput(s *edit.Stage, last bool) {
 	const room = 32
 	for cramped := last && !c.sharp && c.Chance(0.3); ; {
-		scale := c.Scale(-10, 3)
-		if top := activation.Named(s.Activation.Name).Most; !math.IsInf(top, 1) && c.Chance(0.8) {
+		scale := c.unit * c.Scale(-10, 3)
+		if top := activation.Named(s.Activation.Name).Most; !math.IsInf(top, 1) && c.unit >= 1 && c.Chance(0.8) {
 			scale = top / c.Real(1, 280)
 		}
 		s.Output = spec.Quantization{Scale: float32(c.snap(scale)), ZeroPoint: c.zeroPoint()}

@@ -65,7 +65,14 @@ func (b *Builder) Cotangents(c spec.Case, exact bool) [][]float64 {
 			}
 		}
 	}
-	if !exact && b.Chance(0.1) { // a row of a Jacobian, as people ask for it
+	if !exact && b.Chance(0.1) { // a loss near its minimum, or one that is scaled up
+		scale := math.Ldexp(1, b.Int(-60, 30))
+		for _, row := range cotangents {
+			for i := range row {
+				row[i] = b.round(row[i] * scale)
+			}
+		}
+	} else if !exact && b.Chance(0.1) { // a row of a Jacobian, as people ask for it
 		kept := b.Int(0, len(cotangents[0])-1)
 		for _, row := range cotangents {
 			clear(row)

@@ -128,3 +128,17 @@ func (b *Builder) Pair(entry int, secondReader bool) Sample {
 
 // Pairs returns how many ordered pairs of activations a network can have.
 func Pairs(info spec.Info) int { return len(info.Activations) * len(info.Activations) }
+
+// Sizable returns a maker of networks of one shape, which is in turn wide at little cost, and middling in every direction.
+func (b *Builder) Sizable(turn int) func() Sample {
+	wide := []int{1025, 257, 4097, 257}[turn/2%4]
+	if b.Form == spec.FormGraph { // a vertex costs far more than a neuron
+		wide = min(wide, 513)
+	}
+	widths, batch := []int{wide, 2, wide, 1}, 2
+	if turn%2 == 1 {
+		widths, batch = []int{b.Int(33, 70), b.Int(33, 70)}, b.Int(33, 70)
+	}
+	exact := b.sometimesExact(1)
+	return func() Sample { return b.fillLarge(b.Shaped(widths...), batch, exact) }
+}

@@ -23,14 +23,6 @@ const (
 func Neuron(info spec.Info, form spec.Form, a spec.Activation, arguments []float64) Sample {
 	b := &Builder{Info: info, Form: form, format: arithmetic.Of(info.Precision)}
 	width := b.Width(1)
-	ls := spec.Layers{edit.PassThrough(width, a)}
-	for len(ls) < info.Limits.MinDepth || form == spec.FormMLP && !ls.IsMLP() {
-		next := b.passThrough(a)
-		if form == spec.FormMLP && len(ls) >= info.Limits.MinDepth-1 {
-			next = identity
-		}
-		ls = append(ls, edit.PassThrough(width, next))
-	}
 	var rows [][]float64
 	for _, x := range arguments {
 		if b.isShort() && !b.format.Holds(x) {
@@ -39,9 +31,22 @@ func Neuron(info spec.Info, form spec.Form, a spec.Activation, arguments []float
 			rows = append(rows, slices.Repeat([]float64{x}, width))
 		}
 	}
-	network, _ := edit.InForm(ls, form)
-	info.Precision.RoundNetwork(network) // q1.15 has no 1
-	return Sample{network, rows}
+	return Sample{b.passedOn(spec.Layers{edit.PassThrough(width, a)}), rows}
+}
+
+// passedOn returns the least network within the declaration that starts with ls, and passes their values on.
+func (b *Builder) passedOn(ls spec.Layers) spec.Network {
+	l, least := ls[0], b.Info.Limits.MinDepth
+	for len(ls) < least || b.Form == spec.FormMLP && !ls.IsMLP() {
+		next := b.passThrough(l.Activation)
+		if b.Form == spec.FormMLP && len(ls) >= least-1 {
+			next = identity
+		}
+		ls = append(ls, edit.PassThrough(len(l.Biases), next))
+	}
+	network, _ := edit.InForm(ls, b.Form)
+	b.Info.Precision.RoundNetwork(network) // q1.15 has no 1
+	return network
 }
 
 // DenseArguments returns one part of the sweep. Each part spans the whole range.

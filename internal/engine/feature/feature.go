@@ -180,7 +180,7 @@ func init() {
 	table = slices.Concat(
 		[]*Feature{cycle, wrongOrder, shortRow, longRow, wrongLength},
 		malformedNetworks(),
-		[]*Feature{callers, reusedArguments, overflow, earlierRejection, batchChange, live, loads, calls},
+		[]*Feature{callers, reusedArguments, evalFirst, skipEvals, overflow, earlierRejection, batchChange, live, loads, calls},
 		heads,
 		eachActivation(alphaOf),
 		[]*Feature{sourceless, outputFeeds},
@@ -188,7 +188,7 @@ func init() {
 		[]*Feature{
 			smooth, dead, unreached, unusedInput, lateInput, earlyOutput, inputLabels, outputLabels, edgeOrder, names,
 			batchIsWidth, square, sameShape, batch, earlierRow, fanIn, width, fanOut, skipLength, depth, skipEdge, inputs, outputs, levelWidth, span, vertices, layerWeights, weights, work,
-			largeSum, ofReals(large), ofReals(tiny), ofReals(digits),
+			largeProduct, largeSum, largeGradient, ofReals(large), ofReals(tiny), ofReals(digits),
 		},
 		quantized,
 		spellings(),

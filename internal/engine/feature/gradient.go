@@ -16,6 +16,14 @@ var (
 		name: GradientName, text: "a call for gradients", specificity: Common,
 		test: func(s *Survey) bool { return len(s.plan.Case.Cotangents) > 0 }, remove: onCase(func(c *spec.Case) { c.Cotangents = nil }),
 	}
+	evalFirst = &Feature{
+		name: "eval-first", text: "an evaluation before the gradients", Clause: "10.4", specificity: Distinctive,
+		test: func(s *Survey) bool { return gradient.test(s) && s.plan.Case.EvalFirst }, remove: onCase(func(c *spec.Case) { c.EvalFirst = false }),
+	}
+	skipEvals = &Feature{
+		name: "skip-evals", text: "calls for gradients with no evaluation between them", Clause: "10.4", specificity: Distinctive,
+		test: func(s *Survey) bool { return gradient.test(s) && s.plan.Case.SkipEvals }, remove: onCase(func(c *spec.Case) { c.SkipEvals = false }),
+	}
 	cotangent = &Feature{
 		name: "cotangent", text: "a cotangent other than 1", specificity: Incidental, IsNumber: true,
 		test: func(s *Survey) bool {
@@ -50,7 +58,7 @@ func (x *Probe) GradientPart(variants []spec.Case) (Need, bool) {
 	const enough = 3
 	failing := []*trial.Plan{x.Plan}
 	for _, c := range variants {
-		if p := x.Plan.Edited(edit.Nets(c, edit.Every, x.addFrontLayer)); !x.OutOfTime() && x.Fails(p) {
+		if p := x.Plan.Edited(edit.Nets(c, edit.Every, func(n *edit.Net) { n.AddFrontLayer(x.Plan.Rules.Info) })); !x.OutOfTime() && x.Fails(p) {
 			failing = append(failing, p)
 		}
 	}
@@ -62,31 +70,9 @@ func (x *Probe) GradientPart(variants []spec.Case) (Need, bool) {
 	return Need{}, false
 }
 
-func (x *Probe) addFrontLayer(n *edit.Net) {
-	info := x.Plan.Rules.Info
-	passing := spec.Named(spec.Identity)
-	if !slices.Contains(info.Activations, spec.Identity) || info.OneActivation {
-		passing = n.AppendActivations(nil)[0]
-	}
-	switch network := n.Network.(type) {
-	case spec.Layers:
-		d, _ := network.Dims()
-		front := spec.Layer{Weights: edit.NewRows(d, d, 0), Biases: make([]float64, d), Activation: passing}
-		for i := range d {
-			front.Weights[i][i] = 1
-		}
-		n.Network = slices.Insert(network, 0, front)
-	case *spec.Graph:
-		for i, id := range network.Inputs {
-			v := slices.IndexFunc(network.Vertices, func(v spec.Vertex) bool { return v.ID == id })
-			network.Inputs[i], network.Vertices[v].Activation = id+"'", passing
-			network.Vertices = slices.Insert(network.Vertices, v, spec.Vertex{ID: id + "'"})
-			network.Edges = append(network.Edges, spec.Edge{From: id + "'", To: id, Weight: 1})
-		}
-	}
-}
-
 // AboutGradients reports whether a bug takes a vjp to show.
 func AboutGradients(needs []Need) bool {
-	return slices.ContainsFunc(needs, func(need Need) bool { return need.Feature == GradientName })
+	return slices.ContainsFunc(needs, func(need Need) bool {
+		return need.Feature == GradientName || Of(need) == evalFirst || Of(need) == skipEvals
+	})
 }

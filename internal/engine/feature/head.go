@@ -82,7 +82,7 @@ func shrinkLogits(p *trial.Plan, need Need) spec.Case {
 		}
 		_, excess := math.Frexp(largest / mostLogit(need))
 		hasHead := func(k int) bool { return p.Networks[k].Head != "" }
-		p = cmp.Or(p.Edited(edit.Nets(p.Case, hasHead, func(n *edit.Net) { scaleOutputs(n, -excess-try) })), p)
+		p = cmp.Or(p.Edited(edit.Nets(p.Case, hasHead, func(n *edit.Net) { n.ScaleOutputs(-excess - try) })), p)
 	}
 	return p.Case
 }
@@ -101,28 +101,4 @@ func largestLogit(p *trial.Plan) (largest float64) {
 		}
 	}
 	return largest
-}
-
-// scaleOutputs multiplies the outputs' sums by a power of two.
-func scaleOutputs(n *edit.Net, exponent int) {
-	scale := func(x *float64) { *x = math.Ldexp(*x, exponent) }
-	switch network := n.Network.(type) {
-	case spec.Layers:
-		(&edit.Net{Network: network[len(network)-1:]}).Numbers(edit.Weight|edit.Bias, scale)
-	case *spec.Graph:
-		isOutput := map[string]bool{}
-		for _, id := range network.Outputs {
-			isOutput[id] = true
-		}
-		for v, vertex := range network.Vertices {
-			if isOutput[vertex.ID] {
-				scale(&network.Vertices[v].Bias)
-			}
-		}
-		for e, edge := range network.Edges {
-			if isOutput[edge.To] {
-				scale(&network.Edges[e].Weight)
-			}
-		}
-	}
 }

@@ -88,6 +88,8 @@ func onNumbers(roles edit.Role, test func(float64) bool, to func(float64) float6
 func another(x float64) float64 {
 	if x == 0 {
 		return 1
+	} else if math.Abs(x) > math.MaxFloat32/2 { // twice that may be infinite
+		return x / 2
 	}
 	return 2 * x
 }

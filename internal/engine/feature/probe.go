@@ -3,6 +3,7 @@ package feature
 import (
 	"slices"
 
+	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
 )
@@ -53,7 +54,16 @@ func (x *Probe) SoleCause() (Need, bool) {
 
 // Spurious reports whether the case passed without the need for another reason than its absence.
 func (x *Probe) Spurious(need Need, without *trial.Plan) bool {
+	if SpecificityOf(need) == Incidental && concludes(x.Plan) && !concludes(without) {
+		return true
+	}
 	return Of(need).spurious != nil && Of(need).spurious(x, need, without)
+}
+
+// concludes reports whether the last call has an output that can be judged.
+func concludes(p *trial.Plan) bool {
+	last := p.Final()
+	return slices.ContainsFunc(slices.Concat(last.Want...), func(want judge.Interval) bool { return last.Judge.Conclusive(want) })
 }
 
 // Narrowed limits each need to the values at which the bug shows, so that it does not absorb its neighbours.

@@ -18,6 +18,8 @@ const (
 	shortSum = math.MaxInt16
 	// smallMultiplier needs a right shift that 16 bits do not survive.
 	smallMultiplier = 0x1p-15
+	// smallScale is under those of the usual trained layers.
+	smallScale = 0x1p-10
 	// shortBits are as many as a multiplier of one byte has, at the least.
 	shortBits = 6
 )
@@ -39,6 +41,17 @@ var quantized = []*Feature{
 			n.Numbers(edit.Weight, func(w *float64) { *w = min(max(*w, -safeWeight), safeWeight) })
 		}),
 		hint: saying("Two products of an unsigned input and such a weight can overflow 16 bits, where x86's pmaddubsw saturates. Weights of 7 bits avoid that.")},
+	{name: "tiny-scale", text: "a scale of values below 2^-10", Clause: "9.3", specificity: Distinctive, IsNumber: true,
+		test: anyQuantizedLayer(func(l *spec.QuantizedLayer, in spec.Quantization) bool {
+			return min(in.Scale, l.Output.Scale) < smallScale
+		}),
+		remove: holdingValues(func(_ *edit.Net, q *spec.Quantized) {
+			for boundary := range len(q.Layers) + 1 {
+				if scale := float64(q.InputOf(boundary).Scale); scale < smallScale {
+					edit.SetScale(q, boundary, float32(math.Ldexp(scale, math.Ilogb(smallScale)-math.Ilogb(scale))))
+				}
+			}
+		})},
 	ofNeurons("large-accumulator", "a sum that 16 bits do not hold", "9.2", shortenSums,
 		func(n neuronFacts) bool { return math.Abs(n.sum.Mid)+n.sum.Radius > shortSum }),
 	ofNeurons("lower-clamp", "a value at the lower end of the type", "9.4", offLowerEnd,

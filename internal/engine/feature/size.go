@@ -177,6 +177,8 @@ func (x *Probe) failsAt(need Need, to, tries int) (fails, conclusive bool) {
 		}) {
 			if f := x.Run(p).Failure; f != nil {
 				return true, x.Unexplained(f)
+			} else if concludes(x.Plan) && !concludes(p) { // a short format has no room for such sums
+				return false, false
 			}
 			passed++
 		}

@@ -7,12 +7,20 @@ import (
 	"example.com/ffcheck/internal/engine/edit"
 )
 
-// cotangents takes them out, or makes them plain and few.
+// cotangents takes them out, or makes them plain and few, and their calls the usual ones.
 func (s *shrinker) cotangents() {
 	try := func(cotangents [][]float64) bool {
 		c := s.current()
 		c.Cotangents = cotangents
 		return s.try(c)
+	}
+	if c := s.current(); c.EvalFirst {
+		c.EvalFirst = false
+		s.try(c)
+	}
+	if c := s.current(); c.SkipEvals {
+		c.SkipEvals = false
+		s.try(c)
 	}
 	old := s.current().Cotangents
 	if len(old) == 0 || try(nil) {

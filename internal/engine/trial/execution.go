@@ -137,19 +137,29 @@ func (e *execution) differentiateAndEval(call Call) *Failure {
 	if call.Gradient == nil {
 		return e.eval(call)
 	}
+	if e.Case.EvalFirst {
+		if f := e.evalUncounted(call); f != nil {
+			return f
+		}
+	}
 	f := e.differentiate(call, 1, &e.Outcome)
 	if f == nil && len(e.made) > 1 { // as for a Jacobian: the same rows at once again, with other cotangents
 		f = e.differentiate(call, -1, new(Outcome))
 	}
-	if f != nil && Fatal(f.Symptom) {
+	if f != nil && Fatal(f.Symptom) || f == nil && e.Case.SkipEvals && len(e.made) < len(e.Calls) {
 		return f
 	}
-	judged := e.Outputs
-	if value := e.eval(call); value != nil {
+	if value := e.evalUncounted(call); value != nil {
 		value.behind, f = f, value
 	}
-	e.Outputs = judged // a property of gradients must not pass on values alone
 	return f
+}
+
+// evalUncounted keeps a property of gradients from passing on values alone.
+func (e *execution) evalUncounted(call Call) *Failure {
+	judged := e.Outputs
+	defer func() { e.Outputs = judged }()
+	return e.eval(call)
 }
 
 func (e *execution) eval(call Call) *Failure {

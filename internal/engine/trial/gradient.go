@@ -92,7 +92,7 @@ func (e *execution) differentiate(call Call, sign float64, o *Outcome) *Failure 
 	format := e.Rules.Format()
 	for k, want := range g.Want {
 		if got[k] = sign * format.Round(got[k]); !o.count(call.Judge, want, got[k]) && first == nil {
-			place := g.placeOf(e.Networks[call.Network].Network, k)
+			place := PlaceOf(e.Networks[call.Network].Network, g.Theta, k)
 			message := fmt.Sprintf("the gradient by %v is %v, want %v", place, format.Text(sign*got[k]), format.Text(sign*want.Mid))
 			if sign < 0 {
 				message += ", in a second vjp with the cotangents negated"
@@ -122,13 +122,13 @@ type WrongGradient struct {
 	Place result.Place
 }
 
-// placeOf says what number k of the answer is the gradient by.
-func (g *GradientCall) placeOf(n spec.Network, k int) result.Place {
-	if d, _ := n.Dims(); k >= g.Theta {
-		return result.Place{Vertex: n.Graph().Inputs[(k-g.Theta)%d], Input: true, Row: (k - g.Theta) / d}
+// PlaceOf says what number k of an answer is the gradient by, if so many by theta come first.
+func PlaceOf(n spec.Network, theta, k int) result.Place {
+	if d, _ := n.Dims(); k >= theta {
+		return result.Place{Vertex: n.Graph().Inputs[(k-theta)%d], Input: true, Row: (k - theta) / d}
 	}
 	// Marking the number spares this function the layouts of theta.
-	marked, marks := n.Clone(), make([]float64, g.Theta)
+	marked, marks := n.Clone(), make([]float64, theta)
 	marks[k] = 1
 	_ = marked.SetTheta(marks) // the length is n's own
 	graph := marked.Graph()

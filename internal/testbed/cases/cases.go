@@ -104,6 +104,7 @@ func Any(info spec.Info) *rapid.Generator[*trial.Plan] {
 		}
 		if len(info.Gradients) > 0 && sometimes("gradients") {
 			c.Cotangents = [][]float64{{1, -2}}
+			c.EvalFirst, c.SkipEvals = sometimes("eval first"), sometimes("skip evals")
 		}
 		if c.OverwriteArguments = sometimes("overwrite"); sometimes("callers") {
 			c.Callers = 2

@@ -44,9 +44,21 @@ func Case(c spec.Case, row, output int) []Part {
 	}
 	if parts = append(parts, Part{"Input", Rows(c.Inputs, row)}); len(c.Cotangents) > 0 {
 		lines := Rows(c.Cotangents, -1)
-		parts = append(parts, Part{"VJP", append([]string{"before each evaluation, with these cotangents, repeated as needed:"}, lines...)})
+		parts = append(parts, Part{"VJP", append([]string{whenDifferentiated(c) + ", with these cotangents, repeated as needed:"}, lines...)})
 	}
 	return parts
+}
+
+func whenDifferentiated(c spec.Case) string {
+	switch {
+	case c.EvalFirst && c.SkipEvals:
+		return "after each evaluation"
+	case c.EvalFirst:
+		return "between two evaluations of each call"
+	case c.SkipEvals:
+		return "in place of each evaluation, and before the last"
+	}
+	return "before each evaluation"
 }
 
 func appendHead(parts []Part, head spec.Head) []Part {

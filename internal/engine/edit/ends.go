@@ -1,0 +1,56 @@
+package edit
+
+import (
+	"math"
+	"slices"
+
+	"example.com/ffcheck/spec"
+)
+
+// AddFrontLayer passes each input through a neuron of its own.
+func (n *Net) AddFrontLayer(info spec.Info) {
+	passing := spec.Named(spec.Identity)
+	if !slices.Contains(info.Activations, spec.Identity) || info.OneActivation {
+		passing = n.AppendActivations(nil)[0]
+	}
+	switch network := n.Network.(type) {
+	case spec.Layers:
+		d, _ := network.Dims()
+		front := spec.Layer{Weights: NewRows(d, d, 0), Biases: make([]float64, d), Activation: passing}
+		for i := range d {
+			front.Weights[i][i] = 1
+		}
+		n.Network = slices.Insert(network, 0, front)
+	case *spec.Graph:
+		for i, id := range network.Inputs {
+			v := slices.IndexFunc(network.Vertices, func(v spec.Vertex) bool { return v.ID == id })
+			network.Inputs[i], network.Vertices[v].Activation = id+"'", passing
+			network.Vertices = slices.Insert(network.Vertices, v, spec.Vertex{ID: id + "'"})
+			network.Edges = append(network.Edges, spec.Edge{From: id + "'", To: id, Weight: 1})
+		}
+	}
+}
+
+// ScaleOutputs multiplies the sums of the outputs by a power of two.
+func (n *Net) ScaleOutputs(exponent int) {
+	scale := func(x *float64) { *x = math.Ldexp(*x, exponent) }
+	switch network := n.Network.(type) {
+	case spec.Layers:
+		(&Net{Network: network[len(network)-1:]}).Numbers(Weight|Bias, scale)
+	case *spec.Graph:
+		isOutput := map[string]bool{}
+		for _, id := range network.Outputs {
+			isOutput[id] = true
+		}
+		for v, vertex := range network.Vertices {
+			if isOutput[vertex.ID] {
+				scale(&network.Vertices[v].Bias)
+			}
+		}
+		for e, edge := range network.Edges {
+			if isOutput[edge.To] {
+				scale(&network.Edges[e].Weight)
+			}
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package feature
+
+import (
+	"cmp"
+	"math"
+	"sort"
+
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/engine/trial"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+const largeProductName = "large-product"
+
+// largeProduct is the need of an evaluator whose products have less room than its sums.
+var largeProduct = &Feature{
+	name: largeProductName, text: "a large product of a weight and a value", specificity: Distinctive,
+	remove: scaleDown(largestProduct), soleCause: shortProducts,
+	within: func(s *Survey, need Need) bool { return largestProduct(s.plan, need) != 0 },
+	words: func(need Need) string {
+		return "a product of a weight and a value whose size is roughly " + rangeText(need, 5)
+	},
+}
+
+// largestProduct returns the size of the largest that a valid call makes, if the need covers it, or else 0.
+func largestProduct(p *trial.Plan, need Need) (largest float64) {
+	for _, call := range p.Calls {
+		n := p.Networks[call.Network].Network
+		if _, quantized := n.(*spec.Quantized); call.Want == nil || quantized {
+			continue
+		}
+		g, heaviest := n.Graph(), map[string]float64{}
+		if p.Networks[call.Network].Kind == trial.WrongOrder { // its judge has the vertices sorted
+			g = edit.InOrder(g)
+		}
+		for _, e := range g.Edges {
+			heaviest[e.From] = max(heaviest[e.From], math.Abs(e.Weight))
+		}
+		for _, row := range call.Inputs {
+			_, values := call.Judge.Vertices(row)
+			for v, value := range values {
+				if size := math.Abs(value.Mid) * heaviest[g.Vertices[v].ID]; value.Bounded() && size <= math.MaxFloat64 {
+					largest = max(largest, size)
+				}
+			}
+		}
+	}
+	if largest < *cmp.Or(need.From, new(ordinarySum)) {
+		return 0
+	}
+	return largest
+}
+
+// shortProducts finds a bug that strikes a large product, though each factor is harmless, and so is a sum of that size.
+func shortProducts(x *Probe) (need Need, found bool) {
+	need.Feature = largeProductName
+	largest := largestProduct(x.Plan, Need{From: new(2.0)})
+	if x.Symptom != result.WrongValue || x.OutOfTime() || largest == 0 || largest > beyondFloat32 {
+		return need, false
+	}
+	factors := func(exponent int) (weight, input float64) {
+		return math.Ldexp(1, exponent/2), math.Ldexp(1.5, exponent-exponent/2)
+	}
+	fails := func(exponent int) bool {
+		weight, input := factors(exponent)
+		return x.Fails(x.term(weight, input, 0)) || x.Fails(x.term(weight, -input, 0))
+	}
+	top := math.Ilogb(largest) + 1
+	if !fails(top) {
+		return need, false
+	}
+	least := sort.Search(top, fails)
+	weight, input := factors(least)
+	for _, sign := range []float64{1, -1} {
+		if !x.Passes(x.term(weight, sign, 0)) || !x.Passes(x.term(1, sign*input, 0)) || !x.Passes(x.term(1, sign, sign*weight*input)) {
+			return need, false
+		}
+	}
+	need.From = new(math.Ldexp(1, least-1))
+	return need, x.Passes(Remove(x.Plan, need))
+}
+
+// term returns a plan that computes weight times input plus bias, or nil.
+func (x *Probe) term(weight, input, bias float64) *trial.Plan {
+	p := x.neuron(spec.Named(spec.Identity), input)
+	if p == nil {
+		return nil
+	}
+	return p.Edited(edit.Nets(p.Case, edit.Every, func(n *edit.Net) {
+		n.Numbers(edit.Weight, func(w *float64) { *w, weight = *w*weight, 1 })
+		n.Numbers(edit.Bias, func(b *float64) { *b, bias = bias, 0 })
+	}))
+}

@@ -1,0 +1,89 @@
+package props_test
+
+import (
+	"context"
+	"math"
+	"runtime"
+	"slices"
+	"sync/atomic"
+	"testing"
+
+	"example.com/ffcheck/props"
+	"example.com/ffcheck/reference"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+func wantNeeds(t *testing.T, r *result.Results, features ...string) {
+	t.Helper()
+	f := only(t, r)
+	for _, name := range features {
+		if !slices.ContainsFunc(f.Needs, func(need result.Need) bool { return need.Feature == name }) {
+			t.Errorf("want the need %s, got\n%v", name, f)
+		}
+	}
+}
+
+func widest(n spec.Network) int { return slices.Max(n.(spec.Layers).Widths()[1:]) }
+
+var layersOnly = spec.Info{Name: "layers", Forms: []spec.Form{spec.FormLayers}, Precision: spec.Float64, Activations: []string{spec.Identity, spec.Tanh}, Concurrent: true}
+
+func TestTheSweepReachesAVectorBody(t *testing.T) {
+	for name, wrong := range map[string]func(depth, batch int, sum float64) bool{
+		"far tail":        func(_, _ int, sum float64) bool { return sum > 355 },
+		"tile of rows":    func(_, batch int, sum float64) bool { return batch >= 16 && sum > 355 },
+		"hidden layer":    func(depth, _ int, sum float64) bool { return depth > 1 && sum > 44 },
+		"a short stretch": func(_, _ int, sum float64) bool { return sum > 7.3 && sum < 7.32 },
+	} {
+		open := hooked{info: &layersOnly, eval: func(_ context.Context, m spec.Model, x, y [][]float64) error {
+			l := m.Network.(spec.Layers)[0]
+			for i := range x {
+				for j := range min(len(l.Biases)/64*64, len(y[i])) {
+					if wrong(m.Network.Depth(), len(x), l.Biases[j]+l.Weights[j][0]*x[i][0]) {
+						y[i][j] = math.NaN()
+					}
+				}
+			}
+			return nil
+		}}.open
+		if r := check(t, props.Config{Run: []string{"value/activation/tanh"}, FailFast: true, ShrinkTime: 1}, open); r.ExitStatus() != 1 {
+			t.Errorf("%s: got %v", name, r.Properties)
+		}
+	}
+}
+
+func TestStateIsCheckedInWideLayers(t *testing.T) {
+	var last spec.Network
+	stale := hooked{info: &layersOnly, eval: func(_ context.Context, m spec.Model, _, y [][]float64) error {
+		if widest(m.Network) >= 256 && last != nil && &last.(spec.Layers)[0] == &m.Network.(spec.Layers)[0] {
+			y[0][0]++
+		}
+		last = m.Network
+		return nil
+	}}
+	wantNeeds(t, check(t, props.Config{Run: []string{"state/repeat"}, Cases: 10}, stale.open), "calls", "width")
+
+	var inside atomic.Int32
+	racy := hooked{info: &layersOnly, eval: func(_ context.Context, _ spec.Model, x, y [][]float64) error {
+		defer inside.Add(-1)
+		inside.Add(1)
+		if runtime.Gosched(); len(x) > 32 && inside.Load() > 1 {
+			y[0][0]++
+		}
+		return nil
+	}}
+	wantNeeds(t, check(t, props.Config{Run: []string{"state/concurrent"}, ShrinkTime: 1, FailFast: true}, racy.open), "callers")
+}
+
+func TestSmallScalesAreTried(t *testing.T) {
+	open := func(ctx context.Context) (spec.Evaluator, error) {
+		e, err := reference.OpenQuantized(spec.Int8)(ctx)
+		return &hooked{Evaluator: e, eval: func(_ context.Context, m spec.Model, _, y [][]float64) error {
+			if q := m.Network.(*spec.Quantized); 6/q.Layers[len(q.Layers)-1].Output.Scale > math.MaxInt16 {
+				y[0][0] = math.NaN()
+			}
+			return nil
+		}}, err
+	}
+	wantNeeds(t, check(t, props.Config{Run: []string{"value/activation/relu6"}}, open), "tiny-scale")
+}
