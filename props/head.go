@@ -40,7 +40,12 @@ func headCase(b *build.Builder, head spec.Head, i int) (spec.Case, error) {
 // headInUse does for a head what the properties of state and size do for a network: several calls, whose batches change and
 // grow large, with another network or an overflow between them.
 func headInUse(b *build.Builder, head spec.Head, i int) (spec.Case, error) {
-	sample := b.Logits([]int{4, 40, 9, 70, 4, 130, 20, 9, b.Size(257, 1025)}[i%9])
+	var sample build.Sample
+	if i%9 == 4 {
+		sample = b.LargeLogits(i / 9)
+	} else {
+		sample = b.Logits([]int{4, 40, 9, 70, 4, 130, 20, 9, b.Size(257, 1025)}[i%9])
+	}
 	var s callList
 	network := s.add(sample.Network, b.Form)
 	s.networks[network].Head = head

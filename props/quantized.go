@@ -16,7 +16,10 @@ func forQuantized(list []*property) []*property {
 			p.build = own
 		} else if name := p.activation; name != "" {
 			p.cases, p.activation = 4*p.cases, "" // each has scales of its own, and no curve to measure
-			p.build = func(b *build.Builder, _ int) (spec.Case, error) {
+			p.build = func(b *build.Builder, i int) (spec.Case, error) {
+				if i%48 == 31 {
+					return single(b, b.QuantizedBlock(spec.Named(name)))
+				}
 				return inBatches(b, b.QuantizedSweep(spec.Named(name)))
 			}
 		}

@@ -87,3 +87,54 @@ func TestSmallScalesAreTried(t *testing.T) {
 	}
 	wantNeeds(t, check(t, props.Config{Run: []string{"value/activation/relu6"}}, open), "tiny-scale")
 }
+
+// inLargeProducts has a fault in the kernel for one layer of at least that size.
+func inLargeProducts(info spec.Info, batch, inputs, outputs int, spoil func(m spec.Model, l spec.Layer, x, y []float64)) spec.Factory {
+	return hooked{info: &info, eval: func(_ context.Context, m spec.Model, x, y [][]float64) error {
+		for i := range x {
+			if ls := m.Network.(spec.Layers); len(ls) == 1 && len(x) >= batch && len(x[0]) >= inputs && len(y[0]) >= outputs {
+				spoil(m, ls[0], x[i], y[i])
+			}
+		}
+		info.Precision.RoundRows(y)
+		return nil
+	}}.open
+}
+
+func TestTheKernelForLargeProductsIsTriedLikeASmallOne(t *testing.T) {
+	classifying, half := layersOnly, layersOnly
+	classifying.Heads, half.Precision, half.Accumulator = []spec.Head{spec.Softmax}, spec.Float16, "float32"
+	// sums recomputes the row, with each weight and each partial sum passed through a function.
+	sums := func(weight func(float64) float64, partial func(k int, sum float64) float64) func(spec.Model, spec.Layer, []float64, []float64) {
+		return func(_ spec.Model, l spec.Layer, x, y []float64) {
+			for j, row := range l.Weights {
+				sum := 0.0
+				for k, w := range row {
+					sum = partial(k, sum+weight(w)*x[k])
+				}
+				y[j] = l.Activation.Apply(sum + l.Biases[j])
+			}
+		}
+	}
+	for name, c := range map[string]struct {
+		property string
+		open     spec.Factory
+	}{
+		"no curve": {"value/activation/tanh", inLargeProducts(layersOnly, 64, 128, 128, func(_ spec.Model, l spec.Layer, _, y []float64) { copy(y, l.Biases) })},
+		"no head": {"value/head/softmax", inLargeProducts(classifying, 64, 128, 128, func(m spec.Model, _ spec.Layer, x, y []float64) {
+			logits, _ := reference.Eval(m.Network, x)
+			copy(y, logits)
+		})},
+		"short weights": {"value/large", inLargeProducts(layersOnly, 64, 128, 128, sums(spec.Float32.Round, func(_ int, sum float64) float64 { return sum }))},
+		"stored partial sums": {"value/large", inLargeProducts(half, 8, 257, 8, sums(spec.Float64.Round, func(k int, sum float64) float64 {
+			if k%256 == 255 {
+				return spec.Float16.Round(sum)
+			}
+			return sum
+		}))},
+	} {
+		if r := check(t, props.Config{Run: []string{c.property}, FailFast: true, ShrinkTime: 1}, c.open); r.ExitStatus() != 1 {
+			t.Errorf("%s: got %v", name, r.Properties)
+		}
+	}
+}

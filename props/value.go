@@ -66,15 +66,15 @@ func kinksSecond(i, kinks int) int {
 }
 
 func sweepPart(b *build.Builder, name string, i int) (spec.Case, error) {
+	if i%16 == 15 {
+		return inBatches(b, b.Lanes(name, i/16))
+	}
 	a, arguments := b.WithAlpha(name), b.SpecialArguments(name)
 	if i%8 < 5 {
 		arguments = b.DenseArguments((i/8*5 + i%8) % build.SweepParts)
 	}
 	if i%8 < 6 && i < sweepCases {
 		a = b.Usual(name)
-	}
-	if i%16 == 15 {
-		return inBatches(b, b.Lanes(a, i/16))
 	}
 	return inBatches(b, build.Neuron(b.Info, b.Form, a, arguments))
 }

@@ -15,16 +15,28 @@ import (
 // The numbers are short, so that the logits are exact and all the error is the head's.
 // It has so many rows, or else a few.
 func (b *Builder) Logits(batch int) Sample {
-	if slices.Contains(b.Info.Activations, spec.Identity) {
-		b.Use(identity)
-	}
 	classes := b.Size(1, choice.Pick(b.Source, 1, 3, 3, 10, 10, 40, 70))
 	if batch == 0 && b.Chance(0.06) {
 		classes = b.Size(71, 1100)
 	} else if mostLogits := 12000; batch > 0 {
 		classes = min(classes, mostLogits/batch)
 	}
-	f := b.Shaped(b.Int(2, 4), classes)
+	return b.logits(batch, b.Int(2, 4), classes)
+}
+
+// LargeLogits is like Logits, in each shape in turn that may have a kernel of its own.
+func (b *Builder) LargeLogits(turn int) Sample {
+	shapes := []block{b.blocked(), {2, 1025, 10}, {33, 260, 10}, {3, 33, 1001}, {9, 3, 1100}, {1, 130, 130}}
+	shape := shapes[turn%len(shapes)]
+	return b.logits(shape.batch, shape.inputs, shape.outputs)
+}
+
+func (b *Builder) logits(batch, inputs, classes int) Sample {
+	const spreading = 3
+	if slices.Contains(b.Info.Activations, spec.Identity) {
+		b.Use(identity)
+	}
+	f := b.Shaped(inputs, classes)
 	f.allocate()
 	room := b.logitRoom()
 	for v := range f.outputs[0] {
@@ -42,7 +54,10 @@ func (b *Builder) Logits(batch int) Sample {
 	rows := edit.NewRows(b.Batch(cmp.Or(batch, choice.Pick(b.Source, b.SmallBatch(), b.Int(2, 5), min(len(f.outputs), 17)))), len(f.inputs), 0)
 	shift, spread, alike := b.logitShift(), b.logitSpread(), b.Chance(0.5)
 	for _, row := range rows {
-		for i := range row {
+		for i := range min(spreading+1, len(row)) {
+			if inputs > spreading+1 {
+				i = b.Int(0, len(row)-1)
+			}
 			row[i] = b.withinSum(min(spread, room/4) * float64(b.Int(-8, 8)) / 8)
 		}
 		if row[0] = b.withinSum(min(max(shift, -room), room)); !alike {

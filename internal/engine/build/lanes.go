@@ -9,21 +9,18 @@ import (
 
 // A lone neuron only meets a kernel's scalar tail. These cases take the sweep to its vector body, with an argument in each bias.
 
-// laneShapes reach the kernels for one row, for a tile of rows, and for a hidden layer.
-var laneShapes = []struct {
-	inputs, width, batch int
-	dense, hidden        bool
-}{
-	{inputs: 1, width: 259, batch: 1},
-	{inputs: 17, width: 131, batch: 33, dense: true},
-	{inputs: 1, width: 131, batch: 1, hidden: true},
-	{inputs: 17, width: 131, batch: 17},
-}
-
-// Lanes returns a wide layer of a, in each shape in turn.
-func (b *Builder) Lanes(a spec.Activation, turn int) Sample {
+// Lanes returns a wide layer of the named activation. In turn, its shape reaches the kernel for one row, for a tile of rows,
+// for a hidden layer, and for a large product.
+func (b *Builder) Lanes(name string, turn int) Sample {
 	const rowStep = 0.0097 // a tile's rows fill the gaps between the dense arguments
-	shape, arguments := laneShapes[turn%len(laneShapes)], b.SpecialArguments(a.Name)
+	shapes := []struct {
+		block
+		dense, hidden bool
+	}{{block: block{1, 1, 259}}, {block: block{33, 17, 131}, dense: true}, {block: block{16, 64, 128}, hidden: true}, {block: b.blocked()}}
+	shape, a, arguments := shapes[turn%len(shapes)], b.WithAlpha(name), b.SpecialArguments(name)
+	for try := 0; try < 8 && a == b.Usual(name); try++ { // a kernel that ignores alpha has the usual one
+		a = b.WithAlpha(name)
+	}
 	if choice.Shuffle(b.Source, arguments); shape.dense {
 		arguments = b.DenseArguments(b.Int(0, SweepParts-1))
 		arguments = edit.Permuted(arguments, evenPlaces(len(arguments)))
@@ -32,9 +29,9 @@ func (b *Builder) Lanes(a spec.Activation, turn int) Sample {
 	if len(biases) == 0 {
 		return Sample{}
 	} else if b.Form == spec.FormMLP || b.Info.Limits.MinDepth > 1 { // the layers after it are square
-		shape.width = min(shape.width, 131)
+		shape.outputs = min(shape.outputs, 131)
 	}
-	width, inputs := b.Width(shape.width), b.Width(shape.inputs)
+	width, inputs := b.Width(shape.outputs), b.Width(shape.inputs)
 	ls := spec.Layers{{Weights: edit.NewRows(width, inputs, 1), Biases: edit.Cycled(biases, width), Activation: a}}
 	if shape.hidden && b.Depth(2) > 1 && b.Form != spec.FormMLP && b.Form != spec.FormGraph {
 		ls = append(ls, edit.PassThrough(width, b.passThrough(a)))

@@ -55,6 +55,8 @@ var dimensions = []*dimension{
 	{anyLayers, numbered(16), (*Builder).corners},
 	{anyLayers, numbered(len(products) + 4), (*Builder).product},
 	{anyLayers, numbered(2 * len(structures) * len(structuredSizes)), (*Builder).structured},
+	{anyLayers, numbered(len(longBlocks) + 1), (*Builder).allDigits},
+	{anyLayers, numbered(len(longBlocks) + 1), (*Builder).cancellingRows},
 	{anyLayers, roundWidths, (*Builder).sparse},
 	{anyLayers, numbered(9 * 6), (*Builder).usual},
 	{anyGraph, numbered(1), (*Builder).manyEdges},

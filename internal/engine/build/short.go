@@ -33,6 +33,8 @@ func (b *Builder) Representable(c spec.Case) spec.Case {
 	return edit.Nets(c, edit.Every, func(n *edit.Net) { n.Round(b.Info.Precision) })
 }
 
+func (b *Builder) hasWideAccumulator() bool { return b.Info.Accumulator == arithmetic.Float32.Name }
+
 // room returns the most that the sizes of an exact sum's terms may add up to, and the largest such sum that can be stored.
 func (b *Builder) room() (terms, stored float64) {
 	if stored = math.Ldexp(1, b.format.Bits); b.format.Kind == arithmetic.Fixed {
@@ -40,7 +42,7 @@ func (b *Builder) room() (terms, stored float64) {
 	} else if slices.ContainsFunc(b.palette, func(a spec.Activation) bool { return a.Alpha != math.Trunc(a.Alpha) }) {
 		stored /= 4 // for the quarters
 	}
-	if b.Info.Accumulator == arithmetic.Float32.Name {
+	if b.hasWideAccumulator() {
 		return math.Ldexp(stored, arithmetic.Float32.Bits-2-b.format.Bits), stored
 	}
 	return stored, stored
@@ -48,15 +50,27 @@ func (b *Builder) room() (terms, stored float64) {
 
 // fillShort keeps every row exact, if the activations are. A wide frame may get more rows than were asked for.
 func (b *Builder) fillShort(f *Frame, batch int) [][]float64 {
+	terms, _ := b.room()
+	rows := b.windows(batch, len(f.inputs), int(terms/b.unit/8))
+	if b.hasWideAccumulator() && len(rows) == 1 && b.Chance(0.7) {
+		return b.fillCancelling(f)
+	}
+	return b.fillShortAt(f, rows, b.weighWithin)
+}
+
+// fillCancelling has one row of odd inputs.
+func (b *Builder) fillCancelling(f *Frame) [][]float64 {
+	row := make([]float64, len(f.inputs))
+	for i := range row {
+		row[i] = b.Sign() * float64(1+2*b.Int(0, 3))
+	}
+	return b.fillShortAt(f, [][]float64{row}, b.weighCancelling)
+}
+
+// fillShortAt has weigh choose each unit's weights for those rows, and steers the first row with the bias.
+func (b *Builder) fillShortAt(f *Frame, rows [][]float64, weigh func(u *unit, values [][]float64, sums []float64, terms, largest float64)) [][]float64 {
 	f.allocate()
 	terms, stored := b.room()
-	weigh, rows := b.weighWithin, b.windows(batch, len(f.inputs), int(terms/b.unit/8))
-	if terms > stored && len(rows) == 1 && b.Chance(0.7) {
-		weigh = b.weighCancelling
-		for i := range rows[0] {
-			rows[0][i] = b.Sign() * float64(1+2*b.Int(0, 3))
-		}
-	}
 	values, isOutput := edit.NewRows(len(f.units), len(rows), 0), make([]bool, len(f.units))
 	for i, v := range f.inputs {
 		for r, row := range rows {

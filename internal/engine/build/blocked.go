@@ -1,0 +1,102 @@
+package build
+
+import (
+	"math"
+
+	"example.com/ffcheck/internal/arithmetic"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/spec"
+)
+
+// A kernel for large products packs its operands and applies the activation by code of its own.
+// So whatever small cases try, some case also tries in a layer that is large in every direction.
+
+// A block is the size of one layer's product.
+type block struct{ batch, inputs, outputs int }
+
+// blocked is past tiles of 64 rows and 128 columns, and past 2^20 multiplications.
+func (b *Builder) blocked() block {
+	if b.Form == spec.FormGraph { // an edge costs far more than a weight
+		return block{35, 67, 67}
+	}
+	return block{67, 131, 131}
+}
+
+// longBlocks are large in two directions.
+var longBlocks = []block{{9, 1100, 33}, {33, 520, 17}, {9, 4097, 9}, {1, 300, 260}, {260, 40, 40}}
+
+func (b *Builder) blockAt(entry int) block {
+	if entry == 0 {
+		return b.blocked()
+	}
+	size := longBlocks[(entry-1)%len(longBlocks)]
+	if b.Form == spec.FormGraph {
+		size.outputs = min(size.outputs, 5)
+	}
+	return size
+}
+
+// allDigits has numbers that use every digit, and some of the range. Each row has one input other than 0, so its intervals stay narrow.
+func (b *Builder) allDigits(entry int) Sample {
+	size := b.blockAt(entry)
+	exact := b.sometimesExact(1)
+	f := b.Shaped(size.inputs, size.outputs)
+	if Quantizes(b.Info) || len(f.widths) > 2 {
+		return b.fillLarge(f, size.batch, exact)
+	}
+	f.allocate()
+	most, powers := 2.0, make([]int, len(f.inputs))
+	if b.format.Kind == arithmetic.Fixed {
+		most = min(most, math.Sqrt(b.quarterRange()))
+	}
+	for i := range powers {
+		if b.format.IsFloat() && b.attempt == 0 && b.Chance(0.25) {
+			powers[i] = b.Int(-b.format.MaxExponent/2, b.format.MaxExponent/2)
+		}
+	}
+	long := func(power int) float64 { return b.round(math.Ldexp(b.Sign()*b.Real(most/2, most), power)) }
+	for _, v := range f.outputs {
+		u := &f.units[v]
+		for i := range u.weights {
+			u.weights[i] = long(powers[i])
+		}
+		if b.Chance(0.3) {
+			u.bias = long(0)
+		}
+	}
+	rows, places := edit.NewRows(b.Batch(size.batch), len(f.inputs), 0), b.lastFirst(len(f.inputs))
+	for r, row := range rows {
+		i := places[r%len(places)]
+		if row[i] = long(-powers[i]); r%2 == 1 { // the weight alone then decides
+			row[i] = b.round(math.Ldexp(1, -powers[i]))
+		}
+	}
+	return Sample{f.Network(b.Form), rows}
+}
+
+// cancellingRows takes the recipe for one row, which shows a narrow partial sum, to a batch of that row and its negative.
+func (b *Builder) cancellingRows(entry int) Sample {
+	size := b.blockAt(entry)
+	exact := b.sometimesExact(1)
+	f := b.Shaped(size.inputs, size.outputs)
+	if !b.hasWideAccumulator() {
+		return b.fillLarge(f, size.batch, exact)
+	}
+	row := b.fillCancelling(f)[0]
+	rows := edit.NewRows(b.Batch(size.batch), len(row), 0)
+	for r := range rows {
+		for i, x := range row {
+			rows[r][i] = x * float64(1-r%2*2)
+		}
+	}
+	return Sample{f.Network(b.Form), rows}
+}
+
+// QuantizedBlock is a large layer of a, whose values run into the clamps.
+func (b *Builder) QuantizedBlock(a spec.Activation) Sample {
+	b.Use(a)
+	size := b.blocked()
+	f := b.Shaped(size.inputs, size.outputs)
+	rows := b.fillQuantized(f, b.Batch(size.batch), 0)
+	return Sample{f.quantized, rows}
+}
