@@ -330,3 +330,28 @@ func TestAKnownCrashNowAndThenDoesNotEndAProperty(t *testing.T) {
 		t.Errorf("got %+v", p)
 	}
 }
+
+func TestAKnownClampOfSumsHidesNoBugAtSmallerOnes(t *testing.T) {
+	clamping := func(softplusAt float64) spec.Factory {
+		return spec.LayersFunc(spec.Info{Activations: []string{spec.Identity, spec.Softplus}}, func(ls spec.Layers, x []float64) (_ []float64, err error) {
+			for _, l := range ls {
+				a := l.Activation
+				if l.Activation = spec.Named(spec.Identity); err == nil {
+					x, err = reference.Layers(spec.Layers{l}, x)
+				}
+				for i, sum := range x {
+					if sum = min(max(sum, -65504), 65504); a.Name == spec.Softplus && sum < 1000 {
+						sum = min(sum, softplusAt)
+					}
+					x[i] = a.Apply(sum)
+				}
+			}
+			return x, err
+		})
+	}
+	c := props.Config{Run: []string{"value/activation/softplus"}}
+	c.Known = check(t, c, clamping(math.Inf(1))).Updated(nil)
+	if c.Seed = 1; check(t, c, clamping(math.Inf(1))).ExitStatus() != 0 || check(t, c, clamping(88)).ExitStatus() != 1 {
+		t.Error("want green alone, and red with a second fault")
+	}
+}

@@ -138,3 +138,18 @@ func TestTheKernelForLargeProductsIsTriedLikeASmallOne(t *testing.T) {
 		}
 	}
 }
+
+func TestAWideHeadIsHeldToItsAccumulator(t *testing.T) {
+	brain := layersOnly
+	brain.Heads, brain.Precision, brain.Accumulator = []spec.Head{spec.Softmax}, spec.BFloat16, "float32"
+	for status, factor := range []float64{1, 0.5} {
+		open := inLargeProducts(brain, 1, 1, 256, func(m spec.Model, _ spec.Layer, _, y []float64) {
+			for j := 0; j < len(y) && m.Head != ""; j++ {
+				y[j] *= factor
+			}
+		})
+		if r := check(t, props.Config{Run: []string{"value/head/softmax"}, FailFast: true, ShrinkTime: 1}, open); r.ExitStatus() != status {
+			t.Errorf("times %v: got %v", factor, r.Properties)
+		}
+	}
+}

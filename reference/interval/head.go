@@ -24,6 +24,9 @@ func (j *Judge) Head(head spec.Head, logits []Interval) []Interval {
 	// In the logarithm, differences of logits err by their size, a sum by its length, and exp and log by a few roundings.
 	roundoff := j.roundoff + ownRoundoff
 	inSum := roundoff * float64(n+32)
+	if j.accumulator.wider {
+		inSum = roundoff*32 + (j.accumulator.roundoff+ownRoundoff)*float64(n)
+	}
 	slack := roundoff*8*largest + inSum
 	// A class is least likely where its own logit is low and the others are high.
 	othersHigh, othersLow := logSumOfOthers(highs), logSumOfOthers(lows)

@@ -64,7 +64,25 @@ func (b *Builder) logits(batch, inputs, classes int) Sample {
 			shift, spread = b.logitShift(), b.logitSpread()
 		}
 	}
+	if len(f.outputs) > 32 && len(f.units[f.outputs[0]].sources) > 1 {
+		b.addPlainRows(f, rows, room)
+	}
 	return Sample{f.Network(b.Form), rows}
+}
+
+// addPlainRows gives some rows small logits, whose intervals stay narrow in a short format: all about equal, or with one class far ahead.
+func (b *Builder) addPlainRows(f *Frame, rows [][]float64, room float64) {
+	last := len(f.outputs) - 1
+	for _, v := range f.outputs {
+		f.units[v].weights[1] = -min(1, room)
+	}
+	f.units[f.outputs[choice.Pick(b.Source, last, last, 0, b.Int(0, last))]].weights[1] *= -1
+	for r, turn := 0, b.Int(0, 2); r < len(rows); r, turn = r+1, (turn+1)%3 {
+		if turn < 2 {
+			clear(rows[r])
+			rows[r][1] = b.withinSum(min(4, room/2) * float64(turn))
+		}
+	}
 }
 
 // logitRoom is what the shift, the spread and the bias may each take of the range, since a row that leaves it is not judged.

@@ -53,6 +53,7 @@ func farthestSum(p *trial.Plan, need Need) (farthest float64) {
 // scaling them compounds with depth, and would hide other bugs.
 func scaleDown(farthest func(*trial.Plan, Need) float64) func(*trial.Plan, Need) spec.Case {
 	return func(p *trial.Plan, need Need) spec.Case {
+		p = cmp.Or(p.Edited(withNearRows(p, func(row *trial.Plan) bool { return farthest(row, need) != 0 })), p)
 		from, to := Ends(need)
 		limit := min(ordinarySum, math.Abs(from), math.Abs(to))
 		for _, roles := range []edit.Role{edit.Input | edit.Bias, edit.Weight | edit.Bias, edit.AnyRole} {
@@ -66,6 +67,26 @@ func scaleDown(farthest func(*trial.Plan, Need) float64) func(*trial.Plan, Need)
 		}
 		return p.Case
 	}
+}
+
+// withNearRows lets a row that is not far stand in for those of its call that are. Scaling would move the others too, and hide their bugs.
+func withNearRows(p *trial.Plan, isFar func(row *trial.Plan) bool) spec.Case {
+	return edit.EachCall(p.Case, func(i int, call *spec.Call) {
+		var far []bool
+		for _, row := range call.Inputs {
+			alone := trial.Plan{Networks: p.Networks, Calls: []trial.Call{p.Calls[i]}}
+			alone.Calls[0].Inputs = [][]float64{row}
+			far = append(far, isFar(&alone))
+		}
+		if near := slices.Index(far, false); near >= 0 {
+			call.Inputs = slices.Clone(call.Inputs)
+			for row := range far {
+				if far[row] {
+					call.Inputs[row] = call.Inputs[near]
+				}
+			}
+		}
+	})
 }
 
 // saturation finds a bug that strikes any large sum, however the network came by it.
