@@ -18,7 +18,7 @@ func forQuantized(list []*property) []*property {
 			p.cases, p.activation = 4*p.cases, "" // each has scales of its own, and no curve to measure
 			p.build = func(b *build.Builder, i int) (spec.Case, error) {
 				if i%48 == 31 {
-					return single(b, b.QuantizedBlock(spec.Named(name)))
+					return single(b, b.QuantizedBlock(spec.Named(name), i/48))
 				}
 				return inBatches(b, b.QuantizedSweep(spec.Named(name)))
 			}

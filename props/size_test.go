@@ -153,3 +153,32 @@ func TestAWideHeadIsHeldToItsAccumulator(t *testing.T) {
 		}
 	}
 }
+
+func TestALargeQuantizedKernelMeetsTheEndsOfItsTypes(t *testing.T) {
+	for name, wrong := range map[string]func(largestPartial, sum, multiplier float64) bool{
+		"wraps at 16 bits":   func(_, sum, m float64) bool { return math.Abs(sum*m) > 1<<16 },
+		"sums in float32":    func(partial, sum, m float64) bool { return partial > 1<<25 && math.Abs(sum*m) < 100 && m > 0.01 },
+		"multiplier's carry": func(_, _, m float64) bool { fraction, _ := math.Frexp(m); return math.Round(fraction*(1<<31)) == 1<<31 },
+	} {
+		open := func(ctx context.Context) (spec.Evaluator, error) {
+			e, err := reference.OpenQuantized(spec.Int8)(ctx)
+			return &hooked{Evaluator: e, eval: func(_ context.Context, m spec.Model, x, y [][]float64) error {
+				q := m.Network.(*spec.Quantized)
+				l := q.Layers[0]
+				for j := 0; j < len(l.Weights) && len(x) >= 4 && len(x[0]) >= 32 && len(l.Weights) >= 32; j++ {
+					sum := 0.0
+					for k, w := range l.Weights[j] {
+						sum += w * (x[0][k] - float64(q.Input.ZeroPoint))
+					}
+					if wrong(math.Abs(sum), sum+l.Biases[j], float64(q.Input.Scale)*float64(l.WeightScale(j))/float64(l.Output.Scale)) {
+						y[0][0] = math.NaN()
+					}
+				}
+				return nil
+			}}, err
+		}
+		if r := check(t, props.Config{Run: []string{"value/activation/identity", "value/large"}, FailFast: true, ShrinkTime: 1}, open); r.ExitStatus() != 1 {
+			t.Errorf("%s: got %v", name, r.Properties)
+		}
+	}
+}

@@ -23,7 +23,7 @@ func (b *Builder) blocked() block {
 }
 
 // longBlocks are large in two directions.
-var longBlocks = []block{{9, 1100, 33}, {33, 520, 17}, {9, 4097, 9}, {1, 300, 260}, {260, 40, 40}}
+var longBlocks = []block{{9, 1100, 33}, {33, 520, 17}, {9, 4097, 33}, {1, 300, 260}, {260, 40, 40}}
 
 func (b *Builder) blockAt(entry int) block {
 	if entry == 0 {
@@ -79,7 +79,9 @@ func (b *Builder) cancellingRows(entry int) Sample {
 	size := b.blockAt(entry)
 	exact := b.sometimesExact(1)
 	f := b.Shaped(size.inputs, size.outputs)
-	if !b.hasWideAccumulator() {
+	if b.Form == spec.FormQuantized && b.attempt == 0 { // an engine may sum the onnx form in float32
+		return b.saturating(f, b.Batch(size.batch), arithmetic.LargestWeight)
+	} else if !b.hasWideAccumulator() {
 		return b.fillLarge(f, size.batch, exact)
 	}
 	row := b.fillCancelling(f)[0]
@@ -93,8 +95,9 @@ func (b *Builder) cancellingRows(entry int) Sample {
 }
 
 // QuantizedBlock is a large layer of a, whose values run into the clamps.
-func (b *Builder) QuantizedBlock(a spec.Activation) Sample {
+func (b *Builder) QuantizedBlock(a spec.Activation, turn int) Sample {
 	b.Use(a)
+	b.carries = turn%4 == 1
 	size := b.blocked()
 	f := b.Shaped(size.inputs, size.outputs)
 	rows := b.fillQuantized(f, b.Batch(size.batch), 0)

@@ -28,6 +28,8 @@ type Builder struct {
 	// unit is what the inputs of an exact case are multiples of, and onlyExact says that every case is to be one.
 	unit      float64
 	onlyExact bool
+	// carries asks for multipliers so near a power of two that 31 bits round up to it.
+	carries bool
 	// backward says that the case is for gradients.
 	backward                bool
 	attempt                 int

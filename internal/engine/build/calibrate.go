@@ -41,6 +41,10 @@ func (b *Builder) drawCalibration(f *Frame, sharp float64) *calibration {
 		c.unit = math.Ldexp(1, b.Int(-14, 8))
 	}
 	c.input = spec.Quantization{Scale: float32(c.snap(c.unit * b.Scale(-10, 3))), ZeroPoint: b.zeroPoint()}
+	if b.carries || slices.Max(f.widths) <= 32 && b.Chance(0.03) { // the first weight scales then get the factor 1 - 2^-17
+		c.dyadic = true
+		c.input.Scale = float32(c.snap(float64(c.input.Scale)) * (1 + 0x1p-17))
+	}
 	b.inputs = style{scale: 64} // for [Builder.Rows], which then draws from the whole type
 	if least, _ := b.format.Ends(); least == 0 {
 		b.inputs = style{kind: positive, scale: 128}
@@ -162,11 +166,15 @@ func (c *calibration) drawBiases(s *edit.Stage, last bool) (doubtful int, vague 
 		if !c.sharp && c.Chance(0.15) {
 			middle = choice.Pick(c.Source, lower, upper, 0) + c.Real(-2, 2)
 		}
+		far := !c.sharp && !c.keepsSumsSmall() && c.Chance(0.04) // past any type in which a kernel may hold the value before its clamp
+		if far {
+			middle = c.Sign() * c.Scale(8, 22)
+		}
 		if s.SetBias(j, middle/m-(least+most)/2); c.unbiased {
 			s.Biases[j] = 0
 		}
 		sumError := c.sumError(s, j)
-		vague = vague || sumError*m > 0.2
+		vague = vague || !far && sumError*m > 0.2
 		best, fewest := 0, math.MaxInt
 		for nudge := 0; nudge < tries && fewest > 0; nudge++ {
 			count := 0

@@ -102,8 +102,11 @@ func (b *Builder) QuantizedSweep(a spec.Activation) Sample {
 // overflow 16 bits, however a kernel pairs them. Weights of 64, which never do, are the control.
 func (b *Builder) Saturating() Sample {
 	f := b.Shaped(choice.Pick(b.Source, 2, 3, 4, 8, 16, 64, b.Int(2, 130)), b.few())
+	return b.saturating(f, b.SmallBatch(), choice.Pick(b.Source, arithmetic.LargestWeight, arithmetic.LargestWeight, 65.0, 64))
+}
+
+func (b *Builder) saturating(f *Frame, batch int, size float64) Sample {
 	f.allocate()
-	size := choice.Pick(b.Source, arithmetic.LargestWeight, arithmetic.LargestWeight, 65.0, 64)
 	for _, u := range f.units {
 		w := b.Sign() * size
 		for i := range u.weights {
@@ -111,7 +114,11 @@ func (b *Builder) Saturating() Sample {
 		}
 	}
 	least, most := b.format.Ends()
-	rows := b.drawCalibration(f, 1).quantize(f, edit.NewRows(b.SmallBatch(), f.widths[0], choice.Pick(b.Source, most, most, least)))
+	c, x := b.drawCalibration(f, 1), choice.Pick(b.Source, most, most, least)
+	if f.widths[0] > 130 { // odd products, whose sum passes 2^24
+		x, c.input.ZeroPoint = most, int(least)
+	}
+	rows := c.quantize(f, edit.NewRows(batch, f.widths[0], x))
 	return Sample{f.quantized, rows}
 }
 
