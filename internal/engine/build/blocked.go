@@ -45,12 +45,14 @@ func (b *Builder) allDigits(entry int) Sample {
 		return b.fillLarge(f, size.batch, exact)
 	}
 	f.allocate()
-	most, powers := 2.0, make([]int, len(f.inputs))
-	if b.format.Kind == arithmetic.Fixed {
+	most, powers, fixed := 2.0, make([]int, len(f.inputs)), b.format.Kind == arithmetic.Fixed
+	if fixed {
 		most = min(most, math.Sqrt(b.quarterRange()))
 	}
 	for i := range powers {
-		if b.format.IsFloat() && b.attempt == 0 && b.Chance(0.25) {
+		if far := b.attempt == 0 && b.Chance(0.25); far && fixed {
+			powers[i] = max(b.format.MaxExponent-2, 0)
+		} else if far {
 			powers[i] = b.Int(-b.format.MaxExponent/2, b.format.MaxExponent/2)
 		}
 	}
@@ -67,7 +69,9 @@ func (b *Builder) allDigits(entry int) Sample {
 	rows, places := edit.NewRows(b.Batch(size.batch), len(f.inputs), 0), b.lastFirst(len(f.inputs))
 	for r, row := range rows {
 		i := places[r%len(places)]
-		if row[i] = long(-powers[i]); r%2 == 1 { // the weight alone then decides
+		if row[i] = long(-powers[i]); fixed && powers[i] > 0 { // a smaller input would shift the weight's last digits out
+			row[i] = 1
+		} else if r%2 == 1 { // the weight alone then decides
 			row[i] = b.round(math.Ldexp(1, -powers[i]))
 		}
 	}

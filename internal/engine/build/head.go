@@ -64,23 +64,27 @@ func (b *Builder) logits(batch, inputs, classes int) Sample {
 			shift, spread = b.logitShift(), b.logitSpread()
 		}
 	}
-	if len(f.outputs) > 32 && len(f.units[f.outputs[0]].sources) > 1 {
-		b.addPlainRows(f, rows, room)
+	switch {
+	case len(f.units[f.outputs[0]].sources) < 2:
+	case len(f.outputs) > 32:
+		b.addPlainRows(f, rows, min(4, room/2))
+	case b.format.Kind == arithmetic.Fixed && b.Chance(0.2): // a difference of logits then leaves the range
+		b.addPlainRows(f, rows, 2.75*room)
 	}
 	return Sample{f.Network(b.Form), rows}
 }
 
-// addPlainRows gives some rows small logits, whose intervals stay narrow in a short format: all about equal, or with one class far ahead.
-func (b *Builder) addPlainRows(f *Frame, rows [][]float64, room float64) {
+// addPlainRows gives some rows logits near 0, or near minus lead, with one at plus lead. If that is small, their intervals stay narrow in a short format.
+func (b *Builder) addPlainRows(f *Frame, rows [][]float64, lead float64) {
 	last := len(f.outputs) - 1
 	for _, v := range f.outputs {
-		f.units[v].weights[1] = -min(1, room)
+		f.units[v].weights[1] = -1
 	}
 	f.units[f.outputs[choice.Pick(b.Source, last, last, 0, b.Int(0, last))]].weights[1] *= -1
 	for r, turn := 0, b.Int(0, 2); r < len(rows); r, turn = r+1, (turn+1)%3 {
 		if turn < 2 {
 			clear(rows[r])
-			rows[r][1] = b.withinSum(min(4, room/2) * float64(turn))
+			rows[r][1] = b.withinSum(lead * float64(turn))
 		}
 	}
 }

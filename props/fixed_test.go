@@ -1,0 +1,46 @@
+package props_test
+
+import (
+	"context"
+	"math"
+	"slices"
+	"testing"
+
+	"example.com/ffcheck/props"
+	"example.com/ffcheck/reference"
+	"example.com/ffcheck/spec"
+)
+
+func TestFixedPointIsTriedAtTheEndsOfItsRange(t *testing.T) {
+	const end = 1 << 15
+	info := spec.Info{Name: "fixed", Forms: []spec.Form{spec.FormLayers}, Precision: "q16.16", Activations: []string{spec.Identity, spec.Softsign}, Heads: []spec.Head{spec.Softmax}}
+	for property, spoil := range map[string]func(m spec.Model, x, y []float64){
+		"value/head/softmax": func(m spec.Model, x, y []float64) {
+			if logits, _ := reference.Eval(m.Network, x); m.Head != "" && slices.Max(logits)-slices.Min(logits) > end {
+				slices.Reverse(y)
+			}
+		},
+		"value/activation/softsign": func(_ spec.Model, x, y []float64) {
+			if 1+math.Abs(x[0]) > end {
+				y[0] = -y[0]
+			}
+		},
+		"value/large": func(m spec.Model, x, y []float64) {
+			single := m.Network.Clone().(spec.Layers)
+			spec.Float32.RoundRows(single[0].Weights)
+			wrong, _ := reference.Layers(single, x)
+			copy(y, wrong)
+		},
+	} {
+		open := hooked{info: &info, eval: func(_ context.Context, m spec.Model, x, y [][]float64) error {
+			for i := range x {
+				spoil(m, x[i], y[i])
+			}
+			info.Precision.RoundRows(y)
+			return nil
+		}}.open
+		if r := check(t, props.Config{Run: []string{property}, Cases: 150, FailFast: true, ShrinkTime: 1}, open); r.ExitStatus() != 1 {
+			t.Errorf("%s: got %v", property, r.Properties)
+		}
+	}
+}
