@@ -66,6 +66,7 @@ func (p *placing) differentiated() *placing {
 // slopeSweep has every other case of a sweep. A gradient by theta is summed over the batch, so without one by the inputs it takes short batches.
 func slopeSweep(b *build.Builder, name string, i int) (spec.Case, error) {
 	const shortBatch = 8
+	b.ForGradients()
 	i = kinksSecond(i, 6)
 	c, err := sweepPart(b, name, 2*i+i/4%2)
 	if c.Cotangents = [][]float64{{choice.Pick(b.Source, 1.0, 1, -2)}}; err != nil || slices.Contains(b.Info.Gradients, spec.ByInputs) {

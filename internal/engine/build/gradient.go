@@ -9,7 +9,7 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-// ForGradients makes the exact recipes keep the backward pass exact too.
+// ForGradients makes the recipes keep the backward pass exact too, or at least conclusive.
 func (b *Builder) ForGradients() { b.backward = true }
 
 // GradientSchedule is a part of the schedule, since a gradient is as large as its network: the most varied sizes, and the remainders of small widths.

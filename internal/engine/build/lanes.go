@@ -1,6 +1,9 @@
 package build
 
 import (
+	"math"
+
+	"example.com/ffcheck/internal/activation"
 	"example.com/ffcheck/internal/engine/choice"
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/judge"
@@ -33,6 +36,12 @@ func (b *Builder) Lanes(name string, turn int) Sample {
 	}
 	width, inputs := b.Width(shape.outputs), b.Width(shape.inputs)
 	ls := spec.Layers{{Weights: edit.NewRows(width, inputs, 1), Biases: edit.Cycled(biases, width), Activation: a}}
+	for i, bias := range ls[0].Biases {
+		// The gradient by an input sums every neuron's slope, and one that is in doubt would leave it unjudged.
+		if b.backward && !shape.dense && (math.Abs(bias) > 100 || activation.Named(name).KinksWithin(bias, 0.001) > 0) {
+			clear(ls[0].Weights[i])
+		}
+	}
 	if shape.hidden && b.Depth(2) > 1 && b.Form != spec.FormMLP && b.Form != spec.FormGraph {
 		ls = append(ls, edit.PassThrough(width, b.passThrough(a)))
 	}
