@@ -44,7 +44,9 @@ func Run(f *testing.F, open spec.Factory, patterns ...string) {
 func RunConfig(f *testing.F, open spec.Factory, c props.Config) {
 	f.Helper()
 	searching := isSet("test.fuzz") || isSet("test.fuzzworker")
-	if open, _ = gotest.Isolate(f, open, c.InProcess || searching); open == nil {
+	inProcess := open
+	open, isolated := gotest.Isolate(f, open, c.InProcess || searching)
+	if open == nil {
 		f.SkipNow()
 	}
 	if gotest.Replaying(f, func(stored spec.Case) (*result.Results, error) { return c.Replay(f.Context(), open, stored) }) {
@@ -68,6 +70,13 @@ func RunConfig(f *testing.F, open spec.Factory, c props.Config) {
 	}
 	dir := cmp.Or(c.CaseDir, filepath.Join("testdata", "ffcheck", f.Name()))
 	target := &target{prober: prober, limit: limit, reporter: &gotest.Reporter{Test: f.Name(), Dir: dir}, shown: map[string]bool{}, searching: searching}
+	if isolated {
+		c.Known, c.KnownFile, c.ShrinkTime = nil, "", time.Nanosecond
+		if target.again, err = c.NewProber(f.Context(), inProcess); err != nil {
+			f.Fatal(err)
+		}
+		defer target.again.Close()
+	}
 	if coverage := gotest.FuzzerCoverage(); coverage != nil && isSet("test.fuzzworker") {
 		target.search(f, coverage, dir)
 	} else {
@@ -76,7 +85,9 @@ func RunConfig(f *testing.F, open spec.Factory, c props.Config) {
 }
 
 type target struct {
-	prober    *props.Prober
+	prober *props.Prober
+	// again repeats in this process what passed in a copy. Go's cache of results only sees the files and variables that are read here.
+	again     *props.Prober
 	limit     time.Duration
 	reporter  *gotest.Reporter
 	shown     map[string]bool
@@ -132,6 +143,8 @@ func (x *target) try(ctx context.Context, t *testing.T, input []byte) {
 	switch finding, err := x.prober.Try(ctx, input); {
 	case finding == nil && err != nil:
 		t.Error(err)
+	case finding == nil && x.again != nil:
+		_, _ = x.again.Try(ctx, input) // the copy's verdict stands, since only it has the known failures
 	case finding == nil || finding.Known:
 	case x.shown[finding.Name] && !x.searching:
 		t.Errorf("%s again", finding.Name)

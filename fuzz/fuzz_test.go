@@ -65,6 +65,19 @@ func TestAFailingInputBecomesASmallestCaseFile(t *testing.T) {
 	}
 }
 
+// Go reuses a pass unless something in this log has changed.
+func TestGoSeesWhatTheEvaluatorReads(t *testing.T) {
+	if err := gotest.CanIsolate(); err != nil {
+		t.Skip("the test binary cannot run itself:", err)
+	}
+	self, _ := os.Executable()
+	log := filepath.Join(t.TempDir(), "log")
+	output, err := exec.Command(self, "-test.run=^FuzzOrders$", "-test.testlogfile="+log).CombinedOutput()
+	if read, _ := os.ReadFile(log); err != nil || !bytes.Contains(read, []byte("getenv FAULT")) {
+		t.Errorf("got %v, and the log %q\n%s", err, read, output)
+	}
+}
+
 func TestAHangFailsASearch(t *testing.T) {
 	c, output := failing(t, "cycle-hangs", "-test.run=^$", "-test.fuzz=^FuzzRejection$", "-test.fuzztime=2m", "-test.parallel=1", "-test.fuzzcachedir=cache")
 	if c.Network.Validate() == nil || !strings.Contains(output, "no answer within") {

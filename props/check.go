@@ -130,6 +130,13 @@ func (s *search) admitKnown(ctx context.Context) error {
 			s.results.Stale = append(s.results.Stale, known.Label(i))
 		}
 	}
+	var running []string
+	for _, r := range s.runs {
+		if r.skipped == "" && r.end > 0 {
+			running = append(running, r.name)
+		}
+	}
+	s.tracker.AssignChanged(running)
 	s.admitCoarser(ctx)
 	return nil
 }

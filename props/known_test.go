@@ -355,3 +355,33 @@ func TestAKnownClampOfSumsHidesNoBugAtSmallerOnes(t *testing.T) {
 		t.Error("want green alone, and red with a second fault")
 	}
 }
+
+func TestAKnownCaseThatFailsInAnotherWayShowsWhateverItsProperty(t *testing.T) {
+	const rare = 0.123456789
+	failing := func(err error) spec.Factory {
+		return hooked{eval: func(_ context.Context, _ spec.Model, x, y [][]float64) error {
+			if x[0][0] != rare {
+				return nil
+			}
+			y[0][0]++
+			return err
+		}}.open
+	}
+	c := props.Config{Run: []string{"value/layers"}, Cases: 2, Known: []result.Known{{
+		Symptom: result.WrongValue, Error: 1, Needs: []result.Need{{Feature: "digits"}},
+		Case: spec.Case{Property: "verify", Network: spec.Layers{{Weights: [][]float64{{1}}, Biases: []float64{0}, Activation: spec.Named(spec.Identity)}}, Inputs: [][]float64{{rare}}},
+	}}}
+	for status, open := range []spec.Factory{failing(nil), failing(spec.ErrFailed)} {
+		if r := check(t, c, open); r.ExitStatus() != status {
+			t.Errorf("want the status %d, got %v", status, r.Findings)
+		}
+		prober, err := c.NewProber(t.Context(), open)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer prober.Close()
+		if f, _ := prober.Try(t.Context(), nil); (f != nil) != (status == 1) {
+			t.Errorf("for the status %d, a fuzzer got %v", status, f)
+		}
+	}
+}

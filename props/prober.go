@@ -110,6 +110,7 @@ func (b *branch) seeds(path []byte) (seeds [][]byte) {
 
 // Try checks the case that data makes: any bytes do, and a small change to them is a small change to it.
 // It returns nil if the case passes, and otherwise the finding that accounts for it, which may be a known one.
+// A known failure that now fails in another way comes first, once.
 // If ctx ends while it shrinks, it returns both the finding so far and an error.
 func (p *Prober) Try(ctx context.Context, data []byte) (*result.Finding, error) {
 	var header [headerBytes]byte
@@ -119,6 +120,11 @@ func (p *Prober) Try(ctx context.Context, data []byte) (*result.Finding, error) 
 		b = &b.branches[int(header[i])%len(b.branches)]
 	}
 	s, i := p.search, int(header[pathBytes])|int(header[pathBytes+1])<<8
+	for _, changed := range s.tracker.TakeChanged(b.run.name) {
+		if finding, err := s.tracker.Add(ctx, changed); finding != nil && !finding.Known() {
+			return new(s.tracker.Described(finding)), err
+		}
+	}
 	r, data := b.run, slices.Clone(data)
 	source := choice.FromBytes(data)
 	if placed := r.placed; placed != nil {

@@ -64,6 +64,15 @@ func (t *Tracker) AddKnown(ctx context.Context, rules *trial.Rules, known result
 	return false, x.err
 }
 
+// AssignChanged gives the first of the properties those changed cases that belong to none of them, such as one of verify's.
+func (t *Tracker) AssignChanged(properties []string) {
+	for _, f := range t.changed {
+		if len(properties) > 0 && !slices.Contains(properties, f.Plan.Case.Property) {
+			f.Plan.Case.Property = properties[0]
+		}
+	}
+}
+
 // TakeChanged returns, once, those cases of a property's known failures that now fail in another way than their entries say.
 func (t *Tracker) TakeChanged(property string) (taken []*trial.Failure) {
 	t.changed = slices.DeleteFunc(t.changed, func(f *trial.Failure) bool {
