@@ -23,7 +23,7 @@ func (b *Builder) blocked() block {
 }
 
 // longBlocks are large in two directions.
-var longBlocks = []block{{9, 1100, 33}, {33, 520, 17}, {9, 4097, 33}, {1, 300, 260}, {260, 40, 40}}
+var longBlocks = []block{{9, 1100, 33}, {33, 520, 17}, {9, 4096, 33}, {1, 300, 260}, {260, 40, 40}}
 
 func (b *Builder) blockAt(entry int) block {
 	if entry == 0 {

@@ -27,10 +27,24 @@ func (b *Builder) drawForShortFormat() {
 
 // Representable rounds what a recipe has written without regard to a short format, such as a weight of 1 in q1.15.
 func (b *Builder) Representable(c spec.Case) spec.Case {
-	if !b.isShort() {
+	if !b.isShort() || b.holds(c) { // most cases need no copy
 		return c
 	}
 	return edit.Nets(c, edit.Every, func(n *edit.Net) { n.Round(b.Info.Precision) })
+}
+
+func (b *Builder) holds(c spec.Case) bool {
+	all := true
+	note := func(x *float64) { all = all && b.format.Round(*x) == *x }
+	for _, other := range edit.Networks(c) {
+		n := &edit.Net{Network: other.Network}
+		n.Numbers(edit.AnyRole, note)
+		n.Activations(func(a *spec.Activation) { note(&a.Alpha); all = all && spec.Float32.Round(a.Alpha) == a.Alpha })
+	}
+	for _, call := range edit.Calls(c) {
+		(&edit.Net{Rows: call.Inputs}).Numbers(edit.Input, note)
+	}
+	return all
 }
 
 func (b *Builder) hasWideAccumulator() bool { return b.Info.Accumulator == arithmetic.Float32.Name }
