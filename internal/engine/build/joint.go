@@ -132,7 +132,7 @@ func Pairs(info spec.Info) int { return len(info.Activations) * len(info.Activat
 // Sizable returns a maker of networks of one shape, which is in turn wide at little cost, and middling in every direction.
 func (b *Builder) Sizable(turn int) func() Sample {
 	wide := []int{1026, 258, 4096, 258}[turn/2%4] // at a threshold, a short format would cover it with many rows
-	if b.Form == spec.FormGraph { // a vertex costs far more than a neuron
+	if b.Form == spec.FormGraph {                 // a vertex costs far more than a neuron
 		wide = min(wide, 514)
 	}
 	widths, batch := []int{wide, 2, wide, 1}, 2
