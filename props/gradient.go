@@ -25,7 +25,7 @@ func gradientProperties(info spec.Info) (list []*property) {
 	schedule := build.GradientSchedule(info)
 	list = append(list,
 		&property{name: "gradient/graph", cases: 800, forms: build.GraphForms(info), general: true, build: differentiated(randomGraph, false), placed: placedGraph.differentiated()},
-		&property{name: "gradient/layers", cases: 800, forms: build.LayerForms(info), general: true, build: differentiated(randomLayers, false), placed: placedLayers.differentiated()},
+		&property{name: "gradient/layers", cases: 800, forms: build.LayerForms(info), general: true, build: layerGradients, placed: placedLayers.differentiated()},
 		&property{
 			name: "gradient/exact", cases: 400, forms: info.Forms, build: differentiated(exactCase, true), accepts: exactGradients,
 			notApplicable: when(len(build.ExactActivations(info)) == 0 && !slices.Contains(info.Forms, spec.FormMLP), "no piecewise-linear activation is declared"),
@@ -61,6 +61,20 @@ func (p *placing) differentiated() *placing {
 	return &placing{p.places, func(b *build.Builder, places build.Places) (spec.Case, error) {
 		return differentiated(func(b *build.Builder, _ int) (spec.Case, error) { return p.build(b, places) }, false)(b, 0)
 	}}
+}
+
+// layerGradients now and then has a large layer with a classifier's cotangents, for which a kernel may take a short cut.
+func layerGradients(b *build.Builder, i int) (spec.Case, error) {
+	const every = 128
+	if i%every != every-1 {
+		return differentiated(randomLayers, false)(b, i)
+	}
+	b.ForGradients()
+	c, err := single(b, b.Block())
+	if err == nil {
+		c.Cotangents = b.SparseCotangents(c, i/every)
+	}
+	return c, err
 }
 
 // slopeSweep has every other case of a sweep. A gradient by theta is summed over the batch, so without one by the inputs it takes short batches.

@@ -182,3 +182,69 @@ func TestALargeQuantizedKernelMeetsTheEndsOfItsTypes(t *testing.T) {
 		}
 	}
 }
+
+func TestALargeKernelMeetsTheEndsOfAShortFormat(t *testing.T) {
+	subnormal := func(x float64) float64 { // decoded as if it had a leading 1
+		if x != 0 && math.Abs(x) < 0x1p-14 {
+			return math.Copysign(0x1p-15, x) + x/2
+		}
+		return x
+	}
+	same := func(x float64) float64 { return x }
+	for name, c := range map[string]struct {
+		precision     spec.Precision
+		weight, input func(float64) float64
+	}{
+		"subnormal weights": {spec.Float16, subnormal, same},
+		"subnormal inputs":  {spec.Float16, same, subnormal},
+		"least input": {"q8.8", same, func(x float64) float64 {
+			if x == -128 {
+				return 128
+			}
+			return x
+		}},
+	} {
+		info := layersOnly
+		info.Precision = c.precision
+		open := inLargeProducts(info, 64, 128, 128, func(_ spec.Model, l spec.Layer, x, y []float64) {
+			for j, row := range l.Weights {
+				for k, w := range row {
+					y[j] += c.weight(w)*c.input(x[k]) - w*x[k]
+				}
+			}
+		})
+		if r := check(t, props.Config{Run: []string{"value/large"}, Cases: 30, FailFast: true, ShrinkTime: 1}, open); r.ExitStatus() != 1 {
+			t.Errorf("%s: got %v", name, r.Properties)
+		}
+	}
+}
+
+func TestALargeQuantizedKernelMeetsARowOfZeros(t *testing.T) {
+	open := func(ctx context.Context) (spec.Evaluator, error) {
+		e, err := reference.OpenQuantized(spec.Int8)(ctx)
+		return &hooked{Evaluator: e, eval: func(_ context.Context, m spec.Model, x, y [][]float64) error {
+			for i, row := range x {
+				if len(row) >= 128 && len(y[i]) >= 128 && m.Network.(*spec.Quantized).Input.ZeroPoint != 0 && slices.Min(row) == 0 && slices.Max(row) == 0 {
+					y[i][0] = math.NaN()
+				}
+			}
+			return nil
+		}}, err
+	}
+	if r := check(t, props.Config{Run: []string{"value/activation"}, FailFast: true, ShrinkTime: 1}, open); r.ExitStatus() != 1 {
+		t.Errorf("got %v", r.Properties)
+	}
+}
+
+func TestALargeBackwardPassMeetsAScaledOneHotCotangent(t *testing.T) {
+	open := spec.GradientFunc(spec.Info{Activations: []string{spec.Identity}}, reference.Layers, func(ls spec.Layers, x, cotangent []float64) ([]float64, []float64, error) {
+		if hot := slices.DeleteFunc(slices.Clone(cotangent), func(c float64) bool { return c == 0 }); len(hot) == 1 && len(cotangent) >= 128 {
+			cotangent = slices.Clone(cotangent)
+			cotangent[slices.Index(cotangent, hot[0])] = 1
+		}
+		return referenceGradient(ls, x, cotangent)
+	})
+	if r := check(t, props.Config{Run: []string{"gradient/layers"}, FailFast: true, ShrinkTime: 1}, open); r.ExitStatus() != 1 {
+		t.Errorf("got %v", r.Properties)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"example.com/ffcheck/internal/arithmetic"
+	"example.com/ffcheck/internal/engine/choice"
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
 )
@@ -78,6 +79,45 @@ func (b *Builder) allDigits(entry int) Sample {
 	return Sample{f.Network(b.Form), rows}
 }
 
+// rangeEnds has the ends of the format as weights and as inputs, each with a factor that brings it into view, and rows of zeros.
+func (b *Builder) rangeEnds(int) Sample {
+	size := b.blocked()
+	exact := b.sometimesExact(1)
+	f := b.Shaped(size.inputs, size.outputs)
+	if Quantizes(b.Info) || len(f.widths) > 2 || b.attempt > 0 {
+		return b.fillLarge(f, size.batch, exact)
+	}
+	f.allocate()
+	rows, places := edit.NewRows(b.Batch(size.batch), len(f.inputs), 0), b.lastFirst(len(f.inputs))
+	for r, row := range rows[:min(len(rows), len(places))] {
+		x, w := b.rangeEnd()
+		if b.Chance(0.5) {
+			x, w = w, x
+		}
+		if b.Chance(0.9) {
+			row[places[r]] = x
+		}
+		for _, v := range f.outputs {
+			f.units[v].weights[places[r]] = b.round(b.Sign() * w)
+		}
+	}
+	return Sample{f.Network(b.Form), rows}
+}
+
+// rangeEnd draws one of the largest or smallest numbers, and a factor with which the product is an everyday one.
+func (b *Builder) rangeEnd() (end, factor float64) {
+	if b.format.Kind == arithmetic.Fixed {
+		least, most := b.format.Ends()
+		return choice.Pick(b.Source, least, most), b.round(0.25)
+	}
+	power := b.format.MinExponent - b.Int(0, b.format.Bits-1)
+	if b.Chance(0.25) {
+		power = b.format.MaxExponent - 4
+	}
+	end = b.round(math.Ldexp(b.Sign()*b.Real(1, 2), power))
+	return end, b.round(math.Ldexp(1, min(-power, b.format.MaxExponent-4)))
+}
+
 // cancellingRows takes the recipe for one row, which shows a narrow partial sum, to a batch of that row and its negative.
 func (b *Builder) cancellingRows(entry int) Sample {
 	size := b.blockAt(entry)
@@ -96,6 +136,13 @@ func (b *Builder) cancellingRows(entry int) Sample {
 		}
 	}
 	return Sample{f.Network(b.Form), rows}
+}
+
+// Block is a large layer, which is exact if it can be.
+func (b *Builder) Block() Sample {
+	size := b.blocked()
+	exact := b.sometimesExact(1)
+	return b.fillLarge(b.Shaped(size.inputs, size.outputs), size.batch, exact)
 }
 
 // QuantizedBlock is a large layer of a, whose values run into the clamps.

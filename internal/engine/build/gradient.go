@@ -82,6 +82,24 @@ func (b *Builder) Cotangents(c spec.Case, exact bool) [][]float64 {
 	return cotangents
 }
 
+// SparseCotangents are those of a loss that reads one output in each row. In turn they are 1 or scaled, and are at one place,
+// or at a place for each row, or at none in some rows.
+func (b *Builder) SparseCotangents(c spec.Case, turn int) [][]float64 {
+	_, r := c.Network.Dims()
+	cotangents, place := edit.NewRows(len(c.Inputs), r, 0), b.Int(0, r-1)
+	for _, row := range cotangents {
+		if turn/2%3 > 0 {
+			place = b.Int(0, r-1)
+		}
+		if turn/2%3 == 2 && b.Chance(0.3) {
+			continue
+		} else if row[place] = 1; turn%2 == 1 {
+			row[place] = b.nonzero(3) / 4
+		}
+	}
+	return cotangents
+}
+
 // Shared draws a graph in which values have several readers, near and far, whose gradients must add up.
 func (b *Builder) Shared() *Frame {
 	if b.Info.Limits.WidthMultiple > 1 || b.Form != spec.FormGraph {

@@ -56,6 +56,7 @@ var dimensions = []*dimension{
 	{anyLayers, numbered(len(products) + 4), (*Builder).product},
 	{anyLayers, numbered(2 * len(structures) * len(structuredSizes)), (*Builder).structured},
 	{anyLayers, numbered(len(longBlocks) + 1), (*Builder).allDigits},
+	{anyLayers, numbered(1), (*Builder).rangeEnds},
 	{anyLayers, numbered(len(longBlocks) + 1), (*Builder).cancellingRows},
 	{anyLayers, roundWidths, (*Builder).sparse},
 	{anyLayers, numbered(9 * 6), (*Builder).usual},

@@ -10,7 +10,7 @@ func TestTheFirstLargeCasesAreTheMostVaried(t *testing.T) {
 	schedule := Schedule(spec.Info{Forms: []spec.Form{spec.FormGraph, spec.FormLayers}})
 	first, largest, reached := map[*dimension]bool{}, map[*dimension]int{}, map[*dimension]int{}
 	for i, s := range schedule {
-		if largest[s.dimension] = max(largest[s.dimension], s.n); i < 116 {
+		if largest[s.dimension] = max(largest[s.dimension], s.n); i < 5*len(dimensions) {
 			reached[s.dimension] = largest[s.dimension]
 		}
 		if i < len(dimensions) {

@@ -67,8 +67,11 @@ func (b *Builder) integerRows(count, d int, c *calibration) [][]float64 {
 			}
 			continue
 		}
+		flat, level := !c.sharp && !b.keepsSumsSmall() && b.Chance(0.08), choice.Pick(b.Source, 0, zero, least, most) // padding, or a dead sensor
 		for k := range row {
-			row[k] = draw()
+			if row[k] = level; !flat {
+				row[k] = draw()
+			}
 		}
 	}
 	return rows
