@@ -2,7 +2,8 @@
 
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
-PACKAGES  ?= ./...
+# The slowest come first, so that the others run beside them.
+PACKAGES  ?= ./props ./cmd/ffcheck ./...
 LIBRARIES ?= onnxruntime@1.24-float64 neat-python@0.92 neat-python@2.0.0
 FUZZTIME  ?= 10s
 # ARGS are extra flags for the target's program, as in `make run ARGS="--seed 7"`.

@@ -32,6 +32,23 @@ func check(t *testing.T, c props.Config, open spec.Factory) *result.Results {
 	return r
 }
 
+// finds reports whether c gets a wrong answer. It stops there, since a large case is slow to shrink and to diagnose.
+func finds(t *testing.T, c props.Config, open spec.Factory) bool {
+	t.Helper()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	c.Progress = func(_, _ int, label string) {
+		if strings.HasSuffix(label, "(failing)") {
+			cancel()
+		}
+	}
+	r, err := c.Check(ctx, open)
+	if ctx.Err() == nil && (err != nil || r.ExitStatus() != 0) {
+		t.Fatalf("got %v, %v", r, err)
+	}
+	return len(r.Findings) > 0
+}
+
 func only(t *testing.T, r *result.Results) result.Finding {
 	t.Helper()
 	if len(r.Findings) != 1 {
@@ -372,7 +389,7 @@ func TestAKnownFailureAbsorbsItselfButNotItsNeighbour(t *testing.T) {
 }
 
 func TestAFindingWithTheCaseOfAKnownFailureIsThatFailure(t *testing.T) {
-	c, open := props.Config{Run: []string{"value/graph"}}, faults.Named("sourceless").Draw(1).Open
+	c, open := props.Config{Run: []string{"value/graph"}, Cases: 100}, faults.Named("sourceless").Draw(1).Open
 	c.Known = check(t, c, open).Updated(nil)
 	c.Known[0].Needs = []result.Need{{Feature: "dead-vertex"}}
 	if r := check(t, c, open); r.ExitStatus() != 0 || only(t, r).Cases == 0 {

@@ -39,8 +39,8 @@ func TestFixedPointIsTriedAtTheEndsOfItsRange(t *testing.T) {
 			info.Precision.RoundRows(y)
 			return nil
 		}}.open
-		if r := check(t, props.Config{Run: []string{property}, Cases: 150, FailFast: true, ShrinkTime: 1}, open); r.ExitStatus() != 1 {
-			t.Errorf("%s: got %v", property, r.Properties)
+		if !finds(t, props.Config{Run: []string{property}, Cases: 150}, open) {
+			t.Errorf("%s: not found", property)
 		}
 	}
 }

@@ -46,8 +46,8 @@ func TestTheSweepReachesAVectorBody(t *testing.T) {
 			}
 			return nil
 		}}.open
-		if r := check(t, props.Config{Run: []string{"value/activation/tanh"}, FailFast: true, ShrinkTime: 1}, open); r.ExitStatus() != 1 {
-			t.Errorf("%s: got %v", name, r.Properties)
+		if !finds(t, props.Config{Run: []string{"value/activation/tanh"}}, open) {
+			t.Errorf("%s: not found", name)
 		}
 	}
 }
@@ -133,8 +133,8 @@ func TestTheKernelForLargeProductsIsTriedLikeASmallOne(t *testing.T) {
 			return sum
 		}))},
 	} {
-		if r := check(t, props.Config{Run: []string{c.property}, FailFast: true, ShrinkTime: 1}, c.open); r.ExitStatus() != 1 {
-			t.Errorf("%s: got %v", name, r.Properties)
+		if !finds(t, props.Config{Run: []string{c.property}}, c.open) {
+			t.Errorf("%s: not found", name)
 		}
 	}
 }
@@ -177,8 +177,8 @@ func TestALargeQuantizedKernelMeetsTheEndsOfItsTypes(t *testing.T) {
 				return nil
 			}}, err
 		}
-		if r := check(t, props.Config{Run: []string{"value/activation/identity", "value/large"}, FailFast: true, ShrinkTime: 1}, open); r.ExitStatus() != 1 {
-			t.Errorf("%s: got %v", name, r.Properties)
+		if !finds(t, props.Config{Run: []string{"value/activation/identity", "value/large"}}, open) {
+			t.Errorf("%s: not found", name)
 		}
 	}
 }
@@ -213,8 +213,8 @@ func TestALargeKernelMeetsTheEndsOfAShortFormat(t *testing.T) {
 				}
 			}
 		})
-		if r := check(t, props.Config{Run: []string{"value/large"}, Cases: 30, FailFast: true, ShrinkTime: 1}, open); r.ExitStatus() != 1 {
-			t.Errorf("%s: got %v", name, r.Properties)
+		if !finds(t, props.Config{Run: []string{"value/large"}, Cases: 30}, open) {
+			t.Errorf("%s: not found", name)
 		}
 	}
 }
@@ -231,8 +231,8 @@ func TestALargeQuantizedKernelMeetsARowOfZeros(t *testing.T) {
 			return nil
 		}}, err
 	}
-	if r := check(t, props.Config{Run: []string{"value/activation"}, FailFast: true, ShrinkTime: 1}, open); r.ExitStatus() != 1 {
-		t.Errorf("got %v", r.Properties)
+	if !finds(t, props.Config{Run: []string{"value/activation"}}, open) {
+		t.Error("not found")
 	}
 }
 
@@ -244,7 +244,7 @@ func TestALargeBackwardPassMeetsAScaledOneHotCotangent(t *testing.T) {
 		}
 		return referenceGradient(ls, x, cotangent)
 	})
-	if r := check(t, props.Config{Run: []string{"gradient/layers"}, FailFast: true, ShrinkTime: 1}, open); r.ExitStatus() != 1 {
-		t.Errorf("got %v", r.Properties)
+	if !finds(t, props.Config{Run: []string{"gradient/layers"}}, open) {
+		t.Error("not found")
 	}
 }

@@ -118,7 +118,8 @@ func TestJoinMakesEveryCallInOrder(t *testing.T) {
 			t.Fatal(err)
 		}
 		same := func(x, y trial.Call) bool {
-			return x.Kind == y.Kind && cmp.Equal(x.Want, y.Want) && cmp.Equal(x.Inputs, y.Inputs)
+			// b's cotangents go to every call, whose gradients may then overflow.
+			return x.Kind&^trial.Overflow == y.Kind&^trial.Overflow && cmp.Equal(x.Want, y.Want) && cmp.Equal(x.Inputs, y.Inputs)
 		}
 		if !slices.EqualFunc(joined.Calls, slices.Concat(a.Calls, b.Calls), same) {
 			t.Fatal("the calls differ")
