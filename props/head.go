@@ -23,6 +23,8 @@ func headProperties(info spec.Info) (list []*property) {
 func headCase(b *build.Builder, head spec.Head, i int) (spec.Case, error) {
 	if i%4 == 1 {
 		return headInUse(b, head, i/4)
+	} else if i%16 == 8 {
+		return everyWinner(b, head, i/16)
 	}
 	sample := classifier(b, i)
 	var s callList
@@ -33,6 +35,17 @@ func headCase(b *build.Builder, head spec.Head, i int) (spec.Case, error) {
 	s.once(sample.Network, b.Form, sample.Rows)
 	if s.networks[len(s.networks)-1].Head = head; bare {
 		s.once(sample.Network, b.Form, sample.Rows)
+	}
+	return s.done()
+}
+
+func everyWinner(b *build.Builder, head spec.Head, turn int) (spec.Case, error) {
+	var s callList
+	sample := b.Winners(turn)
+	network := s.add(sample.Network, b.Form)
+	s.networks[network].Head = head
+	for rows := range slices.Chunk(sample.Rows, b.Batch(len(sample.Rows))) {
+		s.call(network, rows)
 	}
 	return s.done()
 }

@@ -181,3 +181,65 @@ func TestAProbabilityWhoseIntervalReachesZeroIsNotJudged(t *testing.T) {
 		t.Errorf("%v: %+v", err, r.Properties)
 	}
 }
+
+// softmaxLess takes off each row whatever a faulty search finds as its maximum.
+func softmaxLess(maximum func(logits []float64) float64) spec.Factory {
+	return ownHead{newHead: func() func([][]float64) {
+		return func(y [][]float64) {
+			for _, row := range y {
+				most, sum := maximum(row), 0.0
+				for i := range row {
+					row[i] = math.Exp(row[i] - most)
+					sum += row[i]
+				}
+				for i := range row {
+					row[i] /= sum
+				}
+			}
+		}
+	}}.open
+}
+
+func TestEveryClassIsTheMaximumOfSomeRow(t *testing.T) {
+	for name, skipped := range map[string]func(class, classes int) bool{
+		"the start of a tail": func(class, classes int) bool { return classes > 16 && class == classes/16*16 },
+		"one lane":            func(class, classes int) bool { return classes >= 64 && class%32 == 5 },
+		"past a buffer":       func(class, _ int) bool { return class >= 1024 },
+	} {
+		open := softmaxLess(func(logits []float64) float64 {
+			most := math.Inf(-1)
+			for class, logit := range logits {
+				if !skipped(class, len(logits)) {
+					most = max(most, logit)
+				}
+			}
+			return most
+		})
+		for seed := range uint64(3) {
+			if !finds(t, props.Config{Run: []string{"value/head/softmax"}, Seed: seed}, open) {
+				t.Errorf("%s: not found on seed %d", name, seed)
+			}
+		}
+	}
+}
+
+func TestAMaximumThatStartsFromANumberIsOneFindingOnOneSide(t *testing.T) {
+	startingAt := func(start float64) spec.Factory {
+		return softmaxLess(func(logits []float64) float64 { return max(start, slices.Max(logits)) })
+	}
+	c := props.Config{Run: []string{"value/head/softmax"}}
+	if !finds(t, c, startingAt(-1e9)) {
+		t.Error("a start of -1e9 is not found")
+	}
+	r := check(t, c, startingAt(0))
+	if needs := only(t, r).Needs; len(needs) != 2 || needs[1].Feature != "large-logit" || needs[1].From != nil {
+		t.Errorf("got %v", needs)
+	}
+	c.Known, c.Seed = r.Updated(nil), 1
+	if r := check(t, c, startingAt(0)); r.ExitStatus() != 0 {
+		t.Errorf("got %v", r.Findings)
+	}
+	if r := check(t, c, softmaxLess(func([]float64) float64 { return 0 })); r.ExitStatus() != 1 {
+		t.Errorf("an overflow on the other side is excused: %v", r.Findings)
+	}
+}

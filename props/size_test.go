@@ -2,6 +2,7 @@ package props_test
 
 import (
 	"context"
+	"errors"
 	"math"
 	"runtime"
 	"slices"
@@ -73,6 +74,21 @@ func TestStateIsCheckedInWideLayers(t *testing.T) {
 		return nil
 	}}
 	wantNeeds(t, check(t, props.Config{Run: []string{"state/concurrent"}, ShrinkTime: 1, FailFast: true}, racy.open), "callers")
+}
+
+func TestANetworkMeetsOneWithItsNumbersInAnotherOrder(t *testing.T) {
+	var last []float64
+	confused := hooked{info: &layersOnly, load: func(m spec.Model) error {
+		theta := m.Network.Theta()
+		defer func() { last = theta }()
+		if !slices.Equal(theta, last) && slices.Equal(slices.Sorted(slices.Values(theta)), slices.Sorted(slices.Values(last))) {
+			return errors.New("the checksum is taken")
+		}
+		return nil
+	}}
+	if !finds(t, props.Config{Run: []string{"state/interleave"}}, confused.open) {
+		t.Error("not found")
+	}
 }
 
 func TestSmallScalesAreTried(t *testing.T) {

@@ -3,6 +3,7 @@ package build
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 
 	"example.com/ffcheck/internal/arithmetic"
@@ -31,19 +32,51 @@ func (b *Builder) LargeLogits(turn int) Sample {
 	return b.logits(shape.batch, shape.inputs, shape.outputs)
 }
 
-func (b *Builder) logits(batch, inputs, classes int) Sample {
-	const spreading = 3
+// Winners is a classifier in which each row has another class so far ahead that exp overflows unless it is the maximum taken off.
+// The rows go through every class, or the last ones and some others. There may be more than the declared batch.
+func (b *Builder) Winners(turn int) Sample {
+	const lastClasses, mostLogits = 34, 12000
+	sizes := []int{17, 5, 35, 9, 70, 3, 131, 16, 259, 32, 1100, 64, 10, 100, 2, 4, 8, 24, 47, 128, 7, 13, 20, 33, 520}
+	classes := sizes[turn%len(sizes)]
+	f := b.bareClassifier(bits.Len(uint(classes)), classes)
+	d, classes := len(f.inputs), len(f.outputs)
+	// A class has its number in binary as its weights, and so has the row that it wins.
+	spell := func(numbers []float64, class int, size float64) {
+		for i := range numbers {
+			numbers[i] = size * float64(2*(class>>i&1)-1)
+		}
+	}
+	for class, v := range f.outputs {
+		spell(f.units[v].weights, class, min(1, b.logitRoom()))
+	}
+	winners := b.Perm(classes)
+	slices.SortStableFunc(winners, func(x, y int) int { return max(y, classes-lastClasses) - max(x, classes-lastClasses) })
+	rows := edit.NewRows(min(classes, lastClasses+mostLogits/classes), d, 0)
+	lead := min(float64(max(b.format.MaxExponent, 128))/2, b.logitRoom()/float64(d))
+	for r, row := range rows {
+		spell(row, winners[r], b.round(b.withinSum(lead)))
+	}
+	return Sample{f.Network(b.Form), rows}
+}
+
+// bareClassifier has no weights yet in its last layer. Any layer before it, which the declaration asks for, passes its inputs on.
+func (b *Builder) bareClassifier(inputs, classes int) *Frame {
 	if slices.Contains(b.Info.Activations, spec.Identity) {
 		b.Use(identity)
 	}
-	f := b.Shaped(inputs, classes)
+	f := b.Shaped(append(slices.Repeat([]int{inputs}, b.Depth(1)), classes)...)
 	f.allocate()
-	room := b.logitRoom()
 	for v := range f.outputs[0] {
-		if u := &f.units[v]; !u.isInput() { // a layer that the declaration asks for passes its inputs on
+		if u := &f.units[v]; !u.isInput() {
 			u.weights[(v-u.sources[len(u.sources)-1]-1)%len(u.sources)] = 1
 		}
 	}
+	return f
+}
+
+func (b *Builder) logits(batch, inputs, classes int) Sample {
+	const spreading = 3
+	f, room := b.bareClassifier(inputs, classes), b.logitRoom()
 	for _, v := range f.outputs {
 		u := &f.units[v]
 		for i := range u.weights {
@@ -99,6 +132,9 @@ func (b *Builder) logitRoom() float64 {
 
 // logitShift draws what all of a row's logits have in common: often past where exp overflows, in either precision.
 func (b *Builder) logitShift() float64 {
+	if b.Chance(0.06) { // past a number that stands for minus infinity, but not so far that a rounded difference overflows exp
+		return -math.Ldexp(1, min(choice.Pick(b.Source, 14, 17, 30, 30), b.format.Bits+6, b.format.MaxExponent-1))
+	}
 	overflow := int(float64(b.format.MaxExponent) * math.Ln2)
 	return b.Sign() * float64(choice.Pick(b.Source, 0, 0, b.Int(1, overflow), overflow+b.Int(-8, 40), b.Int(100, 1000), b.Int(1000, 4000)))
 }

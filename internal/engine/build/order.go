@@ -139,13 +139,13 @@ func (b *Builder) PermutedNeurons(ls spec.Layers) spec.Layers {
 	return ls
 }
 
-// Sibling returns a network with the shape and names of n, which differs in some of its numbers or in an activation.
+// Sibling returns a network with the shape and names of n, which differs in some of its numbers, in their order, or in an activation.
 func (b *Builder) Sibling(n spec.Network) spec.Network {
 	if q, ok := n.(*spec.Quantized); ok {
 		return b.quantizedSibling(q)
 	}
 	sibling := &edit.Net{Network: n.Clone(), Form: b.Form}
-	switch change := b.Int(0, 5); change {
+	switch change := b.Int(0, 6); change {
 	case 0:
 		b.drawPalette(b.Info.Activations)
 		a := b.activation()
@@ -162,11 +162,27 @@ func (b *Builder) Sibling(n spec.Network) spec.Network {
 		theta := n.Theta()
 		theta[b.Int(0, len(theta)-1)] = b.number(&b.weights)
 		_ = sibling.SetTheta(theta) // the length is n's own
+	case 3:
+		b.rearrange(sibling)
 	default:
 		roles := choice.Pick(b.Source, edit.Weight, edit.Bias, edit.AnyRole)
 		sibling.Numbers(roles, func(x *float64) { *x = b.number(&b.weights) })
 	}
 	return sibling.Network
+}
+
+// rearrange moves the weights, or the biases, about, which leaves any sum, norm or unordered checksum of them as it is.
+func (b *Builder) rearrange(n *edit.Net) {
+	var places []*float64
+	n.Numbers(choice.Pick(b.Source, edit.Weight, edit.Weight, edit.Bias), func(x *float64) { places = append(places, x) })
+	if len(places) > 0 {
+		at := b.Int(0, len(places)-1)
+		places = choice.Pick(b.Source, places, places[max(at-1, 0):min(at+2, len(places))])
+	}
+	for i := range len(places) / 2 {
+		x, y := places[i], places[len(places)-1-i]
+		*x, *y = *y, *x
+	}
 }
 
 // Twin returns an exact network of many weights, and a copy that differs in one inner weight, as a cache with a weak key would miss.

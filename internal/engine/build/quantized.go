@@ -132,7 +132,7 @@ func otherWeight(w float64) float64 { return w - math.Copysign(64, w) }
 func (b *Builder) quantizedSibling(q *spec.Quantized) *spec.Quantized {
 	q = q.Clone().(*spec.Quantized)
 	l := &q.Layers[b.Int(0, len(q.Layers)-1)]
-	switch b.Int(0, 6) {
+	switch b.Int(0, 7) {
 	case 0:
 		a := spec.Named(choice.Pick(b.Source, b.Info.Activations...))
 		(&edit.Net{Network: q}).Activations(func(old *spec.Activation) { *old = a })
@@ -150,6 +150,8 @@ func (b *Builder) quantizedSibling(q *spec.Quantized) *spec.Quantized {
 		row := choice.Pick(b.Source, l.Weights...)
 		k := b.Int(0, len(row)-1)
 		row[k] = otherWeight(row[k])
+	case 6:
+		b.rearrange(&edit.Net{Network: q})
 	default:
 		(&edit.Net{Network: q}).Numbers(edit.Weight, func(w *float64) { *w = b.Sign()**w + 0 })
 	}

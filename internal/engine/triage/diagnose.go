@@ -55,6 +55,11 @@ func (x tester) diagnose(f *Finding) {
 			d.needs, d.without[need.Feature] = append(d.needs, need), p
 		}
 	}
+	if d.OnlyLogits(d.needs) {
+		d.needs = slices.DeleteFunc(d.needs, func(need result.Need) bool {
+			return (isNumber(need) || isActivation(need)) && !feature.IsLargeLogit(need)
+		})
+	}
 	d.dropCoincidences()
 	traded := d.dropTradable()
 	d.dropImplied()
