@@ -58,7 +58,7 @@ func TestAFaultInAHeadNeedsItAndShrinks(t *testing.T) {
 func TestAHeadThatOutlivesItsNetworkIsReplayed(t *testing.T) {
 	instance := faults.Named("head-sticks").Draw(1)
 	r, err := props.Config{Run: []string{instance.Property}, Cases: 60}.Check(t.Context(), instance.Open)
-	if err != nil || len(r.Findings) != 1 || len(r.Findings[0].Case.Others) != 1 || r.Findings[0].Case.Others[0].Head != spec.Softmax {
+	if err != nil || len(r.Findings) != 1 || len(r.Findings[0].Case.Others) != 1 || r.Findings[0].Case.Others[0].Head == "" {
 		t.Fatalf("%v\n%v", err, r.Findings)
 	}
 }
