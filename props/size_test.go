@@ -264,3 +264,46 @@ func TestALargeBackwardPassMeetsAScaledOneHotCotangent(t *testing.T) {
 		t.Error("not found")
 	}
 }
+
+func TestShortCutsAtLoadAreTriedInWideLayers(t *testing.T) {
+	nonzeros := func(rows ...[]float64) (count int) {
+		return len(slices.DeleteFunc(slices.Concat(rows...), func(x float64) bool { return x == 0 }))
+	}
+	for name, takesShortCut := range map[string]func(l spec.Layer, inputs, n int) bool{
+		"many weights of a pruned layer": func(l spec.Layer, inputs, n int) bool {
+			kept := nonzeros(l.Weights...)
+			return kept > math.MaxUint16 && 5*kept < inputs*n
+		},
+		"an empty tile": func(l spec.Layer, _, n int) bool {
+			return n >= 32 && n%16 == 0 && nonzeros(l.Weights[16:32]...) == 0 && nonzeros(l.Biases[16:32]) > 0
+		},
+		"a bias in the tail": func(l spec.Layer, _, n int) bool { return n > 128 && nonzeros(l.Biases) == 1 && l.Biases[n-1] != 0 },
+		"equal biases": func(l spec.Layer, _, n int) bool {
+			return n >= 32 && slices.Min(l.Biases) == slices.Max(l.Biases) && l.Biases[0] != 0
+		},
+	} {
+		open := hooked{info: &layersOnly, load: func(m spec.Model) error {
+			if slices.ContainsFunc(m.Network.(spec.Layers), func(l spec.Layer) bool { return takesShortCut(l, len(l.Weights[0]), len(l.Weights)) }) {
+				return errors.New(name)
+			}
+			return nil
+		}}.open
+		if !finds(t, props.Config{Run: []string{"value/large"}}, open) {
+			t.Errorf("%s: not found", name)
+		}
+	}
+}
+
+func TestOneFarInputChangesBetweenSingleRows(t *testing.T) {
+	var lastX, lastY []float64
+	open := hooked{info: &layersOnly, eval: func(_ context.Context, _ spec.Model, x, y [][]float64) error {
+		if len(x) == 1 && len(x[0]) > 1024 && len(lastX) == len(x[0]) && slices.Equal(x[0][:1024], lastX[:1024]) {
+			copy(y[0], lastY)
+		}
+		lastX, lastY = slices.Clone(x[0]), slices.Clone(y[0])
+		return nil
+	}}.open
+	if !finds(t, props.Config{Run: []string{"state/repeat"}}, open) {
+		t.Error("not found")
+	}
+}

@@ -111,7 +111,21 @@ func (l *loaded) drift() (spec.Case, error) {
 	return l.done()
 }
 
+// stream sends a wide layer its rows one at a time, since an evaluator may work out only what has changed.
+func stream(b *build.Builder, turn int) (spec.Case, error) {
+	var s callList
+	sample := b.Stream(turn)
+	network := s.add(sample.Network, b.Form)
+	for row := range slices.Chunk(sample.Rows, 1) {
+		s.call(network, row)
+	}
+	return s.done()
+}
+
 func repeatedCalls(b *build.Builder, i int) (spec.Case, error) {
+	if i%20 == 8 {
+		return stream(b, i/20)
+	}
 	l := load(b, i)
 	if i%10 == 4 {
 		return l.drift()

@@ -68,8 +68,9 @@ func TestTheGradientAndItsIntervalsAgreeWithTheComplexStep(t *testing.T) {
 		got, wanted := slices.Concat(theta, inputs), slices.Concat(wantTheta, wantInputs[0])
 		for k := len(got) - 1; k >= 0; k -= 1 + len(got)/40 {
 			slope, want := complexStep(n, x, cotangent, k), wanted[k]
-			stepIsSmall := math.Abs(got[k]) < 0x1p100 // or the step, once multiplied, is past where the function is linear
-			if !want.Contains(got[k]) || stepIsSmall && want.Conclusive() && math.Abs(slope-got[k]) > 4*want.Radius+1e-100 {
+			stepIsSmall := math.Abs(got[k]) < 0x1p100          // or the step, once multiplied, is past where the function is linear
+			slack := 4*want.Radius + 1e-12*(1+math.Abs(slope)) // the step goes forwards, so its sums cancel in other places
+			if !want.Contains(got[k]) || stepIsSmall && want.Conclusive() && math.Abs(slope-got[k]) > slack {
 				t.Fatalf("number %d is %v, but the complex step gives %v and the judge %v", k, got[k], slope, want)
 			}
 			if want.Radius < 1e-9*math.Abs(slope) {

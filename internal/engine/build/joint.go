@@ -142,3 +142,25 @@ func (b *Builder) Sizable(turn int) func() Sample {
 	exact := b.sometimesExact(1)
 	return func() Sample { return b.fillLarge(b.Shaped(widths...), batch, exact) }
 }
+
+// Stream is a wide layer whose rows each differ from the one before in one input, as a search that makes one move at a time has them.
+func (b *Builder) Stream(turn int) Sample {
+	const moves = 8
+	s := b.withWeights([]int{[]int{300, 70, 1100, 4096}[turn%4], 3}, func(*matrix) {})
+	row := s.Rows[0]
+	if b.isShort() { // a long sum would not be exact
+		clear(row)
+	}
+	s.Rows = [][]float64{row}
+	for _, place := range b.lastFirst(len(row))[:min(moves, len(row))] {
+		if row = slices.Clone(row); !Quantizes(b.Info) {
+			row[place] += b.unit * b.nonzero(3)
+		} else if least, most := b.format.Ends(); row[place] > (least+most)/2 {
+			row[place] = least
+		} else {
+			row[place] = most
+		}
+		s.Rows = append(s.Rows, row)
+	}
+	return s
+}

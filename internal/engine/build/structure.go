@@ -2,6 +2,7 @@ package build
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"example.com/ffcheck/internal/engine/choice"
@@ -14,6 +15,7 @@ type matrix struct {
 	*Builder
 	// w has a row for each neuron, and before is the layer before, or else w itself.
 	w, before [][]float64
+	biases    []float64
 	// shuffle is a permutation of the columns, and band a small number.
 	shuffle []int
 	band    int
@@ -21,17 +23,20 @@ type matrix struct {
 
 // structures give the weight at row i and column k, where the drawn one is w. Optimisers and sparse formats look for them.
 var structures = []func(m *matrix, i, k int, w float64) float64{
-	func(_ *matrix, i, k int, _ float64) float64 { return keptIf(i == k, 1) },                                // identity
-	func(_ *matrix, i, k int, w float64) float64 { return keptIf(i == k, w) },                                // diagonal
-	func(m *matrix, i, k int, _ float64) float64 { return keptIf(m.shuffle[k] == i, 1) },                     // permutation
-	func(m *matrix, i, k int, w float64) float64 { return keptIf(m.shuffle[k] == i, w) },                     // scaled permutation
-	func(m *matrix, i, k int, _ float64) float64 { return keptIf(m.shuffle[i%len(m.shuffle)]/2 == k, 1) },    // selection, with repeats
-	func(_ *matrix, i, k int, w float64) float64 { return keptIf(i >= k, w) },                                // lower triangle
-	func(_ *matrix, i, k int, w float64) float64 { return keptIf(i <= k, w) },                                // upper triangle
-	func(m *matrix, i, k int, w float64) float64 { return keptIf(max(i-k, k-i) <= m.band, w) },               // band
-	func(m *matrix, i, k int, w float64) float64 { return keptIf(i>>m.band == k>>m.band, w) },                // blocks
-	func(m *matrix, _, k int, w float64) float64 { return keptIf(m.shuffle[k]%3 > 0, w) },                    // pruned columns
-	func(m *matrix, i, _ int, w float64) float64 { return keptIf(m.shuffle[i%len(m.shuffle)]%3 > 0, w) },     // pruned rows
+	func(_ *matrix, i, k int, _ float64) float64 { return keptIf(i == k, 1) },                             // identity
+	func(_ *matrix, i, k int, w float64) float64 { return keptIf(i == k, w) },                             // diagonal
+	func(m *matrix, i, k int, _ float64) float64 { return keptIf(m.shuffle[k] == i, 1) },                  // permutation
+	func(m *matrix, i, k int, w float64) float64 { return keptIf(m.shuffle[k] == i, w) },                  // scaled permutation
+	func(m *matrix, i, k int, _ float64) float64 { return keptIf(m.shuffle[i%len(m.shuffle)]/2 == k, 1) }, // selection, with repeats
+	func(_ *matrix, i, k int, w float64) float64 { return keptIf(i >= k, w) },                             // lower triangle
+	func(_ *matrix, i, k int, w float64) float64 { return keptIf(i <= k, w) },                             // upper triangle
+	func(m *matrix, i, k int, w float64) float64 { return keptIf(max(i-k, k-i) <= m.band, w) },            // band
+	func(m *matrix, i, k int, w float64) float64 { return keptIf(i>>m.band == k>>m.band, w) },             // blocks
+	func(m *matrix, _, k int, w float64) float64 { return keptIf(m.shuffle[k]%3 > 0, w) },                 // pruned columns
+	func(m *matrix, i, _ int, w float64) float64 { return keptIf(m.shuffle[i%len(m.shuffle)]%3 > 0, w) },  // pruned rows
+	func(m *matrix, i, k int, w float64) float64 {
+		return keptIf(m.tile(i)%3 != 1 && m.tile(i) != m.tile(k), w)
+	}, // pruned tiles
 	func(_ *matrix, i, k int, w float64) float64 { return keptIf((i+k)%4 < 2, w) },                           // two in four
 	func(m *matrix, i, k int, _ float64) float64 { return m.at(m.before, min(i, k), max(i, k)) },             // symmetric
 	func(m *matrix, i, k int, _ float64) float64 { return m.at(m.before, 0, k-i+len(m.w)*len(m.before[0])) }, // convolution
@@ -50,14 +55,16 @@ func keptIf(kept bool, w float64) float64 {
 
 func (*matrix) at(w [][]float64, i, k int) float64 { return w[i%len(w)][k%len(w[0])] }
 
-// structuredSizes are the least sizes at which each structure comes, as it is and as a near miss.
-var structuredSizes = []int{2, 4, 9, 33}
+// tile numbers the rows or columns by tiles, whose side is the power of two that gives the matrix two to four.
+func (m *matrix) tile(i int) int { return i >> max(bits.Len(uint(len(m.w)-1))-2, 0) }
+
+// structuredSizes are the least and greatest sizes at which each structure comes, as it is and as a near miss. The last has whole tiles.
+var structuredSizes = [][2]int{{2, 3}, {4, 7}, {9, 17}, {33, 65}, {64, 64}}
 
 // structured gives the last of one or two square layers a structure.
 func (b *Builder) structured(entry int) Sample {
 	structure, rest := structures[entry%len(structures)], entry/len(structures)
-	least := structuredSizes[rest/2]
-	n := b.Int(least, 2*least-1)
+	n := b.Int(structuredSizes[rest/2][0], structuredSizes[rest/2][1])
 	widths := slices.Repeat([]int{n}, choice.Pick(b.Source, 2, 3, 3))
 	return b.withWeights(widths, func(m *matrix) {
 		for i, row := range m.w {
@@ -67,6 +74,10 @@ func (b *Builder) structured(entry int) Sample {
 		}
 		if rest%2 == 1 {
 			m.nearMiss()
+		} else if n > 32 { // a neuron without weights has nothing else to show
+			for i := range m.biases {
+				m.biases[i] = b.unit * b.nonzero(3)
+			}
 		}
 	})
 }
@@ -97,7 +108,45 @@ func (b *Builder) sparse(n int) Sample {
 	})
 }
 
-// withWeights fills layers with small whole numbers, none of them 0, and then lets change at the last one's weights.
+// pruned has lost most of its weights, yet in a form without edges it keeps over 2^16.
+func (b *Builder) pruned(entry int) Sample {
+	const inputs = 784
+	outputs, density := []int{200, 480}[entry], []float64{0.45, 0.19}[entry]
+	if b.Form == spec.FormGraph { // an edge costs far more than a weight
+		outputs /= 16
+	}
+	return b.withWeights([]int{inputs, outputs}, func(m *matrix) {
+		for _, row := range m.w {
+			for k, w := range row {
+				row[k] = keptIf(b.Chance(density), w)
+			}
+		}
+	})
+}
+
+var (
+	// biasPatterns choose which of n biases have one value, where the rest are 0. A kernel may look whether there are any to add.
+	biasPatterns = []func(i, n int) bool{
+		func(_, _ int) bool { return true },
+		func(i, _ int) bool { return i == 0 },
+		func(i, n int) bool { return i == n/2 },
+		func(i, n int) bool { return i == n-1 },
+		func(i, n int) bool { return i < n-1 },
+	}
+	biasedWidths = []int{7, 23, 64, 131, 259}
+)
+
+func (b *Builder) patternedBiases(entry int) Sample {
+	kept, n := biasPatterns[entry%len(biasPatterns)], biasedWidths[entry/len(biasPatterns)]
+	return b.withWeights([]int{choice.Pick(b.Source, b.few(), min(n, 33)), n}, func(m *matrix) {
+		bias := b.unit * b.nonzero(3)
+		for i := range m.biases {
+			m.biases[i] = keptIf(kept(i, len(m.biases)), bias)
+		}
+	})
+}
+
+// withWeights fills layers with small whole numbers, none of them 0, and then lets change at the last one's weights and biases.
 func (b *Builder) withWeights(widths []int, change func(*matrix)) Sample {
 	b.sometimesExact(0.7)
 	f := b.Shaped(widths...)
@@ -110,8 +159,11 @@ func (b *Builder) withWeights(widths []int, change func(*matrix)) Sample {
 		f.units[v].bias = keptIf(!zeroBiases, b.unit*b.nonzero(3))
 	}
 	ls := f.Network(spec.FormLayers).(spec.Layers) // it shares the frame's weights
-	w := ls[len(ls)-1].Weights
-	change(&matrix{b, w, edit.CloneRows(ls[max(len(ls)-2, 0)].Weights), b.Perm(len(w[0])), b.Int(1, 3)})
+	last := ls[len(ls)-1]
+	change(&matrix{b, last.Weights, edit.CloneRows(ls[max(len(ls)-2, 0)].Weights), last.Biases, b.Perm(len(last.Weights[0])), b.Int(1, 3)})
+	for i, v := range f.outputs {
+		f.units[v].bias = last.Biases[i]
+	}
 	if Quantizes(b.Info) {
 		c := b.drawCalibration(f, 1)
 		rows := c.quantize(f, b.integerRows(b.Batch(b.Int(2, 4)), f.widths[0], c))
