@@ -113,7 +113,9 @@ func largeBatch(b *build.Builder, i int) (spec.Case, error) {
 	b.UseExact()
 	f := b.Any()
 	batch := 2 + i%150
-	if batch > 130 {
+	if past, ok := map[int]int{140: 1025, 150: 4097}[batch]; ok {
+		batch = past
+	} else if batch > 130 {
 		batch = b.Size(batch, 520)
 	}
 	rows := b.Steer(f, b.Batch(batch))

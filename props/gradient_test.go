@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/ffcheck/adapters/gonum"
 	"example.com/ffcheck/internal/testbed/faults"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reference"
@@ -253,5 +254,11 @@ func TestGradientsAreAskedForInEveryOrder(t *testing.T) {
 		}
 		wantNeeds(t, check(t, props.Config{Run: []string{"gradient/state"}, Cases: 40}, open), need)
 		wantVerified(t, open, props.Model{Network: spec.Layers{{Weights: [][]float64{{1, 2}}, Biases: []float64{3}, Activation: spec.Named(spec.Tanh)}}}, 1)
+	}
+}
+
+func TestAGradientIsSummedOverThousandsOfRows(t *testing.T) {
+	if batches := check(t, props.Config{Run: []string{"gradient/batch"}}, gonum.Open32).Coverage.Sizes["batch"]; slices.Max(batches) <= 4096 {
+		t.Errorf("got %v", batches)
 	}
 }

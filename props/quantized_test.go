@@ -1,6 +1,7 @@
 package props_test
 
 import (
+	"context"
 	"slices"
 	"testing"
 
@@ -90,5 +91,21 @@ func TestAKnownStepExcusesNoWrapAround(t *testing.T) {
 	c.Known = check(t, c, atLowerClamp(-127)).Updated(nil)
 	if c.Seed = 2; check(t, c, atLowerClamp(-127)).ExitStatus() != 0 || check(t, c, atLowerClamp(100)).ExitStatus() != 1 {
 		t.Errorf("want green alone, and red when it wraps: %+v", c.Known)
+	}
+}
+
+func TestMultipliersNeedLongShiftsEitherWay(t *testing.T) {
+	least, most := 1.0, 1.0
+	open := func(ctx context.Context) (spec.Evaluator, error) {
+		e, err := reference.OpenQuantized(spec.Int8)(ctx)
+		return &hooked{Evaluator: e, load: func(m spec.Model) error {
+			q := m.Network.(*spec.Quantized)
+			multiplier := float64(q.Input.Scale * q.Layers[0].WeightScales[0] / q.Layers[0].Output.Scale)
+			least, most = min(least, multiplier), max(most, multiplier)
+			return nil
+		}}, err
+	}
+	if check(t, props.Config{Run: []string{"value/layers"}}, open); least > 0x1p-28 || most < 128 {
+		t.Errorf("they run from %v to %v", least, most)
 	}
 }

@@ -307,3 +307,36 @@ func TestOneFarInputChangesBetweenSingleRows(t *testing.T) {
 		t.Error("not found")
 	}
 }
+
+func TestAGraphHasManyAlphas(t *testing.T) {
+	open := spec.GraphFunc(spec.Info{Activations: []string{spec.LeakyReLU}}, func(g *spec.Graph, x []float64) ([]float64, error) {
+		const tableSize = 64
+		g, table := g.Clone().Graph(), []float64{}
+		for v := range g.Vertices {
+			alpha := &g.Vertices[v].Activation.Alpha
+			if !slices.Contains(table, *alpha) {
+				table = append(table, *alpha)
+			}
+			*alpha = table[slices.Index(table, *alpha)%tableSize]
+		}
+		return reference.Eval(g, x)
+	})
+	if !finds(t, props.Config{Run: []string{"value/large"}, Cases: 150}, open) {
+		t.Error("not found")
+	}
+}
+
+func TestCallersMeetAtAFirstCall(t *testing.T) {
+	var inside, finished atomic.Int32
+	lazy := hooked{info: &layersOnly, load: func(spec.Model) error { finished.Store(0); return nil }}
+	lazy.eval = func(_ context.Context, _ spec.Model, _, y [][]float64) error {
+		defer finished.Add(1)
+		defer inside.Add(-1)
+		inside.Add(1)
+		if runtime.Gosched(); finished.Load() == 0 && inside.Load() > 1 {
+			y[0][0]++
+		}
+		return nil
+	}
+	wantNeeds(t, check(t, props.Config{Run: []string{"state/concurrent"}, ShrinkTime: 1, FailFast: true}, lazy.open), "callers")
+}

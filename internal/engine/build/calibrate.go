@@ -27,7 +27,7 @@ type calibration struct {
 }
 
 // The multipliers lie between these.
-const leastMultiplier, mostMultiplier = 0x1p-22, 64
+const leastMultiplier, mostMultiplier = 0x1p-30, 192
 
 func (b *Builder) drawCalibration(f *Frame, sharp float64) *calibration {
 	c := &calibration{Builder: b, sharp: b.Chance(sharp), dyadic: b.Chance(0.2), overshoot: b.Real(0.3, 0.9)}

@@ -63,6 +63,7 @@ var dimensions = []*dimension{
 	{anyLayers, roundWidths, (*Builder).sparse},
 	{anyLayers, numbered(9 * 6), (*Builder).usual},
 	{anyGraph, numbered(1), (*Builder).manyEdges},
+	{largeGraph, func(spec.Limits) []int { return []int{17, 65, 257} }, (*Builder).ownAlphas},
 	{largeGraph, graphWidths, (*Builder).fanIn},
 	{largeGraph, roundWidths, (*Builder).fanOut},
 	{largeGraph, roundWidths, (*Builder).manyLabels},

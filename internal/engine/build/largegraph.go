@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/spec"
 )
 
 // finish steers a graph that ends in those outputs, after making it as deep as the declaration asks.
@@ -133,4 +134,22 @@ func (b *Builder) evolved(size int) Sample {
 		outputs = append(outputs, f.add(b.activation(), 0))
 	}
 	return b.finish(f, max(slices.Max(levels), 4), outputs[len(outputs)-b.Width(len(outputs)):]...)
+}
+
+// ownAlphas gives each of n outputs an alpha of its own, as a trained PReLU has, if the declaration allows.
+func (b *Builder) ownAlphas(n int) Sample {
+	names := slices.DeleteFunc(slices.Clone(b.Info.Activations), func(name string) bool {
+		return b.Info.OneActivation || !spec.Named(name).HasAlpha() || len(b.Info.Alphas[name]) > 0
+	})
+	f := &Frame{}
+	input := f.addInputs(1)[0]
+	var outputs []int
+	for k := range b.Width(n) {
+		a := b.activation()
+		if len(names) > 0 {
+			a = b.rounded(spec.Activation{Name: names[k%len(names)], Alpha: float64(k+1) / 64})
+		}
+		outputs = append(outputs, f.add(a, input))
+	}
+	return b.finish(f, 1, outputs...)
 }

@@ -61,6 +61,7 @@ func (b *Builder) ShuffledEdges(g *spec.Graph) *spec.Graph {
 var awkwardNames = []string{
 	"a", "A", "ab", "b", "aa", "a b", " a", "a ", "0", "1", "01", "1.0", "-1", "1e0", "x", "y", "input", "output", "bias",
 	"constructor", "__proto__", "null", "é", "ü", "名", "a,b", "a->b", "a/b", "a:0", "a_b", "a.b",
+	"Aa", "BB", "Ab", "BA", // by times 31 the first two have one hash, and by times 33 the others
 }
 
 // numberLike are spellings of a number k, which collide when they are parsed, or cut to an integer or a float.
@@ -85,7 +86,7 @@ func (b *Builder) Renamed(g *spec.Graph) *spec.Graph {
 	g = g.Clone().Graph()
 	scheme, names := b.Int(0, 7), map[string]string{}
 	prefix := strings.Repeat("layer/dense_", choice.Pick(b.Source, 1, 3, 6, 24))
-	awkward := awkwardNames[choice.Pick(b.Source, 0, 0, 8, 14, 22):]
+	awkward := awkwardNames[choice.Pick(b.Source, 0, 0, 8, 14, 22, 31):]
 	separator := choice.Pick(b.Source, "", "", "_", "-", "->", ":", ",", "/", " ")
 	spellings := edit.Permuted(numberLike, b.Perm(len(numberLike)))[:choice.Pick(b.Source, 2, 4, len(numberLike))]
 	if b.Chance(0.7) && !slices.ContainsFunc(spellings, func(spell func(int) string) bool { return spell(1) == "1" }) {

@@ -26,6 +26,12 @@ func (x tester) oneAtATime(f *trial.Failure) *trial.Failure {
 			calls = append(calls, spec.Call{Inputs: repeated[k%len(repeated)].Inputs})
 		}
 	}
+	for range trial.FreshStarts {
+		calls[len(calls)-1].Close = true
+		for _, call := range repeated {
+			calls = append(calls, spec.Call{Inputs: call.Inputs})
+		}
+	}
 	c.Callers = 0
 	if p, err := f.Plan.With(edit.WithCalls(c, calls)); err == nil {
 		return cmp.Or(x.run(p), f)

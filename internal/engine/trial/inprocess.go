@@ -46,10 +46,14 @@ func (e *execution) overwriteRows(x, y, inputs [][]float64) *Failure {
 	return nil
 }
 
-// RoundsPerCaller gives a race time to happen.
-const RoundsPerCaller = 40
+const (
+	// RoundsPerCaller gives a race time to happen.
+	RoundsPerCaller = 40
+	// FreshStarts is how often the callers then meet at a program's first call, which may prepare what the others use.
+	FreshStarts = 6
+)
 
-// callAtOnce repeats the valid calls to the case's network from several goroutines, each starting at another.
+// callAtOnce repeats the valid calls to the case's network from several goroutines.
 func (e *execution) callAtOnce() *Failure {
 	calls := slices.DeleteFunc(slices.Clone(e.made), func(c Call) bool {
 		return c.Network != 0 || c.Kind != Valid || c.Want == nil
@@ -57,6 +61,20 @@ func (e *execution) callAtOnce() *Failure {
 	if len(calls) == 0 || e.programs[0] == nil {
 		return nil
 	}
+	f := e.race(calls, RoundsPerCaller)
+	for start := 0; start < FreshStarts && f == nil; start++ {
+		if f = e.close(0); f == nil {
+			f = e.load(calls[0])
+		}
+		if f == nil {
+			f = e.race(calls, 1)
+		}
+	}
+	return f
+}
+
+// race has each caller start at another call.
+func (e *execution) race(calls []Call, rounds int) *Failure {
 	var (
 		callers sync.WaitGroup
 		waiting atomic.Int64
@@ -68,7 +86,7 @@ func (e *execution) callAtOnce() *Failure {
 			for waiting.Add(-1); waiting.Load() > 0; { // spinning keeps every core awake for the start
 				runtime.Gosched()
 			}
-			for round := 0; round < RoundsPerCaller && first.Load() == nil; round++ {
+			for round := 0; round < rounds && first.Load() == nil; round++ {
 				if f := e.repeat(calls, (caller+round)%len(calls)); f != nil {
 					first.CompareAndSwap(nil, f)
 				}

@@ -138,7 +138,7 @@ func (p *Plan) WithTimeouts(timeout, loadTimeout time.Duration) *Plan {
 
 // Limit returns how long all the plan's calls may take together.
 func (p *Plan) Limit() time.Duration {
-	calls := len(p.Calls) + p.Case.Callers*RoundsPerCaller
+	calls := len(p.Calls) + p.Case.Callers*(RoundsPerCaller+FreshStarts)
 	return time.Duration(min(float64(calls)*float64(p.Rules.LoadTimeout+2*p.Rules.Timeout), 1<<62))
 }
 
