@@ -17,10 +17,11 @@ func Multiplier(input, weight, output float32) float64 {
 
 // Requantize returns the least and the greatest integer that a correct evaluator makes of sum times multiplier,
 // where the sum itself may be off by sumError. An integer multiplier rounds twice, which costs up to the smaller of
-// the multiplier and 1/4. The relative term covers a multiplier, a sum and a product that are float32s.
+// the multiplier and 1/4. The relative term covers a multiplier, a sum and a product that are float32s,
+// and the constant a zero point that is added to that product before it is rounded.
 func Requantize(sum, sumError, multiplier float64, rounding string) (least, most float64) {
 	t := float64(sum * multiplier) // the conversions forbid FMA, so that every machine builds the same cases
-	doubt := min(multiplier, 0.25) + float64(0x1p-21*math.Abs(t)) + float64(sumError*multiplier)
+	doubt := min(multiplier, 0.25) + float64(0x1p-21*math.Abs(t)) + 0x1p-16 + float64(sumError*multiplier)
 	switch rounding {
 	case Down:
 		return math.Floor(t - doubt), math.Floor(t + doubt)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"example.com/ffcheck/internal/testbed/correct"
+	"example.com/ffcheck/props"
 	"example.com/ffcheck/spec"
 )
 
@@ -150,5 +151,17 @@ func TestTheDeclaredErrorIsUsed(t *testing.T) {
 	}
 	if declared := e.Info.ActivationError[spec.Sigmoid]; worst < 0.9*declared || worst > declared {
 		t.Errorf("the worst error is %v, of %v declared", worst, declared)
+	}
+}
+
+func TestAZeroPointMayBeAddedBeforeRounding(t *testing.T) {
+	justPastATie := spec.Case{Inputs: [][]float64{{0}}, Network: &spec.Quantized{Type: spec.Uint8, Input: spec.Quantization{Scale: 1}, Layers: []spec.QuantizedLayer{{
+		Layer:        spec.Layer{Weights: [][]float64{{1}}, Biases: []float64{1<<20 + 8}, Activation: spec.Named(spec.Identity)},
+		WeightScales: []float32{0x1p-21}, Output: spec.Quantization{Scale: 1, ZeroPoint: 200},
+	}}}}
+	for _, name := range []string{"zero-point-first-uint8", "float64-away-uint8"} {
+		if r, err := (props.Config{}).Replay(t.Context(), correct.Named(name).Open, justPastATie); err != nil || r.ExitStatus() != 0 {
+			t.Errorf("%s: %v, %v", name, err, r.Findings)
+		}
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-// A scaling is the scales of a neuron's inputs, weights and output.
-type scaling struct{ x, w, y float32 }
+// A scaling is the scales of a neuron's inputs, weights and output, and the output's zero point.
+type scaling struct{ x, w, y, zero float32 }
 
 func (s scaling) exact() float64 { return float64(s.x) * float64(s.w) / float64(s.y) }
 
@@ -18,6 +18,11 @@ type requantizer func(sum int32, s scaling) float64
 
 func inFloat32(round func(float64) float64) requantizer {
 	return func(sum int32, s scaling) float64 { return round(float64(float32(sum) * (s.x * s.w / s.y))) }
+}
+
+// zeroPointFirst adds the zero point as a float32, which loses the last digits of a small value, and only then rounds.
+func zeroPointFirst(sum int32, s scaling) float64 {
+	return math.RoundToEven(float64(float32(float32(sum)*(s.x*s.w/s.y))+s.zero)) - float64(s.zero)
 }
 
 func inFloat64(round func(float64) float64) requantizer {
@@ -91,6 +96,7 @@ func Quantized() (all []*Evaluator) {
 		spec.Info
 	}{
 		{"float32-even", style{requantize: inFloat32(math.RoundToEven)}, spec.Info{}},
+		{"zero-point-first", style{requantize: zeroPointFirst}, spec.Info{}},
 		{"float64-away", style{requantize: inFloat64(math.Round), lazy: true}, spec.Info{}},
 		{"shift-up", style{requantize: shifted(func(_, half int64) int64 { return half })}, spec.Info{}},
 		{"shift-down", style{requantize: shifted(func(_, half int64) int64 { return half - 1 })}, spec.Info{}},
@@ -153,7 +159,7 @@ func (n integerNetwork) run(x, y [][]float64) (largestSum float64) {
 				if largestSum = max(largestSum, math.Abs(float64(sum))); n.floatLanes > 0 {
 					steps = dequantized(n.Quantized, i, j, centred, n.floatLanes)
 				} else {
-					steps = n.requantize(sum, scaling{n.InputOf(i).Scale, l.WeightScale(j), l.Output.Scale})
+					steps = n.requantize(sum, scaling{n.InputOf(i).Scale, l.WeightScale(j), l.Output.Scale, float32(l.Output.ZeroPoint)})
 				}
 				next[j] = int32(min(max(steps, lower), upper))
 			}
