@@ -63,16 +63,18 @@ func (p *placing) differentiated() *placing {
 	}}
 }
 
-// layerGradients now and then has a large layer with a classifier's cotangents, for which a kernel may take a short cut.
+// layerGradients now and then has a large layer whose cotangents are a classifier's, tiny or huge, for which a kernel may take a short cut.
 func layerGradients(b *build.Builder, i int) (spec.Case, error) {
-	const every = 128
+	const every = 96
 	if i%every != every-1 {
 		return differentiated(randomLayers, false)(b, i)
 	}
 	b.ForGradients()
 	c, err := single(b, b.Block())
-	if err == nil {
-		c.Cotangents = b.SparseCotangents(c, i/every)
+	if turn := i / every % 8; turn < 6 {
+		c.Cotangents = b.SparseCotangents(c, turn)
+	} else {
+		c.Cotangents = b.ScaledCotangents(c, []int{-50, 40}[turn-6])
 	}
 	return c, err
 }

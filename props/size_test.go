@@ -1,11 +1,14 @@
 package props_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"runtime"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -50,6 +53,36 @@ func TestTheSweepReachesAVectorBody(t *testing.T) {
 		if !finds(t, props.Config{Run: []string{"value/activation/tanh"}}, open) {
 			t.Errorf("%s: not found", name)
 		}
+	}
+}
+
+func TestTheSweepReachesALongBatch(t *testing.T) {
+	open := hooked{info: &layersOnly, eval: func(_ context.Context, _ spec.Model, x, y [][]float64) error {
+		if i := slices.IndexFunc(x, func(row []float64) bool { return row[0] > 355 }); i >= 0 && len(x) > 1024 {
+			y[i][0] = math.NaN()
+		}
+		return nil
+	}}.open
+	if !finds(t, props.Config{Run: []string{"value/activation/tanh"}}, open) {
+		t.Error("not found")
+	}
+}
+
+func TestAnAutoencoderHasTiedWeights(t *testing.T) {
+	open := hooked{info: &layersOnly, load: func(m spec.Model) error {
+		ls := m.Network.(spec.Layers)
+		widths := ls.Widths()
+		tied := len(ls) == 2 && widths[0] == widths[2] && widths[0] > widths[1] && widths[1] > 4
+		for i := 0; tied && i < widths[0]*widths[1]; i++ {
+			tied = ls[0].Weights[i%widths[1]][i/widths[1]] == ls[1].Weights[i/widths[1]][i%widths[1]]
+		}
+		if tied {
+			return errors.New("tied")
+		}
+		return nil
+	}}.open
+	if !finds(t, props.Config{Run: []string{"value/large"}}, open) {
+		t.Error("not found")
 	}
 }
 
@@ -252,16 +285,21 @@ func TestALargeQuantizedKernelMeetsARowOfZeros(t *testing.T) {
 	}
 }
 
-func TestALargeBackwardPassMeetsAScaledOneHotCotangent(t *testing.T) {
-	open := spec.GradientFunc(spec.Info{Activations: []string{spec.Identity}}, reference.Layers, func(ls spec.Layers, x, cotangent []float64) ([]float64, []float64, error) {
-		if hot := slices.DeleteFunc(slices.Clone(cotangent), func(c float64) bool { return c == 0 }); len(hot) == 1 && len(cotangent) >= 128 {
-			cotangent = slices.Clone(cotangent)
-			cotangent[slices.Index(cotangent, hot[0])] = 1
+func TestALargeBackwardPassMeetsUnusualCotangents(t *testing.T) {
+	for name, unusual := range map[string]func(hot []float64) bool{
+		"scaled one-hot": func(hot []float64) bool { return len(hot) == 1 && hot[0] != 1 },
+		"tiny":           func(hot []float64) bool { return len(hot) > 1 && slices.Max(hot) < 1e-12 },
+		"huge":           func(hot []float64) bool { return len(hot) > 1 && slices.Max(hot) > 1e9 },
+	} {
+		open := spec.GradientFunc(spec.Info{Activations: []string{spec.Identity}}, reference.Layers, func(ls spec.Layers, x, cotangent []float64) ([]float64, []float64, error) {
+			if len(cotangent) >= 128 && unusual(slices.DeleteFunc(slices.Clone(cotangent), func(c float64) bool { return c == 0 })) {
+				cotangent = make([]float64, len(cotangent))
+			}
+			return referenceGradient(ls, x, cotangent)
+		})
+		if !finds(t, props.Config{Run: []string{"gradient/layers"}, Jobs: 2}, open) {
+			t.Errorf("%s: not found", name)
 		}
-		return referenceGradient(ls, x, cotangent)
-	})
-	if !finds(t, props.Config{Run: []string{"gradient/layers"}}, open) {
-		t.Error("not found")
 	}
 }
 
@@ -339,4 +377,25 @@ func TestCallersMeetAtAFirstCall(t *testing.T) {
 		return nil
 	}
 	wantNeeds(t, check(t, props.Config{Run: []string{"state/concurrent"}, ShrinkTime: 1, FailFast: true}, lazy.open), "callers")
+}
+
+func TestVerticesThatDifferOnlyInAlphaAreTried(t *testing.T) {
+	info := spec.Info{Forms: []spec.Form{spec.FormGraph}, Precision: spec.Float64, Activations: []string{spec.LeakyReLU}}
+	open := hooked{info: &info, eval: func(_ context.Context, m spec.Model, x, y [][]float64) (err error) {
+		g, keys, first := m.Network.Clone().Graph(), map[string]string{}, map[string]spec.Activation{}
+		for _, e := range g.Edges[:min(len(g.Edges), 100)] {
+			keys[e.To] += fmt.Sprint(e.From, e.Weight, ";")
+		}
+		for v, vertex := range g.Vertices {
+			if key := fmt.Sprint(keys[vertex.ID], vertex.Bias); strings.Count(key, ";") == 8 {
+				first[key] = cmp.Or(first[key], vertex.Activation)
+				g.Vertices[v].Activation = first[key]
+			}
+		}
+		y[0], err = reference.Eval(g, x[0])
+		return err
+	}}.open
+	if !finds(t, props.Config{Run: []string{"value/large"}, Cases: 150}, open) {
+		t.Error("not found")
+	}
 }

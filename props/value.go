@@ -6,6 +6,7 @@ import (
 
 	"example.com/ffcheck/internal/activation"
 	"example.com/ffcheck/internal/engine/build"
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/spec"
 )
@@ -72,6 +73,8 @@ func sweepPart(b *build.Builder, name string, i int) (spec.Case, error) {
 	a, arguments := b.WithAlpha(name), b.SpecialArguments(name)
 	if i%8 < 5 {
 		arguments = b.DenseArguments((i/8*5 + i%8) % build.SweepParts)
+	} else if i%64 == 21 && b.Info.Limits.Batch == 0 { // a long batch may have a formula of its own
+		arguments = edit.Cycled(arguments, 1025)
 	}
 	if i%8 < 6 && i < sweepCases {
 		a = b.Usual(name)

@@ -82,6 +82,17 @@ func (b *Builder) Cotangents(c spec.Case, exact bool) [][]float64 {
 	return cotangents
 }
 
+// ScaledCotangents are those of an exact case times 2 to that power.
+func (b *Builder) ScaledCotangents(c spec.Case, power int) [][]float64 {
+	cotangents := b.Cotangents(c, true)
+	for _, row := range cotangents {
+		for i := range row {
+			row[i] = math.Ldexp(row[i], power)
+		}
+	}
+	return cotangents
+}
+
 // SparseCotangents are those of a loss that reads one output in each row. In turn they are 1 or scaled, and are at one place,
 // or at a place for each row, or at none in some rows.
 func (b *Builder) SparseCotangents(c spec.Case, turn int) [][]float64 {

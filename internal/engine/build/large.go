@@ -64,6 +64,7 @@ var dimensions = []*dimension{
 	{anyLayers, numbered(9 * 6), (*Builder).usual},
 	{anyGraph, numbered(1), (*Builder).manyEdges},
 	{largeGraph, func(spec.Limits) []int { return []int{17, 65, 257} }, (*Builder).ownAlphas},
+	{anyGraph, func(spec.Limits) []int { return []int{1, 2, 3, 8, 33} }, (*Builder).nearCopies},
 	{largeGraph, graphWidths, (*Builder).fanIn},
 	{largeGraph, roundWidths, (*Builder).fanOut},
 	{largeGraph, roundWidths, (*Builder).manyLabels},

@@ -138,10 +138,7 @@ func (b *Builder) evolved(size int) Sample {
 
 // ownAlphas gives each of n outputs an alpha of its own, as a trained PReLU has, if the declaration allows.
 func (b *Builder) ownAlphas(n int) Sample {
-	names := slices.DeleteFunc(slices.Clone(b.Info.Activations), func(name string) bool {
-		return b.Info.OneActivation || !spec.Named(name).HasAlpha() || len(b.Info.Alphas[name]) > 0
-	})
-	f := &Frame{}
+	f, names := &Frame{}, b.withFreeAlpha()
 	input := f.addInputs(1)[0]
 	var outputs []int
 	for k := range b.Width(n) {
@@ -152,4 +149,50 @@ func (b *Builder) ownAlphas(n int) Sample {
 		outputs = append(outputs, f.add(a, input))
 	}
 	return b.finish(f, 1, outputs...)
+}
+
+// withFreeAlpha lists the activations whose alpha may be any number, and another at each vertex.
+func (b *Builder) withFreeAlpha() []string {
+	return slices.DeleteFunc(slices.Clone(b.Info.Activations), func(name string) bool {
+		return b.Info.OneActivation || !spec.Named(name).HasAlpha() || len(b.Info.Alphas[name]) > 0
+	})
+}
+
+// nearCopies has outputs of that fan-in which differ from the first in one thing, as an optimiser that merges equal vertices must see.
+func (b *Builder) nearCopies(fanIn int) Sample {
+	b.sometimesExact(1)
+	f, a, free := &Frame{}, b.activation(), b.withFreeAlpha()
+	if len(free) > 0 {
+		a = b.rounded(spec.Activation{Name: choice.Pick(b.Source, free...), Alpha: 0.5})
+	}
+	inputs := f.addInputs(b.Width(fanIn + 1))
+	sources := inputs[:b.Width(min(fanIn, len(inputs)))]
+	last := len(sources) - 1
+	changes := []func(*unit){
+		func(*unit) {},
+		func(u *unit) { u.activation.Alpha -= keptIf(len(free) > 0, 0.25) },
+		func(u *unit) { u.activation = b.passThrough(a) },
+		func(u *unit) { u.bias += b.unit },
+		func(u *unit) { u.weights[last]++ },
+		func(u *unit) { u.weights[0], u.weights[last] = u.weights[last], u.weights[0] },
+		func(u *unit) { u.sources = inputs[len(inputs)-len(sources):] },
+	}
+	var outputs []int
+	for range b.Width(len(changes)) {
+		outputs = append(outputs, f.add(a, sources...))
+	}
+	b.finish(f, 1, slices.Clone(outputs)...)
+	for k, v := range outputs {
+		u := &f.units[v]
+		for i := range u.weights {
+			u.weights[i] = float64(1 + i%3)
+		}
+		u.bias = b.unit
+		changes[k%len(changes)](u)
+	}
+	rows := b.wholeRows(b.Batch(2), len(inputs))
+	for i := range rows[0] { // a sum below 0, where an alpha shows
+		rows[0][i] = -b.unit * float64(2+i%2)
+	}
+	return Sample{f.Network(b.Form), rows}
 }

@@ -58,14 +58,18 @@ func (*matrix) at(w [][]float64, i, k int) float64 { return w[i%len(w)][k%len(w[
 // tile numbers the rows or columns by tiles, whose side is the power of two that gives the matrix two to four.
 func (m *matrix) tile(i int) int { return i >> max(bits.Len(uint(len(m.w)-1))-2, 0) }
 
-// structuredSizes are the least and greatest sizes at which each structure comes, as it is and as a near miss. The last has whole tiles.
-var structuredSizes = [][2]int{{2, 3}, {4, 7}, {9, 17}, {33, 65}, {64, 64}}
+// structuredSizes are those at which each structure comes, as it is and as a near miss. With a waist, it is an autoencoder's second layer.
+var structuredSizes = []struct{ least, most, waist int }{{2, 3, 0}, {4, 7, 0}, {9, 17, 0}, {33, 65, 0}, {64, 64, 0}, {17, 24, 16}}
 
-// structured gives the last of one or two square layers a structure.
+// structured gives the last of one or two layers a structure.
 func (b *Builder) structured(entry int) Sample {
 	structure, rest := structures[entry%len(structures)], entry/len(structures)
-	n := b.Int(structuredSizes[rest/2][0], structuredSizes[rest/2][1])
+	size := structuredSizes[rest/2]
+	n := b.Int(size.least, size.most)
 	widths := slices.Repeat([]int{n}, choice.Pick(b.Source, 2, 3, 3))
+	if size.waist > 0 {
+		widths = []int{n, size.waist, n}
+	}
 	return b.withWeights(widths, func(m *matrix) {
 		for i, row := range m.w {
 			for k, w := range row {
