@@ -98,6 +98,7 @@ func (p hookedProgram) Eval(ctx context.Context, x, y [][]float64) error {
 }
 
 func TestBuiltInEvaluatorsPassEveryProperty(t *testing.T) {
+	t.Parallel()
 	for name, open := range map[string]spec.Factory{"gonum": gonum.Open, "gonum32": gonum.Open32, "reference": reference.Open} {
 		r := check(t, props.Config{Cases: 40, Strict: true, Jobs: 2}, open)
 		for _, p := range r.Properties {

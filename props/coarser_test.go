@@ -56,6 +56,7 @@ func (p boastingProgram) Eval(ctx context.Context, x, y [][]float64) error {
 }
 
 func TestACoarserEvaluatorGetsOneFindingThatNamesItsDeclaration(t *testing.T) {
+	t.Parallel()
 	single, half := spec.Info{Precision: spec.Float32}, spec.Info{Precision: spec.Float16, Accumulator: "float32"}
 	for _, c := range []struct {
 		real  string

@@ -19,9 +19,10 @@ import (
 )
 
 func TestCorrectHeadsPass(t *testing.T) {
+	t.Parallel()
 	factories := []spec.Factory{reference.Open, gonum.Open, gonum.Open32}
-	for _, e := range slices.Concat(correct.Varied(), correct.Limited()) {
-		factories = append(factories, e.Open)
+	for some := range slices.Chunk(slices.Concat(correct.Varied(), correct.Limited()), 4) { // the soak has them all
+		factories = append(factories, some[0].Open)
 	}
 	for _, open := range factories {
 		r, err := props.Config{Run: []string{"value/head"}, Cases: 40}.Check(t.Context(), open)

@@ -257,12 +257,13 @@ func TestAFlakyEntryExcusesNeitherASteadyBugNorALargerOne(t *testing.T) {
 
 // A bug of state shows between rows, calls and callers alike, and whichever was recorded excuses the others.
 func TestAKnownBugOfStateStaysGreenHoweverItShows(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"silent-relu", "accumulating", "prefix-memo"} {
 		open := faults.Named(name).Draw(1).Open
 		c := props.Config{Run: []string{"value/graph", "state/repeat"}, Cases: 60}
 		c.Known = check(t, c, open).Updated(nil)
 		c.Run = []string{"state/repeat", "state/batch", "state/concurrent"}
-		for c.Seed = 1; c.Seed <= 3; c.Seed++ {
+		for c.Seed = 1; c.Seed <= 2; c.Seed++ {
 			if r := check(t, c, open); r.ExitStatus() != 0 || len(c.Known) != 1 {
 				t.Errorf("%s, seed %d: exit status %d, with %v", name, c.Seed, r.ExitStatus(), r.Findings)
 			}

@@ -31,6 +31,7 @@ func casesDigest(t *testing.T) string {
 
 // math.Exp gives other last bits without fused multiply-add.
 func TestASeedGivesTheSameCasesOnEveryProcessor(t *testing.T) {
+	t.Parallel()
 	const plain = "cpu.fma=off"
 	if os.Getenv("GODEBUG") == plain {
 		fmt.Println(casesDigest(t))

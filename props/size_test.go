@@ -286,6 +286,7 @@ func TestALargeQuantizedKernelMeetsARowOfZeros(t *testing.T) {
 }
 
 func TestALargeBackwardPassMeetsUnusualCotangents(t *testing.T) {
+	t.Parallel()
 	for name, unusual := range map[string]func(hot []float64) bool{
 		"scaled one-hot": func(hot []float64) bool { return len(hot) == 1 && hot[0] != 1 },
 		"tiny":           func(hot []float64) bool { return len(hot) > 1 && slices.Max(hot) < 1e-12 },
@@ -304,6 +305,7 @@ func TestALargeBackwardPassMeetsUnusualCotangents(t *testing.T) {
 }
 
 func TestShortCutsAtLoadAreTriedInWideLayers(t *testing.T) {
+	t.Parallel()
 	nonzeros := func(rows ...[]float64) (count int) {
 		return len(slices.DeleteFunc(slices.Concat(rows...), func(x float64) bool { return x == 0 }))
 	}

@@ -115,6 +115,7 @@ func wantAll(t *testing.T, output string, wants ...string) {
 }
 
 func TestAStackOverflowOrAnEndlessLoopIsAFinding(t *testing.T) {
+	t.Parallel()
 	for kind, want := range map[string]string{"recursion": "stack", "loop": "no answer within"} {
 		dir := t.TempDir()
 		output, passed := runAsUser(t, "/reject", "BROKEN="+kind, "CASES="+dir)
@@ -126,6 +127,7 @@ func TestAStackOverflowOrAnEndlessLoopIsAFinding(t *testing.T) {
 }
 
 func TestALoopOverAMapChecksEachEvaluatorOnce(t *testing.T) {
+	t.Parallel()
 	for range 10 {
 		for _, loop := range []string{"named", "unnamed"} {
 			output, passed := runAsUser(t, "", "LOOP="+loop, "CASES="+t.TempDir())
@@ -144,6 +146,7 @@ func TestAnEvaluatorThatDiffersFromItsCopyFails(t *testing.T) {
 }
 
 func TestAnEvaluatorThatFailsTheTestInItsCopyFails(t *testing.T) {
+	t.Parallel()
 	output, passed := runAsUser(t, "", "GUARD=1", "CASES="+t.TempDir())
 	if wantAll(t, output, "the evaluator failed the test"); passed {
 		t.Error("it passed")

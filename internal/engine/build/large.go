@@ -55,7 +55,7 @@ var dimensions = []*dimension{
 	{anyLayers, numbered(16), (*Builder).corners},
 	{anyLayers, numbered(len(products) + 4), (*Builder).product},
 	{anyLayers, numbered(2 * len(structures) * len(structuredSizes)), (*Builder).structured},
-	{anyLayers, numbered(2), (*Builder).pruned},
+	{anyLayers, func(spec.Limits) []int { return []int{200, 480} }, (*Builder).pruned},
 	{anyLayers, numbered(len(biasPatterns) * len(biasedWidths)), (*Builder).patternedBiases},
 	{anyLayers, numbered(len(longBlocks) + 1), (*Builder).allDigits},
 	{anyLayers, numbered(1), (*Builder).rangeEnds},

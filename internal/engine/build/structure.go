@@ -113,9 +113,9 @@ func (b *Builder) sparse(n int) Sample {
 }
 
 // pruned has lost most of its weights, yet in a form without edges it keeps over 2^16.
-func (b *Builder) pruned(entry int) Sample {
-	const inputs = 784
-	outputs, density := []int{200, 480}[entry], []float64{0.45, 0.19}[entry]
+func (b *Builder) pruned(outputs int) Sample {
+	const inputs, kept = 784, 70_000
+	density := float64(kept) / float64(inputs*outputs)
 	if b.Form == spec.FormGraph { // an edge costs far more than a weight
 		outputs /= 16
 	}

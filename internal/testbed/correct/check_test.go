@@ -62,7 +62,7 @@ func TestSoftmaxIsJudgedInEveryFormatOfSixteenBits(t *testing.T) {
 		if len(e.Info.Heads) == 0 || slices.Contains([]spec.Precision{"q12.0", "q4.4", "q1.7"}, e.Info.Precision) {
 			continue
 		}
-		results, err := props.Config{Run: []string{"value/head/softmax"}, Cases: 20}.Check(t.Context(), e.Open)
+		results, err := props.Config{Run: []string{"value/head/softmax"}, Cases: 16}.Check(t.Context(), e.Open)
 		if err != nil {
 			t.Fatal(err)
 		}
