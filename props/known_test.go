@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"example.com/ffcheck/internal/testbed/faults"
@@ -385,4 +386,22 @@ func TestAKnownCaseThatFailsInAnotherWayShowsWhateverItsProperty(t *testing.T) {
 			t.Errorf("for the status %d, a fuzzer got %v", status, f)
 		}
 	}
+}
+
+func TestASlowFlakyEntryIsNotTriedForMinutes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := spec.Case{Network: spec.Layers{{Weights: [][]float64{{12345}}, Biases: []float64{0}, Activation: spec.Named(spec.Identity)}}, Inputs: [][]float64{{1}}}
+		loads := 0
+		slow := hooked{load: func(m spec.Model) error {
+			if m.Network.Theta()[0] == 12345 {
+				loads++
+				time.Sleep(4 * time.Second)
+			}
+			return nil
+		}}
+		known := []result.Known{{Name: "slow", Symptom: result.Hung, Flaky: true, Case: c}}
+		if r := check(t, props.Config{Run: []string{"value/layers"}, Cases: 1, Known: known}, slow.open); r.ExitStatus() != 0 || loads != 4 {
+			t.Errorf("status %d after %d loads", r.ExitStatus(), loads)
+		}
+	})
 }

@@ -3,6 +3,7 @@ package triage
 import (
 	"context"
 	"slices"
+	"time"
 
 	"example.com/ffcheck/internal/engine/feature"
 	"example.com/ffcheck/internal/engine/trial"
@@ -39,6 +40,9 @@ type tester struct {
 // Retries is how often a case that is known to be flaky runs before it counts as passing.
 const Retries = 50
 
+// retryTime ends the retries sooner. A load that hung once, and now only just fits its limit, would take many minutes.
+const retryTime = 10 * time.Second
+
 func (t *Tracker) newTester(ctx context.Context) tester {
 	return tester{inquiry: &inquiry{Tracker: t, ctx: ctx}}
 }
@@ -53,7 +57,7 @@ func (x tester) outcome(p *trial.Plan) (outcome trial.Outcome) {
 	if x.shortTimeouts {
 		sent = x.Runner.WithShortTimeouts(p, 20)
 	}
-	for try := 0; try <= x.retries && x.err == nil && outcome.Failure == nil; try++ {
+	for try, started := 0, time.Now(); try <= x.retries && time.Since(started) < retryTime && x.err == nil && outcome.Failure == nil; try++ {
 		outcome, x.err = x.Runner.Run(x.ctx, sent)
 		x.effort += len(p.Calls)
 	}
