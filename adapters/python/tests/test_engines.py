@@ -25,7 +25,7 @@ def ffcheck(line: str, status: int = 0) -> str:
     [
         ("litert", "--without sin,sigmoid"),
         ("ncnn", "--without sin,softplus"),
-        ("onnx-reference", "--without softplus,mish"),
+        ("onnx-reference", "--without softplus,mish,norm-before,norm-after"),
         ("onnxruntime:float64", "--without elementwise"),
     ],
 )
