@@ -24,7 +24,9 @@ func headCase(b *build.Builder, head spec.Head, i int) (spec.Case, error) {
 	if i%4 == 1 {
 		return headInUse(b, head, i/4)
 	} else if i%16 == 8 {
-		return everyWinner(b, head, i/16)
+		c, err := inBatches(b, b.Winners(i/16))
+		c.Head = head
+		return c, err
 	}
 	sample := classifier(b, i)
 	var s callList
@@ -35,17 +37,6 @@ func headCase(b *build.Builder, head spec.Head, i int) (spec.Case, error) {
 	s.once(sample.Network, b.Form, sample.Rows)
 	if s.networks[len(s.networks)-1].Head = head; bare {
 		s.once(sample.Network, b.Form, sample.Rows)
-	}
-	return s.done()
-}
-
-func everyWinner(b *build.Builder, head spec.Head, turn int) (spec.Case, error) {
-	var s callList
-	sample := b.Winners(turn)
-	network := s.add(sample.Network, b.Form)
-	s.networks[network].Head = head
-	for rows := range slices.Chunk(sample.Rows, b.Batch(len(sample.Rows))) {
-		s.call(network, rows)
 	}
 	return s.done()
 }

@@ -83,13 +83,13 @@ func sweepPart(b *build.Builder, name string, i int) (spec.Case, error) {
 }
 
 // inBatches calls a network with all the rows, in as few calls as the declaration allows.
-func inBatches(b *build.Builder, neuron build.Sample) (spec.Case, error) {
-	if len(neuron.Rows) == 0 {
+func inBatches(b *build.Builder, sample build.Sample) (spec.Case, error) {
+	if len(sample.Rows) == 0 {
 		return spec.Case{}, build.ErrUnsuitable
 	}
 	var s callList
-	network := s.add(neuron.Network, b.Form)
-	for rows := range slices.Chunk(neuron.Rows, cmp.Or(b.Info.Limits.Batch, len(neuron.Rows))) {
+	network := s.add(sample.Network, b.Form)
+	for rows := range slices.Chunk(sample.Rows, cmp.Or(b.Info.Limits.Batch, len(sample.Rows))) {
 		s.call(network, rows)
 	}
 	return s.done()

@@ -66,12 +66,7 @@ func (b *Builder) Cotangents(c spec.Case, exact bool) [][]float64 {
 		}
 	}
 	if !exact && b.Chance(0.1) { // a loss near its minimum, or one that is scaled up
-		scale := math.Ldexp(1, b.Int(-60, 30))
-		for _, row := range cotangents {
-			for i := range row {
-				row[i] = b.round(row[i] * scale)
-			}
-		}
+		b.scaleRows(cotangents, b.Int(-60, 30))
 	} else if !exact && b.Chance(0.1) { // a row of a Jacobian, as people ask for it
 		kept := b.Int(0, len(cotangents[0])-1)
 		for _, row := range cotangents {
@@ -85,12 +80,16 @@ func (b *Builder) Cotangents(c spec.Case, exact bool) [][]float64 {
 // ScaledCotangents are those of an exact case times 2 to that power.
 func (b *Builder) ScaledCotangents(c spec.Case, power int) [][]float64 {
 	cotangents := b.Cotangents(c, true)
-	for _, row := range cotangents {
+	b.scaleRows(cotangents, power)
+	return cotangents
+}
+
+func (b *Builder) scaleRows(rows [][]float64, power int) {
+	for _, row := range rows {
 		for i := range row {
-			row[i] = math.Ldexp(row[i], power)
+			row[i] = b.round(math.Ldexp(row[i], power))
 		}
 	}
-	return cotangents
 }
 
 // SparseCotangents are those of a loss that reads one output in each row. In turn they are 1 or scaled, and are at one place,
