@@ -12,7 +12,7 @@ import (
 func headProperties(info spec.Info) (list []*property) {
 	for _, head := range []spec.Head{spec.Softmax, spec.LogSoftmax} {
 		list = append(list, &property{
-			name: "value/head/" + string(head), cases: 400, forms: info.Forms, about: string(head), near: []string{feature.AnyHeadName}, optIn: true,
+			name: "value/head/" + string(head), cases: 416, forms: info.Forms, about: string(head), near: []string{feature.AnyHeadName}, optIn: true,
 			notApplicable: when(!slices.Contains(info.Heads, head), "the head is not declared"),
 			build:         func(b *build.Builder, i int) (spec.Case, error) { return headCase(b, head, i) },
 		})

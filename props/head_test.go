@@ -205,7 +205,7 @@ func TestEveryClassIsTheMaximumOfSomeRow(t *testing.T) {
 	for name, skipped := range map[string]func(class, classes int) bool{
 		"the start of a tail": func(class, classes int) bool { return classes > 16 && class == classes/16*16 },
 		"one lane":            func(class, classes int) bool { return classes >= 64 && class%32 == 5 },
-		"past a buffer":       func(class, _ int) bool { return class >= 1024 },
+		"past a buffer":       func(class, _ int) bool { return class >= 4096 },
 	} {
 		open := softmaxLess(func(logits []float64) float64 {
 			most := math.Inf(-1)

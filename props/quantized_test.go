@@ -109,3 +109,23 @@ func TestMultipliersNeedLongShiftsEitherWay(t *testing.T) {
 		t.Errorf("they run from %v to %v", least, most)
 	}
 }
+
+func TestScalesThatAreNearlyEqualAreToldApart(t *testing.T) {
+	open := func(ctx context.Context) (spec.Evaluator, error) {
+		e, err := reference.OpenQuantized(spec.Int8)(ctx)
+		return &hooked{Evaluator: e, eval: func(ctx context.Context, m spec.Model, x, y [][]float64) error {
+			q := m.Network.Clone().(*spec.Quantized)
+			if l := &q.Layers[0]; len(l.WeightScales) >= 8 && slices.Max(l.WeightScales) < 1.001*slices.Min(l.WeightScales) {
+				l.WeightScales = l.WeightScales[:1]
+			}
+			p, err := e.Load(ctx, spec.Model{Network: q, Form: m.Form})
+			if err != nil {
+				return err
+			}
+			return p.Eval(ctx, x, y)
+		}}, err
+	}
+	if !finds(t, props.Config{Run: []string{"value/layers", "value/large"}}, open) {
+		t.Error("not found")
+	}
+}

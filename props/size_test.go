@@ -401,3 +401,27 @@ func TestVerticesThatDifferOnlyInAlphaAreTried(t *testing.T) {
 		t.Error("not found")
 	}
 }
+
+func TestWideLayersMeetEachKindOfRowAndUnit(t *testing.T) {
+	t.Parallel()
+	only := func(row []float64, values ...float64) bool {
+		return slices.Equal(slices.Compact(slices.Sorted(slices.Values(row))), values)
+	}
+	largest := func(row []float64) float64 { return max(slices.Max(row), -slices.Min(row)) }
+	for name, takesShortCut := range map[string]func(x, weights []float64) bool{
+		"bits":         func(x, _ []float64) bool { return only(x, 0, 1) },
+		"signs":        func(x, _ []float64) bool { return only(x, -1, 1) },
+		"level":        func(x, _ []float64) bool { return only(x, 1) },
+		"tiny weights": func(x, weights []float64) bool { return largest(weights) < 1e-12 && largest(x) > 1e12 },
+	} {
+		open := hooked{info: &layersOnly, eval: func(_ context.Context, m spec.Model, x, y [][]float64) error {
+			if len(x[0]) > 256 && len(y[0]) > 32 && takesShortCut(x[0], m.Network.(spec.Layers)[0].Weights[0]) {
+				y[0][0]++
+			}
+			return nil
+		}}.open
+		if !finds(t, props.Config{Run: []string{"value/large"}}, open) {
+			t.Errorf("%s: not found", name)
+		}
+	}
+}

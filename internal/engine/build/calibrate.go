@@ -140,6 +140,19 @@ func (c *calibration) drawScales(s *edit.Stage) {
 		}
 		s.WeightScales[j] = float32(c.snap(max(m, leastMultiplier)) * float64(s.Output.Scale) / float64(s.Input.Scale))
 	}
+	if len(spans) > 1 && !c.dyadic && c.Chance(0.15) {
+		c.drawTogether(s.WeightScales)
+	}
+}
+
+// drawTogether makes the channels' scales nearly equal, or equal but for the last, which a kernel may take for one scale.
+func (c *calibration) drawTogether(scales []float32) {
+	least, gap, all := float64(slices.Min(scales)), c.Scale(-12, -7), c.Chance(0.7)
+	for j := range scales {
+		if scales[j] = float32(least); all && c.Chance(0.5) || j == len(scales)-1 {
+			scales[j] = float32(least + float64(least*gap))
+		}
+	}
 }
 
 // usualSpan is about how far apart a neuron's sums lie, over inputs from the whole type.

@@ -27,7 +27,7 @@ func (b *Builder) Logits(batch int) Sample {
 
 // LargeLogits is like Logits, in each shape in turn that may have a kernel of its own.
 func (b *Builder) LargeLogits(turn int) Sample {
-	shapes := []block{b.blocked(), {2, 1025, 10}, {33, 260, 10}, {3, 33, 1001}, {9, 3, 1100}, {1, 130, 130}}
+	shapes := []block{b.blocked(), {2, 1025, 10}, {33, 260, 10}, {3, 33, 1001}, {9, 3, 1100}, {1, 130, 130}, {2, 3, widest}}
 	shape := shapes[turn%len(shapes)]
 	return b.logits(shape.batch, shape.inputs, shape.outputs)
 }
@@ -36,7 +36,7 @@ func (b *Builder) LargeLogits(turn int) Sample {
 // The rows go through every class, or the last ones and some others. There may be more than the declared batch.
 func (b *Builder) Winners(turn int) Sample {
 	const lastClasses, mostLogits = 34, 12000
-	sizes := []int{17, 5, 35, 9, 70, 3, 131, 16, 259, 32, 1100, 64, 10, 100, 2, 4, 8, 24, 47, 128, 7, 13, 20, 33, 520}
+	sizes := []int{17, 5, 35, 9, 70, 3, 131, 16, 259, 32, 1100, 64, 10, 100, 2, 4, 8, 24, 47, 128, 7, 13, 20, 33, 520, widest}
 	classes := sizes[turn%len(sizes)]
 	f := b.bareClassifier(bits.Len(uint(classes)), classes)
 	d, classes := len(f.inputs), len(f.outputs)

@@ -59,6 +59,8 @@ var dimensions = []*dimension{
 	{anyLayers, numbered(len(biasPatterns) * len(biasedWidths)), (*Builder).patternedBiases},
 	{anyLayers, numbered(len(longBlocks) + 1), (*Builder).allDigits},
 	{anyLayers, numbered(1), (*Builder).rangeEnds},
+	{anyLayers, numbered(len(rowKinds) * len(rowBlocks)), (*Builder).kindOfRows},
+	{anyLayers, numbered(len(unitPowers) * 2 * len(rowBlocks)), (*Builder).otherUnits},
 	{anyLayers, numbered(len(longBlocks) + 1), (*Builder).cancellingRows},
 	{anyLayers, roundWidths, (*Builder).sparse},
 	{anyLayers, numbered(9 * 6), (*Builder).usual},

@@ -81,10 +81,17 @@ func (b *Builder) drawStyle() style {
 func (b *Builder) rescale(f *Frame, rows [][]float64) {
 	powers, alike := make([]int, len(f.units)), b.Chance(0.5)
 	power := b.Int(-b.rescaling, b.rescaling)
-	for i, v := range f.inputs {
+	for _, v := range f.inputs {
 		if powers[v] = power; !alike {
 			power = b.Int(-b.rescaling, b.rescaling)
 		}
+	}
+	b.changeUnits(f, rows, powers)
+}
+
+// changeUnits multiplies each input by 2 to the power that its unit has, and divides its weights by that.
+func (b *Builder) changeUnits(f *Frame, rows [][]float64, powers []int) {
+	for i, v := range f.inputs {
 		for _, row := range rows {
 			row[i] = b.round(math.Ldexp(row[i], powers[v]))
 		}

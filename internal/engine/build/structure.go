@@ -150,8 +150,8 @@ func (b *Builder) patternedBiases(entry int) Sample {
 	})
 }
 
-// withWeights fills layers with small whole numbers, none of them 0, and then lets change at the last one's weights and biases.
-func (b *Builder) withWeights(widths []int, change func(*matrix)) Sample {
+// wholeLayers fills layers with small whole numbers, none of them 0, and then lets change at the last one's weights and biases.
+func (b *Builder) wholeLayers(widths []int, change func(*matrix)) *Frame {
 	b.sometimesExact(0.7)
 	f := b.Shaped(widths...)
 	f.allocate()
@@ -168,6 +168,12 @@ func (b *Builder) withWeights(widths []int, change func(*matrix)) Sample {
 	for i, v := range f.outputs {
 		f.units[v].bias = last.Biases[i]
 	}
+	return f
+}
+
+// withWeights gives [Builder.wholeLayers] a few rows.
+func (b *Builder) withWeights(widths []int, change func(*matrix)) Sample {
+	f := b.wholeLayers(widths, change)
 	if Quantizes(b.Info) {
 		c := b.drawCalibration(f, 1)
 		rows := c.quantize(f, b.integerRows(b.Batch(b.Int(2, 4)), f.widths[0], c))
