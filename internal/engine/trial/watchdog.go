@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -106,6 +107,7 @@ func (w *watchdog) supervise(ctx context.Context, ticks <-chan time.Time, grace 
 	go func() {
 		err := errExited
 		defer func() { done <- err }()
+		growStack()
 		work()
 		err = nil
 	}()
@@ -126,6 +128,14 @@ func (w *watchdog) supervise(ctx context.Context, ticks <-chan time.Time, grace 
 			return ctx.Err()
 		}
 	}
+}
+
+// growStack doubles a new goroutine's stack while it is empty. Copying it later, several times, is a tenth of a small case.
+//
+//go:noinline
+func growStack() {
+	var room [12 << 10]byte
+	runtime.KeepAlive(&room)
 }
 
 var errExited = errors.Join(spec.ErrCrashed, errors.New("the goroutine exited, as t.Fatal makes it"))
