@@ -13,6 +13,7 @@ import (
 
 	"example.com/ffcheck/adapters/gonum"
 	"example.com/ffcheck/internal/system/gotest"
+	"example.com/ffcheck/internal/testbed/correct"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reference"
 	"example.com/ffcheck/spec"
@@ -181,5 +182,15 @@ func ExampleRun() {
 
 	_ = func(t *testing.T) { // func TestConformance(t *testing.T)
 		props.Run(t, spec.GraphFunc(spec.Info{Name: "mine"}, evaluate))
+	}
+}
+
+func TestEveryKindOfEvaluatorPassesInACopy(t *testing.T) {
+	for _, family := range [][]*correct.Evaluator{correct.Short(), correct.Quantized(), correct.Differentiating()} {
+		for _, e := range []*correct.Evaluator{family[0], family[len(family)-1]} {
+			t.Run(e.Name, func(t *testing.T) {
+				props.Config{Cases: 2, Run: []string{"value/layers", "value/head", "compose", "reject", "gradient/layers"}}.Test(t, e.Open)
+			})
+		}
 	}
 }

@@ -150,7 +150,7 @@ func (e *execution) differentiateAndEval(call Call) *Failure {
 		return f
 	}
 	if value := e.evalUncounted(call); value != nil {
-		value.behind, f = f, value
+		value.Backward, f = f, value
 	}
 	return f
 }

@@ -140,10 +140,10 @@ func PlaceOf(n spec.Network, theta, k int) result.Place {
 
 // Behind returns the wrong gradient of a call whose values are wrong too, or nil.
 func (f *Failure) Behind() *Failure {
-	if f.Symptom != result.WrongValue || f.behind == nil || f.behind.Gradient == nil {
+	if f.Symptom != result.WrongValue || f.Backward == nil || f.Backward.Gradient == nil {
 		return nil
 	}
-	g := *f.behind
+	g := *f.Backward
 	g.Plan, g.Trace, g.Earlier = f.Plan, f.Trace, f.Earlier
 	return &g
 }

@@ -37,8 +37,8 @@ type Failure struct {
 	Row, Output  int
 	// Gradient is set for the symptom of that name.
 	Gradient *WrongGradient
-	// behind is what the same call's vjp got wrong, if its evaluation failed too.
-	behind *Failure
+	// Backward is what the same call's vjp got wrong, if its evaluation failed too.
+	Backward *Failure
 	// AtLoad says that the error came from loading the network.
 	AtLoad bool
 	// Trace, if set, is the calls up to the failing one, with the inputs that they really had.

@@ -14,9 +14,11 @@ import (
 func init() {
 	gob.Register(&spec.Graph{})
 	gob.Register(spec.Layers{})
+	gob.Register(&spec.Quantized{})
 }
 
 // Whole cases travel, not calls, so that the evaluator's arguments and callers are in its own process.
+// A field that is not exported would be left behind.
 type request struct {
 	Rules trial.Rules
 	Case  spec.Case
