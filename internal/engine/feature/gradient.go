@@ -58,12 +58,14 @@ func (x *Probe) GradientPart(variants []spec.Case) (Need, bool) {
 	const enough = 3
 	failing := []*trial.Plan{x.Plan}
 	for _, c := range variants {
-		if p := x.Plan.Edited(edit.Nets(c, edit.Every, func(n *edit.Net) { n.AddFrontLayer(x.Plan.Rules.Info) })); !x.OutOfTime() && x.Fails(p) {
+		if x.OutOfTime() {
+			return Need{}, false
+		} else if p := x.Plan.Edited(edit.Nets(c, edit.Every, func(n *edit.Net) { n.AddFrontLayer(x.Plan.Rules.Info) })); x.Fails(p) {
 			failing = append(failing, p)
 		}
 	}
 	for _, f := range gradientParts {
-		if need := f.anyValue(); len(failing) > enough && !slices.ContainsFunc(failing, func(p *trial.Plan) bool { return !x.Passes(Remove(p, need)) }) {
+		if need := f.anyValue(); len(failing) > enough && !slices.ContainsFunc(failing, func(p *trial.Plan) bool { return x.OutOfTime() || !x.Passes(Remove(p, need)) }) {
 			return need, true
 		}
 	}
