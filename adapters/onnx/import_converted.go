@@ -94,7 +94,7 @@ func (s *sender) readInputs(d int) {
 		s.inputs = append(s.inputs, s.tensor(input.name, row))
 	}
 	if im.place = nil; numbers != d {
-		im.refuse("it takes %d numbers in a row, but the network has %d inputs", numbers, d)
+		im.refuse("its rows of inputs have length %d, but the network's have %d", numbers, d)
 	}
 	s.precision = precisionOf(inputs[0].dataType)
 }
@@ -130,12 +130,14 @@ func (s *sender) readOutputs(r int) (outputs []sentOutput, notices []string) {
 			im.refuse("the output %.80q has no fixed size, so its place in a row is unknown", output.name)
 		} else if row == nil {
 			row = []int{1, r} // a reply of another size is then a failure
+		} else if size := im.sizeOf(row); len(declared) == 1 && s.batch < 0 && len(row) > 0 && size > 0 && r%size == 0 && im.model.isReshaped(output) {
+			row[0] = r / size // scikit-learn's regressors put all outputs in one column
 		}
 		numbers += im.sizeOf(row)
 		outputs = append(outputs, sentOutput{name: output.name, dataType: output.dataType, shape: row, size: product(row)})
 	}
 	if numbers != r {
-		im.refuse("it gives %d numbers in a row, but the network has %d outputs", numbers, r)
+		im.refuse("its rows of outputs have length %d, but the network's have %d", numbers, r)
 	}
 	return outputs, notices
 }
@@ -144,6 +146,10 @@ func (m *modelProto) isHeadOutput(output valueInfoProto) bool {
 	return slices.ContainsFunc(m.nodes, func(n *nodeProto) bool {
 		return headsByOperator[n.operator] != "" && slices.Contains(n.outputs, output.name)
 	})
+}
+
+func (m *modelProto) isReshaped(output valueInfoProto) bool {
+	return slices.ContainsFunc(m.nodes, func(n *nodeProto) bool { return n.operator == "Reshape" && slices.Contains(n.outputs, output.name) })
 }
 
 // rowOfOutput returns the shape of one row, or nil if the file does not say.
