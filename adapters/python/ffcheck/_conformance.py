@@ -58,6 +58,9 @@ class Outcome:
     skipped: str = ""
 
 
+LEFT_OUT = Outcome(skipped="left out by the flags")
+
+
 class Run:
     """One evaluator, checked at most once."""
 
@@ -99,12 +102,13 @@ class Run:
         done = self.start("check", "--out", str(out), *self.flags, *skips)
         trouble = done.stderr or f"exit status {done.returncode}"
         if not junit.exists():
-            self.outcomes = dict.fromkeys(selected, Outcome(failure=trouble))
+            nothing_left = skips and "every selected property is skipped" in trouble
+            self.outcomes = dict.fromkeys(selected, LEFT_OUT if nothing_left else Outcome(failure=trouble))
             return
         cases = {case.attrib["name"]: read_case(case) for case in ElementTree.parse(junit).iter("testcase")}
         failures = {name: case.failure for name, case in cases.items() if case.failure}
         others = "\n".join(f"{name}: {text}" for name, text in failures.items() if name not in self.properties)
-        self.outcomes = {name: cases.get(name, Outcome(skipped="left out by the flags")) for name in selected}
+        self.outcomes = {name: cases.get(name, LEFT_OUT) for name in selected}
         self.outcomes[WHOLE_RUN] = Outcome(failure=trouble if done.returncode and not failures else others)
 
 

@@ -41,6 +41,11 @@ def test_the_examples_pass() -> None:
     assert re.match("skipped: .*left out by the flags", outcomes["test[value/layers]"])
 
 
+def test_a_selection_outside_the_flags_is_skipped() -> None:
+    (outcome,) = run_pytest(HARNESS, conformance("--run", "value/exact"), "-k", "activation/tanh").values()
+    assert re.match("skipped: .*left out by the flags", outcome)
+
+
 def test_a_finding_is_the_message_and_replays() -> None:
     outcomes = run_pytest(FAULTY, conformance("--out", "out"), "-k", "activation/tanh or activation/relu")
     assert failed(outcomes) == {"test[value/activation/tanh]"}
