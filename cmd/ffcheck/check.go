@@ -53,7 +53,7 @@ func checkCommand() *cobra.Command {
 	flags.BoolVar(&f.Strict, "strict", false, "also fail on notes and inconclusive properties")
 	flags.IntVar(&f.MaxWidth, "max-width", 0, "send no network wider than `N`")
 	flags.IntVar(&f.MaxDepth, "max-depth", 0, "send no network deeper than `N`")
-	flags.IntVar(&f.Jobs, "jobs", 0, "run `N` evaluators at once (default: 1 harness, or a built-in one for each core)")
+	flags.IntVar(&f.Jobs, "jobs", 0, "run `N` evaluators at once (default: 1 harness, or with --evaluator one for each core)")
 	flags.StringVar(&f.shard, "shard", "", "run only part `I/N` of the cases, counting from 1")
 	flags.DurationVar(&f.ShrinkTime, "shrink-time", 20*time.Second, "shrink each finding for at most this long")
 	completeEntries(cmd, func(l *props.Listing) []props.Entry { return l.Properties }, "run", "skip")
