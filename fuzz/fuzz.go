@@ -71,7 +71,15 @@ func RunConfig(f *testing.F, open spec.Factory, c props.Config) {
 	dir := cmp.Or(c.CaseDir, filepath.Join("testdata", "ffcheck", f.Name()))
 	target := &target{prober: prober, limit: limit, reporter: &gotest.Reporter{Test: f.Name(), Dir: dir}, shown: map[string]bool{}, searching: searching}
 	if isolated {
-		c.Known, c.KnownFile, c.ShrinkTime = nil, "", time.Nanosecond
+		hasKnown := len(c.Known) > 0 || c.KnownFile != ""
+		c.Known, c.KnownFile, c.ShrinkTime = nil, "", time.Nanosecond // a known crash must not be replayed in this process
+		target.mayBeKnown = func(ctx context.Context, finding *result.Finding) bool {
+			if !hasKnown || finding.Flaky {
+				return hasKnown
+			}
+			inCopy, err := c.Replay(ctx, open, finding.Case)
+			return err == nil && len(inCopy.Findings) > 0
+		}
 		if target.again, err = c.NewProber(f.Context(), inProcess); err != nil {
 			f.Fatal(err)
 		}
@@ -86,12 +94,15 @@ func RunConfig(f *testing.F, open spec.Factory, c props.Config) {
 
 type target struct {
 	prober *props.Prober
-	// again repeats in this process what passed in a copy. Go's cache of results only sees the files and variables that are read here.
-	again     *props.Prober
-	limit     time.Duration
-	reporter  *gotest.Reporter
-	shown     map[string]bool
-	searching bool
+	// again repeats in this process what passed in a copy, which cannot know all that happened here.
+	// Go's cache of results, too, only sees the files and variables that are read here.
+	again *props.Prober
+	// mayBeKnown reports whether a known bug, which can strike by chance or through earlier cases, may explain what again found.
+	mayBeKnown func(context.Context, *result.Finding) bool
+	limit      time.Duration
+	reporter   *gotest.Reporter
+	shown      map[string]bool
+	searching  bool
 }
 
 // replay runs each input as it is, with those that failed beside it in a search.
@@ -144,7 +155,11 @@ func (x *target) try(ctx context.Context, t *testing.T, input []byte) {
 	case finding == nil && err != nil:
 		t.Error(err)
 	case finding == nil && x.again != nil:
-		_, _ = x.again.Try(ctx, input) // the copy's verdict stands, since only it has the known failures
+		if own, err := x.again.Try(ctx, input); own == nil && err != nil {
+			t.Error(err)
+		} else if own != nil && !x.mayBeKnown(ctx, own) {
+			t.Fatalf("this passes in a copy of the test binary, but not in the test's own process. Set InProcess, which shrinks the case.\n%v", own)
+		}
 	case finding == nil || finding.Known:
 	case x.shown[finding.Name] && !x.searching:
 		t.Errorf("%s again", finding.Name)

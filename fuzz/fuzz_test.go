@@ -133,3 +133,29 @@ func ExampleRun() {
 		fuzz.Run(f, gonum.Open)
 	}
 }
+
+// faultHere is set by a test, so the copies of the binary, which skip that test, do not have it.
+var faultHere bool
+
+func TestSetsAVariable(*testing.T) { faultHere = os.Getenv("HERE") != "" }
+
+func FuzzWithAVariable(f *testing.F) {
+	fuzz.Run(f, spec.GraphFunc(spec.Info{}, func(g *spec.Graph, x []float64) ([]float64, error) {
+		y, err := reference.Graph(g, x)
+		if faultHere {
+			clear(y)
+		}
+		return y, err
+	}), "order/edges")
+}
+
+func TestAFailureInTheTestsOwnProcessFails(t *testing.T) {
+	if err := gotest.CanIsolate(); err != nil {
+		t.Skip("the test binary cannot run itself:", err)
+	}
+	cmd := exec.Command(os.Args[0], "-test.run=^(TestSetsAVariable|FuzzWithAVariable)$")
+	cmd.Env = append(os.Environ(), "HERE=1")
+	if output, err := cmd.CombinedOutput(); err == nil || !bytes.Contains(output, []byte("not in the test's own process")) {
+		t.Errorf("got %v\n%s", err, output)
+	}
+}
