@@ -25,6 +25,7 @@ func TestFixedPointIsTriedAtTheEndsOfItsRange(t *testing.T) {
 				y[0] = -y[0]
 			}
 		},
+		"value/activation/identity": func(_ spec.Model, _, y []float64) { y[0] = max(y[0], -end+0x1p-16) },
 		"value/large": func(m spec.Model, x, y []float64) {
 			single := m.Network.Clone().(spec.Layers)
 			spec.Float32.RoundRows(single[0].Weights)
@@ -42,5 +43,20 @@ func TestFixedPointIsTriedAtTheEndsOfItsRange(t *testing.T) {
 		if !finds(t, props.Config{Run: []string{property}, Cases: 150}, open) {
 			t.Errorf("%s: not found", property)
 		}
+	}
+}
+
+func TestAWideLayerMultipliesTheLeastWeightByANegativeInput(t *testing.T) {
+	info := layersOnly
+	info.Precision = "q8.8"
+	open := inLargeProducts(info, 1, 16, 16, func(_ spec.Model, l spec.Layer, x, y []float64) {
+		for k, w := range l.Weights[0] {
+			if w == -128 && x[k] < 0 {
+				y[0] -= 2 * w * x[k]
+			}
+		}
+	})
+	if !finds(t, props.Config{Run: []string{"value/large"}, Cases: 40}, open) {
+		t.Error("not found")
 	}
 }

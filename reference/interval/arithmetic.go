@@ -53,6 +53,7 @@ type format struct {
 	underflow float64 // bounds what one operation loses to underflow
 	grain     float64 // bounds one rounding to fixed point
 	allowance float64 // a curved activation's error, in roundoffs of its scale
+	least     float64 // of fixed point
 }
 
 // newFormat keeps only that many of a float's bits, if bits is set.
@@ -71,6 +72,7 @@ func newFormat(of *arithmetic.Format, rounding string, bits int) format {
 		f.bits, f.roundoff, f.tiny = arithmetic.Float64.Bits, math.Ldexp(1, -arithmetic.Float32.Bits), arithmetic.Float64.Underflow
 		f.grain = of.ULP(0) / 2
 		f.big = of.Largest() + f.grain
+		f.least, _ = of.Ends()
 	}
 	if f.directed {
 		f.roundoff, f.grain = 2*f.roundoff, 2*f.grain

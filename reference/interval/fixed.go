@@ -1,6 +1,10 @@
 package interval
 
-import "math"
+import (
+	"math"
+
+	"example.com/ffcheck/internal/arithmetic"
+)
 
 // fixedSum is like sum, in fixed point. Only a product that lies between two steps rounds: alone, or with any others.
 func (j *Judge) fixedSum(v int) (sum Interval, rounding float64) {
@@ -21,8 +25,14 @@ func (j *Judge) fixedSum(v int) (sum Interval, rounding float64) {
 		rounding = float64(between)*j.grain*doubleRounding + gamma(len(u.weights)+2, ownRoundoff)*absolute
 	}
 	// All the terms of one sign may come first. Weights that are multiplied out would round without any bound.
-	if !((absolute+math.Abs(s))/2+inherited+rounding < j.big) || j.chains != nil && j.merge(v) > 0 {
+	positive, negative := Interval{(absolute + s) / 2, inherited + rounding}, Interval{(s - absolute) / 2, inherited + rounding}
+	if !j.holds(positive) || !j.holds(negative) || j.chains != nil && j.merge(v) > 0 {
 		return unbounded, math.Inf(1)
 	}
 	return Interval{s, (inherited + rounding) * inflate}, rounding
+}
+
+// holds reports whether v lies within the range. Two's complement reaches one step further below 0 than above.
+func (j *Judge) holds(v Interval) bool {
+	return v.size() < j.big || j.kind == arithmetic.Fixed && v == Interval{Mid: j.least}
 }

@@ -164,7 +164,7 @@ func (j *Judge) forward(x []float64) (exact bool) {
 		}
 		sum, _ := j.sum(v, false)
 		value, exactValue := j.activate(u.activation, sum)
-		if !(value.size() < j.big) {
+		if !j.holds(value) {
 			j.overflowFrom(v)
 			return false
 		}

@@ -158,7 +158,7 @@ func (s *sweeper) run(deep bool) {
 			narrow(inherited)
 			*work -= cost
 		}
-		if !(value.size() < s.big) {
+		if !s.holds(value) {
 			s.overflowFrom(v)
 			return
 		}

@@ -108,7 +108,7 @@ func (b *Builder) rangeEnds(int) Sample {
 func (b *Builder) rangeEnd() (end, factor float64) {
 	if b.format.Kind == arithmetic.Fixed {
 		least, most := b.format.Ends()
-		return choice.Pick(b.Source, least, most), b.round(0.25)
+		return choice.Pick(b.Source, least, most), b.round(b.Sign() * choice.Pick(b.Source, 0.25, 0.75))
 	}
 	power := b.format.MinExponent - b.Int(0, b.format.Bits-1)
 	if b.Chance(0.25) {

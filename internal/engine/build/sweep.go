@@ -74,7 +74,7 @@ func (b *Builder) SpecialArguments(name string) []float64 {
 	}
 	sizes = append(sizes, 0, b.Scale(34, min(hi-4, 130)), b.Scale(hi/2-2, hi-4), b.Scale(lo-20, lo+2))
 	if end := b.format.Largest(); b.format.Kind == arithmetic.Fixed { // where a formula's first step leaves the range
-		sizes = append(sizes, end-float64(b.Int(1, 4))*b.format.ULP(0), end-b.Real(0, 1), end*b.Real(0.5, 1))
+		sizes = append(sizes, end+b.format.ULP(0), end-float64(b.Int(1, 4))*b.format.ULP(0), end-b.Real(0, 1), end*b.Real(0.5, 1))
 	}
 	arguments := make([]float64, 0, 2*len(sizes))
 	for _, size := range sizes {
