@@ -124,6 +124,33 @@ func TestANetworkMeetsOneWithItsNumbersInAnotherOrder(t *testing.T) {
 	}
 }
 
+func TestANetworkMeetsOneThatAWeakKeyWouldTakeForIt(t *testing.T) {
+	info := spec.Info{Forms: []spec.Form{spec.FormGraph}, Precision: spec.Float64, Activations: []string{spec.Identity}}
+	for name, forget := range map[string]func(*spec.Edge){
+		"heads":  func(e *spec.Edge) { e.To = "" },
+		"tails":  func(e *spec.Edge) { e.From = "" },
+		"digits": func(e *spec.Edge) { e.Weight = spec.Float32.Round(e.Weight) },
+	} {
+		cache := map[string]string{}
+		confused := hooked{info: &info, load: func(m spec.Model) error {
+			g := m.Network.Clone().Graph()
+			whole := fmt.Sprint(*g)
+			for i := range g.Edges {
+				forget(&g.Edges[i])
+			}
+			if key := fmt.Sprint(*g); cache[key] == "" {
+				cache[key] = whole
+			} else if cache[key] != whole {
+				return errors.New("the key is taken")
+			}
+			return nil
+		}}
+		if !finds(t, props.Config{Run: []string{"state/interleave"}}, confused.open) {
+			t.Errorf("%s: not found", name)
+		}
+	}
+}
+
 func TestSmallScalesAreTried(t *testing.T) {
 	open := func(ctx context.Context) (spec.Evaluator, error) {
 		e, err := reference.OpenQuantized(spec.Int8)(ctx)

@@ -2,6 +2,7 @@ package build
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -140,13 +141,16 @@ func (b *Builder) PermutedNeurons(ls spec.Layers) spec.Layers {
 	return ls
 }
 
-// Sibling returns a network with the shape and names of n, which differs in some of its numbers, in their order, or in an activation.
+// Sibling returns a network with the vertices of n, which differs in some of its numbers, in their order, in an activation or in one edge.
 func (b *Builder) Sibling(n spec.Network) spec.Network {
 	if q, ok := n.(*spec.Quantized); ok {
 		return b.quantizedSibling(q)
 	}
 	sibling := &edit.Net{Network: n.Clone(), Form: b.Form}
-	switch change := b.Int(0, 6); change {
+	if g, ok := n.(*spec.Graph); ok && b.Chance(0.2) {
+		return b.rewired(g)
+	}
+	switch change := b.Int(0, 7); change {
 	case 0:
 		b.drawPalette(b.Info.Activations)
 		a := b.activation()
@@ -165,11 +169,31 @@ func (b *Builder) Sibling(n spec.Network) spec.Network {
 		_ = sibling.SetTheta(theta) // the length is n's own
 	case 3:
 		b.rearrange(sibling)
+	case 4: // a key may print or store numbers with fewer digits
+		factor := 1 + math.Ldexp(1, -b.format.Bits*2/3)
+		sibling.Numbers(choice.Pick(b.Source, edit.Weight, edit.Bias), func(x *float64) { *x = b.round(*x * factor) })
 	default:
 		roles := choice.Pick(b.Source, edit.Weight, edit.Bias, edit.AnyRole)
 		sibling.Numbers(roles, func(x *float64) { *x = b.number(&b.weights) })
 	}
 	return sibling.Network
+}
+
+// rewired gives one edge the head or the tail of the edge that is listed next to it, so that all else is listed as before.
+func (b *Builder) rewired(g *spec.Graph) *spec.Graph {
+	for try := 0; try < 8 && len(g.Edges) > 1; try++ {
+		other, at, side := g.Clone().Graph(), b.Int(0, len(g.Edges)-2), b.Int(0, 1)
+		e, neighbour := &other.Edges[at+side], other.Edges[at+1-side]
+		if b.Chance(0.7) {
+			e.To = neighbour.To
+		} else {
+			e.From = neighbour.From
+		}
+		if *e != g.Edges[at+side] && other.Validate() == nil {
+			return other
+		}
+	}
+	return g.Clone().Graph()
 }
 
 // rearrange moves the weights, or the biases, about, which leaves any sum, norm or unordered checksum of them as it is.
