@@ -189,7 +189,7 @@ func TestEveryKindOfEvaluatorPassesInACopy(t *testing.T) {
 	for _, family := range [][]*correct.Evaluator{correct.Short(), correct.Quantized(), correct.Differentiating()} {
 		for _, e := range []*correct.Evaluator{family[0], family[len(family)-1]} {
 			t.Run(e.Name, func(t *testing.T) {
-				props.Config{Cases: 2, Run: []string{"value/layers", "state/repeat", "reject/input"}}.Test(t, e.Open)
+				props.Config{Cases: 8, Run: []string{"value/layers", "state/repeat", "reject/input"}}.Test(t, e.Open)
 			})
 		}
 	}
