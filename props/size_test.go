@@ -341,6 +341,9 @@ func TestShortCutsAtLoadAreTriedInWideLayers(t *testing.T) {
 			kept := nonzeros(l.Weights...)
 			return kept > math.MaxUint16 && 5*kept < inputs*n
 		},
+		"a long row of a sparse layer": func(l spec.Layer, inputs, n int) bool {
+			return 20*nonzeros(l.Weights...) < inputs*n && slices.ContainsFunc(l.Weights, func(row []float64) bool { return nonzeros(row) > 255 })
+		},
 		"an empty tile": func(l spec.Layer, _, n int) bool {
 			return n >= 32 && n%16 == 0 && nonzeros(l.Weights[16:32]...) == 0 && nonzeros(l.Biases[16:32]) > 0
 		},

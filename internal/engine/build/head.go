@@ -136,7 +136,7 @@ func (b *Builder) logitShift() float64 {
 		return -math.Ldexp(1, min(choice.Pick(b.Source, 14, 17, 30, 30), b.format.Bits+6, b.format.MaxExponent-1))
 	}
 	overflow := int(float64(b.format.MaxExponent) * math.Ln2)
-	return b.Sign() * float64(choice.Pick(b.Source, 0, 0, b.Int(1, overflow), overflow+b.Int(-8, 40), b.Int(100, 1000), b.Int(1000, 4000)))
+	return b.Sign() * float64(choice.Pick(b.Source, 0, 0, b.Int(1, overflow), overflow-b.Int(0, 2), overflow+b.Int(-8, 40), b.Int(100, 1000), b.Int(1000, 4000)))
 }
 
 func (b *Builder) logitSpread() float64 {

@@ -56,6 +56,7 @@ var dimensions = []*dimension{
 	{anyLayers, numbered(len(products) + 4), (*Builder).product},
 	{anyLayers, numbered(2 * len(structures) * len(structuredSizes)), (*Builder).structured},
 	{anyLayers, func(spec.Limits) []int { return []int{200, 480} }, (*Builder).pruned},
+	{anyLayers, numbered(len(hubWidths)), (*Builder).hub},
 	{anyLayers, numbered(len(biasPatterns) * len(biasedWidths)), (*Builder).patternedBiases},
 	{anyLayers, numbered(len(longBlocks) + 1), (*Builder).allDigits},
 	{anyLayers, numbered(1), (*Builder).rangeEnds},

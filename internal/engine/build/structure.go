@@ -112,6 +112,21 @@ func (b *Builder) sparse(n int) Sample {
 	})
 }
 
+var hubWidths = [][]int{{70, 70}, {300, 64}, {1100, 36}, {64, 300}, {36, 1100}}
+
+// hub is a very sparse layer with one full row, or one full column, along its longer side.
+func (b *Builder) hub(entry int) Sample {
+	return b.withWeights(hubWidths[entry], func(m *matrix) {
+		n, d := len(m.w), len(m.w[0])
+		full := b.Int(0, min(n, d)-1)
+		for i, row := range m.w {
+			for k, w := range row {
+				row[k] = keptIf(d >= n && (i == full || k == m.shuffle[i]) || d < n && (k == full || i == m.shuffle[k]), w)
+			}
+		}
+	})
+}
+
 // pruned has lost most of its weights, yet in a form without edges it keeps over 2^16.
 func (b *Builder) pruned(outputs int) Sample {
 	const inputs, kept = 784, 70_000
