@@ -129,6 +129,8 @@ func earlierGradients(b *build.Builder, i int) (spec.Case, error) {
 	switch {
 	case i%10 == 9 && takesCallers(b.Info):
 		return concurrentCalls(b, i/10)
+	case i%10 == 5 && !b.Info.Remote:
+		return reusedArguments(b, i/10)
 	case i%5 == 3:
 		return afterBadCall(b, i)
 	case i%3 == 1 && b.Info.Limits.Batch != 1:

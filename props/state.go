@@ -100,14 +100,19 @@ func (l *loaded) almostSameRows() [][]float64 {
 }
 
 // drift moves one input of a single row by ever larger steps, as a controller's does. A skipped update shows at one of them.
+// Then the same rows come as one batch.
 func (l *loaded) drift() (spec.Case, error) {
 	row, place := l.Sample.Rows[0], l.Int(0, len(l.Sample.Rows[0])-1)
-	l.call(0, [][]float64{row})
+	rows := [][]float64{row}
 	for power := -40; power < 0; power += 2 {
 		moved := slices.Clone(row)
 		moved[place] = l.Info.Precision.Round(row[place] + math.Ldexp(l.Real(1, 2), power))
-		l.call(0, [][]float64{moved})
+		rows = append(rows, moved)
 	}
+	for one := range slices.Chunk(rows, 1) {
+		l.call(0, one)
+	}
+	l.call(0, rows[:l.Batch(len(rows))])
 	return l.done()
 }
 
@@ -129,6 +134,8 @@ func repeatedCalls(b *build.Builder, i int) (spec.Case, error) {
 	l := load(b, i)
 	if i%10 == 4 {
 		return l.drift()
+	} else if i%5 == 2 { // a key may sample only some rows
+		l.Sample.Rows = l.fresh(b.Int(3, 9))
 	}
 	count := b.Size(2, 7)
 	if i%30 == 29 { // past a small counter or ring
@@ -260,8 +267,8 @@ func afterBadCall(b *build.Builder, i int) (spec.Case, error) {
 
 func reusedArguments(b *build.Builder, i int) (spec.Case, error) {
 	l := load(b, i)
-	for range b.Size(1, 3) {
-		l.call(0, choice.Pick(b.Source, l.Sample.Rows, l.fresh(b.SmallBatch())))
+	for range b.Size(1, 4) {
+		l.call(0, choice.Pick(b.Source, l.Sample.Rows, l.fresh(b.SmallBatch()), l.fresh(len(l.Sample.Rows))))
 	}
 	c, err := l.done()
 	c.OverwriteArguments = true

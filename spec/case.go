@@ -24,6 +24,7 @@ type Case struct {
 	Others []OtherNetwork
 	Steps  []Call
 	// OverwriteArguments checks that no call changes its arguments, and then overwrites them, to show any that were kept.
+	// Other rows of the same shape are passed in the same memory.
 	OverwriteArguments bool
 	// Callers, if above 1, is the number of goroutines that then repeat the calls to Network at once.
 	Callers int

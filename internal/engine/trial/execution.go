@@ -21,6 +21,9 @@ type execution struct {
 	programs  []spec.Program
 	previous  [][]float64   // the outputs of the call before
 	lent      [][][]float64 // arguments that were overwritten, and should stay so
+	// inputs and cotangents are not reused once several callers are racing.
+	inputs, cotangents buffer
+	racing             bool
 
 	mutex sync.Mutex // guards made, which is also read after a hang
 	made  []Call
@@ -186,7 +189,7 @@ func (e *execution) eval(call Call) *Failure {
 
 func (e *execution) arguments(call Call) (x, y [][]float64) {
 	if x = call.Inputs; !e.Rules.Info.Remote {
-		x = edit.CloneRows(x)
+		x = e.lend(&e.inputs, x)
 	}
 	_, r := e.Networks[call.Network].Network.Dims()
 	return x, edit.NewRows(len(x), r, math.NaN())

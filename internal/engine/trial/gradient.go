@@ -67,7 +67,7 @@ var errNoVJP = fmt.Errorf("%w: gradients are declared, but the program has no VJ
 
 // differentiate makes a call's vjp, with its cotangents times a sign, and tallies it in o.
 func (e *execution) differentiate(call Call, sign float64, o *Outcome) *Failure {
-	g, x, cotangents := call.Gradient, edit.CloneRows(call.Inputs), signed(call.Gradient.Cotangents, sign)
+	g, x, cotangents := call.Gradient, e.lend(&e.inputs, call.Inputs), e.lend(&e.cotangents, signed(call.Gradient.Cotangents, sign))
 	got := slices.Repeat([]float64{math.NaN()}, len(g.Want))
 	var theta []float64
 	if g.Theta > 0 {

@@ -26,6 +26,27 @@ func overwriteNetwork(lent, original spec.Network) *Failure {
 	return nil
 }
 
+// A buffer is the memory that a caller last passed some argument in, and what it held then.
+type buffer struct{ memory, held [][]float64 }
+
+// lend returns a copy of rows. A caller that reuses its arguments puts new numbers where the last call's were, if they fit.
+func (e *execution) lend(b *buffer, rows [][]float64) [][]float64 {
+	if !e.Case.OverwriteArguments || e.racing {
+		return edit.CloneRows(rows)
+	}
+	sameLength := func(a, b []float64) bool { return len(a) == len(b) }
+	if slices.EqualFunc(b.held, rows, sameLength) && !slices.EqualFunc(b.held, rows, slices.Equal) {
+		e.lent = slices.DeleteFunc(e.lent, func(old [][]float64) bool { return &old[0] == &b.memory[0] })
+		for i, row := range rows {
+			copy(b.memory[i], row)
+		}
+	} else {
+		b.memory = edit.CloneRows(rows)
+	}
+	b.held = rows
+	return b.memory
+}
+
 func (e *execution) overwriteRows(x, y, inputs [][]float64) *Failure {
 	if !slices.EqualFunc(x, inputs, slices.Equal) {
 		return &Failure{Symptom: result.ChangedArguments, Message: "eval changed the inputs that it was given"}
@@ -61,6 +82,7 @@ func (e *execution) callAtOnce() *Failure {
 	if len(calls) == 0 || e.programs[0] == nil {
 		return nil
 	}
+	e.racing = true
 	f := e.race(calls, RoundsPerCaller)
 	for start := 0; start < FreshStarts && f == nil; start++ {
 		if f = e.close(0); f == nil {
