@@ -63,10 +63,12 @@ func (p *placing) differentiated() *placing {
 	}}
 }
 
-// layerGradients now and then has a large layer whose cotangents are a classifier's, tiny or huge, for which a kernel may take a short cut.
+// layerGradients now and then has structured weights, or a large layer whose cotangents are a classifier's, tiny or huge, for which a kernel may take a short cut.
 func layerGradients(b *build.Builder, i int) (spec.Case, error) {
 	const every = 96
-	if i%every != every-1 {
+	if i%12 == 9 {
+		return differentiated(func(b *build.Builder, i int) (spec.Case, error) { return single(b, b.Structured(i/12)) }, true)(b, i)
+	} else if i%every != every-1 {
 		return differentiated(randomLayers, false)(b, i)
 	}
 	b.ForGradients()

@@ -45,6 +45,8 @@ func quantizedFeatures() (names []string) {
 func quantizedLayers(b *build.Builder, i int) (spec.Case, error) {
 	if i%pairEvery == 2 {
 		return single(b, b.Saturating())
+	} else if i%24 == 15 {
+		return single(b, b.Structured(i/24))
 	}
 	return randomLayers(b, i)
 }

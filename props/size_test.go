@@ -6,12 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 
+	"example.com/ffcheck/adapters/gonum"
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reference"
 	"example.com/ffcheck/reports/result"
@@ -454,4 +457,57 @@ func TestWideLayersMeetEachKindOfRowAndUnit(t *testing.T) {
 			t.Errorf("%s: not found", name)
 		}
 	}
+}
+
+func TestAWeakKeyOrAShortCutIsTriedInGradientsAndInt8(t *testing.T) {
+	t.Parallel()
+	// confusing meets a network that differs from the one before only in what forget takes out.
+	confusing := func(forget func(spec.Network)) func(spec.Model) bool {
+		var last, lastKey spec.Network
+		return func(m spec.Model) bool {
+			key := m.Network.Clone()
+			forget(key)
+			defer func() { last, lastKey = m.Network.Clone(), key }()
+			return reflect.DeepEqual(key, lastKey) && !reflect.DeepEqual(m.Network, last)
+		}
+	}
+	for _, c := range []struct {
+		property string
+		open     spec.Factory
+		meets    func(spec.Model) bool
+	}{
+		{"gradient/state", gonum.Open, confusing(func(n spec.Network) {
+			slices.SortFunc(n.Graph().Edges, func(a, b spec.Edge) int { return cmp.Compare(a.From+" "+a.To, b.From+" "+b.To) })
+		})},
+		{"state/interleave", reference.OpenQuantized(spec.Int8), confusing(func(n spec.Network) { n.(*spec.Quantized).Input.Scale = 0 })},
+		{"gradient/layers", gonum.Open, func(m spec.Model) bool {
+			ls := m.Network.(spec.Layers)
+			weights := slices.Concat(ls[len(ls)-1].Weights...)
+			return len(weights) > 1000 && slices.Min(weights) == 0 && slices.Max(weights) == 0
+		}},
+		{"value/layers", reference.OpenQuantized(spec.Int8), func(m spec.Model) bool {
+			ls := m.Network.(*spec.Quantized).Integers()
+			l := ls[len(ls)-1]
+			return len(l.Biases) > 8 && reflect.DeepEqual(l, edit.PassThrough(len(l.Biases), l.Activation))
+		}},
+	} {
+		met := false
+		check(t, props.Config{Run: []string{c.property}, Jobs: 1}, func(ctx context.Context) (spec.Evaluator, error) {
+			e, err := c.open(ctx)
+			return watched{e, func(m spec.Model) { met = met || m.Network.Validate() == nil && c.meets(m) }}, err
+		})
+		if !met {
+			t.Errorf("%s has no such case", c.property)
+		}
+	}
+}
+
+type watched struct {
+	spec.Evaluator
+	see func(spec.Model)
+}
+
+func (w watched) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
+	w.see(m)
+	return w.Evaluator.Load(ctx, m)
 }

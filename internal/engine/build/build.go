@@ -30,6 +30,8 @@ type Builder struct {
 	onlyExact bool
 	// carries asks for multipliers so near a power of two that 31 bits round up to it.
 	carries bool
+	// noBiases asks for a structured quantised network without any.
+	noBiases bool
 	// backward says that the case is for gradients.
 	backward                bool
 	attempt                 int

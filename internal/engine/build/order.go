@@ -75,6 +75,7 @@ var numberLike = []func(k int) string{
 	func(k int) string { return fmt.Sprint(k, ".5") },
 	func(k int) string { return fmt.Sprint(k, "e0") },
 	func(k int) string { return fmt.Sprint(k, "_a") },
+	func(k int) string { return fmt.Sprint(k, ":0") },
 	func(k int) string { return fmt.Sprint("n", k) },
 	func(k int) string { return fmt.Sprint(k + 1<<8) },
 	func(k int) string { return fmt.Sprint(k + 1<<16) },
@@ -149,6 +150,8 @@ func (b *Builder) Sibling(n spec.Network) spec.Network {
 	sibling := &edit.Net{Network: n.Clone(), Form: b.Form}
 	if g, ok := n.(*spec.Graph); ok && b.Chance(0.2) {
 		return b.rewired(g)
+	} else if ok && b.backward && b.Chance(0.3) { // the same values, but another layout of theta
+		return choice.Pick(b.Source, b.ShuffledEdges(g), edit.Reordered(g, b.Order(g)))
 	}
 	switch change := b.Int(0, 7); change {
 	case 0:

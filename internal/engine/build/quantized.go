@@ -139,7 +139,7 @@ func (b *Builder) quantizedSibling(q *spec.Quantized) *spec.Quantized {
 	case 1:
 		l.WeightScales[b.Int(0, len(l.WeightScales)-1)] /= 2
 	case 2:
-		l.Output.Scale *= 2
+		*choice.Pick(b.Source, &q.Input.Scale, &l.Output.Scale) *= 2
 	case 3:
 		*choice.Pick(b.Source, &q.Input.ZeroPoint, &l.Output.ZeroPoint) = b.zeroPoint()
 	case 4:

@@ -44,6 +44,7 @@ var structures = []func(m *matrix, i, k int, w float64) float64{
 	func(m *matrix, i, k int, _ float64) float64 { return m.at(m.before, i, k) },                             // tied
 	func(m *matrix, i, k int, _ float64) float64 { return m.at(m.before, k, i) },                             // tied and transposed
 	func(_ *matrix, _, _ int, w float64) float64 { return math.Copysign(1, w) },                              // binary
+	func(*matrix, int, int, float64) float64 { return 0 },                                                    // zero, as some layers start
 }
 
 func keptIf(kept bool, w float64) float64 {
@@ -84,6 +85,13 @@ func (b *Builder) structured(entry int) Sample {
 			}
 		}
 	})
+}
+
+// Structured has each structure in turn as it is, first at a middling size. A quantised network then has no biases, so it may look like a no-op.
+func (b *Builder) Structured(turn int) Sample {
+	size := []int{2, 3, 1, 0}[turn/len(structures)%4]
+	b.noBiases = Quantizes(b.Info)
+	return b.structured(2*size*len(structures) + turn%len(structures))
 }
 
 // nearMiss changes one weight, by a little or by a lot. It prefers the far corners, which a hasty test does not reach.
@@ -191,6 +199,7 @@ func (b *Builder) withWeights(widths []int, change func(*matrix)) Sample {
 	f := b.wholeLayers(widths, change)
 	if Quantizes(b.Info) {
 		c := b.drawCalibration(f, 1)
+		c.unbiased = b.noBiases
 		rows := c.quantize(f, b.integerRows(b.Batch(b.Int(2, 4)), f.widths[0], c))
 		return Sample{f.quantized, rows}
 	}
