@@ -1,0 +1,108 @@
+package props_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync/atomic"
+	"testing"
+
+	"example.com/ffcheck/props"
+	"example.com/ffcheck/spec"
+)
+
+func TestStateIsCheckedInWideLayers(t *testing.T) {
+	var last spec.Network
+	stale := hooked{info: &layersOnly, eval: func(_ context.Context, m spec.Model, _, y [][]float64) error {
+		if widest(m.Network) >= 256 && last != nil && &last.(spec.Layers)[0] == &m.Network.(spec.Layers)[0] {
+			y[0][0]++
+		}
+		last = m.Network
+		return nil
+	}}
+	wantNeeds(t, check(t, props.Config{Run: []string{"state/repeat"}, Cases: 10}, stale.open), "calls", "width")
+
+	var inside atomic.Int32
+	racy := hooked{info: &layersOnly, eval: func(_ context.Context, _ spec.Model, x, y [][]float64) error {
+		defer inside.Add(-1)
+		inside.Add(1)
+		if runtime.Gosched(); len(x) > 32 && inside.Load() > 1 {
+			y[0][0]++
+		}
+		return nil
+	}}
+	wantNeeds(t, check(t, props.Config{Run: []string{"state/concurrent"}, ShrinkTime: 1, FailFast: true}, racy.open), "callers")
+}
+
+func TestANetworkMeetsOneWithItsNumbersInAnotherOrder(t *testing.T) {
+	var last []float64
+	confused := hooked{info: &layersOnly, load: func(m spec.Model) error {
+		theta := m.Network.Theta()
+		defer func() { last = theta }()
+		if !slices.Equal(theta, last) && slices.Equal(slices.Sorted(slices.Values(theta)), slices.Sorted(slices.Values(last))) {
+			return errors.New("the checksum is taken")
+		}
+		return nil
+	}}
+	if !finds(t, props.Config{Run: []string{"state/interleave"}}, confused.open) {
+		t.Error("not found")
+	}
+}
+
+func TestANetworkMeetsOneThatAWeakKeyWouldTakeForIt(t *testing.T) {
+	info := spec.Info{Forms: []spec.Form{spec.FormGraph}, Precision: spec.Float64, Activations: []string{spec.Identity}}
+	for name, forget := range map[string]func(*spec.Edge){
+		"heads":  func(e *spec.Edge) { e.To = "" },
+		"tails":  func(e *spec.Edge) { e.From = "" },
+		"digits": func(e *spec.Edge) { e.Weight = spec.Float32.Round(e.Weight) },
+	} {
+		cache := map[string]string{}
+		confused := hooked{info: &info, load: func(m spec.Model) error {
+			g := m.Network.Clone().Graph()
+			whole := fmt.Sprint(*g)
+			for i := range g.Edges {
+				forget(&g.Edges[i])
+			}
+			if key := fmt.Sprint(*g); cache[key] == "" {
+				cache[key] = whole
+			} else if cache[key] != whole {
+				return errors.New("the key is taken")
+			}
+			return nil
+		}}
+		if !finds(t, props.Config{Run: []string{"state/interleave"}}, confused.open) {
+			t.Errorf("%s: not found", name)
+		}
+	}
+}
+
+func TestOneFarInputChangesBetweenSingleRows(t *testing.T) {
+	var lastX, lastY []float64
+	open := hooked{info: &layersOnly, eval: func(_ context.Context, _ spec.Model, x, y [][]float64) error {
+		if len(x) == 1 && len(x[0]) > 1024 && len(lastX) == len(x[0]) && slices.Equal(x[0][:1024], lastX[:1024]) {
+			copy(y[0], lastY)
+		}
+		lastX, lastY = slices.Clone(x[0]), slices.Clone(y[0])
+		return nil
+	}}.open
+	if !finds(t, props.Config{Run: []string{"state/repeat"}}, open) {
+		t.Error("not found")
+	}
+}
+
+func TestCallersMeetAtAFirstCall(t *testing.T) {
+	var inside, finished atomic.Int32
+	lazy := hooked{info: &layersOnly, load: func(spec.Model) error { finished.Store(0); return nil }}
+	lazy.eval = func(_ context.Context, _ spec.Model, _, y [][]float64) error {
+		defer finished.Add(1)
+		defer inside.Add(-1)
+		inside.Add(1)
+		if runtime.Gosched(); finished.Load() == 0 && inside.Load() > 1 {
+			y[0][0]++
+		}
+		return nil
+	}
+	wantNeeds(t, check(t, props.Config{Run: []string{"state/concurrent"}, ShrinkTime: 1, FailFast: true}, lazy.open), "callers")
+}
