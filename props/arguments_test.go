@@ -50,6 +50,7 @@ func (a *aliasing) VJP(ctx context.Context, x, cotangents [][]float64, theta []f
 }
 
 func TestACallerRefillsItsBuffer(t *testing.T) {
+	t.Parallel()
 	for property, backward := range map[string]bool{"state/arguments": false, "gradient/state": true} {
 		r := check(t, props.Config{Run: []string{property}, FailFast: true}, func(ctx context.Context) (spec.Evaluator, error) {
 			e, err := gonum.Open(ctx)

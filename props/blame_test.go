@@ -60,6 +60,7 @@ func TestACaseThatIsSetAsideIsStillJudged(t *testing.T) {
 }
 
 func TestNeedsNameTheCauseAndNotTheShapeOfTheSmallestCase(t *testing.T) {
+	t.Parallel()
 	weights := func(l spec.Layer) int { return len(l.Weights) * len(l.Weights[0]) }
 	for want, open := range map[string]spec.Factory{
 		"layer-weights": anyLayer(func(l spec.Layer, _ int) bool { return weights(l) > 200 }),

@@ -73,7 +73,7 @@ func TestACoarserEvaluatorGetsOneFindingThatNamesItsDeclaration(t *testing.T) {
 		{"q16.16-once-down-37", spec.Info{Precision: "q16.16"}, `"precision": "q16.16", "rounding"`},
 		{"q8.8-once-nearest-33", spec.Info{Precision: "q8.12"}, `"precision": "q8.8", and`},
 	} {
-		config, open := props.Config{Cases: 12, Jobs: 2}, boasting(c.real, c.claim)
+		config, open := props.Config{Cases: 12, MaxWidth: 140, Jobs: 2}, boasting(c.real, c.claim)
 		r := check(t, config, open)
 		if len(r.Findings) != 1 || r.ExitStatus() != 1 || !strings.Contains(strings.Join(r.Findings[0].Hints, " "), c.fits) {
 			t.Errorf("%s: got %v", c.real, r.Findings)

@@ -133,6 +133,7 @@ func TestAHeadIsCalledAgainAndWithLargeBatches(t *testing.T) {
 }
 
 func TestAKnownOverflowOfAHeadExcusesNothingAtSmallLogits(t *testing.T) {
+	t.Parallel()
 	overflows := softmaxOf(func(_, _ int, logits []float64) bool { return slices.Max(logits) < 709 })
 	c := props.Config{Run: []string{"value/head/softmax"}}
 	c.Known = check(t, c, overflows).Updated(nil)
@@ -202,6 +203,7 @@ func softmaxLess(maximum func(logits []float64) float64) spec.Factory {
 }
 
 func TestEveryClassIsTheMaximumOfSomeRow(t *testing.T) {
+	t.Parallel()
 	for name, skipped := range map[string]func(class, classes int) bool{
 		"the start of a tail": func(class, classes int) bool { return classes > 16 && class == classes/16*16 },
 		"one lane":            func(class, classes int) bool { return classes >= 64 && class%32 == 5 },

@@ -46,6 +46,7 @@ func (e anONNXEngine) Load(ctx context.Context, m spec.Model) (spec.Program, err
 
 // A spelling counts as sent only if the file would be another without it.
 func TestADefaultRunSendsEverySpelling(t *testing.T) {
+	t.Parallel()
 	const least = 10
 	var mutex sync.Mutex
 	sent := map[string]int{}
@@ -102,6 +103,7 @@ func TestEverySeedHasWhatOptimisersRewrite(t *testing.T) {
 }
 
 func TestAFindingShrinksToTheSpellingsThatItNeeds(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		operators, needs string
 		want             spec.Encoding

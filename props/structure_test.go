@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -41,7 +42,7 @@ func TestShortCutsAtLoadAreTriedInWideLayers(t *testing.T) {
 	nonzeros := func(rows ...[]float64) (count int) {
 		return len(slices.DeleteFunc(slices.Concat(rows...), func(x float64) bool { return x == 0 }))
 	}
-	for name, takesShortCut := range map[string]func(l spec.Layer, inputs, n int) bool{
+	unmet := map[string]func(l spec.Layer, inputs, n int) bool{
 		"many weights of a pruned layer": func(l spec.Layer, inputs, n int) bool {
 			kept := nonzeros(l.Weights...)
 			return kept > math.MaxUint16 && 5*kept < inputs*n
@@ -56,16 +57,17 @@ func TestShortCutsAtLoadAreTriedInWideLayers(t *testing.T) {
 		"equal biases": func(l spec.Layer, _, n int) bool {
 			return n >= 32 && slices.Min(l.Biases) == slices.Max(l.Biases) && l.Biases[0] != 0
 		},
-	} {
-		open := hooked{info: &layersOnly, load: func(m spec.Model) error {
-			if slices.ContainsFunc(m.Network.(spec.Layers), func(l spec.Layer) bool { return takesShortCut(l, len(l.Weights[0]), len(l.Weights)) }) {
-				return errors.New(name)
-			}
-			return nil
-		}}.open
-		if !finds(t, props.Config{Run: []string{"value/large"}}, open) {
-			t.Errorf("%s: not found", name)
+	}
+	check(t, props.Config{Run: []string{"value/large"}, Jobs: 1}, hooked{info: &layersOnly, load: func(m spec.Model) error {
+		for _, l := range m.Network.(spec.Layers) {
+			maps.DeleteFunc(unmet, func(_ string, takesShortCut func(spec.Layer, int, int) bool) bool {
+				return takesShortCut(l, len(l.Weights[0]), len(l.Weights))
+			})
 		}
+		return nil
+	}}.open)
+	for name := range unmet {
+		t.Errorf("%s: not met", name)
 	}
 }
 

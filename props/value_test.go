@@ -48,6 +48,7 @@ func TestLaterActivationsAreOnlyReportedIfDeclaredOrAskedFor(t *testing.T) {
 }
 
 func TestLargeCasesTakeACurveToWhereItBendsInFixedPoint(t *testing.T) {
+	t.Parallel()
 	for name, lost := range map[string]func(row, output, outputs int) bool{
 		"in a wide layer's tail": func(_, output, outputs int) bool { return outputs > 32 && output >= outputs/8*8 },
 		"in a batch's late rows": func(row, _, outputs int) bool { return row >= 64 && outputs >= 8 },

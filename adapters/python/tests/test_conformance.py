@@ -42,7 +42,7 @@ def test_the_examples_pass() -> None:
 
 
 def test_a_selection_outside_the_flags_is_skipped() -> None:
-    (outcome,) = run_pytest(HARNESS, conformance("--run", "value/exact"), "-k", "activation/tanh").values()
+    (outcome,) = run_pytest(HARNESS, conformance("--run", "value/exact"), "-k", "value/activation/tanh").values()
     assert re.match("skipped: .*left out by the flags", outcome)
 
 

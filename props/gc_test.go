@@ -1,0 +1,6 @@
+package props_test
+
+import "runtime/debug"
+
+// As in the check command: a run makes much garbage, and keeps little.
+func init() { debug.SetGCPercent(400) }
