@@ -3,6 +3,7 @@ package fuzz_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -140,22 +141,37 @@ var faultHere bool
 func TestSetsAVariable(*testing.T) { faultHere = os.Getenv("HERE") != "" }
 
 func FuzzWithAVariable(f *testing.F) {
-	fuzz.Run(f, spec.GraphFunc(spec.Info{}, func(g *spec.Graph, x []float64) ([]float64, error) {
-		y, err := reference.Graph(g, x)
-		if faultHere {
-			clear(y)
-		}
-		return y, err
-	}), "order/edges")
+	fuzz.RunConfig(f, withVariable, props.Config{Run: []string{"order/edges"}, KnownFile: os.Getenv("KNOWN")})
 }
 
-func TestAFailureInTheTestsOwnProcessFails(t *testing.T) {
+// withVariable has a second fault in every process if KNOWN is set.
+var withVariable = spec.GraphFunc(spec.Info{}, func(g *spec.Graph, x []float64) ([]float64, error) {
+	y, err := reference.Graph(g, x)
+	if os.Getenv("KNOWN") != "" && len(x) > 1 {
+		return nil, errors.New("only one input is supported")
+	} else if faultHere {
+		clear(y)
+	}
+	return y, err
+})
+
+func TestAFailureInTheTestsOwnProcessFailsUnlessItIsKnown(t *testing.T) {
 	if err := gotest.CanIsolate(); err != nil {
 		t.Skip("the test binary cannot run itself:", err)
 	}
-	cmd := exec.Command(os.Args[0], "-test.run=^(TestSetsAVariable|FuzzWithAVariable)$")
-	cmd.Env = append(os.Environ(), "HERE=1")
-	if output, err := cmd.CombinedOutput(); err == nil || !bytes.Contains(output, []byte("not in the test's own process")) {
-		t.Errorf("got %v\n%s", err, output)
+	known := filepath.Join(t.TempDir(), "known.json")
+	t.Setenv("KNOWN", known)
+	results, err := props.Config{Run: []string{"order/edges"}}.Check(t.Context(), withVariable)
+	if err != nil || len(results.Findings) == 0 {
+		t.Fatal(results, err)
+	}
+	gotest.WriteKnown(t, known, results.Updated(nil))
+	for _, c := range []struct{ here, known string }{{"1", ""}, {"1", known}, {"", known}} {
+		cmd := exec.Command(os.Args[0], "-test.run=^(TestSetsAVariable|FuzzWithAVariable)$")
+		cmd.Env = append(os.Environ(), "HERE="+c.here, "KNOWN="+c.known)
+		output, err := cmd.CombinedOutput()
+		if wantRed := c.here != ""; (err != nil) != wantRed || bytes.Contains(output, []byte("not in the test's own process")) != wantRed {
+			t.Errorf("%+v: got %v\n%s", c, err, output)
+		}
 	}
 }

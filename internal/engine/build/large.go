@@ -54,7 +54,7 @@ var dimensions = []*dimension{
 	{anyLayers, numbered(tile * tile), (*Builder).remainders},
 	{anyLayers, numbered(16), (*Builder).corners},
 	{anyLayers, numbered(len(products) + 4), (*Builder).product},
-	{anyLayers, numbered(2 * len(structures) * len(structuredSizes)), (*Builder).structured},
+	{anyLayers, numbered(2 * len(structures) * len(structuredSizes)), (*Builder).structureAt},
 	{anyLayers, func(spec.Limits) []int { return []int{200, 480} }, (*Builder).pruned},
 	{anyLayers, numbered(len(hubWidths)), (*Builder).hub},
 	{anyLayers, numbered(len(biasPatterns) * len(biasedWidths)), (*Builder).patternedBiases},

@@ -147,13 +147,13 @@ func (b *Builder) Sibling(n spec.Network) spec.Network {
 	if q, ok := n.(*spec.Quantized); ok {
 		return b.quantizedSibling(q)
 	}
-	sibling := &edit.Net{Network: n.Clone(), Form: b.Form}
 	if g, ok := n.(*spec.Graph); ok && b.Chance(0.2) {
 		return b.rewired(g)
 	} else if ok && b.backward && b.Chance(0.3) { // the same values, but another layout of theta
 		return choice.Pick(b.Source, b.ShuffledEdges(g), edit.Reordered(g, b.Order(g)))
 	}
-	switch change := b.Int(0, 7); change {
+	sibling := &edit.Net{Network: n.Clone(), Form: b.Form}
+	switch b.Int(0, 7) {
 	case 0:
 		b.drawPalette(b.Info.Activations)
 		a := b.activation()

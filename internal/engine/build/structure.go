@@ -62,8 +62,8 @@ func (m *matrix) tile(i int) int { return i >> max(bits.Len(uint(len(m.w)-1))-2,
 // structuredSizes are those at which each structure comes, as it is and as a near miss. With a waist, it is an autoencoder's second layer.
 var structuredSizes = []struct{ least, most, waist int }{{2, 3, 0}, {4, 7, 0}, {9, 17, 0}, {33, 65, 0}, {64, 64, 0}, {17, 24, 16}}
 
-// structured gives the last of one or two layers a structure.
-func (b *Builder) structured(entry int) Sample {
+// structureAt gives the last of one or two layers a structure.
+func (b *Builder) structureAt(entry int) Sample {
 	structure, rest := structures[entry%len(structures)], entry/len(structures)
 	size := structuredSizes[rest/2]
 	n := b.Int(size.least, size.most)
@@ -91,7 +91,7 @@ func (b *Builder) structured(entry int) Sample {
 func (b *Builder) Structured(turn int) Sample {
 	size := []int{2, 3, 1, 0}[turn/len(structures)%4]
 	b.noBiases = Quantizes(b.Info)
-	return b.structured(2*size*len(structures) + turn%len(structures))
+	return b.structureAt(2*size*len(structures) + turn%len(structures))
 }
 
 // nearMiss changes one weight, by a little or by a lot. It prefers the far corners, which a hasty test does not reach.
