@@ -144,7 +144,7 @@ func (s *search) admitKnown(ctx context.Context) error {
 // takeTurns gives each property a few cases first. So a plain bug is met in a plain case, and a short run tries them all.
 func (s *search) takeTurns(ctx context.Context) error {
 	if s.Duration > 0 {
-		return s.shareTime(ctx)
+		return s.shareTime(ctx, time.Now().Add(s.Duration))
 	}
 	for parts, busy := 32, true; busy; parts = 1 {
 		busy = false
@@ -159,9 +159,9 @@ func (s *search) takeTurns(ctx context.Context) error {
 }
 
 // shareTime gives each turn to the property that has had the least of its share, so that slow cases do not starve the others.
-func (s *search) shareTime(ctx context.Context) error {
+func (s *search) shareTime(ctx context.Context, deadline time.Time) error {
 	const turns = 400
-	s.deadline = time.Now().Add(s.Duration)
+	s.deadline = deadline
 	for {
 		waiting := slices.DeleteFunc(slices.Clone(s.runs), func(r *run) bool { return r.next >= r.end || s.expired(r) })
 		if len(waiting) == 0 {

@@ -24,7 +24,7 @@ func gradientProperties(info spec.Info) (list []*property) {
 	}
 	schedule := build.GradientSchedule(info)
 	list = append(list,
-		&property{name: "gradient/graph", cases: 800, forms: build.GraphForms(info), general: true, build: differentiated(randomGraph, false), placed: placedGraph.differentiated()},
+		&property{name: "gradient/graph", cases: 800, forms: build.GraphForms(info), general: true, build: differentiated(namedGraph, false), placed: placedGraph.differentiated()},
 		&property{name: "gradient/layers", cases: 800, forms: build.LayerForms(info), general: true, build: layerGradients, placed: placedLayers.differentiated()},
 		&property{
 			name: "gradient/exact", cases: 400, forms: info.Forms, build: differentiated(exactCase, true), accepts: exactGradients,
@@ -36,7 +36,7 @@ func gradientProperties(info spec.Info) (list []*property) {
 			name: "gradient/batch", cases: 150, forms: info.Forms, about: "batch", build: differentiated(largeBatch, true),
 			notApplicable: when(info.Limits.Batch == 1, "the batch is limited to 1"),
 		},
-		&property{name: "gradient/state", cases: 200, forms: info.Forms, about: "calls", near: []string{"eval-first", "skip-evals", "callers", "overflow", "batch-change", "live", "loads", "earlier-row"}, build: differentiated(earlierGradients, true)},
+		&property{name: "gradient/state", cases: 200, forms: info.Forms, about: "calls", near: []string{"eval-first", "skip-evals", "alternates", "callers", "overflow", "batch-change", "live", "loads", "earlier-row"}, build: differentiated(earlierGradients, true)},
 	)
 	for _, p := range list {
 		p.gradient, p.optIn, p.notApplicable = true, true, cmp.Or(when(len(info.Gradients) == 0, "gradients are not declared"), p.notApplicable)
@@ -52,6 +52,7 @@ func differentiated(values builder, exact bool) builder {
 		if err == nil {
 			c.Cotangents, c.EvalFirst = b.Cotangents(c, exact), b.Chance(0.2)
 			c.SkipEvals = len(c.Steps) > 0 && b.Chance(0.4)
+			c.Alternates = len(c.Steps) > 0 && b.Chance(0.3)
 		}
 		return c, err
 	}
@@ -61,6 +62,15 @@ func (p *placing) differentiated() *placing {
 	return &placing{p.places, func(b *build.Builder, places build.Places) (spec.Case, error) {
 		return differentiated(func(b *build.Builder, _ int) (spec.Case, error) { return p.build(b, places) }, false)(b, 0)
 	}}
+}
+
+// namedGraph gives half the graphs awkward names, since only the layout of theta may look an edge up by its ends.
+func namedGraph(b *build.Builder, i int) (spec.Case, error) {
+	c, err := randomGraph(b, i)
+	if g, ok := c.Network.(*spec.Graph); ok && i%2 == 1 {
+		c.Network = b.Renamed(g)
+	}
+	return c, err
 }
 
 // layerGradients now and then has structured weights, or a large layer whose cotangents are a classifier's, tiny or huge, for which a kernel may take a short cut.
@@ -137,7 +147,7 @@ func earlierGradients(b *build.Builder, i int) (spec.Case, error) {
 		return afterBadCall(b, i)
 	case i%3 == 1 && b.Info.Limits.Batch != 1:
 		return changingBatches(b, i)
-	case i%3 == 2 && b.Info.Limits.Live != 1:
+	case i%3 == 2:
 		return sideBySide(b, i%50) // its later cases keep a network for hundreds of loads
 	}
 	return repeatedCalls(b, i%90)

@@ -56,7 +56,7 @@ func headInUse(b *build.Builder, head spec.Head, i int) (spec.Case, error) {
 	for _, rows := range []int{b.Int(1, len(sample.Rows)), len(sample.Rows), b.Int(1, len(sample.Rows))} {
 		switch {
 		case len(s.calls) != 1:
-		case i%4 == 1 && b.Info.Limits.Live != 1:
+		case i%4 == 1:
 			other := s.add(sample.Network, b.Form)
 			s.networks[other].Head = choice.Pick(b.Source, append(slices.Clone(b.Info.Heads), "")...)
 			s.call(other, slices.Clone(sample.Rows[:1]))

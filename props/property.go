@@ -102,7 +102,9 @@ func (p *property) plan(rules *trial.Rules, source *choice.Source, i int) (plan 
 		if err != nil {
 			return err
 		}
-		c = b.Representable(c)
+		if c = b.Representable(c); rules.Info.Limits.Live == 1 {
+			c = oneAtATime(c)
+		}
 		c.Property, c.Encoding = p.name, b.Encoding(c, p.activation == "" && !p.sharp)
 		plan, err = rules.Plan(c)
 		if basic := spelling.Basic(c.Encoding); basic != c.Encoding && (err != nil || !affordsSpellings(plan)) {

@@ -67,13 +67,16 @@ func validTwin(n spec.Network) spec.Network {
 	return g
 }
 
-// wrongLength may come after a right call, since a library may only check its first.
+// wrongLength may come after a right call, since a library may only check its first. Some come twice, since it may only check a new shape.
 func wrongLength(b *build.Builder, i int) (spec.Case, error) {
 	l := load(b, i)
 	if b.Chance(0.4) {
 		l.call(0, l.Sample.Rows)
 	}
-	l.call(0, b.WrongLength(l.Sample.Rows))
+	wrong := b.WrongLength(l.Sample.Rows)
+	for range 1 + i%2 {
+		l.call(0, wrong)
+	}
 	return l.done()
 }
 

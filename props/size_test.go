@@ -241,3 +241,24 @@ func TestALargeBackwardPassMeetsUnusualCotangents(t *testing.T) {
 		}
 	}
 }
+
+func TestSizesMeetInEachFormAndAtTheDeclaredLimits(t *testing.T) {
+	t.Parallel()
+	info := spec.Info{Forms: []spec.Form{spec.FormGraph, spec.FormLayers}, Precision: spec.Float64, Activations: []string{spec.Identity, spec.ReLU}}
+	info.Limits = spec.Limits{Width: 300, Depth: 3}
+	missing := map[string]bool{"work of a graph": true, "hidden values": true, "outputs": true, "full size": true}
+	open := hooked{info: &info, eval: func(_ context.Context, m spec.Model, x, _ [][]float64) error {
+		ls, _ := m.Network.(spec.Layers)
+		if g, ok := m.Network.(*spec.Graph); ok && len(x)*len(g.Edges) > 1<<22 {
+			delete(missing, "work of a graph")
+		} else if !ok && slices.Equal(ls.Widths(), []int{300, 300, 300, 300}) {
+			delete(missing, "full size")
+		} else if !ok && len(x)*len(ls[0].Biases) > 1<<18 && ls[0].Activation.Name == spec.ReLU {
+			delete(missing, []string{"outputs", "hidden values"}[min(len(ls), 2)-1])
+		}
+		return nil
+	}}.open
+	if r := check(t, props.Config{Run: []string{"value/large"}}, open); r.ExitStatus() != 0 || len(missing) > 0 {
+		t.Errorf("got %v, and nothing of %v", r.Findings, missing)
+	}
+}

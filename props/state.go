@@ -20,10 +20,7 @@ func stateProperties(info spec.Info) []*property {
 			name: "state/batch", cases: 150, forms: info.Forms, about: "batch", near: []string{"batch-change"}, build: changingBatches, placed: placedCalls(1),
 			notApplicable: when(info.Limits.Batch == 1, "the batch is limited to 1"),
 		},
-		{
-			name: "state/interleave", cases: 200, forms: info.Forms, about: "live", near: []string{"loads"}, build: sideBySide, placed: placedCalls(4),
-			notApplicable: when(info.Limits.Live == 1, "only one network may be loaded at once"),
-		},
+		{name: "state/interleave", cases: 200, forms: info.Forms, about: "live", near: []string{"loads"}, build: sideBySide, placed: placedCalls(4)},
 		{
 			name: "state/recover", cases: 200, forms: info.Forms, near: []string{"earlier-rejection", "overflow"}, build: afterBadCall,
 			accepts: func(p *trial.Plan) bool { return p.Kinds != trial.Valid && p.Final().Kind == trial.Valid },
@@ -163,6 +160,13 @@ func changingBatches(b *build.Builder, i int) (spec.Case, error) {
 		}
 		return l.done()
 	}
+	if i%30 == 10 { // a kernel for long batches has buffers of its own
+		pool := l.fresh([]int{130, 260, 1025}[i/30%3])
+		for _, size := range []int{len(pool), len(pool), b.Int((len(pool)+1)/2, len(pool)), len(pool)} {
+			l.call(0, edit.Permuted(pool, b.Perm(len(pool)))[:size])
+		}
+		return l.done()
+	}
 	largest := choice.Pick(b.Source, 3, 5, 9, 9, 20, 40, 70)
 	pool := slices.Concat(l.Sample.Rows, l.fresh(largest))
 	for range b.Size(2, 5) {
@@ -206,7 +210,10 @@ func sideBySide(b *build.Builder, i int) (spec.Case, error) {
 	}
 	l := load(b, i)
 	rows := [][][]float64{l.Sample.Rows}
-	most := min(cmp.Or(b.Info.Limits.Live, trial.MostLive), choice.Pick(b.Source, 2, 2, 3, 4, trial.MostLive))
+	most := choice.Pick(b.Source, 2, 2, 3, 4, trial.MostLive)
+	if live := b.Info.Limits.Live; live > 1 {
+		most = min(most, live)
+	}
 	for count, siblings := b.Int((most+3)/2, most), b.Chance(0.7); len(l.networks) < min(count, most); {
 		var other build.Sample
 		switch {
@@ -230,6 +237,15 @@ func sideBySide(b *build.Builder, i int) (spec.Case, error) {
 	return l.done()
 }
 
+// oneAtATime closes each network before another is called. An evaluator with one slot must still tell them apart.
+func oneAtATime(c spec.Case) spec.Case {
+	calls := edit.Calls(c)
+	for i := range c.Steps {
+		c.Steps[i].Close = c.Steps[i].Close || calls[i].Network != calls[i+1].Network
+	}
+	return c
+}
+
 // afterBadCall puts an overflow or a rejection before a plain call.
 func afterBadCall(b *build.Builder, i int) (spec.Case, error) {
 	l := load(b, i)
@@ -246,7 +262,7 @@ func afterBadCall(b *build.Builder, i int) (spec.Case, error) {
 			rows = slices.Concat(rows, l.Sample.Rows[min(len(rows), len(l.Sample.Rows)):])
 		}
 		l.call(0, rows)
-	case kind == 3 || len(l.calls) > 0 && b.Info.Limits.Live == 1 || build.Quantizes(b.Info) && b.Form == spec.FormONNX:
+	case kind == 3 || build.Quantizes(b.Info) && b.Form == spec.FormONNX:
 		l.call(0, b.WrongLength(l.Sample.Rows))
 	default:
 		reason := choice.Pick(b.Source, spec.Cycle, spec.Cycle, spec.Order, spec.UnknownVertex)

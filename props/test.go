@@ -71,14 +71,17 @@ func (c Config) Test(t *testing.T, open spec.Factory) {
 func (s *search) subtests(t *testing.T) {
 	reporter := &gotest.Reporter{Test: t.Name(), Dir: s.CaseDir}
 	shownBy := map[string]string{}
+	deadline := time.Now().Add(s.Duration)
+	var selected []*run
 	var err error
 	for i := 0; i < len(s.runs) && err == nil; i++ {
 		r := s.runs[i]
 		t.Run(r.name, func(t *testing.T) {
-			if s.Duration > 0 {
-				s.deadline = time.Now().Add(s.Duration / time.Duration(len(s.runs)))
+			end := r.end
+			if selected = append(selected, r); s.Duration > 0 { // the rest of the time is shared afterwards, by what the cases cost
+				s.deadline, end = time.Now().Add(s.Duration/time.Duration(2*len(s.runs))), min(end, r.property.cases)
 			}
-			if err = s.advance(t.Context(), r, r.end); err != nil {
+			if err = s.advance(t.Context(), r, end); err != nil {
 				t.Error(err)
 			}
 			findings := s.findings(s.runs[i+1:])
@@ -97,7 +100,17 @@ func (s *search) subtests(t *testing.T) {
 			s.conclude(t, p)
 		})
 	}
-	for _, f := range s.findings(nil) { // it was left to a property that was not selected, or did not meet it
+	if s.Duration > 0 && err == nil {
+		for _, r := range s.runs {
+			if !slices.Contains(selected, r) {
+				r.end = 0
+			}
+		}
+		if err := s.shareTime(t.Context(), deadline); err != nil {
+			t.Error(err)
+		}
+	}
+	for _, f := range s.findings(nil) { // it came late, or was left to a property that was not selected, or did not meet it
 		if _, shown := shownBy[f.Name]; !shown && !f.Known {
 			reporter.Fail(t, f)
 		}

@@ -177,6 +177,18 @@ func TestFromAFindingToAKnownFailure(t *testing.T) {
 	}
 }
 
+func TestTimeThatTheSubtestsLeaveGoesToFurtherCases(t *testing.T) {
+	loads := 0
+	open := hooked{info: &layersOnly, load: func(spec.Model) error { loads++; return nil }}.open
+	c := props.Config{Run: []string{"order/neurons"}, InProcess: true}
+	t.Run("default", func(t *testing.T) { c.Test(t, open) })
+	byDefault := loads
+	loads, c.Cases, c.Duration = 0, 600, time.Hour
+	if t.Run("longer", func(t *testing.T) { c.Test(t, open) }); loads < 3*byDefault {
+		t.Errorf("got %d loads, and %d by default", loads, byDefault)
+	}
+}
+
 func ExampleRun() {
 	evaluate := reference.Graph // yours: func(*spec.Graph, []float64) ([]float64, error)
 

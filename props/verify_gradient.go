@@ -43,7 +43,7 @@ func (v *verification) judgeGradients(ctx context.Context) error {
 		return err
 	}
 	afterEval, inARow := *p, *p
-	afterEval.Case.EvalFirst, inARow.Case.SkipEvals = true, true
+	afterEval.Case.EvalFirst, inARow.Case.SkipEvals, inARow.Case.Alternates = true, true, true
 	for _, p := range []*trial.Plan{p, &afterEval, &inARow} {
 		outcome, err := v.runner.Run(ctx, p)
 		if outcome.Failure != nil {

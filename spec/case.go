@@ -16,6 +16,8 @@ type Case struct {
 	Cotangents [][]float64
 	// EvalFirst evaluates such a call before its gradients too, and SkipEvals leaves out the evaluation after them, except in the last call.
 	EvalFirst, SkipEvals bool
+	// Alternates repeats the last call's evaluation and gradients, each after the other is asked for at the rows of the call before.
+	Alternates bool
 	// Form is how Network travels. If it is empty, or the evaluator lacks it, another is chosen.
 	Form Form
 	// Encoding spells every network that travels as ONNX.

@@ -39,7 +39,7 @@ var (
 	layerKeys   = []string{"weights", "biases", "activation", "alpha"}
 	vertexKeys  = []string{"id", "bias", "activation", "alpha"}
 	edgeKeys    = []string{"from", "to", "weight"}
-	caseKeys    = []string{"format", "property", "network", "inputs", "cotangents", "eval_first", "skip_evals", "head", "form", "encoding", "others", "steps", "overwrite_arguments", "callers", "flaky"}
+	caseKeys    = []string{"format", "property", "network", "inputs", "cotangents", "eval_first", "skip_evals", "alternates", "head", "form", "encoding", "others", "steps", "overwrite_arguments", "callers", "flaky"}
 	otherKeys   = []string{"network", "form", "head"}
 	callKeys    = []string{"network", "inputs", "chained", "close"}
 )
@@ -208,6 +208,8 @@ func readCase(r *jsonfile.Reader) (c Case) {
 			c.EvalFirst = r.Bool()
 		case "skip_evals":
 			c.SkipEvals = r.Bool()
+		case "alternates":
+			c.Alternates = r.Bool()
 		case "head":
 			c.Head = readOneOf(r, heads)
 		case "form":

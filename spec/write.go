@@ -104,6 +104,7 @@ func (c Case) MarshalJSON() ([]byte, error) {
 	b = appendFlag(b, "overwrite_arguments", c.OverwriteArguments)
 	b = appendFlag(b, "eval_first", c.EvalFirst)
 	b = appendFlag(b, "skip_evals", c.SkipEvals)
+	b = appendFlag(b, "alternates", c.Alternates)
 	b = appendFlag(b, "flaky", c.Flaky)
 	if c.Callers > 0 {
 		b = strconv.AppendInt(key(b, "callers"), int64(c.Callers), 10)

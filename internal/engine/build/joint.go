@@ -43,11 +43,22 @@ func (b *Builder) corners(entry int) Sample {
 	return b.fillLarge(b.Shaped(size(0), size(1)), size(2), exact)
 }
 
-// products are a batch and widths whose product passes 2^20, or whose weights pass 2^16, by each way of getting there.
+// products are a batch and widths whose product passes 2^20, or whose weights pass 2^16, or whose values in one layer pass 2^18, by each way of getting there.
 var products = [][]int{
 	{104, 104, 104}, {104, 104, 104}, {1024, 34, 34}, {300, 30, 120}, {40, 300, 90}, {6, 430, 430}, {34, 40, 800}, {165, 165, 165},
 	{1, 2100, 34}, {1, 34, 2100}, {2, 150, 150, 150, 150, 9}, {1, 560, 560},
 	{34, 1100, 30}, {34, 30, 1100}, {260, 600, 7}, {70, 2100, 8},
+	{1024, 3, 260, 2}, {1024, 3, 260},
+}
+
+// productsOfFewWeights are the entries that stay cheap as graphs.
+func productsOfFewWeights(spec.Limits) (entries []int) {
+	for i, sizes := range products {
+		if len(sizes) == 3 && sizes[0] > 100 && sizes[1]*sizes[2] < 1<<15 && sizes[2] < 200 {
+			entries = append(entries, i)
+		}
+	}
+	return entries
 }
 
 // product makes the sizes odd in the first round of the products, and any in what follows.
@@ -64,7 +75,28 @@ func (b *Builder) product(entry int) Sample {
 		sizes[1], sizes[2] = sizes[1]*3/4|1, sizes[2]*3/4|1
 	}
 	exact := b.sometimesExact(1)
+	if sizes[0]*sizes[2] > 1<<18 && slices.Contains(b.Info.Activations, spec.ReLU) { // the identity would not show a pass that stops early
+		b.Use(spec.Named(spec.ReLU))
+	}
 	return b.fillLarge(b.Shaped(sizes[1:]...), sizes[0], exact)
+}
+
+// fullSizes has an entry if the declared width and depth can be afforded together.
+func fullSizes(l spec.Limits) []int {
+	if l.Width == 0 || l.Depth == 0 || l.Width > widest || l.Depth > deepest || l.Width*l.Width*l.Depth > 1<<20 {
+		return nil
+	}
+	return []int{1, 2}
+}
+
+// fullSize is at the declared width and depth at once, which a static arena must hold.
+func (b *Builder) fullSize(batch int) Sample {
+	width, depth := b.Info.Limits.Width, b.Info.Limits.Depth
+	for b.Form == spec.FormGraph && width*width*depth > 1<<17 { // an edge costs far more than a weight
+		width = width * 3 / 4
+	}
+	exact := b.sometimesExact(1)
+	return b.fillLarge(b.Shaped(slices.Repeat([]int{width}, depth+1)...), batch, exact)
 }
 
 // usual has hidden layers of one round width, as people train them and fused kernels expect, between ends of any size.

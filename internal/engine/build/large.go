@@ -29,12 +29,22 @@ type shape struct {
 	graph, perNode bool
 	// tiled says that its sizes have every remainder of a width.
 	tiled bool
+	// again says that they are layers in the graph form, for an evaluator that would otherwise get all its layers in another.
+	again bool
 }
 
 var (
 	anyLayers, tiledLayers, deepLayers = shape{}, shape{tiled: true}, shape{perNode: true}
 	anyGraph, largeGraph               = shape{graph: true}, shape{graph: true, perNode: true}
+	layersAsGraph                      = shape{again: true}
 )
+
+func (s shape) suits(info spec.Info) bool {
+	if s.again {
+		return slices.Contains(GraphForms(info), spec.FormGraph) && !slices.Contains(LayerForms(info), spec.FormGraph)
+	}
+	return !s.graph || len(GraphForms(info)) > 0
+}
 
 type dimension struct {
 	shape
@@ -65,6 +75,13 @@ var dimensions = []*dimension{
 	{anyLayers, numbered(len(longBlocks) + 1), (*Builder).cancellingRows},
 	{anyLayers, roundWidths, (*Builder).sparse},
 	{anyLayers, numbered(9 * 6), (*Builder).usual},
+	{anyLayers, fullSizes, (*Builder).fullSize},
+	{layersAsGraph, productsOfFewWeights, (*Builder).product},
+	{layersAsGraph, numbered(8), (*Builder).corners},
+	{layersAsGraph, numbered(len(structures)), (*Builder).Structured},
+	{layersAsGraph, numbered(1), (*Builder).allDigits},
+	{layersAsGraph, numbered(1), (*Builder).rangeEnds},
+	{layersAsGraph, numbered(1), (*Builder).cancellingRows},
 	{anyGraph, numbered(1), (*Builder).manyEdges},
 	{largeGraph, func(spec.Limits) []int { return []int{17, 65, 257} }, (*Builder).ownAlphas},
 	{anyGraph, func(spec.Limits) []int { return []int{1, 2, 3, 8, 33} }, (*Builder).nearCopies},
@@ -137,7 +154,7 @@ func pastPowerOfTwo(n int) bool { return (n-1)&(n-2) == 0 }
 func Schedule(info spec.Info) []Size {
 	var schedule []Size
 	for _, d := range dimensions {
-		if !d.graph || len(GraphForms(info)) > 0 {
+		if d.suits(info) {
 			sizes := d.sizes(info.Limits)
 			if d.perNode && slices.Equal(info.Forms, []spec.Form{spec.FormONNX}) {
 				sizes = thresholds(sizes)
@@ -182,6 +199,8 @@ func (b *Builder) Large(schedule []Size, i int) Sample {
 	}
 	if b.Form = choice.Pick(b.Source, LayerForms(info)...); size.graph {
 		b.Form = choice.Pick(b.Source, GraphForms(info)...)
+	} else if size.again {
+		b.Form = spec.FormGraph
 	}
 	if size.graph && b.Info.Limits.WidthMultiple > 1 {
 		return b.block(8)

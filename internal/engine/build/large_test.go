@@ -18,7 +18,7 @@ func TestTheFirstLargeCasesAreTheMostVaried(t *testing.T) {
 		}
 	}
 	for i, d := range dimensions {
-		if !first[d] || 4*reached[d] < largest[d] {
+		if len(d.sizes(spec.Limits{})) > 0 && !first[d] || 4*reached[d] < largest[d] {
 			t.Errorf("dimension %d: among the first %v, and reaches %d of %d", i, first[d], reached[d], largest[d])
 		}
 	}

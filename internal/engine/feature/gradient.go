@@ -22,7 +22,12 @@ var (
 	}
 	skipEvals = &Feature{
 		name: "skip-evals", text: "calls for gradients with no evaluation between them", Clause: "10.4", specificity: Distinctive,
-		test: func(s *Survey) bool { return gradient.test(s) && s.plan.Case.SkipEvals }, remove: onCase(func(c *spec.Case) { c.SkipEvals = false }),
+		test:   func(s *Survey) bool { return gradient.test(s) && s.plan.Case.SkipEvals || alternates.test(s) },
+		remove: onCase(func(c *spec.Case) { c.SkipEvals, c.Alternates = false, false }),
+	}
+	alternates = &Feature{
+		name: "alternates", text: "evaluations and gradients of different rows in turn", Clause: "10.4", specificity: Distinctive,
+		test: func(s *Survey) bool { return gradient.test(s) && s.plan.Case.Alternates }, remove: onCase(func(c *spec.Case) { c.Alternates = false }),
 	}
 	cotangent = &Feature{
 		name: "cotangent", text: "a cotangent other than 1", specificity: Incidental, IsNumber: true,
@@ -75,6 +80,6 @@ func (x *Probe) GradientPart(variants []spec.Case) (Need, bool) {
 // AboutGradients reports whether a bug takes a vjp to show.
 func AboutGradients(needs []Need) bool {
 	return slices.ContainsFunc(needs, func(need Need) bool {
-		return need.Feature == GradientName || Of(need) == evalFirst || Of(need) == skipEvals
+		return need.Feature == GradientName || slices.Contains([]*Feature{evalFirst, skipEvals, alternates}, Of(need))
 	})
 }

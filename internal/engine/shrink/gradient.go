@@ -22,6 +22,12 @@ func (s *shrinker) cotangents() {
 		c.SkipEvals = false
 		s.try(c)
 	}
+	if c := s.current(); c.Alternates {
+		if c.Alternates = false; !s.try(c) {
+			c.SkipEvals = true // the plainer way to one batch's gradients after another's
+			s.try(c)
+		}
+	}
 	old := s.current().Cotangents
 	if len(old) == 0 || try(nil) {
 		return

@@ -138,7 +138,7 @@ func (e *execution) load(call Call) *Failure {
 // differentiateAndEval prefers a failure of the evaluation, since a wrong value makes the gradients wrong too.
 func (e *execution) differentiateAndEval(call Call) *Failure {
 	if call.Gradient == nil {
-		return e.eval(call)
+		return e.evalAndRetry(call)
 	}
 	if e.Case.EvalFirst {
 		if f := e.evalUncounted(call); f != nil {
@@ -155,6 +155,24 @@ func (e *execution) differentiateAndEval(call Call) *Failure {
 	if value := e.evalUncounted(call); value != nil {
 		value.Backward, f = f, value
 	}
+	if f == nil && e.Case.Alternates && len(e.made) == len(e.Calls) {
+		return e.alternate(call)
+	}
+	return f
+}
+
+// evalAndRetry calls a program again that has refused its graph, since it may only check that once. Any error will do the second time.
+func (e *execution) evalAndRetry(call Call) *Failure {
+	handled := e.Handled
+	if f := e.eval(call); f != nil || e.previous != nil || e.Handled == handled || call.Kind&(Cycle|WrongOrder) == 0 {
+		return f
+	}
+	defer func(first Tally) { e.Tally = first }(e.Tally)
+	f := e.eval(call)
+	if f == nil || f.Symptom == result.Failed {
+		return nil
+	}
+	f.Message += ", in a second eval after it had rejected the first"
 	return f
 }
 
@@ -172,7 +190,9 @@ func (e *execution) eval(call Call) *Failure {
 	})
 	if e.Case.OverwriteArguments {
 		got := edit.CloneRows(y)
-		if f := e.overwriteRows(x, y, call.Inputs); f != nil {
+		if !slices.EqualFunc(x, call.Inputs, slices.Equal) {
+			return &Failure{Symptom: result.ChangedArguments, Message: "eval changed the inputs that it was given"}
+		} else if f := e.overwrite("eval", x, y); f != nil {
 			return f
 		}
 		y = got

@@ -88,6 +88,12 @@ func (e *execution) differentiate(call Call, sign float64, o *Outcome) *Failure 
 	} else if !slices.EqualFunc(slices.Concat(x, cotangents), slices.Concat(call.Inputs, signed(g.Cotangents, sign)), slices.Equal) {
 		return &Failure{Symptom: result.ChangedArguments, Message: "vjp changed the inputs or cotangents that it was given"}
 	}
+	if given := got; e.Case.OverwriteArguments && !e.racing {
+		got = slices.Clone(given)
+		if f := e.overwrite("vjp", [][]float64{given}); f != nil {
+			return f
+		}
+	}
 	var first *Failure
 	format := e.Rules.Format()
 	for k, want := range g.Want {
@@ -101,6 +107,28 @@ func (e *execution) differentiate(call Call, sign float64, o *Outcome) *Failure 
 		}
 	}
 	return first
+}
+
+// alternate repeats a call that has just been evaluated, with the one before it in between. Evaluation and gradients may
+// share a forward pass, which one of them overwrites while the other still takes it for its own.
+func (e *execution) alternate(last Call) *Failure {
+	if len(e.made) < 2 {
+		return nil
+	}
+	other := e.made[len(e.made)-2]
+	if other.Network != last.Network || other.Close || other.Gradient == nil || other.Kind|last.Kind != Valid {
+		return nil
+	}
+	vjp := func(c Call) *Failure { return e.differentiate(c, 1, new(Outcome)) }
+	for _, turn := range [][2]func(Call) *Failure{{vjp, e.evalUncounted}, {vjp, vjp}, {e.evalUncounted, vjp}} {
+		// A wrong number is only reported for the last call, whose rows a finding shows.
+		if f := turn[0](other); f != nil && f.Symptom != result.WrongValue && f.Symptom != result.WrongGradient {
+			return f
+		} else if f := turn[1](last); f != nil {
+			return f
+		}
+	}
+	return nil
 }
 
 func signed(rows [][]float64, sign float64) [][]float64 {

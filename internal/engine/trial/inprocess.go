@@ -47,19 +47,17 @@ func (e *execution) lend(b *buffer, rows [][]float64) [][]float64 {
 	return b.memory
 }
 
-func (e *execution) overwriteRows(x, y, inputs [][]float64) *Failure {
-	if !slices.EqualFunc(x, inputs, slices.Equal) {
-		return &Failure{Symptom: result.ChangedArguments, Message: "eval changed the inputs that it was given"}
-	}
+// overwrite spoils the arguments of a call that is over, and checks that it left those of earlier calls alone.
+func (e *execution) overwrite(op string, arguments ...[][]float64) *Failure {
 	for _, rows := range e.lent {
 		for _, row := range rows {
 			if slices.ContainsFunc(row, func(x float64) bool { return x != overwritten }) {
-				return &Failure{Symptom: result.ChangedArguments, Message: "eval wrote to an argument of an earlier call"}
+				return &Failure{Symptom: result.ChangedArguments, Message: op + " wrote to an argument of an earlier call"}
 			}
 		}
 	}
-	e.lent = append(e.lent, x, y)
-	for _, row := range slices.Concat(x, y) {
+	e.lent = append(e.lent, arguments...)
+	for _, row := range slices.Concat(arguments...) {
 		for i := range row {
 			row[i] = overwritten
 		}

@@ -104,7 +104,7 @@ func Any(info spec.Info) *rapid.Generator[*trial.Plan] {
 		}
 		if len(info.Gradients) > 0 && sometimes("gradients") {
 			c.Cotangents = [][]float64{{1, -2}}
-			c.EvalFirst, c.SkipEvals = sometimes("eval first"), sometimes("skip evals")
+			c.EvalFirst, c.SkipEvals, c.Alternates = sometimes("eval first"), sometimes("skip evals"), sometimes("alternates")
 		}
 		if c.OverwriteArguments = sometimes("overwrite"); sometimes("callers") {
 			c.Callers = 2

@@ -45,6 +45,9 @@ func Case(c spec.Case, row, output int) []Part {
 	if parts = append(parts, Part{"Input", Rows(c.Inputs, row)}); len(c.Cotangents) > 0 {
 		lines := Rows(c.Cotangents, -1)
 		parts = append(parts, Part{"VJP", append([]string{whenDifferentiated(c) + ", with these cotangents, repeated as needed:"}, lines...)})
+		if c.Alternates {
+			parts = append(parts, Part{"Then", []string{"the last call's evaluation and gradients again, each after the other at the rows before"}})
+		}
 	}
 	return parts
 }
