@@ -14,7 +14,9 @@ import (
 	"cmp"
 	"context"
 	"flag"
+	"io/fs"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"runtime/debug"
 	"testing"
@@ -30,7 +32,7 @@ import (
 const (
 	callLimit  = 2 * time.Second
 	shrinkTime = 2 * time.Second
-	inputLimit = 9 * time.Second
+	inputLimit = 7 * time.Second
 )
 
 // Run makes f a target for the properties that the patterns select, or for all of them.
@@ -49,7 +51,8 @@ func RunConfig(f *testing.F, open spec.Factory, c props.Config) {
 	if open == nil {
 		f.SkipNow()
 	}
-	if gotest.Replaying(f, func(stored spec.Case) (*result.Results, error) { return c.Replay(f.Context(), open, stored) }) {
+	replay := func(stored spec.Case) (*result.Results, error) { return c.Replay(f.Context(), open, stored) }
+	if gotest.Replaying(f, replay) {
 		f.Fuzz(func(*testing.T, []byte) {}) // a target must call it
 		return
 	}
@@ -70,8 +73,8 @@ func RunConfig(f *testing.F, open spec.Factory, c props.Config) {
 	}
 	dir := cmp.Or(c.CaseDir, filepath.Join("testdata", "ffcheck", f.Name()))
 	target := &target{prober: prober, limit: limit, reporter: &gotest.Reporter{Test: f.Name(), Dir: dir}, shown: map[string]bool{}, searching: searching}
+	hasKnown := len(c.Known) > 0 || c.KnownFile != ""
 	if isolated {
-		hasKnown := len(c.Known) > 0 || c.KnownFile != ""
 		c.Known, c.KnownFile, c.ShrinkTime = nil, "", time.Nanosecond // a known crash must not be replayed in this process
 		target.mayBeKnown = func(ctx context.Context, finding *result.Finding) bool {
 			if !hasKnown || finding.Flaky {
@@ -89,6 +92,12 @@ func RunConfig(f *testing.F, open spec.Factory, c props.Config) {
 		target.search(f, coverage, dir)
 	} else {
 		target.replay(f, dir)
+	}
+	if !searching && !hasKnown && !f.Failed() { // only a case file holds the earlier cases that a failure may need
+		paths, _ := fs.Glob(os.DirFS(dir), "*.json") // the pattern is valid
+		for _, path := range paths {
+			gotest.ReplayIfCase(f, filepath.Join(dir, path), replay)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package fuzz_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -172,6 +173,24 @@ func TestAFailureInTheTestsOwnProcessFailsUnlessItIsKnown(t *testing.T) {
 		output, err := cmd.CombinedOutput()
 		if wantRed := c.here != ""; (err != nil) != wantRed || bytes.Contains(output, []byte("not in the test's own process")) != wantRed {
 			t.Errorf("%+v: got %v\n%s", c, err, output)
+		}
+	}
+}
+
+func TestASavedCaseFailsWithoutItsInput(t *testing.T) {
+	c, _ := failing(t, "output-feeds", "-test.run=^FuzzValues$")
+	dir := t.TempDir()
+	saved := filepath.Join(dir, "testdata", "ffcheck", "FuzzRejection")
+	text, _ := json.Marshal(c)
+	if err := errors.Join(os.MkdirAll(saved, 0o777), os.WriteFile(filepath.Join(saved, "earlier.json"), text, 0o666)); err != nil {
+		t.Fatal(err)
+	}
+	self, _ := os.Executable()
+	for fault, wantRed := range map[string]bool{"output-feeds": true, "": false} {
+		cmd := exec.Command(self, "-test.run=^FuzzRejection$/no-seed")
+		cmd.Dir, cmd.Env = dir, append(os.Environ(), "FAULT="+fault)
+		if output, err := cmd.CombinedOutput(); (err != nil) != wantRed || bytes.Contains(output, []byte("earlier:")) != wantRed {
+			t.Errorf("%q: got %v\n%s", fault, err, output)
 		}
 	}
 }

@@ -1,7 +1,10 @@
 package props_test
 
 import (
+	"context"
 	"errors"
+	"math"
+	"slices"
 	"testing"
 
 	"example.com/ffcheck/props"
@@ -38,5 +41,25 @@ func TestAnAcceptedCycleIsFoundUnderAWidthMultiple(t *testing.T) {
 	f := only(t, check(t, props.Config{Run: []string{"reject/cycle"}, Cases: 40}, open))
 	if f.Symptom != result.Accepted || len(f.Needs) != 1 || f.Needs[0].Text != "a cycle" {
 		t.Errorf("got:\n%s", f)
+	}
+}
+
+func TestLargeLogitsGetPastABoundedHiddenLayer(t *testing.T) {
+	info := spec.Info{Forms: []spec.Form{spec.FormMLP}, Precision: spec.Float64, Activations: []string{spec.Sigmoid}, Heads: []spec.Head{spec.Softmax}, Limits: spec.Limits{MinDepth: 2}}
+	for name, strains := range map[string]func([]float64) bool{
+		"all far below 0":    func(y []float64) bool { return slices.Max(y) < -750 },
+		"the last far ahead": func(y []float64) bool { return len(y) > 8 && y[len(y)-1] > slices.Max(y[:len(y)-1])+710 },
+	} {
+		open := hooked{info: &info, eval: func(_ context.Context, m spec.Model, x, y [][]float64) error {
+			for i := range x {
+				if logits, _ := reference.Layers(m.Network.(spec.Layers), x[i]); m.Head != "" && strains(logits) {
+					y[i][0] = math.NaN()
+				}
+			}
+			return nil
+		}}.open
+		if !finds(t, props.Config{Run: []string{"value/head"}}, open) {
+			t.Errorf("%s: not found", name)
+		}
 	}
 }

@@ -51,7 +51,7 @@ func (s *session) replayOne(ctx context.Context, p *trial.Plan, rounded bool) er
 	const flakyTries, flakyTime = 5000, 10 * time.Second
 	tries, started := 1, time.Now()
 	again := func() bool { // a race needs its chance, and so does any flaky bug
-		return p.Case.Callers > 1 && tries < 4*triage.Retries || p.Case.Flaky && tries < flakyTries && time.Since(started) < flakyTime
+		return p.Case.Callers > 1 && tries < 4*triage.Retries || (p.Case.Flaky || p.Case.Callers > 1) && tries < flakyTries && time.Since(started) < flakyTime
 	}
 	for ; again() && outcome.Failure == nil && err == nil; tries++ {
 		outcome, err = s.runner.Run(ctx, p)

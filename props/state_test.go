@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"example.com/ffcheck/props"
+	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
 
@@ -105,4 +106,25 @@ func TestCallersMeetAtAFirstCall(t *testing.T) {
 		return nil
 	}
 	wantNeeds(t, check(t, props.Config{Run: []string{"state/concurrent"}, ShrinkTime: 1, FailFast: true}, lazy.open), "callers")
+}
+
+func TestCallersOnOneProcessorProveNothing(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	if p := check(t, props.Config{Run: []string{"state/concurrent"}, Cases: 2}, hooked{info: &layersOnly}.open).Properties[0]; p.Status != result.Inconclusive {
+		t.Errorf("got %v", p)
+	}
+}
+
+func TestARareRaceIsReplayedUntilItShows(t *testing.T) {
+	var loads atomic.Int32
+	open := hooked{info: &layersOnly, load: func(spec.Model) error {
+		if loads.Add(1) == 3000 {
+			return errors.New("two callers met")
+		}
+		return nil
+	}}.open
+	one := spec.Layers{{Weights: [][]float64{{1}}, Biases: []float64{0}, Activation: spec.Named(spec.Identity)}}
+	if r, err := (props.Config{}).Replay(t.Context(), open, spec.Case{Network: one, Inputs: [][]float64{{1}}, Callers: 2}); err != nil || r.ExitStatus() != 1 {
+		t.Errorf("got %v, %v", r, err)
+	}
 }

@@ -100,13 +100,8 @@ func (s *search) subtests(t *testing.T) {
 			s.conclude(t, p)
 		})
 	}
-	if s.Duration > 0 && err == nil {
-		for _, r := range s.runs {
-			if !slices.Contains(selected, r) {
-				r.end = 0
-			}
-		}
-		if err := s.shareTime(t.Context(), deadline); err != nil {
+	if err == nil && len(selected) > 0 {
+		if err := s.afterSubtests(t.Context(), selected, deadline); err != nil {
 			t.Error(err)
 		}
 	}
@@ -118,6 +113,22 @@ func (s *search) subtests(t *testing.T) {
 	if len(s.results.Properties) > 0 && !t.Failed() && s.results.ExitStatus() == 2 {
 		t.Error("nothing was judged, or a property that applies got no case")
 	}
+}
+
+// afterSubtests looks into the changed known failures of properties that go test left out, and shares what time is left among the others.
+func (s *search) afterSubtests(ctx context.Context, selected []*run, deadline time.Time) error {
+	for _, r := range s.runs {
+		if !slices.Contains(selected, r) {
+			r.end = 0
+		}
+		if err := s.fileChanged(ctx, r); err != nil {
+			return err
+		}
+	}
+	if s.Duration == 0 {
+		return nil
+	}
+	return s.shareTime(ctx, deadline)
 }
 
 // confirmInProcess repeats the cases that passed in a copy of the test binary, which cannot know all that happened in this one.

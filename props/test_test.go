@@ -40,6 +40,12 @@ var broken = map[string]func(*spec.Graph, []float64) ([]float64, error){
 		slices.Reverse(y)
 		return y, err
 	},
+	"worse": func(g *spec.Graph, x []float64) ([]float64, error) {
+		if len(g.Outputs) > 1 {
+			panic("several outputs")
+		}
+		return reference.Graph(g, x)
+	},
 	"mended": reference.Graph,
 }
 
@@ -88,7 +94,7 @@ func TestAsAUserWould(t *testing.T) {
 		return
 	}
 	c := props.Config{
-		Cases: 20, Run: []string{"value/graph", "order/edges", "reject/cycle", "reject/input"},
+		Cases: 20, Run: []string{"value/graph", "order/edges", "reject/cycle", "reject/input", "reject/malformed/no-outputs"},
 		CaseDir: os.Getenv("CASES"), KnownFile: os.Getenv("KNOWN"),
 	}
 	if os.Getenv("BROKEN") == "loop" {
@@ -174,6 +180,9 @@ func TestFromAFindingToAKnownFailure(t *testing.T) {
 		if wantAll(t, output, step.says); passes != step.passes || passed {
 			t.Errorf("%v: passed %v\n%s", step.env, passes, output)
 		}
+	}
+	if output, passes := runAsUser(t, "/reject/malformed", "BROKEN=worse", "CASES="+dir, known); passes {
+		t.Errorf("a known failure got worse, outside the selected subtests:\n%s", output)
 	}
 }
 

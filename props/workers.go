@@ -24,10 +24,8 @@ func (s *search) advance(ctx context.Context, r *run, end int) error {
 		r.refusesValid = s.refusesAll(ctx, r)
 	}
 	if r.next == 0 && r.end > 0 {
-		for _, f := range s.tracker.TakeChanged(r.name) {
-			if _, err := s.file(ctx, r, f); err != nil {
-				return err
-			}
+		if err := s.fileChanged(ctx, r); err != nil {
+			return err
 		}
 	}
 	for r.next < min(end, r.end) && !s.expired(r) {
@@ -54,6 +52,16 @@ func (s *search) advance(ctx context.Context, r *run, end int) error {
 		}
 		if r.tried+r.leftOut == 0 && r.next == r.end && r.end < mostUnbuilt && s.Shard.Count == 0 {
 			r.end, end = r.end+1, r.end+1
+		}
+	}
+	return nil
+}
+
+// fileChanged files the known failures of a property that now fail in another way.
+func (s *search) fileChanged(ctx context.Context, r *run) error {
+	for _, f := range s.tracker.TakeChanged(r.name) {
+		if _, err := s.file(ctx, r, f); err != nil {
+			return err
 		}
 	}
 	return nil

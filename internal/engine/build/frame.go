@@ -92,8 +92,8 @@ func (b *Builder) Shaped(widths ...int) *Frame {
 		depth = 1
 	}
 	widths = slices.Clone(widths[:min(depth, len(widths)-1)])
-	for len(widths) < depth {
-		widths = append(widths, b.Int(1, 3))
+	for len(widths) < depth { // no narrower than both ends, so the layer that was asked for is still there
+		widths = append(widths, max(b.Int(1, 3), min(widths[len(widths)-1], last)))
 	}
 	widths = append(widths, last)
 	for i, width := range widths {

@@ -12,12 +12,15 @@ import (
 // ForGradients makes the recipes keep the backward pass exact too, or at least conclusive.
 func (b *Builder) ForGradients() { b.backward = true }
 
-// GradientSchedule is a part of the schedule, since a gradient is as large as its network: the most varied sizes, and the remainders of small widths.
+// GradientSchedule is a part of the schedule, since a gradient is as large as its network: the most varied sizes,
+// the remainders of small widths, and the products that have hidden layers.
 func GradientSchedule(info spec.Info) []Size {
 	const varied, smallWidth = 300, 130
 	schedule := Schedule(info)
 	first := min(varied, len(schedule))
-	return append(schedule[:first], slices.DeleteFunc(schedule[first:], func(s Size) bool { return !s.tiled || s.n > smallWidth })...)
+	return append(schedule[:first], slices.DeleteFunc(schedule[first:], func(s Size) bool {
+		return (!s.tiled || s.n > smallWidth) && (s.dimension != byProduct || len(products[s.n%len(products)]) == 3)
+	})...)
 }
 
 // signs gives small weights, which the backward pass multiplies together, and biases with a finer bit than their terms, so that no sum is at a kink.

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"example.com/ffcheck/internal/activation"
 	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/choice"
 	"example.com/ffcheck/internal/engine/edit"
@@ -56,7 +57,22 @@ func (b *Builder) Winners(turn int) Sample {
 	for r, row := range rows {
 		spell(row, winners[r], b.round(b.withinSum(lead)))
 	}
+	if hidden, ok := squashing(f); ok {
+		for _, v := range f.outputs {
+			u := &f.units[v]
+			for i := range u.weights {
+				u.weights[i] = b.round(2 * u.weights[i] * b.withinSum(lead))
+				u.bias = b.round(u.bias - u.weights[i]*steeringValue(hidden, 0))
+			}
+		}
+	}
 	return Sample{f.Network(b.Form), rows}
+}
+
+// squashing returns the activation before a classifier's last layer, if it is bounded. Large logits must then come from that layer's own numbers.
+func squashing(f *Frame) (spec.Activation, bool) {
+	u := f.units[f.units[f.outputs[0]].sources[0]]
+	return u.activation, !u.isInput() && !math.IsInf(activation.Named(u.activation.Name).Most, 1)
 }
 
 // bareClassifier has no weights yet in its last layer. Any layer before it, which the declaration asks for, passes its inputs on.
@@ -95,6 +111,11 @@ func (b *Builder) logits(batch, inputs, classes int) Sample {
 		}
 		if row[0] = b.withinSum(min(max(shift, -room), room)); !alike {
 			shift, spread = b.logitShift(), b.logitSpread()
+		}
+	}
+	if _, ok := squashing(f); ok {
+		for _, v := range f.outputs {
+			f.units[v].bias = b.round(f.units[v].bias + rows[0][0])
 		}
 	}
 	switch {

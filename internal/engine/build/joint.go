@@ -71,32 +71,18 @@ func (b *Builder) product(entry int) Sample {
 		}
 		sizes = append(sizes, size)
 	}
-	for b.Form == spec.FormGraph && sizes[1]*sizes[2] > 1<<17 { // an edge costs far more than a weight
+	manyValues := sizes[0]*sizes[2] > 1<<18
+	if manyValues { // width makes up for a declared batch
+		sizes[2] = min(sizes[2]*(sizes[0]/b.Batch(sizes[0])), widest)
+	}
+	for b.Form == spec.FormGraph && sizes[1]*sizes[2] > mostEdges {
 		sizes[1], sizes[2] = sizes[1]*3/4|1, sizes[2]*3/4|1
 	}
 	exact := b.sometimesExact(1)
-	if sizes[0]*sizes[2] > 1<<18 && slices.Contains(b.Info.Activations, spec.ReLU) { // the identity would not show a pass that stops early
+	if manyValues && slices.Contains(b.Info.Activations, spec.ReLU) { // the identity would not show a pass that stops early
 		b.Use(spec.Named(spec.ReLU))
 	}
 	return b.fillLarge(b.Shaped(sizes[1:]...), sizes[0], exact)
-}
-
-// fullSizes has an entry if the declared width and depth can be afforded together.
-func fullSizes(l spec.Limits) []int {
-	if l.Width == 0 || l.Depth == 0 || l.Width > widest || l.Depth > deepest || l.Width*l.Width*l.Depth > 1<<20 {
-		return nil
-	}
-	return []int{1, 2}
-}
-
-// fullSize is at the declared width and depth at once, which a static arena must hold.
-func (b *Builder) fullSize(batch int) Sample {
-	width, depth := b.Info.Limits.Width, b.Info.Limits.Depth
-	for b.Form == spec.FormGraph && width*width*depth > 1<<17 { // an edge costs far more than a weight
-		width = width * 3 / 4
-	}
-	exact := b.sometimesExact(1)
-	return b.fillLarge(b.Shaped(slices.Repeat([]int{width}, depth+1)...), batch, exact)
 }
 
 // usual has hidden layers of one round width, as people train them and fused kernels expect, between ends of any size.

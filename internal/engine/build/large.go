@@ -52,6 +52,8 @@ type dimension struct {
 	build func(b *Builder, n int) Sample
 }
 
+var byProduct = &dimension{anyLayers, numbered(len(products) + 4), (*Builder).product}
+
 var dimensions = []*dimension{
 	{tiledLayers, tiledWidths, func(b *Builder, n int) Sample { return b.wide(n, b.few()) }},
 	{tiledLayers, tiledWidths, func(b *Builder, n int) Sample { return b.wide(b.few(), n) }},
@@ -63,7 +65,7 @@ var dimensions = []*dimension{
 	{anyLayers, func(spec.Limits) []int { return slices.Repeat([]int{20, 20, 40, 40, 72}, 40) }, (*Builder).block},
 	{anyLayers, numbered(tile * tile), (*Builder).remainders},
 	{anyLayers, numbered(16), (*Builder).corners},
-	{anyLayers, numbered(len(products) + 4), (*Builder).product},
+	byProduct,
 	{anyLayers, numbered(2 * len(structures) * len(structuredSizes)), (*Builder).structureAt},
 	{anyLayers, func(spec.Limits) []int { return []int{200, 480} }, (*Builder).pruned},
 	{anyLayers, numbered(len(hubWidths)), (*Builder).hub},
@@ -76,6 +78,7 @@ var dimensions = []*dimension{
 	{anyLayers, roundWidths, (*Builder).sparse},
 	{anyLayers, numbered(9 * 6), (*Builder).usual},
 	{anyLayers, fullSizes, (*Builder).fullSize},
+	{anyLayers, fullCounts, (*Builder).fullCount},
 	{layersAsGraph, productsOfFewWeights, (*Builder).product},
 	{layersAsGraph, numbered(8), (*Builder).corners},
 	{layersAsGraph, numbered(len(structures)), (*Builder).Structured},

@@ -31,7 +31,11 @@ func anyActivation(test func(spec.Activation) bool) func(*Survey) bool {
 	return func(s *Survey) bool { return slices.ContainsFunc(s.activations, test) }
 }
 
-func isSmooth(a spec.Activation) bool { return a.Custom != nil || !activation.Named(a.Name).Exact() }
+// isSmooth may be asked of an invalid network's unknown activation.
+func isSmooth(a spec.Activation) bool {
+	builtIn := activation.Named(a.Name)
+	return a.Custom != nil || builtIn != nil && !builtIn.Exact()
+}
 
 func isNamed(name string) func(spec.Activation) bool {
 	return func(a spec.Activation) bool { return a.Name == name && a.Custom == nil }

@@ -12,6 +12,7 @@ import (
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/internal/testbed/cases"
+	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
 
@@ -150,5 +151,26 @@ func TestAnArgumentIsSeenInAGraphOfAWrongOrder(t *testing.T) {
 	}
 	if s := SurveyOf(p); !s.Has(Need{Feature: "tanh", From: new(80.0)}) || s.Has(Need{Feature: "tanh", To: new(80.0)}) {
 		t.Error("want the argument 90, and no other")
+	}
+}
+
+func TestAFeatureIsTakenOutBesideAnUnknownActivation(t *testing.T) {
+	layer := func(name string) spec.Layers {
+		return spec.Layers{{Weights: [][]float64{{2}}, Biases: []float64{1}, Activation: spec.Activation{Name: name}}}
+	}
+	info := spec.Info{Forms: []spec.Form{spec.FormLayers}, Precision: spec.Float64, Activations: spec.ActivationNames()}
+	rules, rows := &trial.Rules{Info: info}, [][]float64{{1}}
+	rules.Standard.Precision = spec.Float64
+	p, err := rules.Plan(spec.Case{
+		Network: layer(spec.Tanh), Form: spec.FormLayers, Inputs: rows,
+		Others: []spec.OtherNetwork{{Network: layer("unheard-of"), Form: spec.FormLayers}}, Steps: []spec.Call{{Network: 1, Inputs: rows}},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, f := range table {
+		if need := (result.Need{Feature: f.name}); SurveyOf(p).Has(need) && Remove(p, need) == nil && f.name == "smooth" {
+			t.Errorf("%s stays", f.name)
+		}
 	}
 }

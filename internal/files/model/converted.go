@@ -1,8 +1,10 @@
 package model
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,6 +33,9 @@ func (m *Model) UseConverted(path string) error {
 	case narrow == nil:
 		m.File = converted.File
 	case quantized:
+		if err := m.wantSameEnds(narrow); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
 		m.File, m.Tails = narrow.File, narrow.Tails
 	case narrow.Precision == m.Precision:
 		m.File = narrow.File
@@ -68,6 +73,37 @@ func (m *Model) wantSameTails(narrow *onnx.Imported) error {
 	for _, tail := range m.Tails {
 		if !tail.BesideLogits && indexOfTail(narrow.Tails, tail) < 0 {
 			return fmt.Errorf("it lacks the network's final %s", tail.Operator)
+		}
+	}
+	return nil
+}
+
+// wantSameEnds refuses a conversion of a quantised network whose integers stand for other numbers. Only integers are judged, so that would not show.
+func (m *Model) wantSameEnds(narrow *onnx.Imported) error {
+	source, _ := m.Network.(*spec.Quantized)
+	converted, ok := narrow.Network.(*spec.Quantized)
+	if !ok || converted.Type != source.Type {
+		return nil // no evaluator takes both
+	}
+	// A scale may have been folded into another, in float32.
+	near := func(a, b float64) bool { return math.Abs(a-b) <= 1e-5*max(math.Abs(a), math.Abs(b)) }
+	same := func(a, b spec.Quantization) bool {
+		return a.ZeroPoint == b.ZeroPoint && near(float64(a.Scale), float64(b.Scale))
+	}
+	if want, got := source.Layers[len(source.Layers)-1].Output, converted.Layers[len(converted.Layers)-1].Output; !same(want, got) {
+		return fmt.Errorf("its outputs have the scale %v and the zero point %d, but the network's have %v and %d", got.Scale, got.ZeroPoint, want.Scale, want.ZeroPoint)
+	}
+	if m.realInputs == nil || len(m.realInputs) != len(narrow.RealInputs) {
+		if !same(source.Input, converted.Input) {
+			return errors.New("its inputs have another scale or zero point than the network's")
+		}
+		return nil
+	}
+	for i, want := range m.realInputs {
+		got, wantStep, gotStep := narrow.RealInputs[i], float64(source.Input.Scale), float64(converted.Input.Scale)
+		wantZero, gotZero := want.Shift/wantStep+float64(source.Input.ZeroPoint), got.Shift/gotStep+float64(converted.Input.ZeroPoint)
+		if !near(want.Scale/wantStep, got.Scale/gotStep) || !near(wantZero, gotZero) && math.Abs(wantZero-gotZero) > 0.01 {
+			return fmt.Errorf("it scales or shifts input %d otherwise than the network, before it is quantised", i+1)
 		}
 	}
 	return nil

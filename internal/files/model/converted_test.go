@@ -29,3 +29,26 @@ func TestANarrowConversionKeepsItsTails(t *testing.T) {
 		}
 	}
 }
+
+func TestAQuantizedConversionKeepsWhatItsIntegersStandFor(t *testing.T) {
+	network := func(input, output float32) *spec.Quantized {
+		return &spec.Quantized{Type: spec.Int8, Input: spec.Quantization{Scale: input}, Layers: []spec.QuantizedLayer{{Output: spec.Quantization{Scale: output}}}}
+	}
+	source := &Model{Network: network(0.5, 0.25), realInputs: []onnx.Scaling{{Scale: 2, Shift: 1}}}
+	for name, c := range map[string]struct {
+		narrow onnx.Imported
+		same   bool
+	}{
+		"as it was":        {onnx.Imported{Network: network(0.5, 0.25), RealInputs: source.realInputs}, true},
+		"a scale folded":   {onnx.Imported{Network: network(0.25, 0.25), RealInputs: []onnx.Scaling{{Scale: 1, Shift: 0.5}}}, true},
+		"integer inputs":   {onnx.Imported{Network: network(0.5, 0.25)}, true},
+		"other integers":   {onnx.Imported{Network: network(1, 0.25)}, false},
+		"other outputs":    {onnx.Imported{Network: network(0.5, 0.5), RealInputs: source.realInputs}, false},
+		"the scaler lost":  {onnx.Imported{Network: network(0.5, 0.25), RealInputs: []onnx.Scaling{{Scale: 1}}}, false},
+		"the shift's sign": {onnx.Imported{Network: network(0.5, 0.25), RealInputs: []onnx.Scaling{{Scale: 2, Shift: -1}}}, false},
+	} {
+		if err := source.wantSameEnds(&c.narrow); (err == nil) != c.same {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}

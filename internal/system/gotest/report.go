@@ -3,12 +3,14 @@ package gotest
 import (
 	"cmp"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -80,11 +82,38 @@ func (r *Reporter) save(f result.Finding) (path string, err error) {
 }
 
 func (r *Reporter) replayCommand(path string) string {
-	test := escape.Command([]string{"go", "-C", packageDir, "test", "-count=1", "-run", RunPattern(r.Test)})
-	if runtime.GOOS == "windows" {
-		return `set "` + replayVariable + "=" + path + `" && ` + test
+	var settings []debug.BuildSetting
+	if build, ok := debug.ReadBuildInfo(); ok {
+		settings = build.Settings
+	}
+	test := escape.Command(slices.Concat([]string{"go", "-C", packageDir, "test", "-count=1"}, buildFlags(settings), []string{"-run", RunPattern(r.Test)}, ownFlags()))
+	if runtime.GOOS == "windows" { // the variable would outlive the command
+		return `set "` + replayVariable + "=" + path + `" && ` + test + ` & set "` + replayVariable + `="`
 	}
 	return replayVariable + "=" + escape.Command([]string{path}) + " " + test
+}
+
+// buildFlags are those that can change the evaluator, as when a kernel lies behind a tag.
+func buildFlags(settings []debug.BuildSetting) (flags []string) {
+	for _, s := range settings {
+		if slices.Contains([]string{"-tags", "-race", "-asan", "-msan", "-gcflags", "-asmflags", "-ldflags"}, s.Key) {
+			flags = append(flags, s.Key+"="+s.Value)
+		}
+	}
+	return flags
+}
+
+// ownFlags are those that the test itself defines and was given.
+func ownFlags() (flags []string) {
+	flag.Visit(func(f *flag.Flag) {
+		if !strings.HasPrefix(f.Name, "test.") {
+			flags = append(flags, "-"+f.Name+"="+f.Value.String())
+		}
+	})
+	if flags == nil {
+		return nil
+	}
+	return append([]string{"-args"}, flags...)
 }
 
 // Replaying runs the case that the environment names, if it names one, and reports whether it did.
@@ -102,12 +131,30 @@ func Replaying(t testing.TB, replay func(spec.Case) (*result.Results, error)) bo
 	case err != nil:
 		t.Fatal(err)
 	case len(r.Findings) > 0:
-		r.Findings[0].Name = strings.TrimSuffix(filepath.Base(path), ".json")
-		t.Error(findingText(r.Findings[0]))
+		failAs(t, path, r.Findings[0])
 	case r.ExitStatus() != 0:
 		t.Errorf("%s was not judged: %s %s", path, r.Incomplete, r.Properties[0].Reason)
 	}
 	return true
+}
+
+// ReplayIfCase fails t if a file holds a case that fails. Its folder may hold other files, and other evaluators' cases.
+func ReplayIfCase(t testing.TB, path string, replay func(spec.Case) (*result.Results, error)) {
+	t.Helper()
+	c, err := disk.Read(path, spec.ReadCase)
+	if err != nil {
+		t.Log("not replayed:", err)
+	} else if r, err := replay(c); err != nil {
+		t.Error(err)
+	} else if len(r.Findings) > 0 {
+		failAs(t, path, r.Findings[0])
+	}
+}
+
+func failAs(t testing.TB, path string, f result.Finding) {
+	t.Helper()
+	f.Name = strings.TrimSuffix(filepath.Base(path), ".json")
+	t.Error(findingText(f))
 }
 
 // Updating reports whether the known-failures file is to be rewritten.

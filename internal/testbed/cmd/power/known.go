@@ -21,6 +21,9 @@ import (
 type knownTally struct {
 	sync.Mutex
 	runs, pairs, unmet int
+	// recorded counts the faults, and several lists those that did not give exactly one finding.
+	recorded int
+	several  []string
 	// red lists the runs that failed on the recorded fault alone.
 	red []string
 	// hidden lists, for each recorded fault, the second faults that gave no finding.
@@ -40,6 +43,7 @@ func measureKnown(ctx context.Context, chosen, added []faults.Fault, firstSeed u
 			if err != nil {
 				return err
 			}
+			tally.record(f.Name, len(results.Findings))
 			config := props.Config{Known: results.Updated(nil), FailFast: true}
 			for k := 1; k < seeds && err == nil; k++ {
 				err = tally.again(ctx, config, recorded, firstSeed+uint64(k))
@@ -53,6 +57,14 @@ func measureKnown(ctx context.Context, chosen, added []faults.Fault, firstSeed u
 		})
 	}
 	return tally, group.Wait()
+}
+
+func (t *knownTally) record(name string, findings int) {
+	t.Lock()
+	defer t.Unlock()
+	if t.recorded++; findings != 1 {
+		t.several = append(t.several, fmt.Sprintf("`%s` gives %d", name, findings))
+	}
 }
 
 func (t *knownTally) again(ctx context.Context, config props.Config, recorded faults.Instance, seed uint64) error {
@@ -111,8 +123,8 @@ func (t *knownTally) markdown(command string) string {
 		return "\n## " + title + "\n\n- " + cmp.Or(strings.Join(slices.Sorted(slices.Values(items)), "\n- "), "None.") + "\n"
 	}
 	return fmt.Sprintf("# Known failures, pair by pair\n\nWritten by `%s`. [The manual](../docs/power.md) gives the method.\n\n"+
-		"| Figure | Runs |\n| --- | --- |\n| Green on another seed | %s |\n| Red with a second fault | %s |\n"+
+		"| Figure | Runs |\n| --- | --- |\n| Recorded as one finding | %s |\n| Green on another seed | %s |\n| Red with a second fault | %s |\n"+
 		"| Left out, since the second fault is not met even without the first | %d |\n",
-		command, ratio(t.runs-len(t.red), t.runs), ratio(t.pairs-hidden, t.pairs), t.unmet) +
-		list("Red on the recorded fault alone", t.red) + list("Green with a second fault", lines)
+		command, ratio(t.recorded-len(t.several), t.recorded), ratio(t.runs-len(t.red), t.runs), ratio(t.pairs-hidden, t.pairs), t.unmet) +
+		list("Not one finding", t.several) + list("Red on the recorded fault alone", t.red) + list("Green with a second fault", lines)
 }

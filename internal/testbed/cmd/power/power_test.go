@@ -72,7 +72,7 @@ func TestKnownFailuresAreMeasuredBothWays(t *testing.T) {
 	// A run with no entry is red, and an entry hides the same fault.
 	err = errors.Join(tally.again(t.Context(), props.Config{FailFast: true}, recorded.Draw(1), 2),
 		tally.with(t.Context(), props.Config{Known: results.Updated(nil), Cases: 50}, recorded.Draw(1), recorded.Draw(1)))
-	for _, want := range []string{"another seed | 1/2 |", "second fault | 1/2 |", "`relu-cap` on seed 2", "`relu-cap` hides relu-cap"} {
+	for _, want := range []string{"one finding | 1/1 |", "another seed | 1/2 |", "second fault | 1/2 |", "`relu-cap` on seed 2", "`relu-cap` hides relu-cap"} {
 		if page := tally.markdown("power"); err != nil || !strings.Contains(page, want) {
 			t.Errorf("%v; no %q in:\n%s", err, want, page)
 		}
