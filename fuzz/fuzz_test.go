@@ -194,3 +194,23 @@ func TestASavedCaseFailsWithoutItsInput(t *testing.T) {
 		}
 	}
 }
+
+func TestADamagedCaseFileFailsAndOtherFilesDoNot(t *testing.T) {
+	self, _ := os.Executable()
+	for text, wantRed := range map[string]bool{
+		`{"format": "ffcheck-case/1", "network": {`:                                       true,
+		`{"format": "ffcheck-known/1", "failures": [{"case": {"format": "ffcheck-case/1"`: false,
+		`// settings`: false,
+	} {
+		dir := t.TempDir()
+		saved := filepath.Join(dir, "testdata", "ffcheck", "FuzzRejection")
+		if err := errors.Join(os.MkdirAll(saved, 0o777), os.WriteFile(filepath.Join(saved, "earlier.json"), []byte(text), 0o666)); err != nil {
+			t.Fatal(err)
+		}
+		cmd := exec.Command(self, "-test.run=^FuzzRejection$/no-seed")
+		cmd.Dir = dir
+		if output, err := cmd.CombinedOutput(); (err != nil) != wantRed || bytes.Contains(output, []byte("earlier.json")) != wantRed {
+			t.Errorf("%s: got %v\n%s", text, err, output)
+		}
+	}
+}

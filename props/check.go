@@ -250,8 +250,8 @@ func (r *run) outcome(findings []result.Finding) result.Property {
 		p.Status = result.NotApplicable
 	} else if r.refusesValid && p.Status == result.Pass {
 		p.Status, p.Reason = result.Inconclusive, "the evaluator gives an error for the plainest valid networks too"
-	} else if r.about == "callers" && p.Status == result.Pass && min(runtime.GOMAXPROCS(0), runtime.NumCPU()) == 1 {
-		p.Status, p.Reason = result.Inconclusive, "on one processor, the calls hardly ever overlap"
+	} else if r.raced > 0 && p.Status == result.Pass && min(runtime.GOMAXPROCS(0), runtime.NumCPU()) == 1 {
+		p.Status, p.Reason = result.Inconclusive, "on one processor, its concurrent calls hardly ever overlap"
 	}
 	return p
 }

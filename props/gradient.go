@@ -139,6 +139,8 @@ func largeBatch(b *build.Builder, i int) (spec.Case, error) {
 // earlierGradients has each call follow others: to its network, with other batches, to other networks, and at once.
 func earlierGradients(b *build.Builder, i int) (spec.Case, error) {
 	switch {
+	case i%200 == 150:
+		return load(b, i).repeated(270) // past a counter of one byte
 	case i%10 == 9 && takesCallers(b.Info):
 		return concurrentCalls(b, i/10)
 	case i%10 == 5 && !b.Info.Remote:
@@ -150,5 +152,5 @@ func earlierGradients(b *build.Builder, i int) (spec.Case, error) {
 	case i%3 == 2:
 		return sideBySide(b, i%50) // its later cases keep a network for hundreds of loads
 	}
-	return repeatedCalls(b, i%90)
+	return repeatedCalls(b, i%90) // its later cases make thousands of calls
 }

@@ -138,8 +138,13 @@ func repeatedCalls(b *build.Builder, i int) (spec.Case, error) {
 	if i%30 == 29 { // past a small counter or ring
 		count = []int{20, 70, 270, 1030, 4200}[i/30%5]
 	}
+	return l.repeated(count)
+}
+
+// repeated mixes the first rows, rows that are nearly those, and new ones.
+func (l *loaded) repeated(count int) (spec.Case, error) {
 	for range count {
-		switch b.Int(0, 3) {
+		switch l.Int(0, 3) {
 		case 0, 1:
 			l.call(0, l.Sample.Rows)
 		case 2:

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"example.com/ffcheck/adapters/gonum"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
@@ -110,8 +111,10 @@ func TestCallersMeetAtAFirstCall(t *testing.T) {
 
 func TestCallersOnOneProcessorProveNothing(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	if p := check(t, props.Config{Run: []string{"state/concurrent"}, Cases: 2}, hooked{info: &layersOnly}.open).Properties[0]; p.Status != result.Inconclusive {
-		t.Errorf("got %v", p)
+	for name, want := range map[string]result.Status{"state/concurrent": result.Inconclusive, "gradient/state": result.Inconclusive, "gradient/batch": result.Pass} {
+		if p := check(t, props.Config{Run: []string{name}, Cases: 10}, gonum.Open).Properties[0]; p.Status != want {
+			t.Errorf("got %v, want %s", p, want)
+		}
 	}
 }
 

@@ -18,9 +18,11 @@ type tally struct {
 	// rewritten cases had a feature taken out, and those leftOut could not.
 	tried, rewritten, leftOut int
 	handled, unsupported      int
-	outputs                   result.Outputs
-	notes                     []string
-	curve                     curve
+	// raced counts the cases with concurrent calls.
+	raced   int
+	outputs result.Outputs
+	notes   []string
+	curve   curve
 	// ulps is the worst error of a curved activation, and worstAt its argument.
 	ulps, worstAt float64
 }
@@ -30,6 +32,9 @@ func (t *tally) add(of *property, p *trial.Plan, o trial.Outcome, rewritten bool
 	if rewritten {
 		t.rewritten++
 	}
+	if p.Case.Callers > 1 {
+		t.raced++
+	}
 	if of.activation != "" {
 		t.addAnswers(of.activation, p, o.Answers)
 	}
@@ -37,7 +42,7 @@ func (t *tally) add(of *property, p *trial.Plan, o trial.Outcome, rewritten bool
 
 func (t *tally) merge(other *tally) {
 	t.tried, t.rewritten, t.leftOut = t.tried+other.tried, t.rewritten+other.rewritten, t.leftOut+other.leftOut
-	t.handled, t.unsupported = t.handled+other.handled, t.unsupported+other.unsupported
+	t.handled, t.unsupported, t.raced = t.handled+other.handled, t.unsupported+other.unsupported, t.raced+other.raced
 	t.outputs.Add(other.outputs)
 	for _, note := range other.notes {
 		t.note(note)

@@ -68,6 +68,9 @@ func widthsFor(count int, l spec.Limits) []int {
 					return best
 				}
 			}
+			if depth == 1 { // there is no hidden width to vary
+				break
+			}
 		}
 	}
 	return best

@@ -19,7 +19,7 @@ func GradientSchedule(info spec.Info) []Size {
 	schedule := Schedule(info)
 	first := min(varied, len(schedule))
 	return append(schedule[:first], slices.DeleteFunc(schedule[first:], func(s Size) bool {
-		return (!s.tiled || s.n > smallWidth) && (s.dimension != byProduct || len(products[s.n%len(products)]) == 3)
+		return (!s.tiled || s.n > smallWidth) && (s.dimension != byProduct || !productAt(s.n).hasHiddenLayers())
 	})...)
 }
 

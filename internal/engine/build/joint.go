@@ -43,18 +43,42 @@ func (b *Builder) corners(entry int) Sample {
 	return b.fillLarge(b.Shaped(size(0), size(1)), size(2), exact)
 }
 
-// products are a batch and widths whose product passes 2^20, or whose weights pass 2^16, or whose values in one layer pass 2^18, by each way of getting there.
-var products = [][]int{
-	{104, 104, 104}, {104, 104, 104}, {1024, 34, 34}, {300, 30, 120}, {40, 300, 90}, {6, 430, 430}, {34, 40, 800}, {165, 165, 165},
-	{1, 2100, 34}, {1, 34, 2100}, {2, 150, 150, 150, 150, 9}, {1, 560, 560},
-	{34, 1100, 30}, {34, 30, 1100}, {260, 600, 7}, {70, 2100, 8},
-	{1024, 3, 260, 2}, {1024, 3, 260},
+// A product is a batch and widths whose product passes 2^20, or whose weights pass 2^16, or whose values in one layer pass 2^18.
+type product struct {
+	sizes []int
+	// fewWeights says that it stays cheap as a graph, and manyValues that it is there for the values of its first layer.
+	fewWeights, manyValues bool
 }
 
-// productsOfFewWeights are the entries that stay cheap as graphs.
+// products have each way of getting there.
+var products = []product{
+	{sizes: []int{104, 104, 104}, fewWeights: true},
+	{sizes: []int{104, 104, 104}, fewWeights: true},
+	{sizes: []int{1024, 34, 34}, fewWeights: true},
+	{sizes: []int{300, 30, 120}, fewWeights: true},
+	{sizes: []int{40, 300, 90}},
+	{sizes: []int{6, 430, 430}},
+	{sizes: []int{34, 40, 800}},
+	{sizes: []int{165, 165, 165}, fewWeights: true},
+	{sizes: []int{1, 2100, 34}},
+	{sizes: []int{1, 34, 2100}},
+	{sizes: []int{2, 150, 150, 150, 150, 9}},
+	{sizes: []int{1, 560, 560}},
+	{sizes: []int{34, 1100, 30}},
+	{sizes: []int{34, 30, 1100}},
+	{sizes: []int{260, 600, 7}, fewWeights: true},
+	{sizes: []int{70, 2100, 8}},
+	{sizes: []int{1024, 3, 260, 2}, manyValues: true},
+	{sizes: []int{1024, 3, 260}, manyValues: true},
+}
+
+func productAt(entry int) product { return products[entry%len(products)] }
+
+func (p product) hasHiddenLayers() bool { return len(p.sizes) > 3 }
+
 func productsOfFewWeights(spec.Limits) (entries []int) {
-	for i, sizes := range products {
-		if len(sizes) == 3 && sizes[0] > 100 && sizes[1]*sizes[2] < 1<<15 && sizes[2] < 200 {
+	for i, p := range products {
+		if p.fewWeights {
 			entries = append(entries, i)
 		}
 	}
@@ -64,14 +88,14 @@ func productsOfFewWeights(spec.Limits) (entries []int) {
 // product makes the sizes odd in the first round of the products, and any in what follows.
 func (b *Builder) product(entry int) Sample {
 	var sizes []int
-	for _, least := range products[entry%len(products)] {
+	for _, least := range productAt(entry).sizes {
 		size := least + b.Int(0, least/8)
 		if entry < len(products) && least > 1 {
 			size |= 1
 		}
 		sizes = append(sizes, size)
 	}
-	manyValues := sizes[0]*sizes[2] > 1<<18
+	manyValues := productAt(entry).manyValues
 	if manyValues { // width makes up for a declared batch
 		sizes[2] = min(sizes[2]*(sizes[0]/b.Batch(sizes[0])), widest)
 	}

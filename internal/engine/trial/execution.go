@@ -20,6 +20,7 @@ type execution struct {
 	evaluator spec.Evaluator
 	programs  []spec.Program
 	previous  [][]float64   // the outputs of the call before
+	rejected  bool          // whether the last eval refused its call
 	lent      [][][]float64 // arguments that were overwritten, and should stay so
 	// inputs and cotangents are not reused once several callers are racing.
 	inputs, cotangents buffer
@@ -145,17 +146,17 @@ func (e *execution) differentiateAndEval(call Call) *Failure {
 			return f
 		}
 	}
-	f := e.differentiate(call, 1, &e.Outcome)
-	if f == nil && len(e.made) > 1 { // as for a Jacobian: the same rows at once again, with other cotangents
+	f, last := e.differentiate(call, 1, &e.Outcome), len(e.made) == len(e.Calls)
+	if f == nil && last && len(e.made) > 1 { // as for a Jacobian: the same rows at once again, with other cotangents
 		f = e.differentiate(call, -1, new(Outcome))
 	}
-	if f != nil && Fatal(f.Symptom) || f == nil && e.Case.SkipEvals && len(e.made) < len(e.Calls) {
+	if f != nil && Fatal(f.Symptom) || f == nil && e.Case.SkipEvals && !last {
 		return f
 	}
 	if value := e.evalUncounted(call); value != nil {
 		value.Backward, f = f, value
 	}
-	if f == nil && e.Case.Alternates && len(e.made) == len(e.Calls) {
+	if f == nil && e.Case.Alternates && last {
 		return e.alternate(call)
 	}
 	return f
@@ -163,8 +164,7 @@ func (e *execution) differentiateAndEval(call Call) *Failure {
 
 // evalAndRetry calls a program again that has refused its graph, since it may only check that once. Any error will do the second time.
 func (e *execution) evalAndRetry(call Call) *Failure {
-	handled := e.Handled
-	if f := e.eval(call); f != nil || e.previous != nil || e.Handled == handled || call.Kind&(Cycle|WrongOrder) == 0 {
+	if f := e.eval(call); f != nil || !e.rejected || call.Kind&(Cycle|WrongOrder) == 0 {
 		return f
 	}
 	defer func(first Tally) { e.Tally = first }(e.Tally)
@@ -188,6 +188,7 @@ func (e *execution) eval(call Call) *Failure {
 	err := e.guard(e.ctx, "eval", e.Rules.Timeout, func(ctx context.Context) error {
 		return e.programs[call.Network].Eval(ctx, x, y)
 	})
+	e.rejected = err != nil && SymptomOf(err) == result.Refused
 	if e.Case.OverwriteArguments {
 		got := edit.CloneRows(y)
 		if !slices.EqualFunc(x, call.Inputs, slices.Equal) {

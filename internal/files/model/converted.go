@@ -33,7 +33,9 @@ func (m *Model) UseConverted(path string) error {
 	case narrow == nil:
 		m.File = converted.File
 	case quantized:
-		if err := m.wantSameEnds(narrow); err != nil {
+		if err := narrow.Network.Validate(); err != nil {
+			return fmt.Errorf("%s: the network is invalid:\n%w", path, err)
+		} else if err := m.wantSameEnds(narrow); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 		m.File, m.Tails = narrow.File, narrow.Tails
@@ -83,7 +85,7 @@ func (m *Model) wantSameEnds(narrow *onnx.Imported) error {
 	source, _ := m.Network.(*spec.Quantized)
 	converted, ok := narrow.Network.(*spec.Quantized)
 	if !ok || converted.Type != source.Type {
-		return nil // no evaluator takes both
+		return fmt.Errorf("it computes in %s, but the network is quantised to %s", narrow.Precision, source.Type)
 	}
 	// A scale may have been folded into another, in float32.
 	near := func(a, b float64) bool { return math.Abs(a-b) <= 1e-5*max(math.Abs(a), math.Abs(b)) }

@@ -45,6 +45,8 @@ func TestAQuantizedConversionKeepsWhatItsIntegersStandFor(t *testing.T) {
 		"other integers":   {onnx.Imported{Network: network(1, 0.25)}, false},
 		"other outputs":    {onnx.Imported{Network: network(0.5, 0.5), RealInputs: source.realInputs}, false},
 		"the scaler lost":  {onnx.Imported{Network: network(0.5, 0.25), RealInputs: []onnx.Scaling{{Scale: 1}}}, false},
+		"another type":     {onnx.Imported{Network: &spec.Quantized{Type: spec.Uint8}, Precision: spec.Uint8}, false},
+		"not quantised":    {onnx.Imported{Network: spec.Layers{}, Precision: spec.Float16}, false},
 		"the shift's sign": {onnx.Imported{Network: network(0.5, 0.25), RealInputs: []onnx.Scaling{{Scale: 2, Shift: -1}}}, false},
 	} {
 		if err := source.wantSameEnds(&c.narrow); (err == nil) != c.same {

@@ -1,6 +1,7 @@
 package gotest
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"flag"
@@ -123,38 +124,40 @@ func Replaying(t testing.TB, replay func(spec.Case) (*result.Results, error)) bo
 	if path == "" {
 		return false
 	}
-	c, err := disk.Read(path, spec.ReadCase)
-	if err != nil {
-		t.Fatal(err)
-	}
-	switch r, err := replay(c); {
-	case err != nil:
-		t.Fatal(err)
-	case len(r.Findings) > 0:
-		failAs(t, path, r.Findings[0])
-	case r.ExitStatus() != 0:
+	if r := replayFile(t, path, replay); len(r.Findings) == 0 && r.ExitStatus() != 0 {
 		t.Errorf("%s was not judged: %s %s", path, r.Incomplete, r.Properties[0].Reason)
 	}
 	return true
 }
 
-// ReplayIfCase fails t if a file holds a case that fails. Its folder may hold other files, and other evaluators' cases.
+// ReplayIfCase fails t if a file holds a case that fails or is damaged. Its folder may hold other files, and other evaluators' cases.
 func ReplayIfCase(t testing.TB, path string, replay func(spec.Case) (*result.Results, error)) {
 	t.Helper()
-	c, err := disk.Read(path, spec.ReadCase)
+	text, err := os.ReadFile(path)
 	if err != nil {
-		t.Log("not replayed:", err)
-	} else if r, err := replay(c); err != nil {
-		t.Error(err)
-	} else if len(r.Findings) > 0 {
-		failAs(t, path, r.Findings[0])
+		t.Fatal(err)
+	}
+	if _, format, _ := bytes.Cut(text, []byte(`"ffcheck-`)); bytes.HasPrefix(format, []byte("case/")) { // the first format is the file's own
+		replayFile(t, path, replay)
 	}
 }
 
-func failAs(t testing.TB, path string, f result.Finding) {
+func replayFile(t testing.TB, path string, replay func(spec.Case) (*result.Results, error)) *result.Results {
 	t.Helper()
-	f.Name = strings.TrimSuffix(filepath.Base(path), ".json")
-	t.Error(findingText(f))
+	c, err := disk.Read(path, spec.ReadCase)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := replay(c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(r.Findings) > 0 {
+		f := r.Findings[0]
+		f.Name = strings.TrimSuffix(filepath.Base(path), ".json")
+		t.Error(findingText(f))
+	}
+	return r
 }
 
 // Updating reports whether the known-failures file is to be rewritten.
