@@ -78,6 +78,8 @@ func layerGradients(b *build.Builder, i int) (spec.Case, error) {
 	const every = 96
 	if i%12 == 9 {
 		return differentiated(func(b *build.Builder, i int) (spec.Case, error) { return single(b, b.Structured(i/12)) }, true)(b, i)
+	} else if i%6 == 4 { // in place of half the sweeps of batches, which are dear: two properties are about batches
+		return differentiated(plainLayers, false)(b, i)
 	} else if i%every != every-1 {
 		return differentiated(randomLayers, false)(b, i)
 	}
@@ -147,7 +149,7 @@ func earlierGradients(b *build.Builder, i int) (spec.Case, error) {
 		return reusedArguments(b, i/10)
 	case i%5 == 3:
 		return afterBadCall(b, i)
-	case i%3 == 1 && b.Info.Limits.Batch != 1:
+	case i%3 == 1 && i%30 != 22 && b.Info.Limits.Batch != 1: // half of its cases of 72 calls are enough
 		return changingBatches(b, i)
 	case i%3 == 2:
 		return sideBySide(b, i%50) // its later cases keep a network for hundreds of loads

@@ -127,10 +127,14 @@ func randomLayers(b *build.Builder, i int) (spec.Case, error) {
 	if i%pairEvery == 2 && i/pairEvery < build.Pairs(b.Info) {
 		return single(b, b.Pair(i/pairEvery, false))
 	}
-	f := b.Layers(1)
 	if i%3 == 1 && i < packedCases {
-		return batchSweep(b, f)
+		return batchSweep(b, b.Layers(1))
 	}
+	return plainLayers(b, i)
+}
+
+func plainLayers(b *build.Builder, _ int) (spec.Case, error) {
+	f := b.Layers(1)
 	batch := b.SmallBatch()
 	if b.Chance(0.1) {
 		batch = b.Batch(f.Widths()[b.Int(0, len(f.Widths())-1)])

@@ -128,7 +128,7 @@ def load_graph(graph: Any) -> Any:
 def load_layers(layers: Any) -> Any:
     require(layers and layers[0]["weights"] and layers[0]["weights"][0], "no layers or no inputs")
     width = len(layers[0]["weights"][0])
-    sources, neurons = range(width), []
+    sources, neurons = list(range(width)), []
     theta: list[tuple[int, int]] = []
     for layer in layers:
         rows, biases = layer["weights"], layer["biases"]
@@ -136,7 +136,7 @@ def load_layers(layers: Any) -> Any:
         for i, row in enumerate(rows):
             require(len(row) == len(sources), "a row of weights has the wrong length")
             neurons.append(neuron(sources, row, biases[i], layer))
-        slots = range(sources.stop, sources.stop + len(rows))
+        slots = [sources[-1] + 1 + i for i in range(len(rows))]
         theta += [*itertools.product(slots, sources), *itertools.product(slots, [BIAS])]
         sources = slots
     return width, neurons, sources, theta
@@ -147,8 +147,11 @@ def forward(model: Any, row: list[float]) -> tuple[list[float], list[float]]:
     width, neurons, _, _ = model
     require(len(row) == width, "a row of inputs has the wrong length")
     sums, values = list(row), list(row)
+    gathered, read = None, []
     for sources, weights, bias, activation, alpha in neurons:
-        sums.append(sum(map(operator.mul, weights, map(values.__getitem__, sources)), bias))
+        if sources is not gathered:  # a layer's neurons share theirs
+            gathered, read = sources, [values[source] for source in sources]
+        sums.append(sum(map(operator.mul, weights, read), bias))
         values.append(ACTIVATIONS[activation](sums[-1], alpha))
     return sums, values
 
@@ -192,9 +195,9 @@ def vjp(model: Any, rows: list[list[float]], cotangents: list[list[float]]) -> t
             deltas[slot] = c
         for slot in reversed(range(width, len(values))):
             sources, weights, _, activation, alpha = neurons[slot - width]
-            deltas[slot] *= SLOPES[activation](sums[slot], values[slot], alpha)
+            deltas[slot] = delta = deltas[slot] * SLOPES[activation](sums[slot], values[slot], alpha)
             for source, weight in zip(sources, weights):
-                deltas[source] += weight * deltas[slot]
+                deltas[source] += weight * delta
         values.append(1.0)  # in the slot BIAS
         by_theta = [total + deltas[head] * values[tail] for total, (head, tail) in zip(by_theta, theta)]
         by_inputs.append(deltas[:width])
