@@ -53,6 +53,9 @@ func differentiated(values builder, exact bool) builder {
 			c.Cotangents, c.EvalFirst = b.Cotangents(c, exact), b.Chance(0.2)
 			c.SkipEvals = len(c.Steps) > 0 && b.Chance(0.4)
 			c.Alternates = len(c.Steps) > 0 && b.Chance(0.3)
+			if len(c.Steps) > 0 && b.Chance(0.2) {
+				b.Mask(c.Cotangents)
+			}
 		}
 		return c, err
 	}

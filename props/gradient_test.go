@@ -262,3 +262,49 @@ func TestAGradientIsSummedOverThousandsOfRows(t *testing.T) {
 		t.Errorf("got %v", batches)
 	}
 }
+
+func TestACotangentOfZeroFollowsOneThatIsNot(t *testing.T) {
+	// It only writes the cotangents that are not 0, into a buffer that it never clears.
+	open := func(ctx context.Context) (spec.Evaluator, error) {
+		e, err := gonum.Open(ctx)
+		return staleSeeds{e}, err
+	}
+	if f := only(t, check(t, props.Config{Run: []string{"gradient/state"}, FailFast: true}, open)); !strings.Contains(f.Message, "1 for each that is 0") {
+		t.Errorf("got %v", f)
+	}
+	model := props.Model{Network: spec.Layers{{Weights: [][]float64{{2}, {3}}, Biases: []float64{0, 0}, Activation: spec.Named(spec.Identity)}}}
+	if r, err := (props.Config{}).Verify(t.Context(), open, model); err != nil || r.ExitStatus() != 1 {
+		t.Errorf("verify gives %v, %v", r, err)
+	}
+}
+
+type staleSeeds struct{ spec.Evaluator }
+
+type staleSeedsProgram struct {
+	spec.Program
+	seeds map[[2]int]float64
+}
+
+func (e staleSeeds) Info() spec.Info {
+	info := e.Evaluator.Info()
+	info.Concurrent = false
+	return info
+}
+
+func (e staleSeeds) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
+	p, err := e.Evaluator.Load(ctx, m)
+	return staleSeedsProgram{p, map[[2]int]float64{}}, err
+}
+
+func (p staleSeedsProgram) VJP(ctx context.Context, x, cotangents [][]float64, theta []float64, inputs [][]float64) error {
+	seeds := make([][]float64, len(cotangents))
+	for i, row := range cotangents {
+		for k, c := range row {
+			if c != 0 {
+				p.seeds[[2]int{i, k}] = c
+			}
+			seeds[i] = append(seeds[i], p.seeds[[2]int{i, k}])
+		}
+	}
+	return p.Program.(spec.Differentiator).VJP(ctx, x, seeds, theta, inputs)
+}

@@ -272,6 +272,21 @@ func TestAKnownBugOfStateStaysGreenHoweverItShows(t *testing.T) {
 	}
 }
 
+func TestNeedsHoldOnEverySeed(t *testing.T) {
+	t.Parallel()
+	for name, run := range map[string][]string{"cache-key": {"state/interleave"}, "half-hidden": {"value/activation/relu"}} {
+		open := faults.Named(name).Draw(1).Open
+		for seed := range uint64(4) {
+			c := props.Config{Run: run, Seed: seed}
+			c.Known = check(t, c, open).Updated(nil)
+			c.Seed++
+			if r := check(t, c, open); r.ExitStatus() != 0 || len(c.Known) == 0 {
+				t.Errorf("%s, seed %d: exit status %d, with %v", name, c.Seed, r.ExitStatus(), r.Findings)
+			}
+		}
+	}
+}
+
 // A tiring evaluator answers zeros at every so many loads, and after so many calls to one network.
 type tiring struct {
 	spec.Evaluator

@@ -70,6 +70,9 @@ func validTwin(n spec.Network) spec.Network {
 // wrongLength may come after a right call, since a library may only check its first. Some come twice, since it may only check a new shape.
 func wrongLength(b *build.Builder, i int) (spec.Case, error) {
 	l := load(b, i)
+	if len(b.Info.Heads) > 0 && i%5 == 2 { // a head may have a path of its own
+		l.networks[0].Head = choice.Pick(b.Source, b.Info.Heads...)
+	}
 	if b.Chance(0.4) {
 		l.call(0, l.Sample.Rows)
 	}

@@ -181,13 +181,13 @@ func changingBatches(b *build.Builder, i int) (spec.Case, error) {
 	return l.done()
 }
 
-// twins loads two networks that differ in one inner weight, one after the other or both at once.
-func twins(b *build.Builder) (spec.Case, error) {
+// twins loads two networks that are nearly or wholly the same, one after the other or both at once.
+func twins(b *build.Builder, turn int) (spec.Case, error) {
 	var s callList
-	sample, twin := b.Twin()
+	sample, twin := b.Twin(turn)
 	first := s.add(sample.Network, b.Form)
-	s.calls = append(s.calls, spec.Call{Network: first, Inputs: sample.Rows, Close: b.Chance(0.3)})
-	s.call(s.add(twin, b.Form), sample.Rows)
+	s.calls = append(s.calls, spec.Call{Network: first, Inputs: sample.Rows, Close: turn/20%2 == 1 && b.Chance(0.6)})
+	s.calls = append(s.calls, spec.Call{Network: s.add(twin, b.Form), Inputs: sample.Rows, Close: turn/20%2 == 0})
 	s.call(first, sample.Rows)
 	return s.done()
 }
@@ -209,11 +209,16 @@ func longLife(b *build.Builder, others int) (spec.Case, error) {
 
 func sideBySide(b *build.Builder, i int) (spec.Case, error) {
 	if i%5 == 3 {
-		return twins(b)
+		return twins(b, i/5)
 	} else if i%60 == 59 {
 		return longLife(b, []int{20, 70, 530}[i/60%3])
 	}
 	l := load(b, i)
+	if g, ok := l.Network.(*spec.Graph); ok && i%10 == 1 { // a schedule may be cached without the outputs that it was pruned for
+		l.call(l.add(build.WithEarlyOutputs(g), b.Form), l.Sample.Rows)
+		l.call(0, l.Sample.Rows)
+		return l.done()
+	}
 	rows := [][][]float64{l.Sample.Rows}
 	most := choice.Pick(b.Source, 2, 2, 3, 4, trial.MostLive)
 	if live := b.Info.Limits.Live; live > 1 {
@@ -258,8 +263,14 @@ func afterBadCall(b *build.Builder, i int) (spec.Case, error) {
 		l.call(0, l.Sample.Rows)
 	}
 	d, _ := l.Network.Dims()
-	switch kind := b.Int(0, 4); {
-	case kind < 3 && b.Info.Limits.Sum == 0 && !build.Quantizes(b.Info): // no row alone overflows an int32
+	overflows := b.Info.Limits.Sum == 0 && !build.Quantizes(b.Info) // no row alone overflows an int32
+	switch kind := b.Int(0, 5); {
+	case kind == 5 && overflows: // networks may share their buffers, and a wider one reaches the padding
+		f := b.Shaped(b.Int(1, 12), b.Int(4, 16), b.Int(4, 16), b.Int(1, 12))
+		rows := b.Fill(f, 1)
+		rows[0] = b.OverflowingRow(len(rows[0]))
+		l.calls = append(l.calls, spec.Call{Network: l.add(f.Network(b.Form), b.Form), Inputs: rows, Close: b.Chance(0.5)})
+	case kind < 3 && overflows:
 		rows := l.fresh(choice.Pick(b.Source, 1, len(l.Sample.Rows), 3))
 		rows[b.Int(0, len(rows)-1)] = b.OverflowingRow(d)
 		if b.Chance(0.25) { // large batches have kernels of their own
@@ -305,6 +316,9 @@ func concurrentCalls(b *build.Builder, i int) (spec.Case, error) {
 	batch, vary := choice.Pick(b.Source, 1, 4, 16, 32), b.Chance(0.3)
 	if l.another != nil {
 		batch, vary = len(l.Sample.Rows), false
+	}
+	if i%5 == 4 { // a buffer may go back to its pool twice
+		l.call(0, b.WrongLength(l.Sample.Rows))
 	}
 	for range 4 {
 		if vary {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"reflect"
 	"runtime"
 	"slices"
 	"sync/atomic"
@@ -11,6 +13,7 @@ import (
 
 	"example.com/ffcheck/adapters/gonum"
 	"example.com/ffcheck/props"
+	"example.com/ffcheck/reference"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -129,5 +132,86 @@ func TestARareRaceIsReplayedUntilItShows(t *testing.T) {
 	one := spec.Layers{{Weights: [][]float64{{1}}, Biases: []float64{0}, Activation: spec.Named(spec.Identity)}}
 	if r, err := (props.Config{}).Replay(t.Context(), open, spec.Case{Network: one, Inputs: [][]float64{{1}}, Callers: 2}); err != nil || r.ExitStatus() != 1 {
 		t.Errorf("got %v, %v", r, err)
+	}
+}
+
+func TestCasesHaveWhatSharedStateNeeds(t *testing.T) {
+	t.Parallel()
+	graphs := spec.Info{Forms: []spec.Form{spec.FormGraph}, Precision: spec.Float64, Activations: []string{spec.Identity}}
+	type call struct {
+		spec.Model
+		x, y [][]float64
+	}
+	large := func(c call) bool { return len(c.Network.Theta()) > 1000 }
+	for name, c := range map[string]struct {
+		run     string
+		info    *spec.Info
+		follows func(before, now call) bool
+	}{
+		"a narrower network after an overflow": {"state/recover", &layersOnly, func(before, now call) bool {
+			return !(math.Abs(before.y[0][0]) <= math.MaxFloat64) && widest(now.Network) < widest(before.Network)
+		}},
+		"other outputs of the same graph": {"state/interleave", &graphs, func(before, now call) bool {
+			a, b := before.Network.Graph(), now.Network.Graph()
+			return slices.Equal(a.Edges, b.Edges) && slices.Equal(a.Vertices, b.Vertices) && !slices.Contains(a.Outputs, b.Outputs[0])
+		}},
+		"large layers with other biases": {"state/interleave", &layersOnly, func(before, now call) bool {
+			a, b := before.Network.(spec.Layers)[0], now.Network.(spec.Layers)[0]
+			return large(now) && reflect.DeepEqual(a.Weights, b.Weights) && !slices.Equal(a.Biases, b.Biases)
+		}},
+		"a large network loaded twice": {"state/interleave", &layersOnly, func(before, now call) bool {
+			a, b := before.Network.(spec.Layers), now.Network.(spec.Layers)
+			return large(now) && &a[0] != &b[0] && reflect.DeepEqual(a, b)
+		}},
+	} {
+		for seed := range uint64(2) {
+			var before *call
+			met := false
+			watching := hooked{info: c.info, eval: func(_ context.Context, m spec.Model, x, y [][]float64) error {
+				now := &call{m, x, y}
+				met, before = met || before != nil && c.follows(*before, *now), now
+				return nil
+			}}
+			if check(t, props.Config{Run: []string{c.run}, Seed: seed, Jobs: 1}, watching.open); !met {
+				t.Errorf("seed %d lacks %s", seed, name)
+			}
+		}
+	}
+}
+
+// A lenient evaluator answers the rows that the reference rejects, if it says so.
+type lenient struct {
+	spec.Evaluator
+	answers func(spec.Model) bool
+}
+
+type lenientProgram struct {
+	spec.Program
+	answers func() bool
+}
+
+func (e lenient) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
+	p, err := e.Evaluator.Load(ctx, m)
+	return lenientProgram{p, func() bool { return e.answers(m) }}, err
+}
+
+func (p lenientProgram) Eval(ctx context.Context, x, y [][]float64) error {
+	if err := p.Program.Eval(ctx, x, y); err != nil && !p.answers() {
+		return err
+	}
+	return nil
+}
+
+func TestRowsOfTheWrongLengthReachHeadsAndConcurrentCallers(t *testing.T) {
+	for run, answers := range map[string]func(spec.Model) bool{
+		"reject/input":     func(m spec.Model) bool { return m.Head != "" },
+		"state/concurrent": func(spec.Model) bool { return true },
+	} {
+		if !finds(t, props.Config{Run: []string{run}, Cases: 10}, func(ctx context.Context) (spec.Evaluator, error) {
+			e, err := reference.Open(ctx)
+			return lenient{e, answers}, err
+		}) {
+			t.Errorf("%s passes", run)
+		}
 	}
 }

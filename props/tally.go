@@ -37,6 +37,7 @@ func (t *tally) add(of *property, p *trial.Plan, o trial.Outcome, rewritten bool
 	}
 	if of.activation != "" {
 		t.addAnswers(of.activation, p, o.Answers)
+		t.addAccuracy(of.activation, p, o.Answers)
 	}
 }
 
@@ -97,13 +98,9 @@ func (t *tally) addAnswers(name string, p *trial.Plan, answers [][][]float64) {
 		return
 	}
 	of := activation.Named(name)
-	_, curved := trial.LoneCurve(p.Case.Network)
 	for i, answer := range answers {
 		for row, got := range answer {
 			x, want := p.Calls[i].Inputs[row][0], p.Calls[i].Want[row][0]
-			if curved && len(got) > 0 && want.Bounded() {
-				t.addULPs(trial.AccuracyAt(applied[0], x, p.Rules.Format()).ULPs(got[0]), x)
-			}
 			if len(got) == 0 || !p.Calls[i].Judge.Conclusive(want) && want.Contains(got[0]) {
 				continue
 			}
@@ -115,6 +112,23 @@ func (t *tally) addAnswers(name string, p *trial.Plan, answers [][][]float64) {
 				off = math.MaxFloat64
 			}
 			t.curve.add(result.Point{X: x, Error: off, Allowed: want.Radius})
+		}
+	}
+}
+
+// addAccuracy measures the named curve wherever a promise would hold it.
+func (t *tally) addAccuracy(name string, p *trial.Plan, answers [][][]float64) {
+	curve, ok := trial.LoneCurveOf(p.Case.Network)
+	if !ok || curve.Name != name {
+		return
+	}
+	for i, answer := range answers {
+		for row, got := range answer {
+			for k, x := range curve.Arguments(p.Calls[i].Inputs[row]) {
+				if k < len(got) && p.Calls[i].Want[row][k].Bounded() {
+					t.addULPs(trial.AccuracyAt(curve.Activation, x, p.Rules.Format()).ULPs(got[k]), x)
+				}
+			}
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package props_test
 
 import (
+	"context"
 	"math"
 	"slices"
 	"testing"
@@ -54,5 +55,24 @@ func TestCorrectlyRoundedActivationsKeepTheTightestPromise(t *testing.T) {
 		if r := check(t, props.Config{Run: []string{"value/activation"}}, spec.LayersFunc(info, reference.Layers)); r.ExitStatus() != 0 {
 			t.Errorf("%s: %v", precision, r.Findings)
 		}
+	}
+}
+
+func TestAPromiseHoldsInWideLayersToo(t *testing.T) {
+	info := spec.Info{Forms: []spec.Form{spec.FormLayers}, Precision: spec.Float32, Activations: []string{spec.Identity, spec.Softplus}}
+	flushing := hooked{info: &info, eval: func(_ context.Context, _ spec.Model, _, y [][]float64) error {
+		for i := range len(y[0]) / 8 * 8 {
+			if y[0][i] < 1e-8 {
+				y[0][i] = 0
+			}
+		}
+		return nil
+	}}
+	c := props.Config{Run: []string{"value/activation/softplus"}}
+	if r := check(t, c, flushing.open); r.ExitStatus() != 0 || r.Coverage.Curves[0].ULPs < 1000 {
+		t.Errorf("without a promise, got %v and %v ulps", r.Findings, r.Coverage.Curves[0].ULPs)
+	}
+	if info.ActivationULPs = map[string]float64{spec.Softplus: 4}; !finds(t, c, flushing.open) {
+		t.Error("the promise was not checked")
 	}
 }

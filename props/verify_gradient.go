@@ -42,9 +42,13 @@ func (v *verification) judgeGradients(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	masked, err := v.modelRules.Plan(v.maskedCase(rows))
+	if err != nil {
+		return err
+	}
 	afterEval, inARow := *p, *p
 	afterEval.Case.EvalFirst, inARow.Case.SkipEvals, inARow.Case.Alternates = true, true, true
-	for _, p := range []*trial.Plan{p, &afterEval, &inARow} {
+	for _, p := range []*trial.Plan{p, &afterEval, &inARow, masked} {
 		outcome, err := v.runner.Run(ctx, p)
 		if outcome.Failure != nil {
 			v.failures, v.failed = 1, []failedCase{{whole: p, Failure: outcome.Failure}}
@@ -92,4 +96,14 @@ func (v *verification) drawCotangents() [][]float64 {
 		}
 	}
 	return cotangents
+}
+
+// maskedCase has a row of cotangents that reads one output, and, if the batch allows, one that reads none.
+func (v *verification) maskedCase(rows [][]float64) spec.Case {
+	call := spec.Call{Inputs: rows[:min(len(rows), v.batch(), 2)]}
+	c := edit.WithCalls(v.template, []spec.Call{call, call})
+	_, r := c.Network.Dims()
+	c.Cotangents = edit.NewRows(2, r, 0)
+	c.Cotangents[0][0] = 1
+	return c
 }

@@ -80,6 +80,19 @@ func (b *Builder) Cotangents(c spec.Case, exact bool) [][]float64 {
 	return cotangents
 }
 
+// Mask sets some cotangents to 0: those of padding rows, or of outputs that a loss does not read.
+func (b *Builder) Mask(cotangents [][]float64) {
+	wholeRows := b.Chance(0.5)
+	for _, row := range cotangents {
+		padding := b.Chance(0.4)
+		for i := range row {
+			if wholeRows && padding || !wholeRows && b.Chance(0.4) {
+				row[i] = 0
+			}
+		}
+	}
+}
+
 // ScaledCotangents are those of an exact case times 2 to that power.
 func (b *Builder) ScaledCotangents(c spec.Case, power int) [][]float64 {
 	cotangents := b.Cotangents(c, true)

@@ -199,6 +199,16 @@ func (b *Builder) rewired(g *spec.Graph) *spec.Graph {
 	return g.Clone().Graph()
 }
 
+// WithEarlyOutputs returns a valid graph with its first neurons as the outputs, so that the rest is dead.
+func WithEarlyOutputs(g *spec.Graph) *spec.Graph {
+	early := g.Clone().Graph()
+	neurons := slices.DeleteFunc(slices.Clone(g.Vertices), func(v spec.Vertex) bool { return slices.Contains(g.Inputs, v.ID) })
+	for i := range early.Outputs {
+		early.Outputs[i] = neurons[i].ID
+	}
+	return early
+}
+
 // rearrange moves the weights, or the biases, about, which leaves any sum, norm or unordered checksum of them as it is.
 func (b *Builder) rearrange(n *edit.Net) {
 	var places []*float64
@@ -213,17 +223,27 @@ func (b *Builder) rearrange(n *edit.Net) {
 	}
 }
 
-// Twin returns an exact network of many weights, and a copy that differs in one inner weight, as a cache with a weak key would miss.
-func (b *Builder) Twin() (Sample, spec.Network) {
-	exact, n := b.sometimesExact(1), choice.Pick(b.Source, 4, 8, 20, 70)
+// Twin returns an exact network of many weights, and a copy. In turn that differs in one inner weight or in a layer's biases, as a cache
+// with a weak key would miss, or in nothing.
+func (b *Builder) Twin(turn int) (Sample, spec.Network) {
+	const same, otherBias = 3, 4
+	exact, n := b.sometimesExact(1), []int{70, 4, 20, 8}[turn%4]
 	f := b.Shaped(b.Int(n, 2*n), b.Int(n, 2*n), b.few())
 	s := b.fillLarge(f, 1, exact)
 	original := s.Network.Clone()
 	u := &f.units[b.Int(f.widths[0], len(f.units)-1)]
 	w := &u.weights[b.Int(0, len(u.weights)-1)]
-	if Quantizes(b.Info) {
+	switch kind := turn % 5; {
+	case kind == same:
+	case Quantizes(b.Info) && kind == otherBias:
+		slices.Reverse(f.quantized.Layers[0].Biases)
+	case Quantizes(b.Info):
 		*w = otherWeight(*w)
-	} else {
+	case kind == otherBias:
+		for v := f.widths[0]; v < f.widths[0]+f.widths[1]; v++ { // one alone may be hidden by its relu
+			f.units[v].bias = b.round(f.units[v].bias + b.Sign())
+		}
+	default:
 		*w = b.round(*w + b.Sign())
 	}
 	return Sample{original, s.Rows}, f.Network(b.Form)

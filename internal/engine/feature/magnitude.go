@@ -139,9 +139,50 @@ func narrowDigits(x *Probe, need Need) (Need, bool) {
 			if single := arithmetic.Float32.Bits; x.Symptom == result.WrongGradient && bits <= single+2*margin {
 				bits = min(bits, single) // a few more may be right by luck
 			}
-			need.To = new(float64(max(bits-margin, fewest-1)))
+			need.To = new(float64(max(min(bits-margin, x.bitsPassedOn(fewest, bits)), fewest-1)))
 			break
 		}
 	}
 	return need, false
+}
+
+// bitsPassedOn returns how many bits of an input the case's shape hands on unchanged, if that is from least to most, or else most.
+// Intervals flatter an evaluator that rounds its values, and the more so the longer the sums are. An exact case does not.
+func (x *Probe) bitsPassedOn(least, most int) int {
+	wires := x.Plan.Edited(asWires(x.Plan))
+	for bits := least; wires != nil && bits <= most && !x.OutOfTime(); bits++ {
+		p := wires.Edited(edit.Nets(wires.Case, edit.Every, func(n *edit.Net) {
+			n.Numbers(edit.Input, func(input *float64) { *input = 1 + math.Ldexp(1, 1-bits) })
+		}))
+		if p == nil || !p.Exact() {
+			break
+		} else if x.Fails(p) {
+			if bits == least { // then the digits are not why
+				break
+			}
+			return bits - 1
+		}
+	}
+	return most
+}
+
+// asWires keeps every size, and makes each neuron's sum its first source.
+func asWires(p *trial.Plan) spec.Case {
+	return onLayersOrGraph(p, func(_ *edit.Net, ls spec.Layers) {
+		for _, l := range ls {
+			for _, row := range l.Weights {
+				clear(row)
+				row[0] = 1
+			}
+			clear(l.Biases)
+		}
+	}, func(n *edit.Net, g *spec.Graph, _ *edit.Index) {
+		n.Numbers(edit.Weight|edit.Bias, func(x *float64) { *x = 0 })
+		fed := edit.Set{}
+		for i, e := range g.Edges {
+			if !fed[e.To] {
+				g.Edges[i].Weight, fed[e.To] = 1, true
+			}
+		}
+	})
 }

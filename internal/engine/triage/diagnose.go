@@ -153,6 +153,9 @@ func (d *diagnosis) dropImplied() {
 			if isNumber(other) && !isNumber(need) || feature.Of(need).IsInvalid && !feature.Of(other).IsInvalid {
 				continue // removing structure always removes some numbers, and mending a call some structure, which proves nothing
 			}
+			if len(d.without[need.Feature].Networks) < len(d.without[other.Feature].Networks) {
+				continue // a network takes its features with it
+			}
 			if feature.Of(need).IsQuantized && feature.SpecificityOf(other) == feature.Incidental {
 				continue
 			}
@@ -213,6 +216,9 @@ func (d *diagnosis) variants() (cases []spec.Case) {
 	info := d.Plan.Rules.Info
 	for _, name := range info.Activations {
 		cases = append(cases, edit.Replaced(d.Plan.Case, func(spec.Activation) bool { return true }, edit.Usual(name, info)))
+		if len(d.Plan.Networks) > 1 { // they may have to differ
+			cases = append(cases, edit.Replaced(d.Plan.Case, func(a spec.Activation) bool { return a.Name != spec.Identity }, edit.Usual(name, info)))
+		}
 	}
 	return cases
 }

@@ -147,8 +147,8 @@ func (e *execution) differentiateAndEval(call Call) *Failure {
 		}
 	}
 	f, last := e.differentiate(call, 1, &e.Outcome), len(e.made) == len(e.Calls)
-	if f == nil && last && len(e.made) > 1 { // as for a Jacobian: the same rows at once again, with other cotangents
-		f = e.differentiate(call, -1, new(Outcome))
+	if f == nil && last && len(e.made) > 1 {
+		f = e.differentiateAgain(call)
 	}
 	if f != nil && Fatal(f.Symptom) || f == nil && e.Case.SkipEvals && !last {
 		return f
@@ -185,6 +185,7 @@ func (e *execution) evalUncounted(call Call) *Failure {
 
 func (e *execution) eval(call Call) *Failure {
 	x, y := e.arguments(call)
+	overran := e.watchEnds(x, y)
 	err := e.guard(e.ctx, "eval", e.Rules.Timeout, func(ctx context.Context) error {
 		return e.programs[call.Network].Eval(ctx, x, y)
 	})
@@ -193,6 +194,8 @@ func (e *execution) eval(call Call) *Failure {
 		got := edit.CloneRows(y)
 		if !slices.EqualFunc(x, call.Inputs, slices.Equal) {
 			return &Failure{Symptom: result.ChangedArguments, Message: "eval changed the inputs that it was given"}
+		} else if overran() {
+			return &Failure{Symptom: result.ChangedArguments, Message: "eval wrote past the end of a row, as append does"}
 		} else if f := e.overwrite("eval", x, y); f != nil {
 			return f
 		}
@@ -213,7 +216,10 @@ func (e *execution) arguments(call Call) (x, y [][]float64) {
 		x = e.lend(&e.inputs, x)
 	}
 	_, r := e.Networks[call.Network].Network.Dims()
-	return x, edit.NewRows(len(x), r, math.NaN())
+	if y = edit.NewRows(len(x), r, math.NaN()); e.Case.OverwriteArguments {
+		y = spacedOut(y)
+	}
+	return x, y
 }
 
 func (e *execution) close(network int) *Failure {

@@ -74,6 +74,7 @@ func (e *execution) differentiate(call Call, sign float64, o *Outcome) *Failure 
 		theta = got[:g.Theta:g.Theta]
 	}
 	inputs := slices.Collect(slices.Chunk(got[g.Theta:], len(x[0])))
+	overran := e.watchEnds(x, cotangents)
 	err := e.guard(e.ctx, "vjp", e.Rules.Timeout, func(ctx context.Context) error {
 		if program, ok := e.programs[call.Network].(spec.Differentiator); ok {
 			return program.VJP(ctx, x, cotangents, theta, inputs)
@@ -87,6 +88,8 @@ func (e *execution) differentiate(call Call, sign float64, o *Outcome) *Failure 
 		return o.judgeError("vjp", call.Kind, err)
 	} else if !slices.EqualFunc(slices.Concat(x, cotangents), slices.Concat(call.Inputs, signed(g.Cotangents, sign)), slices.Equal) {
 		return &Failure{Symptom: result.ChangedArguments, Message: "vjp changed the inputs or cotangents that it was given"}
+	} else if overran() {
+		return &Failure{Symptom: result.ChangedArguments, Message: "vjp wrote past the end of a row, as append does"}
 	}
 	if given := got; e.Case.OverwriteArguments && !e.racing {
 		got = slices.Clone(given)
@@ -100,13 +103,40 @@ func (e *execution) differentiate(call Call, sign float64, o *Outcome) *Failure 
 		if got[k] = sign * format.Round(got[k]); !o.count(call.Judge, want, got[k]) && first == nil {
 			place := PlaceOf(e.Networks[call.Network].Network, g.Theta, k)
 			message := fmt.Sprintf("the gradient by %v is %v, want %v", place, format.Text(sign*got[k]), format.Text(sign*want.Mid))
-			if sign < 0 {
-				message += ", in a second vjp with the cotangents negated"
-			}
 			first = &Failure{Symptom: result.WrongGradient, Message: message, Row: place.Row, Gradient: &WrongGradient{got, sign, k, place}}
 		}
 	}
 	return first
+}
+
+// differentiateAgain asks at the same rows with other cotangents, as for a Jacobian. Where one is 0, an evaluator may skip
+// the work and leave what was there, so a vjp without zeros then comes in between.
+func (e *execution) differentiateAgain(call Call) *Failure {
+	when := ", in a second vjp with the cotangents negated"
+	if dense, changed := withoutZeros(call.Gradient.Cotangents); changed {
+		between, g := call, *call.Gradient
+		between.Gradient, g.Cotangents, when = &g, dense, ", with the cotangents negated, after a vjp with 1 for each that is 0"
+		if f := e.differentiate(between, 1, new(Outcome)); f != nil && Fatal(f.Symptom) { // its answer is not known, and may overflow
+			return f
+		}
+	}
+	f := e.differentiate(call, -1, new(Outcome))
+	if f != nil && f.Symptom == result.WrongGradient {
+		f.Message += when
+	}
+	return f
+}
+
+func withoutZeros(rows [][]float64) (dense [][]float64, changed bool) {
+	dense = edit.CloneRows(rows)
+	for _, row := range dense {
+		for i, x := range row {
+			if x == 0 {
+				row[i], changed = 1, true
+			}
+		}
+	}
+	return dense, changed
 }
 
 // alternate repeats a call that has just been evaluated, with the one before it in between. Evaluation and gradients may

@@ -23,7 +23,46 @@ func overwriteNetwork(lent, original spec.Network) *Failure {
 		return &Failure{Symptom: result.ChangedArguments, Message: "load changed the network that it was given"}
 	}
 	(&edit.Net{Network: lent}).Numbers(edit.AnyRole, func(x *float64) { *x = overwritten })
+	switch n := lent.(type) {
+	case *spec.Graph:
+		clear(n.Inputs)
+		clear(n.Outputs)
+		clear(n.Vertices)
+		clear(n.Edges)
+	case spec.Layers:
+		clear(n)
+	case *spec.Quantized:
+		for _, l := range n.Layers {
+			clear(l.WeightScales)
+		}
+		clear(n.Layers)
+		n.Input = spec.Quantization{}
+	}
 	return nil
+}
+
+// spacedOut copies rows as a caller cuts them from a larger table: each has spare capacity, which holds a number that is not its own.
+func spacedOut(rows [][]float64) [][]float64 {
+	var block []float64
+	for _, row := range rows {
+		block = append(append(block, row...), overwritten)
+	}
+	spaced := make([][]float64, len(rows))
+	for i, row := range rows {
+		spaced[i], block = block[:len(row):len(row)+1], block[len(row)+1:]
+	}
+	return spaced
+}
+
+// watchEnds returns a function that reports whether the numbers past rows from [spacedOut] have changed.
+func (e *execution) watchEnds(arguments ...[][]float64) (overran func() bool) {
+	var rows [][]float64 // a copy, since an evaluator may put a row of its own in the place of one
+	if e.Case.OverwriteArguments && !e.racing {
+		rows = slices.Concat(arguments...)
+	}
+	return func() bool {
+		return slices.ContainsFunc(rows, func(row []float64) bool { return row[:len(row)+1][len(row)] != overwritten })
+	}
 }
 
 // A buffer is the memory that a caller last passed some argument in, and what it held then.
@@ -36,15 +75,15 @@ func (e *execution) lend(b *buffer, rows [][]float64) [][]float64 {
 	}
 	sameLength := func(a, b []float64) bool { return len(a) == len(b) }
 	if slices.EqualFunc(b.held, rows, sameLength) && !slices.EqualFunc(b.held, rows, slices.Equal) {
-		e.lent = slices.DeleteFunc(e.lent, func(old [][]float64) bool { return &old[0] == &b.memory[0] })
+		e.lent = slices.DeleteFunc(e.lent, func(old [][]float64) bool { return len(old[0]) > 0 && &old[0][0] == &b.memory[0][:1][0] })
 		for i, row := range rows {
 			copy(b.memory[i], row)
 		}
 	} else {
-		b.memory = edit.CloneRows(rows)
+		b.memory = spacedOut(rows)
 	}
 	b.held = rows
-	return b.memory
+	return slices.Clone(b.memory)
 }
 
 // overwrite spoils the arguments of a call that is over, and checks that it left those of earlier calls alone.

@@ -38,20 +38,41 @@ func (a Accuracy) ULPs(got float64) float64 {
 	return math.MaxFloat64
 }
 
-// LoneCurve returns the activation of a network that applies one curve to each input, and does nothing else.
-func LoneCurve(n spec.Network) (curve spec.Activation, ok bool) {
+// A LoneCurve is a network that applies one curve, and otherwise only passes values on, or has a first layer that gives it its arguments.
+type LoneCurve struct {
+	spec.Activation
+	// biases are those of such a first layer.
+	biases []float64
+}
+
+// LoneCurveOf reports whether n is such a network.
+func LoneCurveOf(n spec.Network) (curve LoneCurve, ok bool) {
 	layered, ok := edit.InForm(n, spec.FormLayers)
 	if !ok {
 		return curve, false
 	}
-	for _, l := range layered.(spec.Layers) {
-		if !reflect.DeepEqual(l, edit.PassThrough(len(l.Biases), l.Activation)) || l.Activation.Name != spec.Identity && curve.Name != "" {
+	for i, l := range layered.(spec.Layers) {
+		passesOn, curved := reflect.DeepEqual(l, edit.PassThrough(len(l.Biases), l.Activation)), l.Activation.Name != spec.Identity
+		if curved && curve.Name != "" || !passesOn && (i > 0 || !curved) {
 			return curve, false
-		} else if l.Activation.Name != spec.Identity {
-			curve = l.Activation
+		} else if curved {
+			curve.Activation = l.Activation
+		}
+		if !passesOn {
+			curve.biases = l.Biases
 		}
 	}
 	return curve, curve.Name != "" && curve.Custom == nil && !activation.Named(curve.Name).Exact()
+}
+
+// Arguments returns what the curve is applied to for each output, or nil if a sum may have rounded that.
+func (c LoneCurve) Arguments(row []float64) []float64 {
+	if c.biases == nil {
+		return row
+	} else if slices.ContainsFunc(row, func(x float64) bool { return x != 0 }) {
+		return nil
+	}
+	return c.biases
 }
 
 // holdToPromise narrows a call's intervals to the accuracy that is declared under activation_ulps, where that applies.
@@ -60,13 +81,13 @@ func (p *Plan) holdToPromise(call Call) {
 	if len(info.ActivationULPs) == 0 || !strings.HasPrefix(p.Case.Property, "value/activation/") || n.Kind != Valid || n.Head != "" || p.Rules.Standard.Bits > 0 {
 		return
 	}
-	a, ok := LoneCurve(n.Network)
+	a, ok := LoneCurveOf(n.Network)
 	if !ok || info.ActivationULPs[a.Name] == 0 || n.Form == spec.FormONNX && !travelsWhole(activation.Named(a.Name), p.Case.Encoding, info) {
 		return
 	}
 	for i, row := range call.Want {
-		for k, want := range row {
-			if accuracy := AccuracyAt(a, call.Inputs[i][k], p.Rules.Format()); want.Bounded() && want.Mid == accuracy.value {
+		for k, x := range a.Arguments(call.Inputs[i]) {
+			if want, accuracy := row[k], AccuracyAt(a.Activation, x, p.Rules.Format()); want.Bounded() && want.Mid == accuracy.value {
 				row[k].Radius = min(want.Radius, info.ActivationULPs[a.Name]*accuracy.ulp+accuracy.slack)
 			}
 		}
