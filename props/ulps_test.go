@@ -40,8 +40,8 @@ func TestAPromiseOfULPsHoldsInTheTails(t *testing.T) {
 		}
 		open := roundedSoftplus(form, map[string]float64{spec.Softplus: 4})
 		f := only(t, check(t, c, open))
-		if again, err := c.Replay(t.Context(), open, f.Case); err != nil || again.ExitStatus() != 1 || !slices.Equal(f.Properties, []string{"value/activation/softplus"}) {
-			t.Errorf("%s: %v, or it does not replay, or fails other properties:\n%v", form, err, f)
+		if again, err := c.Replay(t.Context(), open, f.Case); err != nil || again.ExitStatus() != 1 || !slices.Equal(f.Properties, []string{"value/activation/softplus"}) || len(f.Needs) != 1 {
+			t.Errorf("%s: %v, or it does not replay, or needs more than softplus, or fails other properties:\n%v", form, err, f)
 		}
 	}
 }

@@ -57,6 +57,12 @@ func (x *Probe) Spurious(need Need, without *trial.Plan) bool {
 	if SpecificityOf(need) == Incidental && concludes(x.Plan) && !concludes(without) {
 		return true
 	}
+	if x.Plan.Promised && !without.Promised && !Of(need).IsActivation { // the rewrite may only have put the case outside the promise
+		c := x.Plan.Case
+		if c.Property = ""; x.Passes(x.Plan.Edited(c)) {
+			return true
+		}
+	}
 	return Of(need).spurious != nil && Of(need).spurious(x, need, without)
 }
 

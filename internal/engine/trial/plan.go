@@ -47,6 +47,8 @@ type Plan struct {
 	Calls    []Call
 	// Kinds is the union of the calls' kinds.
 	Kinds Kind
+	// Promised says that some intervals are narrowed to what is declared under activation_ulps.
+	Promised bool
 	// Rebuild, if set, makes Case again, so that a runner's history need not keep it in memory.
 	Rebuild func() spec.Case
 }

@@ -88,7 +88,7 @@ func (p *Plan) holdToPromise(call Call) {
 	for i, row := range call.Want {
 		for k, x := range a.Arguments(call.Inputs[i]) {
 			if want, accuracy := row[k], AccuracyAt(a.Activation, x, p.Rules.Format()); want.Bounded() && want.Mid == accuracy.value {
-				row[k].Radius = min(want.Radius, info.ActivationULPs[a.Name]*accuracy.ulp+accuracy.slack)
+				row[k].Radius, p.Promised = min(want.Radius, info.ActivationULPs[a.Name]*accuracy.ulp+accuracy.slack), true
 			}
 		}
 	}

@@ -5,9 +5,11 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -21,6 +23,8 @@ import (
 type knownTally struct {
 	sync.Mutex
 	runs, pairs, unmet int
+	// added counts the second faults that were tried, of so many addable ones.
+	added, addable int
 	// recorded counts the faults, and several lists those that did not give exactly one finding.
 	recorded int
 	several  []string
@@ -30,33 +34,44 @@ type knownTally struct {
 	hidden map[string][]string
 }
 
-// measureKnown records each chosen fault on the first seed. With that file, it checks the same evaluator
-// on further seeds, and the evaluator with each other fault of its precision added.
-func measureKnown(ctx context.Context, chosen, added []faults.Fault, firstSeed uint64, seeds, jobs int) (*knownTally, error) {
-	tally := &knownTally{hidden: map[string][]string{}}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(jobs)
-	for _, f := range chosen {
-		group.Go(func() error {
+// measureKnown records each chosen fault on the first seed. With that file, it checks the same evaluator on further seeds,
+// and the evaluator with each other fault of its precision added. Those come in a shuffled order, and none starts after the deadline.
+func measureKnown(ctx context.Context, chosen, added []faults.Fault, firstSeed uint64, seeds, jobs int, deadline time.Time) (*knownTally, error) {
+	tally, configs := &knownTally{hidden: map[string][]string{}, addable: len(added)}, make([]props.Config, len(chosen))
+	var recording, adding errgroup.Group
+	recording.SetLimit(jobs)
+	for i, f := range chosen {
+		recording.Go(func() error {
 			recorded := f.Draw(firstSeed)
 			results, err := configFor(props.Config{}, recorded).Check(ctx, recorded.Open)
 			if err != nil {
 				return err
 			}
 			tally.record(f.Name, len(results.Findings))
-			config := props.Config{Known: results.Updated(nil), FailFast: true}
+			configs[i] = props.Config{Known: results.Updated(nil), FailFast: true}
 			for k := 1; k < seeds && err == nil; k++ {
-				err = tally.again(ctx, config, recorded, firstSeed+uint64(k))
-			}
-			for _, second := range added {
-				if err == nil && second.Name != f.Name && second.Precision == f.Precision {
-					err = tally.with(ctx, config, recorded, second.Draw(firstSeed))
-				}
+				err = tally.again(ctx, configs[i], recorded, firstSeed+uint64(k))
 			}
 			return err
 		})
 	}
-	return tally, group.Wait()
+	if err := recording.Wait(); err != nil {
+		return nil, err
+	}
+	adding.SetLimit(jobs)
+	for _, k := range rand.New(rand.NewPCG(firstSeed, 0)).Perm(len(added)) {
+		if !deadline.IsZero() && time.Now().After(deadline) {
+			break
+		}
+		tally.added++
+		log.Printf("adding %s, %d of %d", added[k].Name, tally.added, len(added))
+		for i, f := range chosen {
+			if second := added[k]; second.Name != f.Name && second.Precision == f.Precision {
+				adding.Go(func() error { return tally.with(ctx, configs[i], f.Draw(firstSeed), second.Draw(firstSeed)) })
+			}
+		}
+	}
+	return tally, adding.Wait()
 }
 
 func (t *knownTally) record(name string, findings int) {
@@ -123,8 +138,8 @@ func (t *knownTally) markdown(command string) string {
 		return "\n## " + title + "\n\n- " + cmp.Or(strings.Join(slices.Sorted(slices.Values(items)), "\n- "), "None.") + "\n"
 	}
 	return fmt.Sprintf("# Known failures, pair by pair\n\nWritten by `%s`. [The manual](../docs/power.md) gives the method.\n\n"+
-		"| Figure | Runs |\n| --- | --- |\n| Recorded as one finding | %s |\n| Green on another seed | %s |\n| Red with a second fault | %s |\n"+
+		"| Figure | Runs |\n| --- | --- |\n| Recorded as one finding | %s |\n| Green on another seed | %s |\n| Second faults tried | %s |\n| Red with a second fault | %s |\n"+
 		"| Left out, since the second fault is not met even without the first | %d |\n",
-		command, ratio(t.recorded-len(t.several), t.recorded), ratio(t.runs-len(t.red), t.runs), ratio(t.pairs-hidden, t.pairs), t.unmet) +
+		command, ratio(t.recorded-len(t.several), t.recorded), ratio(t.runs-len(t.red), t.runs), ratio(t.added, t.addable), ratio(t.pairs-hidden, t.pairs), t.unmet) +
 		list("Not one finding", t.several) + list("Red on the recorded fault alone", t.red) + list("Green with a second fault", lines)
 }

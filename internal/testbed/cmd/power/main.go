@@ -15,6 +15,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -29,7 +30,7 @@ func main() {
 		blind     = flag.Bool("blind", false, "run only the blind faults")
 		unseen    = flag.Bool("unseen", false, "choose among the faults that are kept apart from the catalogue, and set no target")
 		loadTime  = flag.Duration("load-time", 0, "make each load take this much longer")
-		duration  = flag.Duration("duration", 0, "run for this long, in place of the default cases")
+		duration  = flag.Duration("duration", 0, "run for this long, in place of the default cases; with -known, add faults for this long")
 		seeds     = flag.Int("seeds", 20, "number of seeds")
 		firstSeed = flag.Uint64("seed", 1, "first seed")
 		quick     = flag.Bool("quick", false, "run one seed")
@@ -63,7 +64,11 @@ func main() {
 		if err != nil {
 			log.Fatal(err)
 		}
-		tally, err := measureKnown(context.Background(), chosen, added, *firstSeed, *seeds, *jobs)
+		var deadline time.Time
+		if *duration > 0 {
+			deadline = time.Now().Add(*duration)
+		}
+		tally, err := measureKnown(context.Background(), chosen, added, *firstSeed, *seeds, *jobs, deadline)
 		if err != nil {
 			log.Fatal(err)
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"example.com/ffcheck/internal/testbed/faults"
 	"example.com/ffcheck/props"
@@ -61,7 +62,7 @@ func TestHandWritten(t *testing.T) {
 
 func TestKnownFailuresAreMeasuredBothWays(t *testing.T) {
 	recorded := faults.Named("relu-cap")
-	tally, err := measureKnown(t.Context(), []faults.Fault{recorded}, []faults.Fault{recorded, faults.Named("hidden-hole"), faults.Named("sourceless")}, 1, 2, 1)
+	tally, err := measureKnown(t.Context(), []faults.Fault{recorded}, []faults.Fault{recorded, faults.Named("hidden-hole"), faults.Named("sourceless")}, 1, 2, 1, time.Time{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -76,5 +77,12 @@ func TestKnownFailuresAreMeasuredBothWays(t *testing.T) {
 		if page := tally.markdown("power"); err != nil || !strings.Contains(page, want) {
 			t.Errorf("%v; no %q in:\n%s", err, want, page)
 		}
+	}
+}
+
+func TestNoSecondFaultIsAddedAfterTheDeadline(t *testing.T) {
+	tally, err := measureKnown(t.Context(), nil, []faults.Fault{faults.Named("sourceless")}, 1, 1, 1, time.Now())
+	if err != nil || !strings.Contains(tally.markdown(""), "| Second faults tried | 0/1 |") {
+		t.Errorf("got %v, %v", tally, err)
 	}
 }
