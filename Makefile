@@ -20,7 +20,7 @@ JOBS        := $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 TEST        := $(GOTESTSUM) --format-hide-empty-pkg --jsonfile .cache/test.json -- -p $(JOBS)
 
 .PHONY: run build help test test-race test-v3 test-arm64 test-install test-python test-libraries fuzz fuzz-compare power power-quick power-unseen power-slow power-known \
-	soak soak-short soak-gradients speed speed-engine scale scoreboard bench bench-trust bench-twice models dist lint lint-go lint-python lint-js lint-c lint-rust lint-workflows venv clean
+	soak soak-short soak-gradients speed speed-engine speed-gradients scale scoreboard bench bench-trust bench-twice models dist lint lint-go lint-python lint-js lint-c lint-rust lint-workflows venv clean
 
 run: build ## Check the built-in evaluator
 	bin/ffcheck check $(ARGS)
@@ -89,6 +89,9 @@ speed: build venv ## Compare cases per second with a hand-written test, and time
 
 speed-engine: build venv ## Time a default check of onnxruntime, beside the first release's
 	internal/testbed/cmd/speed/engine.sh bin/ffcheck $(VENV)/bin/python $(ARGS)
+
+speed-gradients: ## Time default checks of real libraries, with gradients and without
+	internal/testbed/cmd/speed/gradients.sh $(or $(ARGS),3 pytorch@float32 pytorch@float64 gomlx@float32 tfjs@cpu tfjs@wasm)
 
 scale: ## Time validating and evaluating very large networks
 	go run ./internal/testbed/cmd/scale $(ARGS)
