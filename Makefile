@@ -91,7 +91,7 @@ speed-engine: build venv ## Time a default check of onnxruntime, beside the firs
 	internal/testbed/cmd/speed/engine.sh bin/ffcheck $(VENV)/bin/python $(ARGS)
 
 speed-gradients: ## Time default checks of real libraries, with gradients and without
-	internal/testbed/cmd/speed/gradients.sh $(or $(ARGS),3 pytorch@float32 pytorch@float64 gomlx@float32 tfjs@cpu tfjs@wasm)
+	internal/testbed/cmd/speed/gradients.sh $(or $(ARGS),2 pytorch@float32 gomlx@float32 tfjs@cpu tfjs@wasm)
 
 scale: ## Time validating and evaluating very large networks
 	go run ./internal/testbed/cmd/scale $(ARGS)
