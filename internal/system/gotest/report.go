@@ -137,7 +137,8 @@ func ReplayIfCase(t testing.TB, path string, replay func(spec.Case) (*result.Res
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, format, _ := bytes.Cut(text, []byte(`"ffcheck-`)); bytes.HasPrefix(format, []byte("case/")) { // the first format is the file's own
+	_, firstFormat, _ := bytes.Cut(text, []byte(`"ffcheck-`))
+	if _, err := spec.ReadCase(bytes.NewReader(text)); err == nil || bytes.HasPrefix(firstFormat, []byte("case/")) {
 		replayFile(t, path, replay)
 	}
 }
