@@ -50,6 +50,9 @@ func (s *shrinker) rebalance(boundary int) {
 		short, long = long, short
 	}
 	area := widths[short] * widths[long]
+	if area == 0 { // an invalid network's empty layer
+		return
+	}
 	side := int(math.Sqrt(float64(area)))
 	for width := side + 2; width > max(widths[short], side-8); width-- {
 		for extra := -1; extra <= 1; extra++ {

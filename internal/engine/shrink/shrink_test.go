@@ -83,3 +83,20 @@ func TestWhatAlwaysFailsBecomesThePlainestCase(t *testing.T) {
 		}
 	})
 }
+
+func TestAnEmptyLayerIsShrunkAsFarAsItCanBe(t *testing.T) {
+	relu := spec.Named(spec.ReLU)
+	network := spec.Layers{{Weights: edit.NewRows(2, 2, 1), Biases: []float64{0, 0}, Activation: relu}, {Activation: relu}}
+	p, _, err := cases.Rules(cases.Unlimited).Fit(spec.Case{Network: network, Inputs: [][]float64{{1, 2}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	widths := func(p *trial.Plan) []int {
+		ls, _ := edit.LayersOf(p.Case.Network)
+		return ls.Widths()
+	}
+	want := []int{1, 2, 0}
+	if got := widths(shrunk(t, p, func(p *trial.Plan) bool { return len(widths(p)) == 3 && cmp.Equal(widths(p)[1:], want[1:]) })); !cmp.Equal(got, want) {
+		t.Errorf("got widths %v, want %v", got, want)
+	}
+}
