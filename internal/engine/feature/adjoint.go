@@ -51,8 +51,8 @@ func largestGradient(p *trial.Plan) (largest float64) {
 		for _, want := range call.Gradient.Want {
 			note(want.Mid)
 		}
-		// The reference is slow, and in a large case some wanted gradient is about as large as any other.
-		const mostWork = 1024
+		// The reference is slow. In a very large case, some wanted gradient is about as large as any other.
+		const mostWork = 1 << 15
 		n := p.Networks[call.Network].Network
 		if _, weights := edit.Size(n); weights*len(call.Inputs) > mostWork {
 			continue

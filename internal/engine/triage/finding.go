@@ -87,8 +87,14 @@ func (f *Finding) strikesAnyCase() bool {
 	return f.flaky && c.Callers <= 1 || (len(c.Others) > 0 || reloads) && !confined
 }
 
-// stateless reports whether the bug needs no help from earlier calls. What a row leaves behind, such as an overflow, can reach later rows and calls alike.
+// stateless reports whether the bug needs no help from earlier calls. What a row or a vjp leaves behind can reach later calls too.
 func (f *Finding) stateless() bool {
 	p := f.failure.Plan
-	return len(p.Calls) == 1 && p.Kinds&trial.Overflow == 0 && !slices.ContainsFunc(f.needs, func(need result.Need) bool { return feature.Of(need).SpansCalls })
+	return len(p.Calls) == 1 && p.Kinds&trial.Overflow == 0 && !leftByVJP(f.symptom, f.needs) &&
+		!slices.ContainsFunc(f.needs, func(need result.Need) bool { return feature.Of(need).SpansCalls })
+}
+
+// leftByVJP reports whether a bug is a wrong value that takes a vjp to show.
+func leftByVJP(symptom result.Symptom, needs []result.Need) bool {
+	return symptom == result.WrongValue && feature.AboutGradients(needs)
 }

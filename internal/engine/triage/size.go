@@ -5,9 +5,7 @@ import (
 	"strconv"
 
 	"example.com/ffcheck/internal/engine/edit"
-	"example.com/ffcheck/internal/engine/feature"
 	"example.com/ffcheck/internal/engine/trial"
-	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
 
@@ -17,7 +15,7 @@ const slight = 0x1p-10
 // size returns the size of the bug's errors. A lost term can be small by chance, so without a sweep
 // only an error that stays slight under other numbers has a size.
 func (d *diagnosis) size(own *trial.Failure) float64 {
-	if d.Symptom == result.WrongValue && feature.AboutGradients(d.needs) {
+	if leftByVJP(d.Symptom, d.needs) {
 		return trial.AnySize // what a vjp leaves behind adds up
 	} else if d.Swept > 0 && d.Swept < trial.AnySize/trial.Order {
 		return legible(d.Swept)

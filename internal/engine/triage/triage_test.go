@@ -12,6 +12,7 @@ import (
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/internal/testbed/cases"
+	"example.com/ffcheck/internal/testbed/faults"
 	"example.com/ffcheck/reference"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
@@ -110,5 +111,23 @@ func TestAnInterruptEndsOneCallAndNotTheNext(t *testing.T) {
 	}
 	if f, err := tracker.Add(t.Context(), outcome.Failure); err != nil || f.needs[0].Feature != "tanh" {
 		t.Errorf("then got %+v, %v", f, err)
+	}
+}
+
+func TestWhatAVJPLeavesBehindAlsoExplainsALaterCall(t *testing.T) {
+	tracker := &Tracker{ShrinkTime: time.Minute, Runner: &trial.Runner{Open: faults.Named("vjp-trains").Draw(1).Open}}
+	defer tracker.Runner.Close()
+	elu := spec.Layers{edit.PassThrough(1, spec.Activation{Name: spec.ELU, Alpha: 0.003})}
+	for _, c := range []spec.Case{
+		{Network: elu, Inputs: [][]float64{{1}}},
+		// Its last vjp takes too small a step to show.
+		{Network: elu, Steps: []spec.Call{{Inputs: [][]float64{{1}}}}, Inputs: [][]float64{{-5}}, SkipEvals: true},
+	} {
+		c.Cotangents, c.Form = [][]float64{{1}}, spec.FormLayers
+		p, _, _ := cases.Rules(cases.Unlimited).Fit(c)
+		outcome, _ := tracker.Run(t.Context(), tracker.Runner, p)
+		if _, err := tracker.Add(t.Context(), outcome.Failure); err != nil || len(tracker.findings) != 1 {
+			t.Fatalf("%v, with the findings\n%v", err, tracker.Findings())
+		}
 	}
 }
