@@ -142,6 +142,7 @@ func largeBatch(b *build.Builder, i int) (spec.Case, error) {
 }
 
 // earlierGradients has each call follow others: to its network, with other batches, to other networks, and at once.
+// It leaves out the longest cases of state/, since a vjp is dear.
 func earlierGradients(b *build.Builder, i int) (spec.Case, error) {
 	switch {
 	case i%200 == 150:
@@ -152,10 +153,17 @@ func earlierGradients(b *build.Builder, i int) (spec.Case, error) {
 		return reusedArguments(b, i/10)
 	case i%5 == 3:
 		return afterBadCall(b, i)
-	case i%3 == 1 && i%30 != 22 && b.Info.Limits.Batch != 1: // half of its cases of 72 calls are enough
-		return changingBatches(b, i)
+	case i%20 == 12:
+		turn := i / 20
+		return twins(b, 8, turn, turn/build.TwinKinds%2 == 0)
 	case i%3 == 2:
-		return sideBySide(b, i%50) // its later cases keep a network for hundreds of loads
+		return fewNetworks(b, i)
+	case i%3 == 0 || b.Info.Limits.Batch == 1:
+		return fewCalls(b, i)
+	case i%30 == 7:
+		return load(b, i).everySizeTwice()
+	case i%30 == 10:
+		return load(b, i).longBatches(i / 30)
 	}
-	return repeatedCalls(b, i%90) // its later cases make thousands of calls
+	return load(b, i).shortBatches()
 }

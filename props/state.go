@@ -127,18 +127,20 @@ func stream(b *build.Builder, turn int) (spec.Case, error) {
 func repeatedCalls(b *build.Builder, i int) (spec.Case, error) {
 	if i%20 == 8 {
 		return stream(b, i/20)
+	} else if i%30 == 29 { // past a small counter or ring
+		return load(b, i).repeated([]int{20, 70, 270, 1030, 4200}[i/30%5])
 	}
+	return fewCalls(b, i)
+}
+
+func fewCalls(b *build.Builder, i int) (spec.Case, error) {
 	l := load(b, i)
 	if i%10 == 4 {
 		return l.drift()
 	} else if i%5 == 2 { // a key may sample only some rows
 		l.Sample.Rows = l.fresh(b.Int(3, 9))
 	}
-	count := b.Size(2, 7)
-	if i%30 == 29 { // past a small counter or ring
-		count = []int{20, 70, 270, 1030, 4200}[i/30%5]
-	}
-	return l.repeated(count)
+	return l.repeated(b.Size(2, 7))
 }
 
 // repeated mixes the first rows, rows that are nearly those, and new ones.
@@ -158,36 +160,49 @@ func (l *loaded) repeated(count int) (spec.Case, error) {
 
 func changingBatches(b *build.Builder, i int) (spec.Case, error) {
 	l := load(b, i)
-	if i%15 == 7 { // more sizes than a cache of plans holds, and then each again
-		pool := l.fresh(36)
-		for _, size := range slices.Concat(b.Perm(len(pool)), b.Perm(len(pool))) {
-			l.call(0, pool[:size+1])
-		}
-		return l.done()
+	if i%15 == 7 {
+		return l.everySizeTwice()
+	} else if i%30 == 10 {
+		return l.longBatches(i / 30)
 	}
-	if i%30 == 10 { // a kernel for long batches has buffers of its own
-		pool := l.fresh([]int{130, 260, 1025}[i/30%3])
-		for _, size := range []int{len(pool), len(pool), b.Int((len(pool)+1)/2, len(pool)), len(pool)} {
-			l.call(0, edit.Permuted(pool, b.Perm(len(pool)))[:size])
-		}
-		return l.done()
+	return l.shortBatches()
+}
+
+// everySizeTwice has more sizes of batch than a cache of plans holds, and then each again.
+func (l *loaded) everySizeTwice() (spec.Case, error) {
+	pool := l.fresh(36)
+	for _, size := range slices.Concat(l.Perm(len(pool)), l.Perm(len(pool))) {
+		l.call(0, pool[:size+1])
 	}
-	largest := choice.Pick(b.Source, 3, 5, 9, 9, 20, 40, 70)
+	return l.done()
+}
+
+// longBatches is for a kernel that has buffers of its own for them.
+func (l *loaded) longBatches(turn int) (spec.Case, error) {
+	pool := l.fresh([]int{130, 260, 1025}[turn%3])
+	for _, size := range []int{len(pool), len(pool), l.Int((len(pool)+1)/2, len(pool)), len(pool)} {
+		l.call(0, edit.Permuted(pool, l.Perm(len(pool)))[:size])
+	}
+	return l.done()
+}
+
+func (l *loaded) shortBatches() (spec.Case, error) {
+	largest := choice.Pick(l.Source, 3, 5, 9, 9, 20, 40, 70)
 	pool := slices.Concat(l.Sample.Rows, l.fresh(largest))
-	for range b.Size(2, 5) {
-		choice.Shuffle(b.Source, pool)
-		l.call(0, slices.Clone(pool[:b.Batch(min(choice.Pick(b.Source, 1, b.Int(1, largest), b.Int(1, largest)), len(pool)))]))
+	for range l.Size(2, 5) {
+		choice.Shuffle(l.Source, pool)
+		l.call(0, slices.Clone(pool[:l.Batch(min(choice.Pick(l.Source, 1, l.Int(1, largest), l.Int(1, largest)), len(pool)))]))
 	}
 	return l.done()
 }
 
 // twins loads two networks that are nearly or wholly the same, one after the other or both at once.
-func twins(b *build.Builder, turn int) (spec.Case, error) {
+func twins(b *build.Builder, width, turn int, closeSecond bool) (spec.Case, error) {
 	var s callList
-	sample, twin := b.Twin(turn)
+	sample, twin := b.Twin(width, turn)
 	first := s.add(sample.Network, b.Form)
-	s.calls = append(s.calls, spec.Call{Network: first, Inputs: sample.Rows, Close: turn/20%2 == 1 && b.Chance(0.6)})
-	s.calls = append(s.calls, spec.Call{Network: s.add(twin, b.Form), Inputs: sample.Rows, Close: turn/20%2 == 0})
+	s.calls = append(s.calls, spec.Call{Network: first, Inputs: sample.Rows, Close: !closeSecond && b.Chance(0.6)})
+	s.calls = append(s.calls, spec.Call{Network: s.add(twin, b.Form), Inputs: sample.Rows, Close: closeSecond})
 	s.call(first, sample.Rows)
 	return s.done()
 }
@@ -208,11 +223,16 @@ func longLife(b *build.Builder, others int) (spec.Case, error) {
 }
 
 func sideBySide(b *build.Builder, i int) (spec.Case, error) {
-	if i%5 == 3 {
-		return twins(b, i/5)
+	if turn, widths := i/5, []int{70, 4, 20, 8}; i%5 == 3 {
+		return twins(b, widths[turn%len(widths)], turn, turn/(len(widths)*build.TwinKinds)%2 == 0)
 	} else if i%60 == 59 {
 		return longLife(b, []int{20, 70, 530}[i/60%3])
 	}
+	return fewNetworks(b, i)
+}
+
+// fewNetworks calls several loaded networks in turn.
+func fewNetworks(b *build.Builder, i int) (spec.Case, error) {
 	l := load(b, i)
 	if g, ok := l.Network.(*spec.Graph); ok && i%10 == 1 { // a schedule may be cached without the outputs that it was pruned for
 		l.call(l.add(build.WithEarlyOutputs(g), b.Form), l.Sample.Rows)

@@ -223,17 +223,20 @@ func (b *Builder) rearrange(n *edit.Net) {
 	}
 }
 
-// Twin returns an exact network of many weights, and a copy. In turn that differs in one inner weight or in a layer's biases, as a cache
+// TwinKinds is the number of turns after which [Builder.Twin] repeats itself.
+const TwinKinds = 5
+
+// Twin returns an exact network of at least that width, and a copy. In turn that differs in one inner weight or in a layer's biases, as a cache
 // with a weak key would miss, or in nothing.
-func (b *Builder) Twin(turn int) (Sample, spec.Network) {
+func (b *Builder) Twin(width, turn int) (Sample, spec.Network) {
 	const same, otherBias = 3, 4
-	exact, n := b.sometimesExact(1), []int{70, 4, 20, 8}[turn%4]
-	f := b.Shaped(b.Int(n, 2*n), b.Int(n, 2*n), b.few())
+	exact := b.sometimesExact(1)
+	f := b.Shaped(b.Int(width, 2*width), b.Int(width, 2*width), b.few())
 	s := b.fillLarge(f, 1, exact)
 	original := s.Network.Clone()
 	u := &f.units[b.Int(f.widths[0], len(f.units)-1)]
 	w := &u.weights[b.Int(0, len(u.weights)-1)]
-	switch kind := turn % 5; {
+	switch kind := turn % TwinKinds; {
 	case kind == same:
 	case Quantizes(b.Info) && kind == otherBias:
 		slices.Reverse(f.quantized.Layers[0].Biases)
