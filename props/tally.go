@@ -116,7 +116,7 @@ func (t *tally) addAnswers(name string, p *trial.Plan, answers [][][]float64) {
 	}
 }
 
-// addAccuracy measures the named curve wherever a promise would hold it.
+// addAccuracy measures the named curve wherever it stands alone, even as an ONNX formula that no promise covers.
 func (t *tally) addAccuracy(name string, p *trial.Plan, answers [][][]float64) {
 	curve, ok := trial.LoneCurveOf(p.Case.Network)
 	if !ok || curve.Name != name {

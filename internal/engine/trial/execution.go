@@ -185,7 +185,7 @@ func (e *execution) evalUncounted(call Call) *Failure {
 
 func (e *execution) eval(call Call) *Failure {
 	x, y := e.arguments(call)
-	overran := e.watchEnds(x, y)
+	overran := e.watchEnds("eval", x, y)
 	err := e.guard(e.ctx, "eval", e.Rules.Timeout, func(ctx context.Context) error {
 		return e.programs[call.Network].Eval(ctx, x, y)
 	})
@@ -194,8 +194,8 @@ func (e *execution) eval(call Call) *Failure {
 		got := edit.CloneRows(y)
 		if !slices.EqualFunc(x, call.Inputs, slices.Equal) {
 			return &Failure{Symptom: result.ChangedArguments, Message: "eval changed the inputs that it was given"}
-		} else if overran() {
-			return &Failure{Symptom: result.ChangedArguments, Message: "eval wrote past the end of a row, as append does"}
+		} else if f := overran(); f != nil {
+			return f
 		} else if f := e.overwrite("eval", x, y); f != nil {
 			return f
 		}

@@ -65,16 +65,16 @@ func (p *Plan) planGradient(call *Call) {
 
 var errNoVJP = fmt.Errorf("%w: gradients are declared, but the program has no VJP method", spec.ErrMalformed)
 
-// differentiate makes a call's vjp, with its cotangents times a sign, and tallies it in o.
-func (e *execution) differentiate(call Call, sign float64, o *Outcome) *Failure {
-	g, x, cotangents := call.Gradient, e.lend(&e.inputs, call.Inputs), e.lend(&e.cotangents, signed(call.Gradient.Cotangents, sign))
+// vjp asks for a call's gradients with those cotangents, and does not judge them. It has none if the call failed or was refused.
+func (e *execution) vjp(call Call, wanted [][]float64, o *Outcome) ([]float64, *Failure) {
+	g, x, cotangents := call.Gradient, e.lend(&e.inputs, call.Inputs), e.lend(&e.cotangents, wanted)
 	got := slices.Repeat([]float64{math.NaN()}, len(g.Want))
 	var theta []float64
 	if g.Theta > 0 {
 		theta = got[:g.Theta:g.Theta]
 	}
 	inputs := slices.Collect(slices.Chunk(got[g.Theta:], len(x[0])))
-	overran := e.watchEnds(x, cotangents)
+	overran := e.watchEnds("vjp", x, cotangents)
 	err := e.guard(e.ctx, "vjp", e.Rules.Timeout, func(ctx context.Context) error {
 		if program, ok := e.programs[call.Network].(spec.Differentiator); ok {
 			return program.VJP(ctx, x, cotangents, theta, inputs)
@@ -85,17 +85,27 @@ func (e *execution) differentiate(call Call, sign float64, o *Outcome) *Failure 
 		if call.Kind == Overflow {
 			o.Outputs.Unjudged += int64(len(g.Want))
 		}
-		return o.judgeError("vjp", call.Kind, err)
-	} else if !slices.EqualFunc(slices.Concat(x, cotangents), slices.Concat(call.Inputs, signed(g.Cotangents, sign)), slices.Equal) {
-		return &Failure{Symptom: result.ChangedArguments, Message: "vjp changed the inputs or cotangents that it was given"}
-	} else if overran() {
-		return &Failure{Symptom: result.ChangedArguments, Message: "vjp wrote past the end of a row, as append does"}
+		return nil, o.judgeError("vjp", call.Kind, err)
+	} else if !slices.EqualFunc(slices.Concat(x, cotangents), slices.Concat(call.Inputs, wanted), slices.Equal) {
+		return nil, &Failure{Symptom: result.ChangedArguments, Message: "vjp changed the inputs or cotangents that it was given"}
+	} else if f := overran(); f != nil {
+		return nil, f
 	}
 	if given := got; e.Case.OverwriteArguments && !e.racing {
 		got = slices.Clone(given)
 		if f := e.overwrite("vjp", [][]float64{given}); f != nil {
-			return f
+			return nil, f
 		}
+	}
+	return got, nil
+}
+
+// differentiate makes a call's vjp, with its cotangents times a sign, and tallies it in o.
+func (e *execution) differentiate(call Call, sign float64, o *Outcome) *Failure {
+	g := call.Gradient
+	got, f := e.vjp(call, signed(g.Cotangents, sign), o)
+	if got == nil {
+		return f
 	}
 	var first *Failure
 	format := e.Rules.Format()
@@ -114,9 +124,8 @@ func (e *execution) differentiate(call Call, sign float64, o *Outcome) *Failure 
 func (e *execution) differentiateAgain(call Call) *Failure {
 	when := ", in a second vjp with the cotangents negated"
 	if dense, changed := withoutZeros(call.Gradient.Cotangents); changed {
-		between, g := call, *call.Gradient
-		between.Gradient, g.Cotangents, when = &g, dense, ", with the cotangents negated, after a vjp with 1 for each that is 0"
-		if f := e.differentiate(between, 1, new(Outcome)); f != nil && Fatal(f.Symptom) { // its answer is not known, and may overflow
+		when = ", with the cotangents negated, after a vjp with 1 for each that is 0"
+		if _, f := e.vjp(call, dense, new(Outcome)); f != nil && Fatal(f.Symptom) { // it may overflow, and be refused
 			return f
 		}
 	}

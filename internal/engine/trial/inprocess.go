@@ -54,14 +54,17 @@ func spacedOut(rows [][]float64) [][]float64 {
 	return spaced
 }
 
-// watchEnds returns a function that reports whether the numbers past rows from [spacedOut] have changed.
-func (e *execution) watchEnds(arguments ...[][]float64) (overran func() bool) {
+// watchEnds returns a function that fails if the numbers past rows from [spacedOut] have changed.
+func (e *execution) watchEnds(op string, arguments ...[][]float64) (overran func() *Failure) {
 	var rows [][]float64 // a copy, since an evaluator may put a row of its own in the place of one
 	if e.Case.OverwriteArguments && !e.racing {
 		rows = slices.Concat(arguments...)
 	}
-	return func() bool {
-		return slices.ContainsFunc(rows, func(row []float64) bool { return row[:len(row)+1][len(row)] != overwritten })
+	return func() *Failure {
+		if slices.ContainsFunc(rows, func(row []float64) bool { return row[:len(row)+1][len(row)] != overwritten }) {
+			return &Failure{Symptom: result.ChangedArguments, Message: op + " wrote past the end of a row, as append does"}
+		}
+		return nil
 	}
 }
 
@@ -75,7 +78,7 @@ func (e *execution) lend(b *buffer, rows [][]float64) [][]float64 {
 	}
 	sameLength := func(a, b []float64) bool { return len(a) == len(b) }
 	if slices.EqualFunc(b.held, rows, sameLength) && !slices.EqualFunc(b.held, rows, slices.Equal) {
-		e.lent = slices.DeleteFunc(e.lent, func(old [][]float64) bool { return len(old[0]) > 0 && &old[0][0] == &b.memory[0][:1][0] })
+		e.lent = slices.DeleteFunc(e.lent, func(old [][]float64) bool { return sameStart(old[0], b.memory[0]) })
 		for i, row := range rows {
 			copy(b.memory[i], row)
 		}
@@ -85,6 +88,8 @@ func (e *execution) lend(b *buffer, rows [][]float64) [][]float64 {
 	b.held = rows
 	return slices.Clone(b.memory)
 }
+
+func sameStart(a, b []float64) bool { return len(a) > 0 && len(b) > 0 && &a[0] == &b[0] }
 
 // overwrite spoils the arguments of a call that is over, and checks that it left those of earlier calls alone.
 func (e *execution) overwrite(op string, arguments ...[][]float64) *Failure {

@@ -124,7 +124,11 @@ func Replaying(t testing.TB, replay func(spec.Case) (*result.Results, error)) bo
 	if path == "" {
 		return false
 	}
-	if r := replayFile(t, path, replay); len(r.Findings) == 0 && r.ExitStatus() != 0 {
+	c, err := disk.Read(path, spec.ReadCase)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if r := replayCase(t, path, c, replay); len(r.Findings) == 0 && r.ExitStatus() != 0 {
 		t.Errorf("%s was not judged: %s %s", path, r.Incomplete, r.Properties[0].Reason)
 	}
 	return true
@@ -138,17 +142,15 @@ func ReplayIfCase(t testing.TB, path string, replay func(spec.Case) (*result.Res
 		t.Fatal(err)
 	}
 	_, firstFormat, _ := bytes.Cut(text, []byte(`"ffcheck-`))
-	if _, err := spec.ReadCase(bytes.NewReader(text)); err == nil || bytes.HasPrefix(firstFormat, []byte("case/")) {
-		replayFile(t, path, replay)
+	if c, err := spec.ReadCase(bytes.NewReader(text)); err == nil {
+		replayCase(t, path, c, replay)
+	} else if bytes.HasPrefix(firstFormat, []byte("case/")) {
+		t.Fatalf("%s: %v", path, err)
 	}
 }
 
-func replayFile(t testing.TB, path string, replay func(spec.Case) (*result.Results, error)) *result.Results {
+func replayCase(t testing.TB, path string, c spec.Case, replay func(spec.Case) (*result.Results, error)) *result.Results {
 	t.Helper()
-	c, err := disk.Read(path, spec.ReadCase)
-	if err != nil {
-		t.Fatal(err)
-	}
 	r, err := replay(c)
 	if err != nil {
 		t.Fatal(err)
