@@ -89,7 +89,8 @@ func (e *execution) lend(b *buffer, rows [][]float64) [][]float64 {
 	return slices.Clone(b.memory)
 }
 
-func sameStart(a, b []float64) bool { return len(a) > 0 && len(b) > 0 && &a[0] == &b[0] }
+// sameStart reports whether two rows start at one address, even if they are empty.
+func sameStart(a, b []float64) bool { return cap(a) > 0 && cap(b) > 0 && &a[:1][0] == &b[:1][0] }
 
 // overwrite spoils the arguments of a call that is over, and checks that it left those of earlier calls alone.
 func (e *execution) overwrite(op string, arguments ...[][]float64) *Failure {

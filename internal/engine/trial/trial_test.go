@@ -72,6 +72,19 @@ func TestTheReferencePassesEveryCase(t *testing.T) {
 	})
 }
 
+func TestAReusedBufferMayStartWithAnEmptyRow(t *testing.T) {
+	p, _, err := cases.Rules(info).Fit(spec.Case{
+		Network: spec.Layers{edit.PassThrough(1, spec.Named(spec.Identity))}, OverwriteArguments: true,
+		Steps: []spec.Call{{Inputs: [][]float64{{}, {1}}}, {Inputs: [][]float64{{}, {2}}}}, Inputs: [][]float64{{3}},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if f := run(t, reference.Open, p).Failure; f != nil {
+		t.Error(f.Message)
+	}
+}
+
 func TestAnyOutputOutsideItsIntervalIsLocated(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p := cases.Valid(info).Draw(t, "case")
