@@ -6,6 +6,7 @@ import (
 	"example.com/ffcheck/internal/engine/build"
 	"example.com/ffcheck/internal/engine/choice"
 	"example.com/ffcheck/internal/engine/feature"
+	"example.com/ffcheck/internal/engine/spelling"
 	"example.com/ffcheck/spec"
 )
 
@@ -27,6 +28,8 @@ func headCase(b *build.Builder, head spec.Head, i int) (spec.Case, error) {
 		c, err := inBatches(b, b.Winners(i/16))
 		c.Head = head
 		return c, err
+	} else if i%32 == 12 { // the default axis has changed, which only shows above rank 2
+		b.Spell([]*spelling.Spelling{spelling.MatMul, spelling.Rank3, spelling.OmittedDefaults}, nil)
 	}
 	sample := classifier(b, i)
 	var s callList

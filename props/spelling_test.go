@@ -26,6 +26,7 @@ type anONNXEngine struct {
 
 var onnxInfo = spec.Info{
 	Name: "engine", Forms: []spec.Form{spec.FormONNX}, Precision: spec.Float64, Activations: spec.AllActivationNames(), Tensors: true,
+	Heads: []spec.Head{spec.Softmax},
 }
 
 func (e anONNXEngine) open(ctx context.Context) (_ spec.Evaluator, err error) {
@@ -86,9 +87,12 @@ func TestEverySeedHasWhatOptimisersRewrite(t *testing.T) {
 			g, e, count := m.Network.Graph(), m.Encoding, func(operator string) int { return bytes.Count(file, []byte(operator+"_")) }
 			nearOne := func(edge spec.Edge) bool { return edge.Weight != 1 && math.Abs(edge.Weight-1) < 1e-6 }
 			for kind, has := range map[string]bool{
-				"a shared output": len(g.Outputs) == len(onnxInfo.Activations) && spelling.SeveralOutputs.In(e) && e.SpeltOut && count("Sigmoid") == 1,
-				"a scalar near 1": e.Elementwise && e.ScalarBias && slices.ContainsFunc(g.Edges, nearOne),
-				"three branches":  len(g.Inputs) == 1 && len(g.Outputs) == 3 && len(g.Vertices) == 4 && count("MatMul") == 3,
+				"a shared output":  len(g.Outputs) == len(onnxInfo.Activations) && spelling.SeveralOutputs.In(e) && e.SpeltOut && count("Sigmoid") == 1,
+				"a scalar near 1":  e.Elementwise && e.ScalarBias && slices.ContainsFunc(g.Edges, nearOne),
+				"three branches":   len(g.Inputs) == 1 && len(g.Outputs) == 3 && len(g.Vertices) == 4 && count("MatMul") == 3,
+				"a residual block": spelling.Residual.In(e) && count("Gemm") == 2 && count("Relu") == 2 && count("Add") == 2,
+				"a scale on alpha": spelling.Alpha.In(e) && spelling.ScaleAfter.In(e) && count("Mul") > 0 && bytes.Contains(file, []byte("alpha")),
+				"many channels":    len(g.Outputs) > 64 && count("BatchNormalization") == 1,
 			} {
 				if has {
 					seen[kind] = true
@@ -96,7 +100,7 @@ func TestEverySeedHasWhatOptimisersRewrite(t *testing.T) {
 			}
 			return nil
 		}}
-		if check(t, props.Config{Run: []string{"value/graph"}, Cases: 100, Seed: seed}, engine.open); len(seen) != 3 {
+		if check(t, props.Config{Run: []string{"value/graph"}, Cases: 360, Seed: seed}, engine.open); len(seen) != 6 {
 			t.Errorf("seed %d has only %v", seed, seen)
 		}
 	}
@@ -130,5 +134,29 @@ func TestAFindingShrinksToTheSpellingsThatItNeeds(t *testing.T) {
 		if vertices, _ := edit.Size(f.Case.Network); got != c.want || vertices != c.vertices || unmet {
 			t.Errorf("%s: got %v", c.operators, f)
 		}
+	}
+}
+
+// A slightlyOff engine is 3% too large on a model that has BatchNormalization.
+type slightlyOff struct{ anONNXEngine }
+
+func (e slightlyOff) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
+	if spelling.NormAfter.In(m.Encoding) {
+		m.Network = m.Network.Clone()
+		(&edit.Net{Network: m.Network}).Numbers(edit.Weight, func(w *float64) { *w *= 1.03 })
+	}
+	return e.Evaluator.Load(ctx, m)
+}
+
+func TestABugOfOneSpellingIsNotTakenForAWiderOne(t *testing.T) {
+	t.Parallel()
+	open := func(ctx context.Context) (_ spec.Evaluator, err error) {
+		var e slightlyOff
+		e.Evaluator, err = reference.Open(ctx)
+		return e, err
+	}
+	f := only(t, check(t, props.Config{Run: []string{"value/graph"}, Cases: 100, FailFast: true}, open))
+	if len(f.Needs) != 1 || f.Needs[0].Feature != spelling.NormAfter.Name {
+		t.Errorf("got %v", f)
 	}
 }

@@ -41,7 +41,8 @@ var activationSpellings = func() []activationSpelling {
 		x, alpha             = formula{operator: isArgument}, formula{operator: isAlpha}
 		zero, one, two       = number(0), number(1), number(2)
 		seluAlpha, seluScale = number(activation.SELUAlpha), number(activation.SELUScale)
-		half                 = number(0.5)
+		half, empty          = number(0.5), formula{operator: isEmpty}
+		lowest               = number(math.Inf(-1)) // as which an empty lower bound is read
 		positive             = op("Greater", x, zero)
 		negative             = op("Greater", zero, x)
 		square               = either(op("Mul", x, x), op("Pow", x, two))
@@ -77,7 +78,7 @@ var activationSpellings = func() []activationSpelling {
 	return []activationSpelling{
 		{activation: spec.Identity, speltOut: x},
 		{activation: spec.ReLU, operator: "Relu", alsoRead: relu, otherwise: []otherFormula{
-			{spelling.Clip, op("Clip", x, zero)}, {spelling.Max, op("Max", x, zero)}, {spelling.Where, op("Where", positive, x, zero)}}},
+			{spelling.EmptyInput, op("Clip", x, zero, empty)}, {spelling.Clip, op("Clip", x, zero)}, {spelling.Max, op("Max", x, zero)}, {spelling.Where, op("Where", positive, x, zero)}}},
 		{activation: spec.LeakyReLU, operator: "LeakyRelu", defaultAlpha: 0.01, alsoRead: bySign(either(op("Mul", x, alpha), x)), otherwise: []otherFormula{
 			{spelling.PRelu, op("PRelu", x, alpha)}, {spelling.Where, bySign(op("Mul", x, alpha))}}},
 		{activation: spec.Step, speltOut: either(op("Cast", positive), op("Relu", op("Sign", x))), alsoRead: op("Where", positive, one, zero),
@@ -95,8 +96,10 @@ var activationSpellings = func() []activationSpelling {
 		{activation: spec.Gaussian, speltOut: op("Exp", either(minus(square), op("Mul", minus(x), x)))},
 		{activation: spec.GELUTanh, operator: "Gelu", approximate: "tanh", float32Only: true, speltOut: gated(tanh, op("Add", tanh, one)),
 			approximation: gated(roughTanh, op("Add", roughTanh, one))},
-		{activation: spec.ReLU6, speltOut: relu6(x), otherwise: []otherFormula{{spelling.Max, minMax(x, 0, 6)}}},
-		{activation: spec.HardTanh, speltOut: clip(x, -1, 1), otherwise: []otherFormula{{spelling.Max, minMax(x, -1, 1)}}},
+		{activation: spec.ReLU6, speltOut: relu6(x), alsoRead: op("Clip", op("Relu", x), lowest, number(6)),
+			otherwise: []otherFormula{{spelling.EmptyInput, op("Clip", op("Relu", x), empty, number(6))}, {spelling.Max, minMax(x, 0, 6)}}},
+		{activation: spec.HardTanh, speltOut: clip(x, -1, 1), alsoRead: op("Clip", op("Clip", x, number(-1)), lowest, one),
+			otherwise: []otherFormula{{spelling.EmptyInput, op("Clip", op("Clip", x, number(-1), empty), empty, one)}, {spelling.Max, minMax(x, -1, 1)}}},
 		{activation: spec.HardSigmoid, operator: "HardSigmoid", float32Only: true, speltOut: hardSigmoid,
 			attributes: []fixedAttribute{{"alpha", 1.0 / 6, 0.2}, {"beta", 0.5, 0.5}}},
 		{activation: spec.HardSwish, operator: "HardSwish", float32Only: true, speltOut: op("Mul", x, hardSigmoid),

@@ -62,7 +62,7 @@ func Export(m spec.Model, info spec.Info) (*spec.ONNXFile, error) {
 	m.Encoding = spelling.Fit(m.Encoding, info)
 	e := &exporter{
 		Encoding: m.Encoding, Picker: spelling.NewPicker(m.Encoding), head: m.Head, batch: -1,
-		operators: info.Operators, tensors: info.Tensors, format: format, dataType: carrierOf(format),
+		operators: info.Operators, tensors: info.Tensors, heads: info.Heads, format: format, dataType: carrierOf(format),
 		stored: map[string]string{}, computed: map[string]int{},
 	}
 	if m.Head != "" && headOperators[m.Head] == "" {

@@ -19,6 +19,9 @@ func (e *exporter) activate(a spec.Activation, x string, width int) string {
 		return e.nodes[len(e.nodes)-1].outputs[0]
 	}
 	s, alpha := &activationSpellings[i], float64(float32(a.Alpha))
+	if a.Name == spec.LeakyReLU && e.Takes(spelling.ChannelSlopes) && e.hasAll("PRelu", "Concat", "Slice") {
+		return e.amongOtherSlopes(x, alpha, width)
+	}
 	for _, other := range s.otherwise {
 		if e.Takes(other.spelling) && e.canWrite(other.formula) {
 			return e.write(other.formula, x, slices.Repeat([]float64{alpha}, width))
@@ -39,6 +42,15 @@ func (e *exporter) activate(a spec.Activation, x string, width int) string {
 		attributes = append(attributes, e.unlessDefault(fixed.value == fixed.byDefault, floatAttribute(fixed.name, float64(fixed.value))))
 	}
 	return e.node(s.operator, []string{x}, attributes...)
+}
+
+// amongOtherSlopes gives PRelu channels with slopes of their own, which are then cut off. A layer has only one alpha.
+func (e *exporter) amongOtherSlopes(x string, alpha float64, width int) string {
+	slopes := slices.Repeat([]float64{alpha}, 2*width)
+	for i := range width {
+		slopes[i] = spelling.Vary(&e.Picker, spelling.ChannelSlopes, i, 0.375, -0.625, 0.875)
+	}
+	return e.slice(e.apply("PRelu", e.concat(x, x), e.perNeuron("a", slopes...)), width, 2*width, 1)
 }
 
 func (e *exporter) hasWhole(s *activationSpelling) bool {

@@ -27,6 +27,8 @@ var chains = []struct {
 	{spelling.FlattenChain, []string{"Flatten", "Reshape"}, (*exporter).flattenChain},
 	{spelling.SqueezeChain, []string{"Unsqueeze", "Squeeze"}, (*exporter).squeezeChain},
 	{spelling.TransposeChain, []string{"Transpose"}, (*exporter).transposeChain},
+	{spelling.TransposeCycle, []string{"Transpose", "Reshape"}, (*exporter).transposeCycle},
+	{spelling.SplitChain, []string{"Split", "Concat"}, (*exporter).splitChain},
 	{spelling.SliceChain, []string{"Slice", "Concat"}, (*exporter).sliceChain},
 }
 
@@ -75,6 +77,34 @@ func (e *exporter) transposeChain(x string, _, _ int) string {
 		there[i], back[(i+1)%e.rank] = (i+1)%e.rank, i
 	}
 	return e.transpose(e.transpose(x, there...), back...)
+}
+
+// transposeCycle rotates three axes three times, so that no two of its nodes cancel.
+func (e *exporter) transposeCycle(x string, width, _ int) string {
+	x = e.reshape(x, []int{-1, width, 1})
+	for range 3 {
+		x = e.transpose(x, 1, 2, 0)
+	}
+	return e.reshape(x, e.shape(-1, width))
+}
+
+// splitChain moves the columns round in three steps. Two would also cancel if the parts were taken to be even.
+func (e *exporter) splitChain(x string, width, _ int) string {
+	if width < 3 {
+		return x
+	}
+	for _, first := range []int{1, 1, width - 2} {
+		sizes := []int{first, width - first}
+		split := exportedNode{"Split", []string{x}, []string{e.fresh("t"), e.fresh("t")}, []protoMessage{intAttribute("axis", e.lastAxis())}}
+		if e.Opset < 13 {
+			split.attributes = append(split.attributes, intsAttribute("split", sizes))
+		} else {
+			split.inputs = append(split.inputs, e.integers(sizes...))
+		}
+		e.nodes = append(e.nodes, split)
+		x = e.concat(split.outputs[1], split.outputs[0])
+	}
+	return x
 }
 
 // sliceChain cuts x out of two copies in two steps, or reverses it twice, or takes all of it.

@@ -100,15 +100,29 @@ func (e *graphExporter) vertex(v spec.Vertex, edges []spec.Edge) {
 		})
 		return
 	}
+	if skip := slices.Index(weights, 1); skip >= 0 && len(weights) > 1 && e.Takes(spelling.Residual) && e.has("Add") {
+		e.residual(v, sources[skip], edit.Cut(sources, skip, skip+1), edit.Cut(weights, skip, skip+1))
+		return
+	}
 	name, joined := e.value(v.ID), e.join(sources)
 	e.define(name, func() string { return e.neurons(joined, [][]float64{weights}, []float64{v.Bias}, v.Activation) })
+}
+
+// residual adds one source to the sum of the others.
+func (e *graphExporter) residual(v spec.Vertex, skipped string, sources []string, weights []float64) {
+	e.cutColumns([]string{skipped})
+	sum := e.join(sources)
+	if !slices.Equal(weights, []float64{1}) || v.Bias != 0 {
+		sum = e.rescaledAffine(sum, weightedSum{[][]float64{weights}, []float64{v.Bias}, 1})
+	}
+	e.define(e.value(v.ID), func() string { return e.activate(v.Activation, e.apply("Add", sum, skipped), 1) })
 }
 
 // value returns the name of a vertex's value, which may not be defined yet.
 func (e *graphExporter) value(id string) string {
 	name, ok := e.values[id]
 	if !ok {
-		if name = "z_" + id; !plainID.MatchString(id) {
+		if name = e.scoped("z_" + id); !plainID.MatchString(id) {
 			name = e.fresh("z")
 		}
 		e.values[id] = name

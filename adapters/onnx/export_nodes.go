@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/spelling"
@@ -16,6 +17,7 @@ type exporter struct {
 	spelling.Picker
 	operators   []string // empty for all
 	tensors     bool     // the evaluator declares them
+	heads       []spec.Head
 	format      *arithmetic.Format
 	dataType    int
 	head        spec.Head
@@ -52,7 +54,9 @@ var firstBFloat16Opset = map[string]int{
 
 // since returns the first opset that has the operator, in the model's type.
 func (e *exporter) since(operator string) int {
-	if e.dataType == dataBFloat16 {
+	if operator == "Clip" && e.dataType == dataFloat && e.Uses(spelling.Clip) { // its bounds were float32 attributes
+		return oldestOpset
+	} else if e.dataType == dataBFloat16 {
 		return max(13, firstOpset[operator], firstBFloat16Opset[operator])
 	}
 	return firstOpset[operator]
@@ -68,7 +72,17 @@ func (e *exporter) hasAll(operators ...string) bool {
 
 func (e *exporter) fresh(prefix string) string {
 	e.names++
-	return prefix + strconv.Itoa(e.names)
+	return e.scoped(prefix + strconv.Itoa(e.names))
+}
+
+// scope is longer than a buffer of 256 bytes, and has the characters that exporters put in names.
+var scope = strings.Repeat("StatefulPartitionedCall/model.layers.0/dense_1;", 6)
+
+func (e *exporter) scoped(name string) string {
+	if e.Uses(spelling.LongNames) {
+		return scope + name + ":0"
+	}
+	return name
 }
 
 // apply adds a node with one output.

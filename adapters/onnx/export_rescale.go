@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"math"
 	"slices"
 
 	"example.com/ffcheck/internal/engine/spelling"
@@ -66,8 +67,10 @@ func (e *exporter) divides() bool { return e.Takes(spelling.Div) && e.has("Div")
 func (e *exporter) rescaledAffine(x string, s weightedSum) string {
 	before, after := e.rescalingOn(beforeProduct, len(s.weights[0])), e.rescalingOn(afterProduct, len(s.weights))
 	alpha := 1.0
-	if e.Takes(spelling.Alpha) && e.writesGemm() && (after == nil || allEqual(after.scales, 1)) {
-		alpha = e.scale(spelling.Alpha, 0)
+	if e.Takes(spelling.Alpha) && e.writesGemm() {
+		if alpha = e.scale(spelling.Alpha, 0); after != nil && !allEqual(after.scales, 1) {
+			alpha = -1 // so that their product is still a scale
+		}
 	}
 	if before == nil && after == nil && alpha == 1 {
 		return e.affine(x, s)
@@ -129,7 +132,8 @@ func (e *exporter) channels(values []float64) string {
 	return e.reals("c", []int{len(values)}, values)
 }
 
-// normalise shares the shift between the mean and B. Its epsilon is large, so that it matters.
+// normalise shares the shift between the mean and B. Its numbers have every digit, as trained ones do, and epsilon matters to them.
+// A variance of 0 is that of a neuron which never fired.
 func (e *exporter) normalise(x string, r *rescaling) string {
 	n, epsilon := len(r.scales), 0.125
 	if e.rank > 2 {
@@ -141,9 +145,10 @@ func (e *exporter) normalise(x string, r *rescaling) string {
 	}
 	gains, shifts, means, variances := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
 	for i := range n {
-		deviation := []float64{2, 1, 0.5}[i%3]
-		gains[i], variances[i] = r.scales[i]*deviation, deviation*deviation-epsilon
-		shifts[i], means[i] = r.shifts[i]/4, -0.75*r.shifts[i]/r.scales[i]
+		const share = 1 / math.Pi
+		variances[i] = e.format.Round(spelling.Vary(&e.Picker, spelling.NormAfter, i, 3.7, 0, 0.9, 2e-5, 0.13))
+		gains[i] = r.scales[i] * math.Sqrt(variances[i]+epsilon)
+		shifts[i], means[i] = share*r.shifts[i], (share-1)*r.shifts[i]/r.scales[i]
 	}
 	inputs := []string{x}
 	for _, values := range [][]float64{gains, shifts, means, variances} {

@@ -247,7 +247,7 @@ func TestEverySpellingIsValidAndRight(t *testing.T) {
 	var jobs []exportJob
 	for seed := range uint64(1200) {
 		s := exportSource{rand.New(rand.NewPCG(seed, 1)), nil}
-		info := spec.Info{Precision: []spec.Precision{spec.Float32, spec.Float64}[s.IntN(2)], Operators: s.someOperators()}
+		info := spec.Info{Precision: []spec.Precision{spec.Float32, spec.Float64}[s.IntN(2)], Operators: s.someOperators(), Heads: []spec.Head{spec.Softmax}}
 		s.activations = runtimeActivations(info.Precision)
 		m := spec.Model{Network: s.network(), Encoding: s.everySpelling([]float64{0.05, 0.15, 0.4}[seed%3])}
 		if seed%4 == 0 && info.Operators == nil {

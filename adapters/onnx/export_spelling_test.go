@@ -75,6 +75,9 @@ func TestFurtherSpellings(t *testing.T) {
 	huge[0].Weights[0][0] = 1e308
 	gates := sketch("x", "a b", "a b", "x>a x>b")
 	gates.Vertices[1].Activation, gates.Vertices[2].Activation = spec.Named(spec.Sigmoid), spec.Named(spec.SiLU)
+	block := sketch("x", "a b", "b", "x>a x>b a>b")
+	block.Vertices[1].Activation, block.Vertices[2] = spec.Named(spec.ReLU), spec.Vertex{ID: "b", Activation: spec.Named(spec.Identity)}
+	block.Edges[1].Weight, block.Edges[2].Weight = 1, 1
 	for _, c := range []struct {
 		network    spec.Network
 		more, want string
@@ -86,12 +89,28 @@ func TestFurtherSpellings(t *testing.T) {
 		{huge, "norm-after scale-before", "y=Gemm(x,[3 2],[2])"},
 		{plain, "rank-3 several-inputs swapped-operands", "_=Concat(x1,x2) _=MatMul(_,[3 2]) y=Add([2],_)"},
 		{plain, "rank-4", "y=Gemm(x,[3 2],[2])"},
+		{plain, "transpose-cycle", "_=Reshape(x,[3]) _=Transpose(_) _=Transpose(_) _=Transpose(_) _=Reshape(_,[2]) _=Gemm(_,[3 2],[2]) " +
+			"_=Reshape(_,[3]) _=Transpose(_) _=Transpose(_) _=Transpose(_) y=Reshape(_,[2])"},
+		{threeToTwo(spec.ReLU6), "empty-input", "_=Gemm(x,[3 2],[2]) _=Relu(_) y=Clip(_,,[])"},
+		{threeToTwo(spec.LeakyReLU), "channel-slopes", "_=Gemm(x,[3 2],[2]) _=Concat(_,_) _=PRelu(_,[4]) y=Slice(_,[1],[1],[1])"},
+		{plain, "split-chain", "_,_=Split(x,[2]) _=Concat(_,_) " + strings.Repeat("_,_=Split(_,[2]) _=Concat(_,_) ", 2) + "y=Gemm(_,[3 2],[2])"},
+		{plain, "unused-head", "_=Gemm(x,[3 2],[2]) y1=Slice(_,[1],[1],[1]) _=Slice(_,[1],[1],[1]) _=Softmax(y1) _=Concat(_,_) y2=Slice(_,[1],[1],[1])"},
+		{block, "residual", "_=Gemm(x,[1 1],[1]) z_a=Relu(_) y=Add(z_a,x)"},
 		{gates, "several-outputs shared-nodes", "_=Gemm(x,[1 1],[1]) y1=Sigmoid(_) y2=Mul(_,y1)"},
 	} {
 		encoding := spec.Encoding{More: c.more, MatMul: strings.Contains(c.want, "MatMul")}
-		file := mustExport(t, spec.Model{Network: c.network, Encoding: encoding}, spec.Info{Tensors: true})
+		file := mustExport(t, spec.Model{Network: c.network, Encoding: encoding}, spec.Info{Tensors: true, Heads: []spec.Head{spec.Softmax}})
 		if got := listNodes(file.Bytes); got != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", c.more, got, c.want)
+		}
+	}
+}
+
+func TestAnOldClipHasItsBoundsAsAttributes(t *testing.T) {
+	m := spec.Model{Network: threeToTwo(spec.ReLU6), Encoding: spec.Encoding{More: "clip empty-input"}}
+	for precision, want := range map[spec.Precision]string{spec.Float32: "y=Clip(_)", spec.Float64: "y=Min(_,[])"} {
+		if got := listNodes(mustExport(t, m, spec.Info{Precision: precision, Opsets: []int{9}}).Bytes); !strings.HasSuffix(got, want) {
+			t.Errorf("%s: got %s, want it to end in %s", precision, got, want)
 		}
 	}
 }

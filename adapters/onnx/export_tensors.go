@@ -90,8 +90,11 @@ func (e *exporter) addOutput(name string, width int, compute func() string) {
 
 // wholeOutput declares the outputs of a network that computes its row as one value.
 func (e *exporter) wholeOutput(r int, compute func() string) {
-	if r == 1 || e.head != "" || !e.asks(spelling.SeveralOutputs) || !e.has("Slice") {
-		e.addOutput(exportedOutput, r, func() string { return e.applyHead(compute()) })
+	if i := slices.IndexFunc(e.heads, func(h spec.Head) bool { return e.has(headOperators[h]) }); i >= 0 && e.head == "" && e.Uses(spelling.UnusedHead) && e.hasAll("Concat", "Slice") {
+		e.outputsBesideHead(e.heads[i], compute(), r)
+		return
+	} else if r == 1 || e.head != "" || !e.asks(spelling.SeveralOutputs) || !e.has("Slice") {
+		e.addOutput(exportedOutput, r, func() string { return e.applyHead(e.head, compute()) })
 		return
 	}
 	row := compute()
@@ -99,12 +102,24 @@ func (e *exporter) wholeOutput(r int, compute func() string) {
 	e.addOutput(nth(exportedOutput, 1), r-r/2, func() string { return e.slice(row, r/2, r, 1) })
 }
 
+// outputsBesideHead has a head read logits that are still needed after it: as an output, if there may be two.
+// A row has no room for the head's result, so that is joined to the last output, and cut off again.
+func (e *exporter) outputsBesideHead(head spec.Head, row string, r int) {
+	name, logits, read, rest := exportedOutput, row, r, r
+	if e.tensors && r > 1 && !e.isVector(r/2) {
+		name, logits, read, rest = nth(exportedOutput, 1), nth(exportedOutput, 0), r/2, r-r/2
+		e.addOutput(logits, read, func() string { return e.slice(row, 0, read, 1) })
+		row = e.slice(row, read, r, 1)
+	}
+	e.addOutput(name, rest, func() string { return e.slice(e.concat(e.applyHead(head, logits), row), read, read+rest, 1) })
+}
+
 // applyHead works along the last axis, which is the default from opset 13 on, and before that for a matrix.
-func (e *exporter) applyHead(x string) string {
-	if e.head == "" {
+func (e *exporter) applyHead(head spec.Head, x string) string {
+	if head == "" {
 		return x
 	}
-	return e.applyWith(e.unlessOmitted(e.Opset >= 13 || e.rank == 2, intAttribute("axis", e.lastAxis())), headOperators[e.head], x)
+	return e.applyWith(e.unlessOmitted(e.Opset >= 13 || e.rank == 2, intAttribute("axis", e.lastAxis())), headOperators[head], x)
 }
 
 func nth(name string, i int) string { return name + strconv.Itoa(i+1) }

@@ -54,7 +54,7 @@ func listNodes(model []byte) string {
 			name := string(b)
 			if shape, ok := shapes[name]; ok {
 				name = shape
-			} else if name[0] == 't' {
+			} else if strings.HasPrefix(name, "t") {
 				name = "_"
 			}
 			names = append(names, name)

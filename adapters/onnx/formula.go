@@ -13,7 +13,10 @@ type formula struct {
 }
 
 // These stand where an operator's name would.
-const isArgument, isAlpha, isNumber, isEither = "<argument>", "<alpha>", "<number>", "<either>"
+const isArgument, isAlpha, isNumber, isEither, isEmpty = "<argument>", "<alpha>", "<number>", "<either>", "<empty>"
+
+// clipHasInputs is the opset from which its bounds are not attributes.
+const clipHasInputs = 11
 
 func number(x float64) formula { return formula{operator: isNumber, number: x} }
 
@@ -38,6 +41,8 @@ func (e *exporter) canWrite(f formula) bool {
 		return false
 	case isArgument, isAlpha, isNumber:
 		return true
+	case isEmpty:
+		return e.Opset >= clipHasInputs
 	case isEither:
 		return slices.ContainsFunc(f.operands, e.canWrite)
 	}
@@ -53,8 +58,18 @@ func (e *exporter) write(f formula, x string, alphas []float64) string {
 		return e.perNeuron("a", alphas...)
 	case isNumber:
 		return e.scalar(f.number)
+	case isEmpty:
+		return ""
 	case isEither:
 		return e.write(f.operands[max(slices.IndexFunc(f.operands, e.canWrite), 0)], x, alphas)
+	case "Clip":
+		if e.Opset < clipHasInputs {
+			var bounds []protoMessage
+			for i, bound := range f.operands[1:] {
+				bounds = append(bounds, floatAttribute([]string{"min", "max"}[i], bound.number))
+			}
+			return e.node("Clip", []string{e.write(f.operands[0], x, alphas)}, bounds...)
+		}
 	}
 	var inputs []string
 	for _, operand := range f.operands {

@@ -20,6 +20,8 @@ const (
 	roundingsToRescale = 16
 	// largestScale bounds how much a rescaled sum's numbers grow.
 	largestScale = 4
+	// mostNormalised bounds it inside a BatchNormalization, which divides by a deviation of at least the root of 1e-5.
+	mostNormalised = 512 * largestScale
 )
 
 // merge records v's chain, and returns the rounding that merging or rescaling may add to its sum.
@@ -48,7 +50,7 @@ func (j *Judge) merge(v int) (rounding float64) {
 		return 0
 	case !(scale*scale*max(c.reach, c.gain) < j.big && float64(roundings)*roundoff < 0.5):
 		return math.Inf(1)
-	case j.rescaled && !(scale*largest < j.big): // a source is scaled, however small its weight
+	case j.rescaled && !(mostNormalised*max(c.reach, largest) < j.big): // a source is scaled, however small its weight
 		return math.Inf(1)
 	}
 	return scale * (gamma(roundings, roundoff)*c.reach + float64(roundings)*j.underflow*(1+c.operands))

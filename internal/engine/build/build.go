@@ -39,8 +39,8 @@ type Builder struct {
 	weights, biases, inputs style
 	// rescaling, if set, is the most powers of two by which an input is rescaled.
 	rescaling int
-	// respell, if set, changes the encoding that is drawn to one that the case is made for.
-	respell func(*spec.Encoding)
+	// respellings change the encoding that is drawn to one that the case is made for.
+	respellings []func(*spec.Encoding)
 }
 
 // ErrUnsuitable is for an attempt whose result does not have what its property needs.

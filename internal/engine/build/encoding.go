@@ -31,8 +31,23 @@ func (b *Builder) Encoding(c spec.Case, mayRescale bool) spec.Encoding {
 		}
 	}
 	e := spelling.Draw(b.Source, b.Info, spelling.Room{Nodes: parts <= mostWithNodes, Rescaling: mayRescale && largest <= mostRescaled})
-	if b.respell != nil {
-		b.respell(&e)
+	for _, respell := range b.respellings {
+		respell(&e)
 	}
 	return spelling.Fit(e, b.Info)
+}
+
+// Spell makes the case's encoding have some spellings, as far as they are declared, and lack others.
+func (b *Builder) Spell(with, without []*spelling.Spelling) {
+	b.respellings = append(b.respellings, func(e *spec.Encoding) {
+		*e = spelling.Basic(*e)
+		for _, s := range without {
+			s.Simplify(e)
+		}
+		for _, s := range with {
+			if s.Declared(b.Info) {
+				s.Apply(e)
+			}
+		}
+	})
 }

@@ -19,20 +19,29 @@ type rewritable struct {
 // They take turns, since a slow evaluator gets only the first few.
 var rewritables = func() (all []rewritable) {
 	type spellings = []*spelling.Spelling
-	onBranches := spellings{spelling.Elementwise, spelling.Constants, spelling.MatMul}
+	product, onBranches := spellings{spelling.MatMul}, spellings{spelling.Elementwise, spelling.Constants, spelling.MatMul}
 	kinds := []struct {
-		build          func(*Builder) Sample
-		always, varied spellings
+		build                 func(*Builder) Sample
+		always, never, varied spellings
 	}{
-		{(*Builder).sideBySide, nil, spellings{spelling.Elementwise, spelling.SharedNodes, spelling.SeveralOutputs, spelling.MatMul, spelling.SpeltOut}},
-		{nearlyIdle(12, weightNearOne), spellings{spelling.Elementwise}, spellings{spelling.ScalarBias, spelling.Constants}},
-		{nearlyIdle(6, biasNearZero, weightNearZero), nil, spellings{spelling.Elementwise, spelling.ScalarBias, spelling.MatMul}},
-		{(*Builder).tied, spellings{spelling.SharedWeights}, spellings{spelling.MatMul, spelling.ScaleAfter, spelling.NormAfter, spelling.WeightsTransposed}},
-		{branches(2), nil, onBranches}, {branches(3), nil, onBranches}, {branches(4), nil, onBranches},
+		{(*Builder).sideBySide, nil, nil, spellings{spelling.Elementwise, spelling.SharedNodes, spelling.SeveralOutputs, spelling.MatMul, spelling.SpeltOut}},
+		{nearlyIdle(12, weightNearOne), spellings{spelling.Elementwise}, nil, spellings{spelling.ScalarBias, spelling.Constants}},
+		{nearlyIdle(6, biasNearZero, weightNearZero), nil, nil, spellings{spelling.Elementwise, spelling.ScalarBias, spelling.MatMul}},
+		{(*Builder).tied, spellings{spelling.SharedWeights}, nil, spellings{spelling.MatMul, spelling.ScaleAfter, spelling.NormAfter, spelling.WeightsTransposed}},
+		{branches(2), nil, nil, onBranches}, {branches(3), nil, nil, onBranches}, {branches(4), nil, nil, onBranches},
+		{(*Builder).residualBlocks, spellings{spelling.Residual}, spellings{spelling.Elementwise}, spellings{spelling.MatMul, spelling.Swapped, spelling.ScaleAfter, spelling.Constants}},
+		{(*Builder).tied, spellings{spelling.Alpha}, product, spellings{spelling.ScaleBefore, spelling.ScaleAfter, spelling.Beta}},
+		{(*Builder).tied, spellings{spelling.UnusedHead}, nil, product},
+		{(*Builder).oldClips, spellings{spelling.Clip}, nil, nil},
+		{(*Builder).sideBySide, spellings{spelling.EmptyInput}, nil, nil},
+		{(*Builder).manyChannels, spellings{spelling.NormBefore}, nil, product},
+		{(*Builder).manyChannels, spellings{spelling.NormAfter}, nil, product},
+		{(*Builder).manyChannels, spellings{spelling.ChannelScales, spelling.ShiftAfter}, nil, product},
+		{(*Builder).manyChannels, spellings{spelling.ChannelSlopes}, nil, nil},
 	}
 	for combination := range 1 << len(kinds[0].varied) {
 		for _, kind := range kinds {
-			r := rewritable{build: kind.build, with: slices.Clone(kind.always)}
+			r := rewritable{build: kind.build, with: slices.Clone(kind.always), without: slices.Clone(kind.never)}
 			for bit, s := range kind.varied {
 				if combination>>bit&1 == 0 {
 					r.with = append(r.with, s)
@@ -56,17 +65,7 @@ func (b *Builder) ForOptimisers(entry int) (Sample, bool) {
 	}
 	r := rewritables[entry]
 	b.Form, b.inputs = spec.FormONNX, style{scale: choice.Pick(b.Source, 1.0, 2, 4)}
-	b.respell = func(e *spec.Encoding) {
-		*e = spelling.Basic(*e)
-		for _, s := range r.without {
-			s.Simplify(e)
-		}
-		for _, s := range r.with {
-			if s.Declared(b.Info) {
-				s.Apply(e)
-			}
-		}
-	}
+	b.Spell(r.with, r.without)
 	return r.build(b), true
 }
 
@@ -87,9 +86,30 @@ func (b *Builder) fraction() float64 { return b.format.Round(b.Real(-1, 1)) }
 
 // sideBySide has one source feed every activation, so that their spellings have nodes in common, and each is an output.
 func (b *Builder) sideBySide() Sample {
+	return b.eachOf(spec.AllActivationNames()...) // in which each comes after those that it is spelt with
+}
+
+// oldClips has the activations that Clip can be, at the oldest opset, since the operator has changed.
+func (b *Builder) oldClips() Sample {
+	if len(b.Info.Opsets) > 0 {
+		b.respellings = append(b.respellings, func(e *spec.Encoding) { e.Opset = slices.Min(b.Info.Opsets) })
+	}
+	b.inputs.scale = 16
+	return b.eachOf(b.preferred(spec.ReLU).Name, spec.ReLU6, spec.HardTanh)
+}
+
+// preferred returns that activation if it is declared, and otherwise one that is.
+func (b *Builder) preferred(name string) spec.Activation {
+	if slices.Contains(b.Info.Activations, name) {
+		return b.Usual(name)
+	}
+	return b.activation()
+}
+
+func (b *Builder) eachOf(names ...string) Sample {
 	f := &Frame{}
 	source := f.addInputs(1)
-	for _, name := range spec.AllActivationNames() { // in which each comes after those that it is spelt with
+	for _, name := range names {
 		if slices.Contains(b.Info.Activations, name) {
 			f.outputs = append(f.outputs, f.add(b.Usual(name), source...))
 		}
@@ -126,15 +146,39 @@ func biasNearZero(slight float64) (weight, bias float64)   { return 1, slight * 
 // tied has layers with the same numbers, which an optimiser must not change for one of them only.
 func (b *Builder) tied() Sample {
 	width := b.Int(2, 4)
+	l := b.squareLayer(width, b.activation())
+	return Sample{spec.Layers{l, l}.Clone(), b.Rows(b.SmallBatch(), width)}
+}
+
+// manyChannels is wider than a tile of any vector unit, and has some left over.
+func (b *Builder) manyChannels() Sample {
+	width := b.Width(b.Int(67, 79))
+	return Sample{spec.Layers{b.squareLayer(width, b.preferred(spec.LeakyReLU))}, b.Rows(b.Batch(3), width)}
+}
+
+func (b *Builder) squareLayer(width int, a spec.Activation) spec.Layer {
 	numbers := func() (row []float64) {
 		for range width {
 			row = append(row, b.fraction())
 		}
 		return row
 	}
-	l := spec.Layer{Biases: numbers(), Activation: b.activation()}
+	l := spec.Layer{Biases: numbers(), Activation: a}
 	for range width {
 		l.Weights = append(l.Weights, numbers())
 	}
-	return Sample{spec.Layers{l, l}.Clone(), b.Rows(b.SmallBatch(), width)}
+	return l
+}
+
+// residualBlocks adds the input to a neuron's value, before its activation in one block and after it in the other.
+func (b *Builder) residualBlocks() Sample {
+	f, a := &Frame{}, b.preferred(spec.ReLU)
+	x := f.addInputs(1)[0]
+	for _, block := range [][2]spec.Activation{{a, b.passThrough(a)}, {b.passThrough(a), a}} {
+		inner := f.add(block[0], x)
+		outer := f.add(block[1], x, inner)
+		f.units[inner].weights, f.units[inner].bias = []float64{b.fraction()}, b.fraction()
+		f.units[outer].weights, f.outputs = []float64{1, 1}, append(f.outputs, outer)
+	}
+	return Sample{f.Graph(), [][]float64{{-2}, {2}, {0.25}}[:b.Batch(3)]}
 }

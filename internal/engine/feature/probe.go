@@ -6,6 +6,7 @@ import (
 	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
 )
 
 // A Probe runs variations of a finding's smallest case, to learn what the bug needs.
@@ -39,7 +40,7 @@ func (x *Probe) Passes(p *trial.Plan) bool { return p != nil && !x.Fails(p) }
 
 // SoleCause returns the one need of a bug that a single feature explains.
 func (x *Probe) SoleCause() (Need, bool) {
-	if c := x.Plan.Case; c.Head != "" && c.Callers <= 1 { // it outlasted shrinking, so no other feature is the whole cause
+	if x.Plan.Case.Callers <= 1 && (x.Plan.Case.Head != "" || x.needsSpelling()) { // either outlasted shrinking, so no other feature is the whole cause
 		return Need{}, false
 	}
 	for _, f := range table {
@@ -50,6 +51,12 @@ func (x *Probe) SoleCause() (Need, bool) {
 		}
 	}
 	return Need{}, false
+}
+
+func (x *Probe) needsSpelling() bool {
+	plain := x.Plan.Case
+	plain.Encoding = spec.Encoding{}
+	return x.Plan.Case.Encoding != plain.Encoding && x.Passes(x.Plan.Edited(plain))
 }
 
 // Spurious reports whether the case passed without the need for another reason than its absence.

@@ -16,6 +16,7 @@ const (
 	addsNodes                   // to each layer or vertex
 	rescales
 	tensors  // must be declared
+	heads    // one must be declared
 	integers // is only for quantised networks
 	onProduct
 	onGemm
@@ -42,11 +43,16 @@ var (
 	NegativeAxes      = named("negative-axes", "axes counted from the end", 0)
 	OmittedDefaults   = named("omitted-defaults", "attributes left at their defaults", 0)
 	WrittenDefaults   = named("written-defaults", "default attributes written out", 0)
+	LongNames         = named("long-names", "long names that only differ at the end", addsNodes)
+	UnusedHead        = named("unused-head", "a head whose result is cut off", heads)
 
 	PRelu = named("prelu", "PRelu as an activation", 0)
 	Clip  = named("clip", "Clip as relu", 0)
 	Max   = named("max", "Max as an activation", 0)
 	Where = named("where", "Where as an activation", addsNodes)
+
+	ChannelSlopes = named("channel-slopes", "PRelu with a slope for each channel", addsNodes)
+	EmptyInput    = named("empty-input", "an optional input whose name is empty", addsNodes)
 
 	IdentityChain  = named("identity-chain", "an Identity that changes nothing", addsNodes)
 	CastChain      = named("cast-chain", "a Cast that changes nothing", addsNodes)
@@ -54,6 +60,8 @@ var (
 	FlattenChain   = named("flatten-chain", "a Flatten that changes nothing", addsNodes)
 	SqueezeChain   = named("squeeze-chain", "Unsqueeze and Squeezes that cancel", addsNodes)
 	TransposeChain = named("transpose-chain", "Transposes that cancel", addsNodes)
+	TransposeCycle = named("transpose-cycle", "three Transposes that only cancel together", addsNodes)
+	SplitChain     = named("split-chain", "uneven Splits that cancel", addsNodes)
 	SliceChain     = named("slice-chain", "Slices that change nothing", addsNodes)
 
 	Alpha         = named("gemm-alpha", "Gemm with alpha", rescales|onGemm)
@@ -65,6 +73,7 @@ var (
 	ShiftAfter    = named("shift-after", "a shift after a product", rescales|onProduct|addsNodes)
 	NormBefore    = named("norm-before", "BatchNormalization before a product", rescales|onProduct|addsNodes)
 	NormAfter     = named("norm-after", "BatchNormalization after a product", rescales|onProduct|addsNodes)
+	Residual      = named("residual", "Add of a source whose weight is 1", rescales|onProduct|addsNodes)
 
 	SeveralInputs  = named("several-inputs", "several input tensors", tensors)
 	SeveralOutputs = named("several-outputs", "several output tensors", tensors)
@@ -78,10 +87,10 @@ var (
 
 	more = []*Spelling{
 		TransA, Beta, BareProduct, UnitBias, ColumnBias, FullBias, WeightsLeft, WeightsTransposed, SharedWeights, WeightsAsInputs,
-		TypedData, Swapped, Sub, SharedNodes, NegativeAxes, OmittedDefaults, WrittenDefaults,
-		PRelu, Clip, Max, Where,
-		IdentityChain, CastChain, ReshapeChain, FlattenChain, SqueezeChain, TransposeChain, SliceChain,
-		Alpha, ScaleBefore, ScaleAfter, ChannelScales, Div, ShiftBefore, ShiftAfter, NormBefore, NormAfter,
+		TypedData, Swapped, Sub, SharedNodes, NegativeAxes, OmittedDefaults, WrittenDefaults, LongNames, UnusedHead,
+		PRelu, Clip, Max, Where, ChannelSlopes, EmptyInput,
+		IdentityChain, CastChain, ReshapeChain, FlattenChain, SqueezeChain, TransposeChain, TransposeCycle, SplitChain, SliceChain,
+		Alpha, ScaleBefore, ScaleAfter, ChannelScales, Div, ShiftBefore, ShiftAfter, NormBefore, NormAfter, Residual,
 		SeveralInputs, SeveralOutputs, FoldedInput, Rank1, Rank3, Rank4,
 		QLinearMatMul, MatMulInteger,
 	}
@@ -111,7 +120,7 @@ func named(name, text string, traits trait) *Spelling {
 
 // Declared reports whether the evaluator may be sent the spelling.
 func (s *Spelling) Declared(info spec.Info) bool {
-	return (s.traits&tensors == 0 || info.Tensors) && s.suits(info)
+	return (s.traits&tensors == 0 || info.Tensors) && (s.traits&heads == 0 || len(info.Heads) > 0) && s.suits(info)
 }
 
 // makeRoom mostly sets the flags without which a spelling would seldom show.

@@ -38,9 +38,14 @@ func (p *Picker) TakesAt(s *Spelling, place int) bool {
 }
 
 // Vary returns the option for the node's i-th detail of s. Without Mix they come in turn, alike at every node.
+// Each round then starts one later, so that no tile of channels repeats the one before.
 func Vary[T any](p *Picker, s *Spelling, i int, options ...T) T {
 	if p.mix == 0 {
-		return options[i%len(options)]
+		turn := 0
+		for ; i > 0 && len(options) > 1; i /= len(options) {
+			turn += i % len(options)
+		}
+		return options[turn%len(options)]
 	}
 	return options[p.hash(s, i)%uint64(len(options))]
 }

@@ -14,7 +14,7 @@ import (
 
 // That each changes what the exporter writes is counted in package props, over a default run.
 func TestEverySpellingIsDrawnAndTakenOutByItself(t *testing.T) {
-	info := spec.Info{Opsets: []int{13, 24}, Tensors: true}
+	info := spec.Info{Opsets: []int{13, 24}, Tensors: true, Heads: []spec.Head{spec.Softmax}}
 	manual, err := os.ReadFile("../../../docs/onnx.md")
 	if err != nil {
 		t.Fatal(err)
@@ -67,6 +67,19 @@ func TestDrawKeepsToItsRoom(t *testing.T) {
 	}
 	if plain < 1000 {
 		t.Errorf("only %d of 2000 encodings are basic", plain)
+	}
+}
+
+func TestNoTileOfChannelsRepeatsTheOneBefore(t *testing.T) {
+	p := spelling.NewPicker(spec.Encoding{})
+	var scales []int
+	for i := range 128 {
+		scales = append(scales, spelling.Vary(&p, spelling.ChannelScales, i, 0, 1, 2, 3, 4, 5, 6, 7))
+	}
+	for tile := 1; tile <= 64; tile++ {
+		if slices.Equal(scales[:tile], scales[tile:2*tile]) {
+			t.Errorf("the scales repeat after %d channels", tile)
+		}
 	}
 }
 
