@@ -244,6 +244,8 @@ func (v *verification) whyNotShrunk(p *trial.Plan) string {
 		return "The converted file does not compute the network, or the evaluator gets one of its operators wrong. Try it on another evaluator."
 	case p.Rules.Labels != nil:
 		return "The logits are right, but the label is not that of the largest: each output here is the row's label. Look at ArgMax and the operators after it."
+	case p.Rules.BesideLogits:
+		return "The logits and the probabilities are each right as the only output, but not together: here the logits come first. Look for a head that works in place."
 	case p.Case.Head != "" && !slices.Contains(v.declared.Heads, p.Case.Head):
 		return fmt.Sprintf("The logits are right, but the file's final %s is not. Declare it under heads to have this shrunk.", p.Case.Head)
 	}
@@ -252,7 +254,7 @@ func (v *verification) whyNotShrunk(p *trial.Plan) string {
 
 // reproduce looks for the same symptom without the user's file, and if it can with the failing row alone.
 func (v *verification) reproduce(ctx context.Context, f *trial.Failure) (*trial.Failure, error) {
-	if f.Plan.Rules.Labels != nil { // no export has labels
+	if f.Plan.Rules.OnlyInFile() {
 		return nil, nil
 	}
 	whole, encodings := f.Plan.Case, []spec.Encoding{{}}

@@ -18,6 +18,8 @@ type sentTail struct {
 	onnx.Tail
 	// file is nil if the evaluator gets the network and the head.
 	file *spec.ONNXFile
+	// withLogits, if set, has them as an output too, as the user's file does.
+	withLogits *spec.ONNXFile
 	// rows counts those that it answered, and undecided those whose logits are too close to show the label.
 	rows, undecided int
 	leftOff         bool
@@ -42,7 +44,7 @@ func (v *verification) prepareTails(tails []onnx.Tail) {
 					v.note("the final " + tail.Operator + " was not judged")
 				}
 			} else {
-				v.tails = append(v.tails, &sentTail{Tail: tail, file: file})
+				v.tails = append(v.tails, &sentTail{Tail: tail, file: file, withLogits: v.withLogits(tail)})
 			}
 		case tail.Labels != nil:
 			v.leaveOff(tail, "only an evaluator that gets the file gives labels")
@@ -52,6 +54,17 @@ func (v *verification) prepareTails(tails []onnx.Tail) {
 			v.tails = append(v.tails, &sentTail{Tail: tail})
 		}
 	}
+}
+
+func (v *verification) withLogits(tail onnx.Tail) *spec.ONNXFile {
+	if tail.WithLogits == nil {
+		return nil
+	}
+	file, err := tail.WithLogits(v.declared)
+	if err != nil {
+		v.notice(fmt.Sprintf("the logits and the final %s were only judged apart: %v", tail.Operator, err))
+	}
+	return file
 }
 
 // judgeTails makes the calls of a plan that passed again, for each tail. It returns the first that fails, if any does.
@@ -77,6 +90,12 @@ func (v *verification) judgeTails(ctx context.Context, logits *trial.Plan, rows 
 		}
 		if v.add(&property{}, p, outcome, false); outcome.Failure != nil {
 			return p, outcome, nil
+		}
+		if tail.withLogits != nil { // both have been counted
+			p = logits.WithTailBesideLogits(tail.Head, tail.withLogits)
+			if outcome, err = v.runner.Run(ctx, p); err != nil || outcome.Failure != nil {
+				return p, outcome, err
+			}
 		}
 	}
 	return logits, trial.Outcome{}, nil

@@ -150,3 +150,63 @@ func TestATailThatCannotBeJudgedFailsAStrictRun(t *testing.T) {
 		}
 	}
 }
+
+// A headInPlace gives a file's logits and probabilities by their names, and may let the second overwrite the first.
+type headInPlace struct {
+	tailEngine
+	overwrites bool
+	logits     spec.Network
+}
+
+func (e headInPlace) open(context.Context) (spec.Evaluator, error) { return e, nil }
+
+func (e headInPlace) Info() spec.Info {
+	info := e.tailEngine.Info()
+	info.Tensors = true
+	return info
+}
+
+func (e headInPlace) Load(_ context.Context, m spec.Model) (spec.Program, error) {
+	e.model = m
+	return e, nil
+}
+
+func (e headInPlace) Eval(_ context.Context, x, y [][]float64) error {
+	outputs := e.model.File.Outputs
+	for i, input := range x {
+		logits, err := reference.Eval(e.logits, input)
+		if err != nil {
+			return err
+		}
+		var row []float64
+		for _, output := range outputs {
+			if output.Name == "y" || e.overwrites && len(outputs) > 1 {
+				row = append(row, reference.Head(spec.Softmax, logits)...)
+			} else {
+				row = append(row, logits...)
+			}
+		}
+		copy(y[i], row)
+	}
+	return nil
+}
+
+func TestVerifyRunsLogitsAndProbabilitiesTogether(t *testing.T) {
+	network := spec.Layers{{Weights: [][]float64{{0.5, -1}, {2, 0.25}}, Biases: []float64{1, 0}, Activation: spec.Named(spec.Identity)}}
+	file, err := onnx.Export(spec.Model{Network: network, Head: spec.Softmax}, spec.Info{Precision: spec.Float32})
+	if err != nil {
+		t.Fatal(err)
+	}
+	// A message that comes again is merged into the first, so this gives the graph the further output t3, which Softmax reads.
+	m, err := onnx.Import(bytes.NewReader(append(file.Bytes, "\x3a\x06\x62\x04\x0a\x02t3"...)), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	model := props.Model{Network: m.Network, File: m.File, Tails: m.Tails}
+	if v := wantVerified(t, headInPlace{logits: network}.open, model, 0).Verification; v.Notices != nil {
+		t.Errorf("%+v", v)
+	}
+	if f := wantVerified(t, headInPlace{logits: network, overwrites: true}.open, model, 1).Findings[0]; !strings.Contains(f.Hints[0], "in place") {
+		t.Errorf("%v", f)
+	}
+}

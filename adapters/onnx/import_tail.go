@@ -22,6 +22,8 @@ type Tail struct {
 	// File is like [Imported.File], for the model up to the end of the tail. A label comes once for each of the network's outputs.
 	// It always fails for a tail that has neither Head nor Labels, and says why.
 	File func(spec.Info) (*spec.ONNXFile, error)
+	// WithLogits, which is set for probabilities beside logits, is like File with two outputs: the logits, and then the tail's.
+	WithLogits func(spec.Info) (*spec.ONNXFile, error)
 }
 
 const quantizedSoftmax = "com.microsoft.QLinearSoftmax"
@@ -39,7 +41,8 @@ func (im *importer) tails(s *sender, results []named) (tails []Tail) {
 		if t == nil {
 			continue
 		}
-		for _, stage := range im.stagesOf(im.tailNodes(name, t.before.name), s.outputsOf([]named{t.before})[0]) {
+		logits := s.outputsOf([]named{t.before})[0]
+		for _, stage := range im.stagesOf(im.tailNodes(name, t.before.name), logits) {
 			if seen[stage.start] {
 				continue
 			}
@@ -48,11 +51,14 @@ func (im *importer) tails(s *sender, results []named) (tails []Tail) {
 				stage.err = errors.New("it takes only some of the model's outputs")
 			}
 			beside := slices.ContainsFunc(im.model.outputNames(), func(name string) bool { return im.values[name] == t.before.value })
-			switch tail := (Tail{stage.start.plainOperator(), stage.head, stage.labels, beside, s.fileFor(stage.end)}); {
+			switch tail := (Tail{stage.start.plainOperator(), stage.head, stage.labels, beside, s.fileFor(stage.end), nil}); {
 			case stage.err != nil:
 				tails = append(tails, Tail{Operator: tail.Operator, BesideLogits: beside, File: func(spec.Info) (*spec.ONNXFile, error) { return nil, stage.err }})
 			case tail.Labels != nil:
 				labels = append(labels, tail)
+			case beside:
+				tail.WithLogits = s.fileFor(logits, stage.end)
+				fallthrough
 			default:
 				tails = append(tails, tail)
 			}

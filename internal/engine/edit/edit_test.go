@@ -139,3 +139,14 @@ func TestResizeGivesValidLayersOfThatWidth(t *testing.T) {
 		}
 	})
 }
+
+func TestOutputsTwiceRepeatsTheRow(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		c := valid.Draw(t, "case").Case
+		once, _ := reference.Eval(c.Network, c.Inputs[0])
+		twice, err := reference.Eval(edit.OutputsTwice(c.Network), c.Inputs[0])
+		if err != nil || !cmp.Equal(twice, slices.Repeat(once, 2)) {
+			t.Fatalf("got %v, %v; want %v twice", twice, err, once)
+		}
+	})
+}

@@ -146,7 +146,7 @@ func clause(f *trial.Failure, needs []result.Need) string {
 		return "7.6"
 	case kind&trial.WrongOrder != 0:
 		return "7.5"
-	case f.Symptom != result.WrongValue || f.Plan.Rules.Labels != nil:
+	case f.Symptom != result.WrongValue || f.Plan.Rules.OnlyInFile():
 		return "7.1"
 	case f.Plan.Kinds&trial.Overflow != 0:
 		return "7.3"

@@ -3,6 +3,7 @@ package trial
 import (
 	"slices"
 
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/spec"
 )
@@ -47,3 +48,21 @@ func (p *Plan) WithTail(head spec.Head, file *spec.ONNXFile, labels []float64) *
 	}
 	return &plan
 }
+
+// WithTailBesideLogits is like WithTail, for a file whose rows have the logits and then what the head makes of them.
+// Its network has the logits twice, and so says how long a row is.
+func (p *Plan) WithTailBesideLogits(head spec.Head, file *spec.ONNXFile) *Plan {
+	plan := p.WithTail(head, file, nil)
+	twice := edit.OutputsTwice(p.Case.Network)
+	plan.Rules.BesideLogits, plan.Case.Network, plan.Case.Head = true, twice, ""
+	plan.Networks[0].Network, plan.Networks[0].Head = twice, ""
+	for i, call := range p.Calls {
+		for k, logits := range call.Want {
+			plan.Calls[i].Want[k] = slices.Concat(logits, plan.Calls[i].Want[k])
+		}
+	}
+	return plan
+}
+
+// OnlyInFile reports whether the answer is of a kind that no export gives.
+func (r *Rules) OnlyInFile() bool { return r.Labels != nil || r.BesideLogits }
