@@ -60,3 +60,29 @@ func TestAWideLayerMultipliesTheLeastWeightByANegativeInput(t *testing.T) {
 		t.Error("not found")
 	}
 }
+
+func TestAWideHiddenLayerMustRound(t *testing.T) {
+	t.Parallel()
+	info := spec.Info{Name: "fixed", Forms: []spec.Form{spec.FormMLP}, Precision: "q8.8", Activations: []string{spec.ReLU}}
+	for half, wrong := range map[float64]bool{0: true, 0.5: false} {
+		open := hooked{info: &info, eval: func(_ context.Context, m spec.Model, x, y [][]float64) error {
+			for i, row := range x {
+				for depth, l := range m.Network.(spec.Layers) {
+					added := 0.5
+					if depth+1 < len(m.Network.(spec.Layers)) && len(l.Biases) >= 32 {
+						added = half
+					}
+					row, _ = reference.Layers(spec.Layers{l}, row)
+					for k := range row {
+						row[k] = math.Floor(row[k]*256+added) / 256
+					}
+				}
+				copy(y[i], row)
+			}
+			return nil
+		}}.open
+		if finds(t, props.Config{Run: []string{"value/large"}, Cases: 150}, open) != wrong {
+			t.Errorf("adding %v before the shift: want a finding %v", half, wrong)
+		}
+	}
+}

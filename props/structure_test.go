@@ -93,6 +93,7 @@ func TestVerticesThatDifferOnlyInAlphaAreTried(t *testing.T) {
 	info := spec.Info{Forms: []spec.Form{spec.FormGraph}, Precision: spec.Float64, Activations: []string{spec.LeakyReLU}}
 	open := hooked{info: &info, eval: func(_ context.Context, m spec.Model, x, y [][]float64) (err error) {
 		g, keys, first := m.Network.Clone().Graph(), map[string]string{}, map[string]spec.Activation{}
+		slices.SortFunc(g.Edges, func(a, b spec.Edge) int { return strings.Compare(a.From, b.From) }) // they may come in any order
 		for _, e := range g.Edges[:min(len(g.Edges), 100)] {
 			keys[e.To] += fmt.Sprint(e.From, e.Weight, ";")
 		}

@@ -26,6 +26,9 @@ func (b *Builder) blocked() block {
 // longBlocks are large in two directions.
 var longBlocks = []block{{9, 1100, 33}, {33, 520, 17}, {9, 4096, 33}, {1, 300, 260}, {260, 40, 40}}
 
+// blocks counts those, and the one that is large in all three.
+var blocks = len(longBlocks) + 1
+
 func (b *Builder) blockAt(entry int) block {
 	if entry == 0 {
 		return b.blocked()
@@ -37,29 +40,61 @@ func (b *Builder) blockAt(entry int) block {
 	return size
 }
 
+// blockFrame has the block as its last layer, or as a hidden one, whose kernel may be another.
+func (b *Builder) blockFrame(size block, hidden bool) *Frame {
+	if hidden {
+		return b.Shaped(size.inputs, size.outputs, size.outputs)
+	}
+	return b.Shaped(size.inputs, size.outputs)
+}
+
+func asLast(build func(*Builder, int, bool) Sample) func(*Builder, int) Sample {
+	return func(b *Builder, entry int) Sample { return build(b, entry, false) }
+}
+
+func asHidden(build func(*Builder, int, bool) Sample) func(*Builder, int) Sample {
+	return func(b *Builder, entry int) Sample { return build(b, entry, true) }
+}
+
+// passOn makes each layer after the first hand on what it is given, the second with a gain. It returns the first layer's units.
+func (f *Frame) passOn(gain float64) []unit {
+	f.allocate()
+	first := f.widths[0] + f.widths[1]
+	for v, layer := first, 2; layer < len(f.widths); layer++ {
+		for i := range f.widths[layer] {
+			f.units[v+i].weights[i%f.widths[layer-1]] = gain
+		}
+		v, gain = v+f.widths[layer], 1
+	}
+	return f.units[f.widths[0]:first]
+}
+
 // allDigits has numbers that use every digit, and some of the range. Each row has one input other than 0, so its intervals stay narrow.
-func (b *Builder) allDigits(entry int) Sample {
+func (b *Builder) allDigits(entry int, hidden bool) Sample {
 	size := b.blockAt(entry)
 	exact := b.sometimesExact(1)
-	f := b.Shaped(size.inputs, size.outputs)
-	if Quantizes(b.Info) || len(f.widths) > 2 {
+	f := b.blockFrame(size, hidden)
+	if Quantizes(b.Info) || len(f.widths) > 2 && b.attempt > 0 {
 		return b.fillLarge(f, size.batch, exact)
 	}
-	f.allocate()
-	most, powers, fixed := 2.0, make([]int, len(f.inputs)), b.format.Kind == arithmetic.Fixed
-	if fixed {
-		most = min(most, math.Sqrt(b.quarterRange()))
+	most, gain, powers, fixed := 2.0, 1.0, make([]int, len(f.inputs)), b.format.Kind == arithmetic.Fixed
+	if fixed && len(f.widths) > 2 && b.format.Largest() > 4 { // or else the next layer's own rounding would hide a lost step
+		gain = 4
 	}
+	if fixed {
+		most = min(most, math.Sqrt(b.quarterRange()/gain))
+	}
+	layer := f.passOn(gain)
 	for i := range powers {
-		if far := b.attempt == 0 && b.Chance(0.25); far && fixed {
+		if far := b.attempt == 0 && gain == 1 && b.Chance(0.25); far && fixed {
 			powers[i] = max(b.format.MaxExponent-2, 0)
 		} else if far {
 			powers[i] = b.Int(-b.format.MaxExponent/2, b.format.MaxExponent/2)
 		}
 	}
 	long := func(power int) float64 { return b.round(math.Ldexp(b.Sign()*b.Real(most/2, most), power)) }
-	for _, v := range f.outputs {
-		u := &f.units[v]
+	for v := range layer {
+		u := &layer[v]
 		for i := range u.weights {
 			u.weights[i] = long(powers[i])
 		}
@@ -80,14 +115,14 @@ func (b *Builder) allDigits(entry int) Sample {
 }
 
 // rangeEnds has the ends of the format as weights and as inputs, each with a factor that brings it into view, and rows of zeros.
-func (b *Builder) rangeEnds(int) Sample {
+func (b *Builder) rangeEnds(_ int, hidden bool) Sample {
 	size := b.blocked()
 	exact := b.sometimesExact(1)
-	f := b.Shaped(size.inputs, size.outputs)
-	if Quantizes(b.Info) || len(f.widths) > 2 || b.attempt > 0 {
+	f := b.blockFrame(size, hidden)
+	if Quantizes(b.Info) || b.attempt > 0 {
 		return b.fillLarge(f, size.batch, exact)
 	}
-	f.allocate()
+	layer := f.passOn(1)
 	rows, places := edit.NewRows(b.Batch(size.batch), len(f.inputs), 0), b.lastFirst(len(f.inputs))
 	for r, row := range rows[:min(len(rows), len(places))] {
 		x, w := b.rangeEnd()
@@ -97,8 +132,8 @@ func (b *Builder) rangeEnds(int) Sample {
 		if b.Chance(0.9) {
 			row[places[r]] = x
 		}
-		for _, v := range f.outputs {
-			f.units[v].weights[places[r]] = b.round(b.Sign() * w)
+		for _, u := range layer {
+			u.weights[places[r]] = b.round(b.Sign() * w)
 		}
 	}
 	return Sample{f.Network(b.Form), rows}
