@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"example.com/ffcheck/internal/arithmetic"
@@ -52,25 +51,10 @@ func newGate(ctx context.Context, m spec.Model, pool [][]float64, info spec.Info
 	}
 	if len(g.inputs) < minPool {
 		return nil, lack
-	} else if arithmetic.Of(info.Precision).Kind != arithmetic.Wide && !g.tellsRowsApart() {
+	} else if !judge.TellsRowsApart(g.want) { // few bits can flatten a deep network, and random rows can saturate a trained one
 		return nil, fmt.Errorf("%w: one answer would pass for every row", errInconclusive)
 	}
 	return g, nil
-}
-
-// tellsRowsApart reports whether some output has no value that all rows accept. Few bits can flatten a deep network.
-func (g *gate) tellsRowsApart() bool {
-	for i := range g.want[0] {
-		lower, upper := math.Inf(-1), math.Inf(1)
-		for _, want := range g.want {
-			least, most := want[i].Ends()
-			lower, upper = max(lower, least), min(upper, most)
-		}
-		if lower > upper {
-			return true
-		}
-	}
-	return false
 }
 
 // check judges the outputs y of the batch that picks makes.

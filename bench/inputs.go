@@ -6,6 +6,7 @@ import (
 
 	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
 )
 
@@ -33,6 +34,7 @@ func inputPool(n spec.Network) [][]float64 {
 func inputsIn(p spec.Precision, n spec.Network) [][]float64 {
 	format, pool := arithmetic.Of(p), inputPool(n)
 	least, _ := format.Ends()
+	edit.InOwnUnits(n, pool, format.Largest())
 	for _, x := range pool {
 		for k := range x {
 			if format.Kind == arithmetic.Integer {

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -102,6 +103,20 @@ func TestPatterns(t *testing.T) {
 		got, err := Config{Run: []string{pattern}}.workloads()
 		if len(got) != want || (err != nil) != (want == 0) {
 			t.Errorf("%q selects %d workloads, want %d (error: %v)", pattern, len(got), want, err)
+		}
+	}
+}
+
+func TestATrainedNetworkIsJudgedInItsOwnUnitsOrNotAtAll(t *testing.T) {
+	layer := func(weight, bias float64, activation string) spec.Layer {
+		return spec.Layer{Weights: [][]float64{{weight}}, Biases: []float64{bias}, Activation: spec.Named(activation)}
+	}
+	for want, n := range map[error]spec.Network{
+		nil:             spec.Layers{layer(0.125, -126, spec.Identity), layer(1, 0, spec.Sigmoid)}.Graph(),
+		errInconclusive: spec.Layers{layer(0.125, -126, spec.Sigmoid)},
+	} {
+		if _, err := newGate(t.Context(), spec.Model{Network: n}, inputsIn(spec.Float32, n), spec.Info{Precision: spec.Float32}, false); !errors.Is(err, want) {
+			t.Errorf("got %v, want %v", err, want)
 		}
 	}
 }

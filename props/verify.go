@@ -3,6 +3,7 @@ package props
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -69,7 +70,7 @@ func (c Config) Verify(ctx context.Context, open spec.Factory, m Model) (*result
 		}
 	}
 	v.report()
-	return s.finish(err), nil
+	return s.finish(cmp.Or(err, v.wantDistinctAnswers())), nil
 }
 
 const (
@@ -92,8 +93,8 @@ type verification struct {
 	template   spec.Case    // the network, as it travels
 	tails      []*sentTail
 	rows       [][]float64
-	bounded    [][]float64 // those that cannot overflow
-	radii      []float64
+	bounded    [][]float64        // those that cannot overflow
+	wanted     [][]judge.Interval // of each row that was sent
 	failures   int
 	// failed are the first cases that failed, and ownFile is the finding that no export shows.
 	failed  []failedCase
@@ -120,7 +121,7 @@ func (v *verification) judgeRows(ctx context.Context) error {
 			return err
 		}
 		v.add(&property{}, p, outcome, false)
-		if v.measure(p, len(rows)); outcome.Failure == nil { // wrong logits would make all that follows them wrong
+		if v.wanted = append(v.wanted, p.Wanted()[:len(rows)]...); outcome.Failure == nil { // wrong logits would make all that follows them wrong
 			if p, outcome, err = v.judgeTails(ctx, p, len(rows)); err != nil {
 				return err
 			}
@@ -177,12 +178,12 @@ func (v *verification) caseOf(rows [][]float64, batch int) spec.Case {
 	return edit.WithCalls(v.template, calls)
 }
 
-func (v *verification) measure(p *trial.Plan, rows int) {
-	for _, want := range slices.Concat(p.Wanted()[:rows]...) {
-		if want.Bounded() {
-			v.radii = append(v.radii, want.Radius/max(1, math.Abs(want.Mid)))
-		}
+// wantDistinctAnswers refuses to pass on generated rows that all saturate the model.
+func (v *verification) wantDistinctAnswers() error {
+	if !v.summary.Generated || v.failures > 0 || v.outputs.Judged == 0 || len(v.wanted) < 2 || judge.TellsRowsApart(v.wanted) {
+		return nil
 	}
+	return errors.New("one answer would pass for every generated row: give --inputs, with rows that the model was made for")
 }
 
 func (v *verification) countWrongRows(p *trial.Plan, answers [][][]float64, rows int) {
@@ -281,9 +282,15 @@ func (v *verification) reproduce(ctx context.Context, f *trial.Failure) (*trial.
 
 func (v *verification) report() {
 	v.reportTails()
-	if n := len(v.radii); n > 0 {
-		slices.Sort(v.radii)
-		v.summary.MedianRadius, v.summary.MaxRadius = v.radii[n/2], v.radii[n-1]
+	var radii []float64
+	for _, want := range slices.Concat(v.wanted...) {
+		if want.Bounded() {
+			radii = append(radii, want.Radius/max(1, math.Abs(want.Mid)))
+		}
+	}
+	if n := len(radii); n > 0 {
+		slices.Sort(radii)
+		v.summary.MedianRadius, v.summary.MaxRadius = radii[n/2], radii[n-1]
 	}
 	if v.outputs.Inconclusive > 0 {
 		v.note("some outputs were not judged, since their intervals are too wide")

@@ -83,7 +83,7 @@ func (v *verification) prepare(m Model) error {
 	}
 	v.summary.Form, v.template.Property = v.template.Form, verifyProperty
 	if v.summary.Generated = len(v.rows) == 0; v.summary.Generated {
-		return v.generateRows()
+		return v.generateRows(m.Network)
 	}
 	return nil
 }
@@ -207,7 +207,8 @@ func composed(first, second spec.Layer) spec.Layer {
 }
 
 // generateRows starts with a row of zeros. A row with few other numbers has short sums, and so the narrowest intervals.
-func (v *verification) generateRows() error {
+// Every other row is in the units that the model standardises, if it does.
+func (v *verification) generateRows(model spec.Network) error {
 	j, err := v.modelRules.Standard.For(v.template.Network)
 	if err != nil {
 		return err
@@ -224,18 +225,25 @@ func (v *verification) generateRows() error {
 		{d, r.Float64}, {1, r.NormFloat64}, {d, r.NormFloat64}, {min(d, 8), func() float64 { return 8 * r.NormFloat64() }},
 		{(d + 4) / 5, r.Float64},
 	}
-	v.rows = [][]float64{make([]float64, d)}
-	for i := range cmp.Or(v.Cases, 100) - 1 {
-		kind, row := kinds[i%len(kinds)], make([]float64, d)
+	v.rows = edit.NewRows(cmp.Or(v.Cases, 100), d, 0)
+	var everyOther [][]float64
+	for i, row := range v.rows[1:] {
+		kind := kinds[i%len(kinds)]
 		for _, k := range r.Perm(d)[:kind.count] {
-			row[k] = v.declared.Precision.Round(kind.draw())
+			row[k] = kind.draw()
 		}
+		if i%2 == 0 {
+			everyOther = append(everyOther, row)
+		}
+	}
+	edit.InOwnUnits(model, everyOther, v.modelRules.Format().Largest())
+	v.declared.Precision.RoundRows(v.rows)
+	for _, row := range v.rows {
 		for halvings := 0; halvings < 32 && !judge.WithinSum(j, row, v.declared.Limits.Sum); halvings++ {
 			for k := range row {
 				row[k] = v.declared.Precision.Round(row[k] / 2)
 			}
 		}
-		v.rows = append(v.rows, row)
 	}
 	return nil
 }

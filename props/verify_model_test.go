@@ -52,3 +52,25 @@ func TestVerifySaysWhatKeepsAModelFromAForm(t *testing.T) {
 		}
 	}
 }
+
+// A barometer gives the chance of rain from a pressure near 1013, which it standardises in a vertex of its own or in its weights.
+func barometer(apart bool) spec.Network {
+	rain := spec.Layer{Weights: [][]float64{{-0.125}}, Biases: []float64{127}, Activation: spec.Named(spec.Sigmoid)}
+	if !apart {
+		return spec.Layers{rain}
+	}
+	rain.Weights, rain.Biases = [][]float64{{-1}}, []float64{0.375}
+	return spec.Layers{{Weights: [][]float64{{0.125}}, Biases: []float64{-126.625}, Activation: spec.Named(spec.Identity)}, rain}.Graph()
+}
+
+func TestVerifyDoesNotPassOnRowsThatSaturateTheModel(t *testing.T) {
+	always := spec.GraphFunc(spec.Info{Activations: spec.AllActivationNames()}, func(g *spec.Graph, x []float64) ([]float64, error) {
+		return reference.Graph(g, []float64{min(x[0], 100)})
+	})
+	wantVerified(t, reference.Open, props.Model{Network: barometer(true)}, 0)
+	wantVerified(t, always, props.Model{Network: barometer(true)}, 1)
+	if r := wantVerified(t, always, props.Model{Network: barometer(false)}, 2); !strings.Contains(r.Incomplete, "give --inputs") {
+		t.Errorf("got %q", r.Incomplete)
+	}
+	wantVerified(t, reference.Open, props.Model{Network: barometer(false), Inputs: [][]float64{{0}, {1}}}, 0)
+}

@@ -69,3 +69,31 @@ func OutputsTwice(n spec.Network) spec.Network {
 	}
 	return g
 }
+
+// InOwnUnits changes rows of everyday numbers, for a valid graph that starts by scaling and shifting each input on its own, to those
+// from which it makes them. It leaves a number that would grow past largest.
+func InOwnUnits(n spec.Network, rows [][]float64, largest float64) {
+	g, ok := n.(*spec.Graph)
+	if !ok {
+		return
+	}
+	x, weights := NewIndex(g), make([]float64, len(g.Vertices))
+	for _, e := range g.Edges {
+		weights[x.Position[e.To]] = e.Weight
+	}
+	onlyScales := func(v int) bool {
+		return len(x.Sources[v]) == 1 && g.Vertices[v].Activation == spec.Named(spec.Identity)
+	}
+	for i, v := range x.Inputs {
+		scale, shift := 1.0, 0.0
+		for len(x.Heads[v]) == 1 && onlyScales(x.Heads[v][0]) {
+			v = x.Heads[v][0]
+			scale, shift = scale*weights[v], float64(shift*weights[v])+g.Vertices[v].Bias
+		}
+		for _, row := range rows {
+			if own := (row[i] - shift) / scale; math.Abs(own) <= largest {
+				row[i] = own
+			}
+		}
+	}
+}

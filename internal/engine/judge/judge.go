@@ -132,3 +132,18 @@ func WithinSum(j Judge, row []float64, limit float64) bool {
 	sums, _ := j.Vertices(row)
 	return !slices.ContainsFunc(sums, func(s Interval) bool { return math.Abs(s.Mid)+s.Radius > limit })
 }
+
+// TellsRowsApart reports whether some output has no value that all the rows accept. If none has, an evaluator could ignore its inputs.
+func TellsRowsApart(rows [][]Interval) bool {
+	for i := range rows[0] {
+		lower, upper := math.Inf(-1), math.Inf(1)
+		for _, want := range rows {
+			least, most := want[i].Ends()
+			lower, upper = max(lower, least), min(upper, most)
+		}
+		if lower > upper {
+			return true
+		}
+	}
+	return false
+}
