@@ -11,7 +11,11 @@ import (
 func (n *Net) AddFrontLayer(info spec.Info) {
 	passing := spec.Named(spec.Identity)
 	if !slices.Contains(info.Activations, spec.Identity) || info.OneActivation {
-		passing = n.AppendActivations(nil)[0]
+		if own := n.AppendActivations(nil); len(own) > 0 {
+			passing = own[0]
+		} else if len(info.Activations) > 0 { // an MLP of one layer has none
+			passing = Usual(info.Activations[0], info)
+		}
 	}
 	switch network := n.Network.(type) {
 	case spec.Layers:
