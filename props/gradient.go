@@ -76,11 +76,16 @@ func namedGraph(b *build.Builder, i int) (spec.Case, error) {
 	return c, err
 }
 
-// layerGradients now and then has structured weights, or a large layer whose cotangents are a classifier's, tiny or huge, for which a kernel may take a short cut.
+// layerGradients now and then has structured weights, or a large layer whose cotangents are a classifier's, long, tiny or huge, for which a kernel may take a short cut.
 func layerGradients(b *build.Builder, i int) (spec.Case, error) {
 	const every = 96
 	if i%12 == 9 {
 		return differentiated(func(b *build.Builder, i int) (spec.Case, error) { return single(b, b.Structured(i/12)) }, true)(b, i)
+	} else if i%(4*every) == every/2-1 {
+		b.ForGradients()
+		c, err := single(b, []func() build.Sample{b.Block, b.Blocks}[i/(4*every)%2]())
+		c.Cotangents = b.LongCotangents(c)
+		return c, err
 	} else if i%6 == 4 { // in place of half the sweeps of batches, which are dear: two properties are about batches
 		return differentiated(plainLayers, false)(b, i)
 	} else if i%every != every-1 {

@@ -308,3 +308,42 @@ func (p staleSeedsProgram) VJP(ctx context.Context, x, cotangents [][]float64, t
 	}
 	return p.Program.(spec.Differentiator).VJP(ctx, x, seeds, theta, inputs)
 }
+
+func TestTheBackwardPassOfAnMLPIsTriedDeepAndLarge(t *testing.T) {
+	t.Parallel()
+	info := spec.Info{Forms: []spec.Form{spec.FormMLP}, Activations: []string{spec.ReLU}}
+	for property, spoil := range map[string]func(ls spec.Layers, cotangent []float64){
+		"gradient/large": func(ls spec.Layers, _ []float64) { // a mask of 64 bits
+			for i := 64; i < len(ls); i++ {
+				ls[i].Activation = spec.Named(spec.Identity)
+			}
+		},
+		"gradient/layers": func(ls spec.Layers, cotangent []float64) {
+			if len(cotangent) > 128 {
+				spec.Float32.RoundRows([][]float64{cotangent})
+			}
+		},
+	} {
+		open := spec.GradientFunc(info, reference.Layers, func(ls spec.Layers, x, cotangent []float64) ([]float64, []float64, error) {
+			ls, cotangent = ls.Clone().(spec.Layers), slices.Clone(cotangent)
+			spoil(ls, cotangent)
+			return referenceGradient(ls, x, cotangent)
+		})
+		if !finds(t, props.Config{Run: []string{property}, MaxWidth: map[string]int{"gradient/large": 4}[property]}, open) {
+			t.Errorf("%s: not found", property)
+		}
+	}
+}
+
+func TestAWrongGradientOfAnMLPWithOneLayerIsDiagnosed(t *testing.T) {
+	info := spec.Info{Forms: []spec.Form{spec.FormMLP}, Activations: []string{spec.ReLU}}
+	open := spec.GradientFunc(info, reference.Layers, func(ls spec.Layers, x, cotangent []float64) ([]float64, []float64, error) {
+		theta, inputs, err := referenceGradient(ls, x, cotangent)
+		theta[len(theta)-1] = 0
+		return theta, inputs, err
+	})
+	f := only(t, check(t, props.Config{Cases: 4, Run: []string{"gradient/layers"}}, open))
+	if !slices.ContainsFunc(f.Needs, func(n result.Need) bool { return n.Feature == "bias-gradient" }) {
+		t.Errorf("got %v", f)
+	}
+}

@@ -19,6 +19,8 @@ func forQuantized(list []*property) []*property {
 			p.build = func(b *build.Builder, i int) (spec.Case, error) {
 				if i%48 == 31 {
 					return single(b, b.QuantizedBlock(spec.Named(name), i/48))
+				} else if i%48 == 15 {
+					return single(b, b.HiddenQuantizedBlock(spec.Named(name)))
 				}
 				return inBatches(b, b.QuantizedSweep(spec.Named(name)))
 			}
@@ -47,6 +49,8 @@ func quantizedLayers(b *build.Builder, i int) (spec.Case, error) {
 		return single(b, b.Saturating())
 	} else if i%24 == 15 {
 		return single(b, b.Structured(i/24))
+	} else if i%96 == 45 {
+		return single(b, b.HeavyWeights(i/96))
 	}
 	return randomLayers(b, i)
 }

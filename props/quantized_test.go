@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 
 	"example.com/ffcheck/gen"
@@ -127,5 +128,36 @@ func TestScalesThatAreNearlyEqualAreToldApart(t *testing.T) {
 	}
 	if !finds(t, props.Config{Run: []string{"value/layers", "value/large"}}, open) {
 		t.Error("not found")
+	}
+}
+
+func TestLargeQuantizedLayersHaveHeavyWeightsAndHiddenClamps(t *testing.T) {
+	t.Parallel()
+	info := spec.Info{Forms: []spec.Form{spec.FormONNX}, Precision: spec.Int8, Activations: []string{spec.Identity, spec.ReLU}}
+	for property, spoil := range map[string]func(q *spec.Quantized){
+		"value/layers": func(q *spec.Quantized) { // the zero point times the sum of the weights, which wraps in 16 bits
+			for j, row := range q.Layers[0].Weights {
+				sum := floats.Sum(row)
+				q.Layers[0].Biases[j] += float64(q.Input.ZeroPoint) * (sum - float64(int16(int(sum))))
+			}
+		},
+		"value/activation/relu": func(q *spec.Quantized) {
+			if len(q.Layers) > 1 && len(q.Layers[0].Biases) > 128 {
+				q.Layers[0].Activation = spec.Named(spec.Identity)
+			}
+		},
+	} {
+		open := hooked{info: &info, eval: func(_ context.Context, m spec.Model, x, y [][]float64) error {
+			q := m.Network.Clone().(*spec.Quantized)
+			spoil(q)
+			for i, row := range x {
+				outputs, _ := reference.Quantized(q, row)
+				copy(y[i], outputs)
+			}
+			return nil
+		}}.open
+		if !finds(t, props.Config{Run: []string{property}, Cases: 400}, open) {
+			t.Errorf("%s: not found", property)
+		}
 	}
 }

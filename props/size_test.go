@@ -262,3 +262,19 @@ func TestSizesMeetInEachFormAndAtTheDeclaredLimits(t *testing.T) {
 		t.Errorf("got %v, and nothing of %v", r.Findings, missing)
 	}
 }
+
+func TestALargeMiddleLayerHasEveryDigit(t *testing.T) {
+	t.Parallel()
+	open := hooked{info: &layersOnly, eval: func(_ context.Context, m spec.Model, x, y [][]float64) error {
+		if ls := m.Network.Clone().(spec.Layers); len(ls) == 3 && len(x) > 64 && len(ls[1].Biases) > 128 {
+			spec.Float32.RoundRows(ls[1].Weights)
+			for i, row := range x {
+				y[i], _ = reference.Layers(ls, row)
+			}
+		}
+		return nil
+	}}.open
+	if !finds(t, props.Config{Run: []string{"value/large"}, Cases: 50}, open) {
+		t.Error("not found")
+	}
+}

@@ -40,51 +40,67 @@ func (b *Builder) blockAt(entry int) block {
 	return size
 }
 
-// blockFrame has the block as its last layer, or as a hidden one, whose kernel may be another.
-func (b *Builder) blockFrame(size block, hidden bool) *Frame {
-	if hidden {
-		return b.Shaped(size.inputs, size.outputs, size.outputs)
+// A position is that of a block among layers that only pass values on. Each may have a kernel, or a precision, of its own.
+type position int
+
+const (
+	onlyLayer position = iota
+	firstLayer
+	middleLayer
+)
+
+func at(p position, build func(*Builder, int, position) Sample) func(*Builder, int) Sample {
+	return func(b *Builder, entry int) Sample { return build(b, entry, p) }
+}
+
+// blockFrame returns the layers, as far as the declaration allows them, and the index of the block's.
+func (b *Builder) blockFrame(size block, p position) (f *Frame, layer int) {
+	widths := [][]int{
+		onlyLayer:   {size.inputs, size.outputs},
+		firstLayer:  {size.inputs, size.outputs, size.outputs},
+		middleLayer: {size.inputs, size.inputs, size.outputs, size.outputs},
+	}[p]
+	if f = b.Shaped(widths...); p == middleLayer && len(f.widths) > 2 {
+		return f, 1
 	}
-	return b.Shaped(size.inputs, size.outputs)
+	return f, 0
 }
 
-func asLast(build func(*Builder, int, bool) Sample) func(*Builder, int) Sample {
-	return func(b *Builder, entry int) Sample { return build(b, entry, false) }
-}
-
-func asHidden(build func(*Builder, int, bool) Sample) func(*Builder, int) Sample {
-	return func(b *Builder, entry int) Sample { return build(b, entry, true) }
-}
-
-// passOn makes each layer after the first hand on what it is given, the second with a gain. It returns the first layer's units.
-func (f *Frame) passOn(gain float64) []unit {
-	f.allocate()
-	first := f.widths[0] + f.widths[1]
-	for v, layer := first, 2; layer < len(f.widths); layer++ {
-		for i := range f.widths[layer] {
-			f.units[v+i].weights[i%f.widths[layer-1]] = gain
+// passOn makes every layer but one hand on what it is given, the next with a gain. It returns the units of that one.
+func (f *Frame) passOn(kept int, gain float64) (block []unit) {
+	units := f.units[f.widths[0]:]
+	for layer, width := range f.widths[1:] {
+		for i := 0; i < width && layer != kept; i++ {
+			clear(units[i].weights)
+			if units[i].weights[i%f.widths[layer]] = 1; layer == kept+1 {
+				units[i].weights[i%f.widths[layer]] = gain
+			}
 		}
-		v, gain = v+f.widths[layer], 1
+		if layer == kept {
+			block = units[:width]
+		}
+		units = units[width:]
 	}
-	return f.units[f.widths[0]:first]
+	return block
 }
 
 // allDigits has numbers that use every digit, and some of the range. Each row has one input other than 0, so its intervals stay narrow.
-func (b *Builder) allDigits(entry int, hidden bool) Sample {
+func (b *Builder) allDigits(entry int, p position) Sample {
 	size := b.blockAt(entry)
 	exact := b.sometimesExact(1)
-	f := b.blockFrame(size, hidden)
+	f, kept := b.blockFrame(size, p)
 	if Quantizes(b.Info) || len(f.widths) > 2 && b.attempt > 0 {
 		return b.fillLarge(f, size.batch, exact)
 	}
 	most, gain, powers, fixed := 2.0, 1.0, make([]int, len(f.inputs)), b.format.Kind == arithmetic.Fixed
-	if fixed && len(f.widths) > 2 && b.format.Largest() > 4 { // or else the next layer's own rounding would hide a lost step
+	if fixed && len(f.widths) > kept+2 && b.format.Largest() > 4 { // or else the next layer's own rounding would hide a lost step
 		gain = 4
 	}
 	if fixed {
 		most = min(most, math.Sqrt(b.quarterRange()/gain))
 	}
-	layer := f.passOn(gain)
+	f.allocate()
+	layer := f.passOn(kept, gain)
 	for i := range powers {
 		if far := b.attempt == 0 && gain == 1 && b.Chance(0.25); far && fixed {
 			powers[i] = max(b.format.MaxExponent-2, 0)
@@ -115,14 +131,15 @@ func (b *Builder) allDigits(entry int, hidden bool) Sample {
 }
 
 // rangeEnds has the ends of the format as weights and as inputs, each with a factor that brings it into view, and rows of zeros.
-func (b *Builder) rangeEnds(_ int, hidden bool) Sample {
+func (b *Builder) rangeEnds(_ int, p position) Sample {
 	size := b.blocked()
 	exact := b.sometimesExact(1)
-	f := b.blockFrame(size, hidden)
+	f, kept := b.blockFrame(size, p)
 	if Quantizes(b.Info) || b.attempt > 0 {
 		return b.fillLarge(f, size.batch, exact)
 	}
-	layer := f.passOn(1)
+	f.allocate()
+	layer := f.passOn(kept, 1)
 	rows, places := edit.NewRows(b.Batch(size.batch), len(f.inputs), 0), b.lastFirst(len(f.inputs))
 	for r, row := range rows[:min(len(rows), len(places))] {
 		x, w := b.rangeEnd()
@@ -174,10 +191,16 @@ func (b *Builder) cancellingRows(entry int) Sample {
 }
 
 // Block is a large layer, which is exact if it can be.
-func (b *Builder) Block() Sample {
+func (b *Builder) Block() Sample { return b.exactBlock(onlyLayer) }
+
+// Blocks is three such layers.
+func (b *Builder) Blocks() Sample { return b.exactBlock(middleLayer) }
+
+func (b *Builder) exactBlock(p position) Sample {
 	size := b.blocked()
 	exact := b.sometimesExact(1)
-	return b.fillLarge(b.Shaped(size.inputs, size.outputs), size.batch, exact)
+	f, _ := b.blockFrame(size, p)
+	return b.fillLarge(f, size.batch, exact)
 }
 
 // QuantizedBlock is a large layer of a, whose values run into the clamps.
@@ -187,5 +210,46 @@ func (b *Builder) QuantizedBlock(a spec.Activation, turn int) Sample {
 	size := b.blocked()
 	f := b.Shaped(size.inputs, size.outputs)
 	rows := b.fillQuantized(f, b.Batch(size.batch), 0)
+	return Sample{f.quantized, rows}
+}
+
+// HiddenQuantizedBlock is like QuantizedBlock, before a layer that leaves room for values past the clamps.
+func (b *Builder) HiddenQuantizedBlock(a spec.Activation) Sample {
+	b.Use(a)
+	size := b.blocked()
+	f, kept := b.blockFrame(size, firstLayer)
+	c := b.drawCalibration(f, 0)
+	c.overshoot, c.unbiased = 0.5, false
+	b.drawIntegerWeights(f)
+	f.passOn(kept, 1)
+	rows := c.quantize(f, b.integerRows(b.Batch(size.batch), f.widths[0], c))
+	return Sample{f.quantized, rows}
+}
+
+// HeavyWeights is a large quantised layer whose weights are near the limit, and have one sign for each neuron. Only a few
+// inputs leave the zero point, which is not 0. So its sums are short even in float32, and only a kernel's own terms are large.
+func (b *Builder) HeavyWeights(turn int) Sample {
+	size := b.blockAt(turn % blocks)
+	f := b.Shaped(size.inputs, size.outputs)
+	if b.attempt > 0 {
+		return b.fillLarge(f, size.batch, false)
+	}
+	f.allocate()
+	for _, u := range f.units {
+		sign := b.Sign()
+		for i := range u.weights {
+			u.weights[i] = sign * float64(b.Int(100, arithmetic.LargestWeight))
+		}
+	}
+	least, most := b.format.Ends()
+	c, zero := b.drawCalibration(f, 1), choice.Pick(b.Source, most-3, most-3, least+float64(b.Int(3, 125)))
+	c.input.ZeroPoint = int(zero)
+	rows := edit.NewRows(b.Batch(size.batch), f.widths[0], zero)
+	for _, row := range rows {
+		for range 3 {
+			row[b.Int(0, len(row)-1)] = zero + b.nonzero(3)
+		}
+	}
+	c.quantize(f, rows)
 	return Sample{f.quantized, rows}
 }

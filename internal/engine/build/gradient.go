@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -18,9 +19,35 @@ func GradientSchedule(info spec.Info) []Size {
 	const varied, smallWidth = 300, 130
 	schedule := Schedule(info)
 	first := min(varied, len(schedule))
-	return append(schedule[:first], slices.DeleteFunc(schedule[first:], func(s Size) bool {
+	schedule = append(schedule[:first], slices.DeleteFunc(schedule[first:], func(s Size) bool {
 		return (!s.tiled || s.n > smallWidth) && (s.dimension != byProduct || !productAt(s.n).hasHiddenLayers())
 	})...)
+	if halfDeadDepths.suits(info) && slices.Contains(info.Activations, spec.ReLU) {
+		for _, depth := range halfDeadDepths.sizes(info.Limits) {
+			schedule = append(schedule, Size{halfDeadDepths, depth})
+		}
+	}
+	return schedule
+}
+
+var halfDeadDepths = &dimension{anyLayers, func(l spec.Limits) []int { return []int{min(cmp.Or(l.Depth, 260), 260)} }, (*Builder).halfDead}
+
+// halfDead has one relu in each layer that lets the gradient through, beside others that must stop it. In other deep cases, all let it through.
+func (b *Builder) halfDead(depth int) Sample {
+	b.Use(spec.Named(spec.ReLU))
+	f := b.Shaped(slices.Repeat([]int{2}, depth+1)...)
+	rows := edit.NewRows(1, f.widths[0], 1)
+	z, v := f.start(rows[0]), f.widths[0]
+	for _, width := range f.widths[1:] {
+		weight, target := 1.0, 1.5
+		for range width {
+			u := &f.units[v]
+			u.weights = slices.Repeat([]float64{weight}, len(u.sources))
+			u.bias, z[v] = target-u.sum(z), u.activation.Apply(target)
+			v, weight, target = v+1, 4, -1.5 // an MLP's last layer stops nothing, and no cotangent is 4 times another
+		}
+	}
+	return Sample{f.Network(b.Form), rows}
 }
 
 // signs gives small weights, which the backward pass multiplies together, and biases with a finer bit than their terms, so that no sum is at a kink.
@@ -122,6 +149,16 @@ func (b *Builder) SparseCotangents(c spec.Case, turn int) [][]float64 {
 		} else if row[place] = 1; turn%2 == 1 {
 			row[place] = b.nonzero(3) / 4
 		}
+	}
+	return cotangents
+}
+
+// LongCotangents are sparse, so that the intervals stay narrow, and use every digit.
+func (b *Builder) LongCotangents(c spec.Case) [][]float64 {
+	_, r := c.Network.Dims()
+	cotangents := edit.NewRows(len(c.Inputs), r, 0)
+	for _, row := range cotangents {
+		row[b.Int(0, r-1)] = b.round(b.Sign() * b.Real(1, 2))
 	}
 	return cotangents
 }

@@ -18,6 +18,11 @@ func Quantizes(info spec.Info) bool {
 // fillQuantized gives dense layers integers and scales, and returns a batch for them. sharp is the chance of [calibration.sharp].
 func (b *Builder) fillQuantized(f *Frame, batch int, sharp float64) [][]float64 {
 	c := b.drawCalibration(f, sharp)
+	b.drawIntegerWeights(f)
+	return c.quantize(f, b.integerRows(batch, f.widths[0], c))
+}
+
+func (b *Builder) drawIntegerWeights(f *Frame) {
 	f.allocate()
 	largest, zeros := choice.Pick(b.Source, 1, 3, 15, 64, 127, 127, 127), b.zeroShare()
 	if b.Form == spec.FormONNX { // a sum of float32s then stays exact
@@ -38,7 +43,6 @@ func (b *Builder) fillQuantized(f *Frame, batch int, sharp float64) [][]float64 
 			}
 		}
 	}
-	return c.quantize(f, b.integerRows(batch, f.widths[0], c))
 }
 
 // keepsSumsSmall says that an attempt has failed, perhaps for the declared limit on sums.
