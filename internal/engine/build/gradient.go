@@ -14,23 +14,19 @@ import (
 func (b *Builder) ForGradients() { b.backward = true }
 
 // GradientSchedule is a part of the schedule, since a gradient is as large as its network: the most varied sizes,
-// the remainders of small widths, and the products that have hidden layers.
+// the remainders of small widths, and the products that have hidden layers. It adds a case that only the way back needs.
 func GradientSchedule(info spec.Info) []Size {
-	const varied, smallWidth = 300, 130
+	const varied, smallWidth, deadDepth = 300, 130, 260
 	schedule := Schedule(info)
 	first := min(varied, len(schedule))
 	schedule = append(schedule[:first], slices.DeleteFunc(schedule[first:], func(s Size) bool {
 		return (!s.tiled || s.n > smallWidth) && (s.dimension != byProduct || !productAt(s.n).hasHiddenLayers())
 	})...)
-	if halfDeadDepths.suits(info) && slices.Contains(info.Activations, spec.ReLU) {
-		for _, depth := range halfDeadDepths.sizes(info.Limits) {
-			schedule = append(schedule, Size{halfDeadDepths, depth})
-		}
+	if slices.Contains(info.Activations, spec.ReLU) {
+		schedule = append(schedule, Size{&dimension{shape: anyLayers, build: (*Builder).halfDead}, min(cmp.Or(info.Limits.Depth, deadDepth), deadDepth)})
 	}
 	return schedule
 }
-
-var halfDeadDepths = &dimension{anyLayers, func(l spec.Limits) []int { return []int{min(cmp.Or(l.Depth, 260), 260)} }, (*Builder).halfDead}
 
 // halfDead has one relu in each layer that lets the gradient through, beside others that must stop it. In other deep cases, all let it through.
 func (b *Builder) halfDead(depth int) Sample {

@@ -1,0 +1,59 @@
+package build
+
+import (
+	"example.com/ffcheck/internal/arithmetic"
+	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/spec"
+)
+
+// QuantizedBlock is a large layer of a, whose values run into the clamps.
+func (b *Builder) QuantizedBlock(a spec.Activation, turn int) Sample {
+	b.Use(a)
+	b.carries = turn%4 == 1
+	size := b.blocked()
+	f := b.Shaped(size.inputs, size.outputs)
+	rows := b.fillQuantized(f, b.Batch(size.batch), 0)
+	return Sample{f.quantized, rows}
+}
+
+// HiddenQuantizedBlock is like QuantizedBlock, before a layer that leaves room for values past the clamps.
+func (b *Builder) HiddenQuantizedBlock(a spec.Activation) Sample {
+	b.Use(a)
+	size := b.blocked()
+	f, kept := b.blockFrame(size, firstLayer)
+	c := b.drawCalibration(f, 0)
+	c.overshoot, c.unbiased = 0.5, false
+	b.drawIntegerWeights(f)
+	f.passOn(kept, 1)
+	rows := c.quantize(f, b.integerRows(b.Batch(size.batch), f.widths[0], c))
+	return Sample{f.quantized, rows}
+}
+
+// HeavyWeights is a large quantised layer whose weights are near the limit, and have one sign for each neuron. Only a few
+// inputs leave the zero point, which is not 0. So its sums are short even in float32, and only a kernel's own terms are large.
+func (b *Builder) HeavyWeights(turn int) Sample {
+	size := b.blockAt(turn % blocks)
+	f := b.Shaped(size.inputs, size.outputs)
+	if b.attempt > 0 {
+		return b.fillLarge(f, size.batch, false)
+	}
+	f.allocate()
+	for _, u := range f.units {
+		sign := b.Sign()
+		for i := range u.weights {
+			u.weights[i] = sign * float64(b.Int(100, arithmetic.LargestWeight))
+		}
+	}
+	least, most := b.format.Ends()
+	c, zero := b.drawCalibration(f, 1), choice.Pick(b.Source, most-3, most-3, least+float64(b.Int(3, 125)))
+	c.input.ZeroPoint = int(zero)
+	rows := edit.NewRows(b.Batch(size.batch), f.widths[0], zero)
+	for _, row := range rows {
+		for range 3 {
+			row[b.Int(0, len(row)-1)] = zero + b.nonzero(3)
+		}
+	}
+	c.quantize(f, rows)
+	return Sample{f.quantized, rows}
+}
