@@ -22,6 +22,16 @@ func GradientSchedule(info spec.Info) []Size {
 	schedule = append(schedule[:first], slices.DeleteFunc(schedule[first:], func(s Size) bool {
 		return (!s.tiled || s.n > smallWidth) && (s.dimension != byProduct || !productAt(s.n).hasHiddenLayers())
 	})...)
+	// A tape can take quadratic time in the depth, and is not tiled. So of great depths, only the last and those at a threshold stay.
+	greatest := 0
+	for _, s := range schedule {
+		if s.shape == deepLayers {
+			greatest = max(greatest, s.n)
+		}
+	}
+	schedule = slices.DeleteFunc(schedule, func(s Size) bool {
+		return s.shape == deepLayers && s.n > deadDepth && s.n < greatest && !pastPowerOfTwo(s.n)
+	})
 	if slices.Contains(info.Activations, spec.ReLU) {
 		schedule = append(schedule, Size{&dimension{shape: anyLayers, build: (*Builder).halfDead}, min(cmp.Or(info.Limits.Depth, deadDepth), deadDepth)})
 	}

@@ -30,3 +30,17 @@ func TestONNXGetsOnlyThresholdsOfNodes(t *testing.T) {
 		t.Errorf("got %v", sizes)
 	}
 }
+
+func TestGradientsStillReachTheGreatestDepth(t *testing.T) {
+	for limit, want := range map[int]int{0: deepest, 700: 700} {
+		info, got := spec.Info{Forms: []spec.Form{spec.FormLayers}, Limits: spec.Limits{Depth: limit}}, 0
+		for _, s := range GradientSchedule(info) {
+			if s.shape == deepLayers {
+				got = max(got, s.n)
+			}
+		}
+		if got != want {
+			t.Errorf("under a limit of %d, the deepest case has %d layers", limit, got)
+		}
+	}
+}
