@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -88,8 +89,7 @@ func (p *preparer) fitOnce(ctx context.Context, r *recipe, s *session) *fitted {
 	}
 	f.fingerprint = fingerprint(f.model.Network)
 	folds := p.config.Folds && f.model.File != nil
-	key := fmt.Sprint(f.fingerprint, folds, f.model.Form == spec.FormONNX, s.Info.Precision, s.Info.Accumulator, s.Info.Rounding,
-		s.Info.ActivationError, s.Info.Folds, s.Info.Limits.Sum)
+	key := fmt.Sprint(f.fingerprint, folds, f.model.Form == spec.FormONNX, judge.Declared(s.Info), s.Info.Limits.Sum)
 	var ok bool
 	if f.judged, ok = p.gates[key]; !ok {
 		f.gate, f.err = newGate(ctx, f.model, r.inputs(s.Info.Precision, f.model.Network), s.Info, folds)

@@ -78,7 +78,7 @@ func (v *verification) prepare(m Model) error {
 		v.prepareTails(m.Tails)
 	} else if slices.ContainsFunc(m.Tails, func(t onnx.Tail) bool { return t.Labels != nil }) {
 		v.note(labelsNotJudged)
-	} else if slices.ContainsFunc(m.Tails, func(t onnx.Tail) bool { return t.BesideLogits }) {
+	} else if slices.ContainsFunc(m.Tails, func(t onnx.Tail) bool { return t.WithLogits != nil }) {
 		v.note(probabilitiesNotJudged)
 	}
 	v.summary.Form, v.template.Property = v.template.Form, verifyProperty
@@ -130,7 +130,7 @@ func (v *verification) useConverted(m Model, network spec.Network) error {
 	v.modelRules.Standard.Folds, v.modelRules.Standard.Merges = true, true
 	for _, tail := range m.Tails {
 		switch {
-		case tail.Labels != nil || tail.BesideLogits:
+		case tail.Labels != nil || tail.WithLogits != nil:
 		case tail.Head == "":
 			_, err := tail.File(v.declared)
 			return fmt.Errorf("the network's final %s is not a head: %w", tail.Operator, err)

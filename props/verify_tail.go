@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/ffcheck/adapters/onnx"
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/internal/text/describe"
@@ -20,6 +21,8 @@ type sentTail struct {
 	file *spec.ONNXFile
 	// withLogits, if set, has them as an output too, as the user's file does.
 	withLogits *spec.ONNXFile
+	// twice is the network of such a row, once it has been needed.
+	twice spec.Network
 	// rows counts those that it answered, and undecided those whose logits are too close to show the label.
 	rows, undecided int
 	leftOff         bool
@@ -57,7 +60,7 @@ func (v *verification) prepareTails(tails []onnx.Tail) {
 }
 
 func (v *verification) withLogits(tail onnx.Tail) *spec.ONNXFile {
-	if tail.WithLogits == nil {
+	if tail.WithLogits == nil || tail.Labels != nil {
 		return nil
 	}
 	file, err := tail.WithLogits(v.declared)
@@ -92,7 +95,10 @@ func (v *verification) judgeTails(ctx context.Context, logits *trial.Plan, rows 
 			return p, outcome, nil
 		}
 		if tail.withLogits != nil { // both have been counted
-			p = logits.WithTailBesideLogits(tail.Head, tail.withLogits)
+			if tail.twice == nil {
+				tail.twice = edit.OutputsTwice(logits.Case.Network)
+			}
+			p = p.Beside(logits, tail.withLogits, tail.twice)
 			if outcome, err = v.runner.Run(ctx, p); err != nil || outcome.Failure != nil {
 				return p, outcome, err
 			}

@@ -17,12 +17,10 @@ type Tail struct {
 	Head spec.Head
 	// Labels, if set, has one for each output. The tail gives that of the largest.
 	Labels []float64
-	// BesideLogits says that the network's own outputs are an output of the file too.
-	BesideLogits bool
 	// File is like [Imported.File], for the model up to the end of the tail. A label comes once for each of the network's outputs.
 	// It always fails for a tail that has neither Head nor Labels, and says why.
 	File func(spec.Info) (*spec.ONNXFile, error)
-	// WithLogits, which is set for probabilities beside logits, is like File with two outputs: the logits, and then the tail's.
+	// WithLogits is set if the network's own outputs are an output of the file too. It is like File with two: those, and then the tail's.
 	WithLogits func(spec.Info) (*spec.ONNXFile, error)
 }
 
@@ -50,16 +48,17 @@ func (im *importer) tails(s *sender, results []named) (tails []Tail) {
 			if len(results) > 1 {
 				stage.err = errors.New("it takes only some of the model's outputs")
 			}
-			beside := slices.ContainsFunc(im.model.outputNames(), func(name string) bool { return im.values[name] == t.before.value })
-			switch tail := (Tail{stage.start.plainOperator(), stage.head, stage.labels, beside, s.fileFor(stage.end), nil}); {
-			case stage.err != nil:
-				tails = append(tails, Tail{Operator: tail.Operator, BesideLogits: beside, File: func(spec.Info) (*spec.ONNXFile, error) { return nil, stage.err }})
-			case tail.Labels != nil:
+			tail := Tail{stage.start.plainOperator(), stage.head, stage.labels, s.fileFor(stage.end), s.fileFor(logits, stage.end)}
+			if stage.err != nil {
+				refuse := func(spec.Info) (*spec.ONNXFile, error) { return nil, stage.err }
+				tail = Tail{Operator: tail.Operator, File: refuse, WithLogits: refuse}
+			}
+			if !slices.ContainsFunc(im.model.outputNames(), func(name string) bool { return im.values[name] == t.before.value }) {
+				tail.WithLogits = nil
+			}
+			if tail.Labels != nil {
 				labels = append(labels, tail)
-			case beside:
-				tail.WithLogits = s.fileFor(logits, stage.end)
-				fallthrough
-			default:
+			} else {
 				tails = append(tails, tail)
 			}
 		}

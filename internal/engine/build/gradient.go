@@ -16,22 +16,21 @@ func (b *Builder) ForGradients() { b.backward = true }
 // GradientSchedule is a part of the schedule, since a gradient is as large as its network: the most varied sizes,
 // the remainders of small widths, and the products that have hidden layers. It adds a case that only the way back needs.
 func GradientSchedule(info spec.Info) []Size {
-	const varied, smallWidth, deadDepth = 300, 130, 260
+	const varied, smallWidth, smallDepth, deadDepth = 300, 130, 260, 260
 	schedule := Schedule(info)
 	first := min(varied, len(schedule))
 	schedule = append(schedule[:first], slices.DeleteFunc(schedule[first:], func(s Size) bool {
 		return (!s.tiled || s.n > smallWidth) && (s.dimension != byProduct || !productAt(s.n).hasHiddenLayers())
 	})...)
 	// A tape can take quadratic time in the depth, and is not tiled. So of great depths, only the last and those at a threshold stay.
-	greatest := 0
+	depths := []int{0}
 	for _, s := range schedule {
 		if s.shape == deepLayers {
-			greatest = max(greatest, s.n)
+			depths = append(depths, s.n)
 		}
 	}
-	schedule = slices.DeleteFunc(schedule, func(s Size) bool {
-		return s.shape == deepLayers && s.n > deadDepth && s.n < greatest && !pastPowerOfTwo(s.n)
-	})
+	depths = thresholds(depths, smallDepth)
+	schedule = slices.DeleteFunc(schedule, func(s Size) bool { return s.shape == deepLayers && !slices.Contains(depths, s.n) })
 	if slices.Contains(info.Activations, spec.ReLU) {
 		schedule = append(schedule, Size{&dimension{shape: anyLayers, build: (*Builder).halfDead}, min(cmp.Or(info.Limits.Depth, deadDepth), deadDepth)})
 	}

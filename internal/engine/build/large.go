@@ -147,11 +147,10 @@ func batches(l spec.Limits) []int {
 	return tiled(min(cmp.Or(l.Batch, largestBatch), largestBatch))
 }
 
-// thresholds keeps, of the large sizes, only the last and those just past a power of two.
-// Engines do not tile across nodes, so there a remainder shows nothing, and each node slows a load.
-func thresholds(sizes []int) []int {
+// thresholds keeps, of the sizes above small, only the last and those just past a power of two.
+func thresholds(sizes []int, small int) []int {
 	last := slices.Max(sizes)
-	return slices.DeleteFunc(sizes, func(n int) bool { return n > 65 && n != last && !pastPowerOfTwo(n) })
+	return slices.DeleteFunc(sizes, func(n int) bool { return n > small && n != last && !pastPowerOfTwo(n) })
 }
 
 func pastPowerOfTwo(n int) bool { return (n-1)&(n-2) == 0 }
@@ -163,7 +162,7 @@ func Schedule(info spec.Info) []Size {
 		if d.suits(info) {
 			sizes := d.sizes(info.Limits)
 			if d.perNode && slices.Equal(info.Forms, []spec.Form{spec.FormONNX}) {
-				sizes = thresholds(sizes)
+				sizes = thresholds(sizes, 65) // engines do not tile across nodes, so a remainder shows nothing, and each node slows a load
 			}
 			for _, n := range sizes {
 				schedule = append(schedule, Size{d, n})

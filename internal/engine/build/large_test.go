@@ -25,7 +25,7 @@ func TestTheFirstLargeCasesAreTheMostVaried(t *testing.T) {
 }
 
 func TestONNXGetsOnlyThresholdsOfNodes(t *testing.T) {
-	sizes := thresholds([]int{3, 65, 66, 128, 129, 1000, 1025, 2000})
+	sizes := thresholds([]int{3, 65, 66, 128, 129, 1000, 1025, 2000}, 65)
 	if len(sizes) != 5 || sizes[2] != 129 || sizes[4] != 2000 {
 		t.Errorf("got %v", sizes)
 	}

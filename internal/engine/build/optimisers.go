@@ -24,20 +24,22 @@ var rewritables = func() (all []rewritable) {
 		build                 func(*Builder) Sample
 		always, never, varied spellings
 	}{
-		{(*Builder).sideBySide, nil, nil, spellings{spelling.Elementwise, spelling.SharedNodes, spelling.SeveralOutputs, spelling.MatMul, spelling.SpeltOut}},
-		{nearlyIdle(12, weightNearOne), spellings{spelling.Elementwise}, nil, spellings{spelling.ScalarBias, spelling.Constants}},
-		{nearlyIdle(6, biasNearZero, weightNearZero), nil, nil, spellings{spelling.Elementwise, spelling.ScalarBias, spelling.MatMul}},
-		{(*Builder).tied, spellings{spelling.SharedWeights}, nil, spellings{spelling.MatMul, spelling.ScaleAfter, spelling.NormAfter, spelling.WeightsTransposed}},
-		{branches(2), nil, nil, onBranches}, {branches(3), nil, nil, onBranches}, {branches(4), nil, nil, onBranches},
-		{(*Builder).residualBlocks, spellings{spelling.Residual}, spellings{spelling.Elementwise}, spellings{spelling.MatMul, spelling.Swapped, spelling.ScaleAfter, spelling.Constants}},
-		{(*Builder).tied, spellings{spelling.Alpha}, product, spellings{spelling.ScaleBefore, spelling.ScaleAfter, spelling.Beta}},
-		{(*Builder).tied, spellings{spelling.UnusedHead}, nil, product},
-		{(*Builder).oldClips, spellings{spelling.Clip}, nil, nil},
-		{(*Builder).sideBySide, spellings{spelling.EmptyInput}, nil, nil},
-		{(*Builder).manyChannels, spellings{spelling.NormBefore}, nil, product},
-		{(*Builder).manyChannels, spellings{spelling.NormAfter}, nil, product},
-		{(*Builder).manyChannels, spellings{spelling.ChannelScales, spelling.ShiftAfter}, nil, product},
-		{(*Builder).manyChannels, spellings{spelling.ChannelSlopes}, nil, nil},
+		{build: (*Builder).sideBySide, varied: spellings{spelling.Elementwise, spelling.SharedNodes, spelling.SeveralOutputs, spelling.MatMul, spelling.SpeltOut}},
+		{build: nearlyIdle(12, weightNearOne), always: spellings{spelling.Elementwise}, varied: spellings{spelling.ScalarBias, spelling.Constants}},
+		{build: nearlyIdle(6, biasNearZero, weightNearZero), varied: spellings{spelling.Elementwise, spelling.ScalarBias, spelling.MatMul}},
+		{build: (*Builder).tied, always: spellings{spelling.SharedWeights}, varied: spellings{spelling.MatMul, spelling.ScaleAfter, spelling.NormAfter, spelling.WeightsTransposed}},
+		{build: branches(2), varied: onBranches},
+		{build: branches(3), varied: onBranches},
+		{build: branches(4), varied: onBranches},
+		{build: (*Builder).residualBlocks, always: spellings{spelling.Residual}, never: spellings{spelling.Elementwise}, varied: spellings{spelling.MatMul, spelling.Swapped, spelling.ScaleAfter, spelling.Constants}},
+		{build: (*Builder).tied, always: spellings{spelling.Alpha}, never: product, varied: spellings{spelling.ScaleBefore, spelling.ScaleAfter, spelling.Beta}},
+		{build: (*Builder).tied, always: spellings{spelling.UnusedHead}, varied: product},
+		{build: (*Builder).oldClips, always: spellings{spelling.Clip}},
+		{build: (*Builder).sideBySide, always: spellings{spelling.EmptyInput}},
+		{build: (*Builder).manyChannels, always: spellings{spelling.NormBefore}, varied: product},
+		{build: (*Builder).manyChannels, always: spellings{spelling.NormAfter}, varied: product},
+		{build: (*Builder).manyChannels, always: spellings{spelling.ChannelScales, spelling.ShiftAfter}, varied: product},
+		{build: (*Builder).manyChannels, always: spellings{spelling.ChannelSlopes}},
 	}
 	for combination := range 1 << len(kinds[0].varied) {
 		for _, kind := range kinds {

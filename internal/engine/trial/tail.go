@@ -3,7 +3,6 @@ package trial
 import (
 	"slices"
 
-	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/spec"
 )
@@ -49,16 +48,15 @@ func (p *Plan) WithTail(head spec.Head, file *spec.ONNXFile, labels []float64) *
 	return &plan
 }
 
-// WithTailBesideLogits is like WithTail, for a file whose rows have the logits and then what the head makes of them.
-// Its network has the logits twice, and so says how long a row is.
-func (p *Plan) WithTailBesideLogits(head spec.Head, file *spec.ONNXFile) *Plan {
-	plan := p.WithTail(head, file, nil)
-	twice := edit.OutputsTwice(p.Case.Network)
-	plan.Rules.BesideLogits, plan.Case.Network, plan.Case.Head = true, twice, ""
-	plan.Networks[0].Network, plan.Networks[0].Head = twice, ""
+// Beside returns p, which is logits with a tail, for a file whose rows have the logits and then the tail.
+// The network twice has the logits twice, and so says how long a row is.
+func (p *Plan) Beside(logits *Plan, file *spec.ONNXFile, twice spec.Network) *Plan {
+	plan := logits.WithTail("", file, nil)
+	plan.Rules.BesideLogits, plan.Case.Network, plan.Networks[0].Network = true, twice, twice
 	for i, call := range p.Calls {
-		for k, logits := range call.Want {
-			plan.Calls[i].Want[k] = slices.Concat(logits, plan.Calls[i].Want[k])
+		plan.Calls[i].Judge = call.Judge
+		for k, tail := range call.Want {
+			plan.Calls[i].Want[k] = slices.Concat(logits.Calls[i].Want[k], tail)
 		}
 	}
 	return plan

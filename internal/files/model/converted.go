@@ -73,7 +73,7 @@ func (m *Model) wantSameTails(narrow *onnx.Imported) error {
 		}
 	}
 	for _, tail := range m.Tails {
-		if !tail.BesideLogits && indexOfTail(narrow.Tails, tail) < 0 {
+		if tail.WithLogits == nil && indexOfTail(narrow.Tails, tail) < 0 {
 			return fmt.Errorf("it lacks the network's final %s", tail.Operator)
 		}
 	}
@@ -122,4 +122,4 @@ func indexOfTail(tails []onnx.Tail, like onnx.Tail) int {
 	})
 }
 
-func isOnlyHead(t onnx.Tail) bool { return t.Head != "" && t.Labels == nil && !t.BesideLogits }
+func isOnlyHead(t onnx.Tail) bool { return t.Head != "" && t.Labels == nil && t.WithLogits == nil }

@@ -16,7 +16,7 @@ func TestANarrowConversionKeepsItsTails(t *testing.T) {
 	}{
 		"in another order":         {[]onnx.Tail{softmax, labels(1, 2)}, []onnx.Tail{labels(1, 2), softmax}, true},
 		"quantised":                {[]onnx.Tail{softmax}, []onnx.Tail{{Operator: "QLinearSoftmax", Head: spec.Softmax}}, true},
-		"only the logits of two":   {[]onnx.Tail{{Operator: "Softmax", Head: spec.Softmax, BesideLogits: true}}, nil, true},
+		"only the logits of two":   {[]onnx.Tail{{Operator: "Softmax", Head: spec.Softmax, WithLogits: func(spec.Info) (*spec.ONNXFile, error) { return nil, nil }}}, nil, true},
 		"labels that are left off": {[]onnx.Tail{labels(1, 2)}, []onnx.Tail{labels()}, true},
 		"lost":                     {[]onnx.Tail{softmax}, nil, false},
 		"gained":                   {nil, []onnx.Tail{softmax}, false},
