@@ -159,8 +159,8 @@ func earlierGradients(b *build.Builder, i int) (spec.Case, error) {
 	case i%5 == 3:
 		return afterBadCall(b, i)
 	case i%20 == 12:
-		turn := i / 20
-		return twins(b, 8, turn, turn/build.TwinKinds%2 == 0)
+		sample, twin := b.Twin(8, i/20)
+		return twins(b, sample, twin, i/20/build.TwinKinds%2 == 0)
 	case i%3 == 2:
 		return fewNetworks(b, i)
 	case i%3 == 0 || b.Info.Limits.Batch == 1:

@@ -19,7 +19,7 @@ func stateProperties(info spec.Info) []*property {
 			name: "state/batch", cases: 150, forms: info.Forms, about: "batch", near: []string{"batch-change"}, build: changingBatches, placed: placedCalls(1),
 			notApplicable: when(info.Limits.Batch == 1, "the batch is limited to 1"),
 		},
-		{name: "state/interleave", cases: 200, forms: info.Forms, about: "live", near: []string{"loads"}, build: sideBySide, placed: placedCalls(4)},
+		{name: "state/interleave", cases: 225, forms: info.Forms, about: "live", near: []string{"loads"}, build: sideBySide, placed: placedCalls(4)},
 		{
 			name: "state/recover", cases: 200, forms: info.Forms, near: []string{"earlier-rejection", "overflow"}, build: afterBadCall,
 			accepts: func(p *trial.Plan) bool { return p.Kinds != trial.Valid && p.Final().Kind == trial.Valid },
@@ -127,6 +127,10 @@ func reusedArguments(b *build.Builder, i int) (spec.Case, error) {
 	l := load(b, i)
 	for range b.Size(1, 4) {
 		l.call(0, choice.Pick(b.Source, l.Sample.Rows, l.fresh(b.SmallBatch()), l.fresh(len(l.Sample.Rows))))
+	}
+	if i%3 == 1 && l.another == nil { // a step of training, or a mutation
+		l.calls[len(l.calls)-1].Close = b.Chance(0.5)
+		l.call(l.add(b.Sibling(l.Network), b.Form), l.Sample.Rows)
 	}
 	c, err := l.done()
 	c.OverwriteArguments = true

@@ -11,9 +11,8 @@ import (
 )
 
 // twins loads two networks that are nearly or wholly the same, one after the other or both at once.
-func twins(b *build.Builder, width, turn int, closeSecond bool) (spec.Case, error) {
+func twins(b *build.Builder, sample build.Sample, twin spec.Network, closeSecond bool) (spec.Case, error) {
 	var s callList
-	sample, twin := b.Twin(width, turn)
 	first := s.add(sample.Network, b.Form)
 	s.calls = append(s.calls, spec.Call{Network: first, Inputs: sample.Rows, Close: !closeSecond && b.Chance(0.6)})
 	s.calls = append(s.calls, spec.Call{Network: s.add(twin, b.Form), Inputs: sample.Rows, Close: closeSecond})
@@ -38,7 +37,14 @@ func longLife(b *build.Builder, others int) (spec.Case, error) {
 
 func sideBySide(b *build.Builder, i int) (spec.Case, error) {
 	if turn, widths := i/5, []int{70, 4, 20, 8}; i%5 == 3 {
-		return twins(b, widths[turn%len(widths)], turn, turn/(len(widths)*build.TwinKinds)%2 == 0)
+		sample, twin := b.Twin(widths[turn%len(widths)], turn)
+		return twins(b, sample, twin, turn/(len(widths)*build.TwinKinds)%2 == 0)
+	} else if i%10 == 4 {
+		sample, twin := b.Exchanged(i / 10)
+		return twins(b, sample, twin, false)
+	} else if names := build.WithFreeAlpha(b.Info); i%40 == 7 && len(names) > 0 {
+		sample, twin := b.NearAlphas(names[i/40%len(names)])
+		return twins(b, sample, twin, false)
 	} else if i%60 == 59 {
 		return longLife(b, []int{20, 70, 530}[i/60%3])
 	}

@@ -85,7 +85,8 @@ func (b *Builder) WithAlpha(name string) spec.Activation {
 	case len(declared) > 0:
 		a.Alpha = choice.Pick(b.Source, declared...)
 	case b.Chance(0.4):
-		a.Alpha = choice.Pick(b.Source, 0, 1, -1, 0.5, 2, 0.25, 0.1, 0.2, 0.3, 0.01, 1.5, -0.5, 3)
+		a.Alpha = choice.Pick(b.Source, 0, 1, -1, 0.5, 2, 0.25, 0.1, 0.2, 0.3, 0.01, 1.5, -0.5, 3,
+			activation.SELUAlpha, 0.01000008, 1.000008) // an optimiser may take these for another operator, or for the default
 	case b.Chance(0.5):
 		a.Alpha = b.Real(-2, 3)
 	case b.Chance(0.4):
@@ -112,4 +113,11 @@ func (b *Builder) passThrough(a spec.Activation) spec.Activation {
 		return identity
 	}
 	return a
+}
+
+// WithFreeAlpha returns the declared activations that take any alpha.
+func WithFreeAlpha(info spec.Info) []string {
+	return slices.DeleteFunc(slices.Clone(info.Activations), func(name string) bool {
+		return !activation.Named(name).HasAlpha || len(info.Alphas[name]) > 0
+	})
 }

@@ -25,6 +25,7 @@ type execution struct {
 	// inputs and cotangents are not reused once several callers are racing.
 	inputs, cotangents buffer
 	racing             bool
+	network            networkBuffer
 
 	mutex sync.Mutex // guards made, which is also read after a hang
 	made  []Call
@@ -112,7 +113,7 @@ func (e *execution) load(call Call) *Failure {
 		}
 	}
 	if !e.Rules.Info.Remote {
-		m.Network = n.Network.Clone()
+		m.Network = e.network.lend(n.Network)
 	}
 	var program spec.Program
 	err := e.guard(e.ctx, "load", e.Rules.LoadTimeout, func(ctx context.Context) (err error) {
@@ -131,7 +132,7 @@ func (e *execution) load(call Call) *Failure {
 	}
 	e.programs[call.Network] = program
 	if e.Case.OverwriteArguments {
-		return overwriteNetwork(m.Network, n.Network)
+		return e.network.takeBack(m.Network, n.Network)
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package trial
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"runtime"
 	"slices"
 	"sync"
@@ -17,29 +16,6 @@ import (
 
 // overwritten replaces the numbers of an argument once its call is over. A NaN could be lost in a comparison.
 const overwritten = -77
-
-func overwriteNetwork(lent, original spec.Network) *Failure {
-	if original.Validate() == nil && !reflect.DeepEqual(lent, original.Clone()) {
-		return &Failure{Symptom: result.ChangedArguments, Message: "load changed the network that it was given"}
-	}
-	(&edit.Net{Network: lent}).Numbers(edit.AnyRole, func(x *float64) { *x = overwritten })
-	switch n := lent.(type) {
-	case *spec.Graph:
-		clear(n.Inputs)
-		clear(n.Outputs)
-		clear(n.Vertices)
-		clear(n.Edges)
-	case spec.Layers:
-		clear(n)
-	case *spec.Quantized:
-		for _, l := range n.Layers {
-			clear(l.WeightScales)
-		}
-		clear(n.Layers)
-		n.Input = spec.Quantization{}
-	}
-	return nil
-}
 
 // spacedOut copies rows as a caller cuts them from a larger table: each has spare capacity, which holds a number that is not its own.
 func spacedOut(rows [][]float64) [][]float64 {

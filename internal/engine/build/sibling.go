@@ -1,0 +1,175 @@
+package build
+
+import (
+	"math"
+	"slices"
+
+	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/spec"
+)
+
+// Sibling returns a network with the vertices of n, which differs in some of its numbers, in their order, in an activation or in one edge.
+func (b *Builder) Sibling(n spec.Network) spec.Network {
+	if q, ok := n.(*spec.Quantized); ok {
+		return b.quantizedSibling(q)
+	}
+	if g, ok := n.(*spec.Graph); ok && b.Chance(0.2) {
+		return b.rewired(g)
+	} else if ok && b.backward && b.Chance(0.3) { // the same values, but another layout of theta
+		return choice.Pick(b.Source, b.ShuffledEdges(g), edit.Reordered(g, b.Order(g)))
+	}
+	sibling := &edit.Net{Network: n.Clone(), Form: b.Form}
+	switch b.Int(0, 7) {
+	case 0:
+		b.drawPalette(b.Info.Activations)
+		a := b.activation()
+		sibling.Activations(func(old *spec.Activation) { *old = a })
+	case 1:
+		old := map[spec.Activation]spec.Activation{}
+		sibling.Activations(func(a *spec.Activation) {
+			if _, seen := old[*a]; !seen {
+				old[*a] = b.WithAlpha(a.Name)
+			}
+			*a = old[*a]
+		})
+	case 2:
+		theta := n.Theta()
+		theta[b.Int(0, len(theta)-1)] = b.number(&b.weights)
+		_ = sibling.SetTheta(theta) // the length is n's own
+	case 3:
+		b.rearrange(sibling)
+	case 4: // a key may print or store numbers with fewer digits
+		sibling.Numbers(choice.Pick(b.Source, edit.Weight, edit.Bias), func(x *float64) { *x = b.round(*x * b.nearOne()) })
+	default:
+		roles := choice.Pick(b.Source, edit.Weight, edit.Bias, edit.AnyRole)
+		sibling.Numbers(roles, func(x *float64) { *x = b.number(&b.weights) })
+	}
+	return sibling.Network
+}
+
+// rewired gives one edge the head or the tail of the edge that is listed next to it, so that all else is listed as before.
+func (b *Builder) rewired(g *spec.Graph) *spec.Graph {
+	for try := 0; try < 8 && len(g.Edges) > 1; try++ {
+		other, at, side := g.Clone().Graph(), b.Int(0, len(g.Edges)-2), b.Int(0, 1)
+		e, neighbour := &other.Edges[at+side], other.Edges[at+1-side]
+		if b.Chance(0.7) {
+			e.To = neighbour.To
+		} else {
+			e.From = neighbour.From
+		}
+		if *e != g.Edges[at+side] && other.Validate() == nil {
+			return other
+		}
+	}
+	return g.Clone().Graph()
+}
+
+// WithEarlyOutputs returns a valid graph with its first neurons as the outputs, so that the rest is dead.
+func WithEarlyOutputs(g *spec.Graph) *spec.Graph {
+	early := g.Clone().Graph()
+	neurons := slices.DeleteFunc(slices.Clone(g.Vertices), func(v spec.Vertex) bool { return slices.Contains(g.Inputs, v.ID) })
+	for i := range early.Outputs {
+		early.Outputs[i] = neurons[i].ID
+	}
+	return early
+}
+
+// rearrange moves the weights, or the biases, about, which leaves any sum, norm or unordered checksum of them as it is.
+func (b *Builder) rearrange(n *edit.Net) {
+	var places []*float64
+	n.Numbers(choice.Pick(b.Source, edit.Weight, edit.Weight, edit.Bias), func(x *float64) { places = append(places, x) })
+	if len(places) > 0 {
+		at := b.Int(0, len(places)-1)
+		places = choice.Pick(b.Source, places, places[max(at-1, 0):min(at+2, len(places))])
+	}
+	for i := range len(places) / 2 {
+		x, y := places[i], places[len(places)-1-i]
+		*x, *y = *y, *x
+	}
+}
+
+// TwinKinds is the number of turns after which [Builder.Twin] repeats itself.
+const TwinKinds = 5
+
+// Twin returns an exact network of at least that width, and a copy. In turn that differs in one inner weight or in a layer's biases, as a cache
+// with a weak key would miss, or in nothing.
+func (b *Builder) Twin(width, turn int) (Sample, spec.Network) {
+	const same, otherBias = 3, 4
+	exact := b.sometimesExact(1)
+	f := b.Shaped(b.Int(width, 2*width), b.Int(width, 2*width), b.few())
+	s := b.fillLarge(f, 1, exact)
+	original := s.Network.Clone()
+	u := &f.units[b.Int(f.widths[0], len(f.units)-1)]
+	w := &u.weights[b.Int(0, len(u.weights)-1)]
+	switch kind := turn % TwinKinds; {
+	case kind == same:
+	case Quantizes(b.Info) && kind == otherBias:
+		slices.Reverse(f.quantized.Layers[0].Biases)
+	case Quantizes(b.Info):
+		*w = otherWeight(*w)
+	case kind == otherBias:
+		for v := f.widths[0]; v < f.widths[0]+f.widths[1]; v++ { // one alone may be hidden by its relu
+			f.units[v].bias = b.round(f.units[v].bias + b.Sign())
+		}
+	default:
+		*w = b.round(*w + b.Sign())
+	}
+	return Sample{original, s.Rows}, f.Network(b.Form)
+}
+
+// Exchanged returns layers of one width, and a copy in which the first two have exchanged, in turn, everything, their activations,
+// their weights or their biases. A cache whose key adds up those of the parts takes them for the same.
+func (b *Builder) Exchanged(turn int) (Sample, spec.Network) {
+	width := b.Width(b.Int(1, 4))
+	b.UseExact()
+	f := b.Shaped(width, width, width, width)
+	rows := b.Fill(f, b.Batch(4))
+	original := f.Network(b.Form)
+	if q, ok := original.(*spec.Quantized); ok {
+		twin := q.Clone().(*spec.Quantized)
+		if ls := twin.Layers; len(ls) > 2 && turn%4 == 0 {
+			ls[0], ls[1] = ls[1], ls[0]
+		} else if len(ls) > 2 {
+			exchange(&ls[0].Layer, &ls[1].Layer, turn)
+		}
+		return Sample{q, rows}, twin
+	}
+	ls := f.Network(spec.FormLayers).(spec.Layers)
+	if len(ls) > 2 && turn%4 == 1 && !b.Info.OneActivation && b.Form != spec.FormMLP {
+		ls[0].Activation = b.WithAlpha(choice.Pick(b.Source, b.Info.Activations...))
+	}
+	twin := ls.Clone().(spec.Layers)
+	if len(ls) > 2 {
+		exchange(&twin[0], &twin[1], turn)
+	}
+	if b.Form == spec.FormGraph {
+		return Sample{ls.Graph(), rows}, twin.Graph()
+	}
+	return Sample{ls, rows}, twin
+}
+
+func exchange(a, b *spec.Layer, turn int) {
+	switch turn % 4 {
+	case 0:
+		*a, *b = *b, *a
+	case 1:
+		a.Activation, b.Activation = b.Activation, a.Activation
+	case 2:
+		a.Weights, b.Weights = b.Weights, a.Weights
+	case 3:
+		a.Biases, b.Biases = b.Biases, a.Biases
+	}
+}
+
+// NearAlphas returns a neuron and a copy whose alpha has other last digits, as a key that stores it with fewer would miss.
+func (b *Builder) NearAlphas(name string) (Sample, spec.Network) {
+	a, arguments := b.rounded(spec.Activation{Name: name, Alpha: b.Real(0.5, 2)}), []float64{-1, -4}
+	near := b.rounded(spec.Activation{Name: name, Alpha: a.Alpha * b.nearOne()})
+	s := Neuron(b.Info, b.Form, a, arguments)
+	s.Rows = s.Rows[:min(len(s.Rows), b.Batch(len(arguments)))]
+	return s, Neuron(b.Info, b.Form, near, arguments).Network
+}
+
+// nearOne changes only the last third of a number's digits.
+func (b *Builder) nearOne() float64 { return 1 + math.Ldexp(1, -b.format.Bits*2/3) }

@@ -1,0 +1,95 @@
+package trial
+
+import (
+	"reflect"
+	"slices"
+
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+// A networkBuffer is the memory of the network that was loaded last. A caller that trains or mutates a network loads it again from there.
+type networkBuffer struct {
+	memory spec.Network
+	// layers are those that memory had before it was overwritten.
+	layers spec.Layers
+}
+
+// lend returns a copy of n, as far as it fits in the memory of the last.
+func (b *networkBuffer) lend(n spec.Network) spec.Network {
+	defer func() { *b = networkBuffer{} }() // a load that fails may leave it in any state
+	n = n.Clone()
+	switch old := b.memory.(type) {
+	case *spec.Graph:
+		if g, ok := n.(*spec.Graph); ok {
+			old.Inputs, old.Outputs = inPlaceOf(old.Inputs, g.Inputs), inPlaceOf(old.Outputs, g.Outputs)
+			old.Vertices, old.Edges = inPlaceOf(old.Vertices, g.Vertices), inPlaceOf(old.Edges, g.Edges)
+			return old
+		}
+	case spec.Layers:
+		if ls, ok := n.(spec.Layers); ok {
+			for i := range ls {
+				b.move(i, &ls[i])
+			}
+			return inPlaceOf(old, ls)
+		}
+	case *spec.Quantized:
+		if q, ok := n.(*spec.Quantized); ok {
+			for i := range q.Layers {
+				b.move(i, &q.Layers[i].Layer)
+			}
+			q.Layers = inPlaceOf(old.Layers, q.Layers)
+			*old = *q
+			return old
+		}
+	}
+	return n
+}
+
+func (b *networkBuffer) move(i int, l *spec.Layer) {
+	if i >= len(b.layers) {
+		return
+	}
+	old := b.layers[i]
+	for k := range min(len(old.Weights), len(l.Weights)) {
+		l.Weights[k] = inPlaceOf(old.Weights[k], l.Weights[k])
+	}
+	l.Weights, l.Biases = inPlaceOf(old.Weights, l.Weights), inPlaceOf(old.Biases, l.Biases)
+}
+
+func inPlaceOf[S ~[]E, E any](old, fresh S) S {
+	if len(old) != len(fresh) || len(fresh) == 0 {
+		return fresh
+	}
+	copy(old, fresh)
+	return old
+}
+
+// takeBack checks that a load left the network that it was lent alone, and overwrites it.
+func (b *networkBuffer) takeBack(lent, original spec.Network) *Failure {
+	if original.Validate() == nil {
+		if !reflect.DeepEqual(lent, original.Clone()) {
+			return &Failure{Symptom: result.ChangedArguments, Message: "load changed the network that it was given"}
+		}
+		ls, _ := edit.LayersOf(lent)
+		*b = networkBuffer{lent, slices.Clone(ls)}
+	}
+	(&edit.Net{Network: lent}).Numbers(edit.AnyRole, func(x *float64) { *x = overwritten })
+	switch n := lent.(type) {
+	case *spec.Graph:
+		clear(n.Inputs)
+		clear(n.Outputs)
+		clear(n.Vertices)
+		clear(n.Edges)
+	case spec.Layers:
+		clear(n)
+	case *spec.Quantized:
+		for _, l := range n.Layers {
+			clear(l.WeightScales)
+		}
+		clear(n.Layers)
+		n.Input = spec.Quantization{}
+	}
+	return nil
+}

@@ -1,0 +1,135 @@
+package props_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"testing"
+
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/props"
+	"example.com/ffcheck/reference"
+	"example.com/ffcheck/spec"
+)
+
+// A caching evaluator takes a valid network for the one before, if their keys are equal.
+type caching struct {
+	spec.Evaluator
+	form    spec.Form
+	key     func(spec.Network) any
+	lastKey any
+	last    spec.Network
+}
+
+func cachingBy(form spec.Form, key func(spec.Network) any) spec.Factory {
+	open := reference.Open
+	if form == spec.FormQuantized {
+		open = reference.OpenQuantized(spec.Int8)
+	}
+	return func(ctx context.Context) (spec.Evaluator, error) {
+		e, err := open(ctx)
+		return &caching{Evaluator: e, form: form, key: key}, err
+	}
+}
+
+func (e *caching) Info() spec.Info {
+	info := e.Evaluator.Info()
+	info.Forms, info.Heads, info.Concurrent = []spec.Form{e.form}, nil, false
+	return info
+}
+
+func (e *caching) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
+	if m.Network.Validate() == nil {
+		if key := e.key(m.Network); key != e.lastKey {
+			e.lastKey, e.last = key, m.Network.Clone()
+		}
+		m.Network = e.last
+	}
+	return e.Evaluator.Load(ctx, m)
+}
+
+func TestANetworkIsLoadedAgainFromTheSameMemory(t *testing.T) {
+	firstWeight := func(n spec.Network) any { ls, _ := edit.LayersOf(n); return &ls[0].Weights[0][0] }
+	for _, c := range []struct {
+		form spec.Form
+		key  func(spec.Network) any
+	}{
+		{spec.FormGraph, func(n spec.Network) any { return n }},
+		{spec.FormGraph, func(n spec.Network) any { return &n.Graph().Vertices[0] }},
+		{spec.FormLayers, func(n spec.Network) any { return &n.(spec.Layers)[0] }},
+		{spec.FormMLP, firstWeight},
+		{spec.FormQuantized, func(n spec.Network) any { return n }},
+		{spec.FormQuantized, firstWeight},
+	} {
+		f := only(t, check(t, props.Config{Run: []string{"state/arguments"}, Cases: 30}, cachingBy(c.form, c.key)))
+		if f.Clause != "7.8" {
+			t.Errorf("%s: got %v", c.form, f)
+		}
+	}
+}
+
+func TestAKeyMustHoldTheOrderOfLayersAndEveryDigitOfAlpha(t *testing.T) {
+	// unordered takes a part out of each layer, and keeps those parts as a set.
+	unordered := func(take func(*spec.Layer) any) func(spec.Network) any {
+		return func(n spec.Network) any {
+			ls, _ := edit.LayersOf(n.Clone())
+			var parts []string
+			for i := range ls {
+				parts = append(parts, fmt.Sprint(take(&ls[i])))
+			}
+			slices.Sort(parts)
+			return fmt.Sprint(parts, ls, scalesOf(n))
+		}
+	}
+	layers := unordered(func(l *spec.Layer) any { defer func() { *l = spec.Layer{} }(); return *l })
+	for name, c := range map[string]struct {
+		form spec.Form
+		key  func(spec.Network) any
+	}{
+		"layers":           {spec.FormMLP, layers},
+		"quantised layers": {spec.FormQuantized, layers},
+		"activations":      {spec.FormLayers, unordered(func(l *spec.Layer) any { defer func() { l.Activation = spec.Activation{} }(); return l.Activation })},
+		"weights":          {spec.FormMLP, unordered(func(l *spec.Layer) any { defer func() { l.Weights = nil }(); return l.Weights })},
+		"biases":           {spec.FormQuantized, unordered(func(l *spec.Layer) any { defer func() { l.Biases = nil }(); return l.Biases })},
+		"alpha": {spec.FormGraph, func(n spec.Network) any {
+			rounded := &edit.Net{Network: n.Clone()}
+			rounded.Activations(func(a *spec.Activation) { a.Alpha = spec.Float32.Round(a.Alpha) })
+			return fmt.Sprint(rounded.Network)
+		}},
+	} {
+		for seed := range uint64(3) {
+			if !finds(t, props.Config{Run: []string{"state/interleave"}, Seed: seed, Jobs: 1}, cachingBy(c.form, c.key)) {
+				t.Errorf("%s: not found on seed %d", name, seed)
+			}
+		}
+	}
+}
+
+// scalesOf returns the quantisations of a network, in no order.
+func scalesOf(n spec.Network) (scales []string) {
+	if q, ok := n.(*spec.Quantized); ok {
+		for _, l := range q.Layers {
+			scales = append(scales, fmt.Sprint(q.Input, l.WeightScales, l.Output))
+		}
+	}
+	slices.Sort(scales)
+	return scales
+}
+
+func TestAlphaComesCloseToThoseThatAnOptimiserKnows(t *testing.T) {
+	for name, mistaken := range map[string]func(spec.Activation) bool{
+		spec.ELU:       func(a spec.Activation) bool { return a.Alpha > 1.673 && a.Alpha < 1.674 },
+		spec.LeakyReLU: func(a spec.Activation) bool { return a.Alpha > 0.01 && a.Alpha < 0.0100001 },
+	} {
+		met := false
+		check(t, props.Config{Run: []string{"value/layers"}, Jobs: 1}, hooked{info: &spec.Info{
+			Forms: []spec.Form{spec.FormLayers}, Precision: spec.Float64, Activations: spec.ActivationNames(),
+		}, load: func(m spec.Model) error {
+			(&edit.Net{Network: m.Network}).Activations(func(a *spec.Activation) { met = met || a.Name == name && mistaken(*a) })
+			return nil
+		}}.open)
+		if !met {
+			t.Errorf("%s has no such alpha", name)
+		}
+	}
+}
