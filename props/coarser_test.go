@@ -58,7 +58,7 @@ func (p boastingProgram) Eval(ctx context.Context, x, y [][]float64) error {
 func TestACoarserEvaluatorGetsOneFindingThatNamesItsDeclaration(t *testing.T) {
 	t.Parallel()
 	single, half := spec.Info{Precision: spec.Float32}, spec.Info{Precision: spec.Float16, Accumulator: "float32"}
-	for _, c := range []struct {
+	for i, c := range []struct {
 		real  string
 		claim spec.Info
 		fits  string
@@ -74,6 +74,9 @@ func TestACoarserEvaluatorGetsOneFindingThatNamesItsDeclaration(t *testing.T) {
 		{"q8.8-once-nearest-33", spec.Info{Precision: "q8.12"}, `"precision": "q8.8", and`},
 	} {
 		config, open := props.Config{Cases: 12, MaxWidth: 140, Jobs: 2}, boasting(c.real, c.claim)
+		if i > 1 { // racing callers take most of the time, whatever the format
+			config.Skip = []string{"state/concurrent"}
+		}
 		r := check(t, config, open)
 		if len(r.Findings) != 1 || r.ExitStatus() != 1 || !strings.Contains(strings.Join(r.Findings[0].Hints, " "), c.fits) {
 			t.Errorf("%s: got %v", c.real, r.Findings)
