@@ -91,6 +91,12 @@ func TestAKeyMustHoldTheOrderOfLayersAndEveryDigitOfAlpha(t *testing.T) {
 		"activations":      {spec.FormLayers, unordered(func(l *spec.Layer) any { defer func() { l.Activation = spec.Activation{} }(); return l.Activation })},
 		"weights":          {spec.FormMLP, unordered(func(l *spec.Layer) any { defer func() { l.Weights = nil }(); return l.Weights })},
 		"biases":           {spec.FormQuantized, unordered(func(l *spec.Layer) any { defer func() { l.Biases = nil }(); return l.Biases })},
+		"shape": {spec.FormLayers, func(n spec.Network) any {
+			var activations []spec.Activation
+			(&edit.Net{Network: n}).Activations(func(a *spec.Activation) { activations = append(activations, *a) })
+			d, r := n.Dims()
+			return fmt.Sprint(d, r, n.Theta(), activations)
+		}},
 		"alpha": {spec.FormGraph, func(n spec.Network) any {
 			rounded := &edit.Net{Network: n.Clone()}
 			rounded.Activations(func(a *spec.Activation) { a.Alpha = spec.Float32.Round(a.Alpha) })

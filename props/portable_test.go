@@ -3,9 +3,11 @@ package props_test
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,8 +21,7 @@ import (
 func casesDigest(t *testing.T) string {
 	hash := sha256.New()
 	recording := hooked{eval: func(_ context.Context, m spec.Model, x, _ [][]float64) error {
-		fmt.Fprintf(hash, "%x %x", m.Network.Theta(), x)
-		return nil
+		return binary.Write(hash, binary.LittleEndian, append(m.Network.Theta(), slices.Concat(x...)...))
 	}}
 	e, _ := reference.Open(t.Context())
 	inTurn := e.Info()

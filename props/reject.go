@@ -30,7 +30,11 @@ func rejectProperties(info spec.Info) []*property {
 					s.call(s.add(sample.Network, b.Form), sample.Rows)
 					return s.done()
 				}
-				return single(b, sample)
+				c, err := single(b, sample)
+				if len(b.Info.Heads) > 0 && i%10 == 2 && b.Form == spec.FormGraph && (reason == spec.Cycle || reason == spec.Order) { // a head may have a path of its own
+					c.Head = choice.Pick(b.Source, b.Info.Heads...)
+				}
+				return c, err
 			},
 		}
 	}
@@ -77,6 +81,9 @@ func wrongLength(b *build.Builder, i int) (spec.Case, error) {
 		l.call(0, l.Sample.Rows)
 	}
 	wrong := b.WrongLength(l.Sample.Rows)
+	if i%20 == 11 { // only the first block of a long batch may be checked
+		wrong = slices.Concat(edit.Cycled(l.Sample.Rows, max(0, b.Batch(b.Int(80, 300))-len(wrong))), wrong)
+	}
 	for range 1 + i%2 {
 		l.call(0, wrong)
 	}

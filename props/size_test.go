@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"example.com/ffcheck/adapters/gonum"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reference"
 	"example.com/ffcheck/reports/result"
@@ -223,6 +224,32 @@ func TestALargeQuantizedKernelMeetsARowOfZeros(t *testing.T) {
 	}
 }
 
+// An ignoring evaluator takes some rows of cotangents for zeros.
+type ignoring struct {
+	spec.Evaluator
+	ignores func(cotangent []float64) bool
+}
+
+type ignoringProgram struct {
+	spec.Program
+	ignores func(cotangent []float64) bool
+}
+
+func (e ignoring) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
+	p, err := e.Evaluator.Load(ctx, m)
+	return ignoringProgram{p, e.ignores}, err
+}
+
+func (p ignoringProgram) VJP(ctx context.Context, x, cotangents [][]float64, theta []float64, inputs [][]float64) error {
+	cotangents = slices.Clone(cotangents)
+	for i, row := range cotangents {
+		if p.ignores(row) {
+			cotangents[i] = make([]float64, len(row))
+		}
+	}
+	return p.Program.(spec.Differentiator).VJP(ctx, x, cotangents, theta, inputs)
+}
+
 func TestALargeBackwardPassMeetsUnusualCotangents(t *testing.T) {
 	t.Parallel()
 	for name, unusual := range map[string]func(hot []float64) bool{
@@ -230,12 +257,12 @@ func TestALargeBackwardPassMeetsUnusualCotangents(t *testing.T) {
 		"tiny":           func(hot []float64) bool { return len(hot) > 1 && slices.Max(hot) < 1e-12 },
 		"huge":           func(hot []float64) bool { return len(hot) > 1 && slices.Max(hot) > 1e9 },
 	} {
-		open := spec.GradientFunc(spec.Info{Activations: []string{spec.Identity}}, reference.Layers, func(ls spec.Layers, x, cotangent []float64) ([]float64, []float64, error) {
-			if len(cotangent) >= 128 && unusual(slices.DeleteFunc(slices.Clone(cotangent), func(c float64) bool { return c == 0 })) {
-				cotangent = make([]float64, len(cotangent))
-			}
-			return referenceGradient(ls, x, cotangent)
-		})
+		open := func(ctx context.Context) (spec.Evaluator, error) {
+			e, err := gonum.Open(ctx)
+			return ignoring{e, func(cotangent []float64) bool {
+				return len(cotangent) >= 128 && unusual(slices.DeleteFunc(slices.Clone(cotangent), func(c float64) bool { return c == 0 }))
+			}}, err
+		}
 		if !finds(t, props.Config{Run: []string{"gradient/layers"}, Jobs: 2}, open) {
 			t.Errorf("%s: not found", name)
 		}

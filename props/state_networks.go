@@ -42,6 +42,9 @@ func sideBySide(b *build.Builder, i int) (spec.Case, error) {
 	} else if i%10 == 4 {
 		sample, twin := b.Exchanged(i / 10)
 		return twins(b, sample, twin, false)
+	} else if i%40 == 27 && (b.Form == spec.FormLayers || b.Form == spec.FormMLP) {
+		sample, twin := b.Reshaped()
+		return twins(b, sample, twin, false)
 	} else if names := build.WithFreeAlpha(b.Info); i%40 == 7 && len(names) > 0 {
 		sample, twin := b.NearAlphas(names[i/40%len(names)])
 		return twins(b, sample, twin, false)

@@ -38,6 +38,8 @@ func (b *Builder) Invalid(reason spec.Reason) (Sample, error) {
 	frame := b.Graph
 	if layered {
 		frame = func() *Frame { return b.Layers(1) }
+	} else if (reason == spec.Cycle || reason == spec.Order) && b.Form == spec.FormGraph && b.Chance(0.1) { // a set of vertices may be one word of bits
+		frame = func() *Frame { return b.Shaped(2, b.Int(30, 140), 2, 2, 1) }
 	}
 	f := frame()
 	n := &edit.Net{Rows: b.Fill(f, b.SmallBatch()), Form: b.Form}

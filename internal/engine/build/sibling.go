@@ -162,6 +162,22 @@ func exchange(a, b *spec.Layer, turn int) {
 	}
 }
 
+// Reshaped returns layers, and others with the same theta and activations whose hidden widths have changed places.
+func (b *Builder) Reshaped() (Sample, spec.Network) {
+	b.UseExact()
+	ends, narrow := b.Int(1, 3), b.Int(1, 3)
+	f, other := b.Shaped(ends, narrow, narrow+1, ends), b.Shaped(ends, narrow+1, narrow, ends)
+	rows := b.Fill(f, b.Batch(4))
+	b.Fill(other, 1)
+	ls, twin := f.Network(spec.FormLayers).(spec.Layers), other.Network(spec.FormLayers).(spec.Layers)
+	if len(ls) == len(twin) && twin.SetTheta(ls.Theta()) == nil { // a declaration may have changed the shapes
+		for i := range twin {
+			twin[i].Activation = ls[i].Activation
+		}
+	}
+	return Sample{ls, rows}, twin
+}
+
 // NearAlphas returns a neuron and a copy whose alpha has other last digits, as a key that stores it with fewer would miss.
 func (b *Builder) NearAlphas(name string) (Sample, spec.Network) {
 	a, arguments := b.rounded(spec.Activation{Name: name, Alpha: b.Real(0.5, 2)}), []float64{-1, -4}

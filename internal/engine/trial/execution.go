@@ -142,8 +142,9 @@ func (e *execution) differentiateAndEval(call Call) *Failure {
 	if call.Gradient == nil {
 		return e.evalAndRetry(call)
 	}
-	if e.Case.EvalFirst {
-		if f := e.evalUncounted(call); f != nil {
+	if misordered := call.Kind&WrongOrder != 0; misordered || e.Case.EvalFirst {
+		// Only an evaluator that has taken a wrong order is asked for its gradients.
+		if f := e.evalUncounted(call); f != nil || misordered && e.previous == nil {
 			return f
 		}
 	}

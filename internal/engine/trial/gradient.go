@@ -38,16 +38,19 @@ func allReal(row []float64) bool {
 	return !slices.ContainsFunc(row, func(x float64) bool { return !(math.Abs(x) <= math.MaxFloat64) })
 }
 
-// planGradient gives a valid call its gradients, if the case asks for them.
+// planGradient gives a call that has a right answer its gradients, if the case asks for them.
 func (p *Plan) planGradient(call *Call) {
 	n := p.Networks[call.Network]
 	differentiator, ok := n.Judge.(judge.Differentiator)
-	if !ok || len(p.Case.Cotangents) == 0 || n.Kind != Valid || n.Form == spec.FormONNX || n.Head != "" {
+	if !ok || len(p.Case.Cotangents) == 0 || n.Kind&^WrongOrder != Valid || n.Form == spec.FormONNX || n.Head != "" {
 		return
 	}
 	_, r := n.Network.Dims()
 	g := &GradientCall{Cotangents: edit.Cotangents(p.Case.Cotangents, len(call.Inputs), r)}
 	theta, inputs := differentiator.Gradients(call.Inputs, g.Cotangents)
+	if n.Kind == WrongOrder {
+		theta = laidOutFor(n.Network.Graph(), theta)
+	}
 	if slices.ContainsFunc(theta, func(v judge.Interval) bool { return !v.Bounded() }) {
 		call.Kind |= Overflow
 	}
@@ -61,6 +64,19 @@ func (p *Plan) planGradient(call *Call) {
 		g.spare(n.Network, p.Rules.Unjudged)
 	}
 	call.Gradient = g
+}
+
+// laidOutFor moves the gradients by the biases from their places in [edit.InOrder] of g to those in g.
+func laidOutFor(g *spec.Graph, theta []judge.Interval) []judge.Interval {
+	isInput := func(v spec.Vertex) bool { return slices.Contains(g.Inputs, v.ID) }
+	byBias, moved := map[string]judge.Interval{}, slices.Clone(theta[:len(g.Edges)])
+	for i, v := range slices.DeleteFunc(slices.Clone(edit.InOrder(g).Vertices), isInput) {
+		byBias[v.ID] = theta[len(g.Edges)+i]
+	}
+	for _, v := range slices.DeleteFunc(slices.Clone(g.Vertices), isInput) {
+		moved = append(moved, byBias[v.ID])
+	}
+	return moved
 }
 
 var errNoVJP = fmt.Errorf("%w: gradients are declared, but the program has no VJP method", spec.ErrMalformed)

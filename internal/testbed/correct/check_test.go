@@ -77,7 +77,11 @@ func TestEveryOnePasses(t *testing.T) {
 	for i, e := range correct.All() {
 		t.Run(e.Name, func(t *testing.T) {
 			t.Parallel()
-			results, err := props.Config{Seed: uint64(i + 1), Cases: 5}.Check(t.Context(), e.Open)
+			config := props.Config{Seed: uint64(i + 1), Cases: 5}
+			if i%8 != 0 { // racing callers take most of the time, and all these evaluators share their code
+				config.Skip = []string{"state/concurrent"}
+			}
+			results, err := config.Check(t.Context(), e.Open)
 			if err != nil {
 				t.Fatal(err)
 			}
