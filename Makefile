@@ -15,9 +15,9 @@ VENV        := .cache/venv
 GOTESTSUM   := $(TOOLS)/gotest.tools/gotestsum@v1.13.0/gotestsum
 STATICCHECK := $(TOOLS)/honnef.co/go/tools/cmd/staticcheck@v0.8.2/staticcheck
 ACTIONLINT  := $(TOOLS)/github.com/rhysd/actionlint/cmd/actionlint@v1.7.12/actionlint
-# One more than the cores, since the tests of hangs mostly wait.
+# One more than the cores, since the tests of hangs mostly wait. `make lint` runs vet.
 JOBS        := $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
-TEST        := $(GOTESTSUM) --format-hide-empty-pkg --jsonfile .cache/test.json -- -p $(JOBS)
+TEST        := $(GOTESTSUM) --format-hide-empty-pkg --jsonfile .cache/test.json -- -p $(JOBS) -vet=off
 
 .PHONY: run build help test test-race test-v3 test-arm64 test-install test-python test-libraries fuzz fuzz-compare power power-quick power-unseen power-slow power-known \
 	soak soak-short soak-gradients speed speed-engine speed-gradients scale scoreboard bench bench-trust bench-twice models dist lint lint-go lint-python lint-js lint-c lint-rust lint-workflows venv clean

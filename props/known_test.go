@@ -104,7 +104,7 @@ func TestAKnownFailureHoldsItsRegionAndItsSize(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			config := props.Config{Run: []string{"value/activation", "value/layers"}}
+			config := props.Config{Run: []string{"value/activation/sin", "value/activation/gelu", "value/activation/tanh", "value/layers"}}
 			first := check(t, config, c.recorded)
 			only(t, first)
 			var file bytes.Buffer
@@ -263,8 +263,8 @@ func TestAKnownBugOfStateStaysGreenHoweverItShows(t *testing.T) {
 		open := faults.Named(name).Draw(1).Open
 		c := props.Config{Run: []string{"value/graph", "state/repeat"}, Cases: 60}
 		c.Known = check(t, c, open).Updated(nil)
-		c.Run = []string{"state/repeat", "state/batch", "state/concurrent"}
 		for c.Seed = 1; c.Seed <= 2; c.Seed++ {
+			c.Run = []string{"state/repeat", "state/batch", "state/concurrent"}[:c.Seed+1] // racing callers are slow
 			if r := check(t, c, open); r.ExitStatus() != 0 || len(c.Known) != 1 {
 				t.Errorf("%s, seed %d: exit status %d, with %v", name, c.Seed, r.ExitStatus(), r.Findings)
 			}

@@ -170,7 +170,9 @@ func stick() {
 func flood(w io.Writer, text string) {
 	block := bytes.Repeat([]byte(text), 64<<10/len(text))
 	for {
-		w.Write(block)
+		if w.Write(block); strings.Contains(text, Stuck) { // this goes on until a timeout, and need not take a whole core
+			time.Sleep(2 * time.Millisecond)
+		}
 	}
 }
 
