@@ -110,11 +110,3 @@ func rowWriter(n Network) func([]byte, []float64) []byte {
 	}
 	return appendRow
 }
-
-// IntegerRows is like [Rows] for a quantised network, whose whole numbers are written without a point.
-type IntegerRows [][]float64
-
-// MarshalJSON returns an array of arrays, never null.
-func (rows IntegerRows) MarshalJSON() ([]byte, error) {
-	return appendList(nil, rows, appendIntegers), nil
-}

@@ -44,10 +44,17 @@ func (r *request) rows(name string, x [][]float64, p spec.Precision) *request {
 }
 
 func marshalRows(x [][]float64, p spec.Precision) ([]byte, error) {
-	if arithmetic.Of(p).Kind == arithmetic.Integer {
-		return spec.IntegerRows(x).MarshalJSON()
+	if arithmetic.Of(p).Kind != arithmetic.Integer {
+		return spec.Rows(x).MarshalJSON()
 	}
-	return spec.Rows(x).MarshalJSON()
+	integers := make([][]int64, len(x)) // which are written without a point
+	for i, row := range x {
+		integers[i] = make([]int64, len(row))
+		for j, number := range row {
+			integers[i][j] = int64(number)
+		}
+	}
+	return json.Marshal(integers)
 }
 
 func (r *request) batches(name string, batches [][][]float64, p spec.Precision) *request {
