@@ -47,11 +47,11 @@ func marshalRows(x [][]float64, p spec.Precision) ([]byte, error) {
 	if arithmetic.Of(p).Kind != arithmetic.Integer {
 		return spec.Rows(x).MarshalJSON()
 	}
-	integers := make([][]int64, len(x)) // which are written without a point
+	integers := make([][]float64, len(x)) // encoding/json writes them without a point
 	for i, row := range x {
-		integers[i] = make([]int64, len(row))
+		integers[i] = make([]float64, len(row))
 		for j, number := range row {
-			integers[i][j] = int64(number)
+			integers[i][j] = number + 0 // not -0
 		}
 	}
 	return json.Marshal(integers)
