@@ -125,8 +125,7 @@ func (b *Builder) Exchanged(turn int) (Sample, spec.Network) {
 	b.UseExact()
 	f := b.Shaped(width, width, width, width)
 	rows := b.Fill(f, b.Batch(4))
-	original := f.Network(b.Form)
-	if q, ok := original.(*spec.Quantized); ok {
+	if q := f.quantized; q != nil {
 		twin := q.Clone().(*spec.Quantized)
 		if ls := twin.Layers; len(ls) > 2 && turn%4 == 0 {
 			ls[0], ls[1] = ls[1], ls[0]
