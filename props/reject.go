@@ -31,8 +31,8 @@ func rejectProperties(info spec.Info) []*property {
 					return s.done()
 				}
 				c, err := single(b, sample)
-				if len(b.Info.Heads) > 0 && i%10 == 2 && b.Form == spec.FormGraph && (reason == spec.Cycle || reason == spec.Order) { // a head may have a path of its own
-					c.Head = choice.Pick(b.Source, b.Info.Heads...)
+				if i%10 == 2 && b.Form == spec.FormGraph && (reason == spec.Cycle || reason == spec.Order) {
+					c.Head = declaredHead(b)
 				}
 				return c, err
 			},
@@ -49,6 +49,14 @@ func rejectProperties(info spec.Info) []*property {
 		}
 	}
 	return list
+}
+
+// declaredHead picks a head, if there is one, since a network with a head may be checked on a path of its own.
+func declaredHead(b *build.Builder) spec.Head {
+	if len(b.Info.Heads) == 0 {
+		return ""
+	}
+	return choice.Pick(b.Source, b.Info.Heads...)
 }
 
 // validTwin returns a graph with its backward edges turned round or, failing that, fed by an input; or nil if that does not make it valid.
@@ -74,8 +82,8 @@ func validTwin(n spec.Network) spec.Network {
 // wrongLength may come after a right call, since a library may only check its first. Some come twice, since it may only check a new shape.
 func wrongLength(b *build.Builder, i int) (spec.Case, error) {
 	l := load(b, i)
-	if len(b.Info.Heads) > 0 && i%5 == 2 { // a head may have a path of its own
-		l.networks[0].Head = choice.Pick(b.Source, b.Info.Heads...)
+	if i%5 == 2 {
+		l.networks[0].Head = declaredHead(b)
 	}
 	if b.Chance(0.4) {
 		l.call(0, l.Sample.Rows)

@@ -36,22 +36,26 @@ func longLife(b *build.Builder, others int) (spec.Case, error) {
 }
 
 func sideBySide(b *build.Builder, i int) (spec.Case, error) {
-	if turn, widths := i/5, []int{70, 4, 20, 8}; i%5 == 3 {
-		sample, twin := b.Twin(widths[turn%len(widths)], turn)
-		return twins(b, sample, twin, turn/(len(widths)*build.TwinKinds)%2 == 0)
-	} else if i%10 == 4 {
-		sample, twin := b.Exchanged(i / 10)
-		return twins(b, sample, twin, false)
-	} else if i%40 == 27 && (b.Form == spec.FormLayers || b.Form == spec.FormMLP) {
-		sample, twin := b.Reshaped()
-		return twins(b, sample, twin, false)
-	} else if names := build.WithFreeAlpha(b.Info); i%40 == 7 && len(names) > 0 {
-		sample, twin := b.NearAlphas(names[i/40%len(names)])
-		return twins(b, sample, twin, false)
-	} else if i%60 == 59 {
+	var sample build.Sample
+	var twin spec.Network
+	closeSecond := false
+	switch {
+	case i%5 == 3:
+		turn, widths := i/5, []int{70, 4, 20, 8}
+		sample, twin = b.Twin(widths[turn%len(widths)], turn)
+		closeSecond = turn/(len(widths)*build.TwinKinds)%2 == 0
+	case i%10 == 4:
+		sample, twin = b.Exchanged(i / 10)
+	case i%40 == 27 && (b.Form == spec.FormLayers || b.Form == spec.FormMLP):
+		sample, twin = b.Reshaped()
+	case i%40 == 7 && len(build.WithFreeAlpha(b.Info)) > 0:
+		sample, twin = b.NearAlphas(i / 40)
+	case i%60 == 59:
 		return longLife(b, []int{20, 70, 530}[i/60%3])
+	default:
+		return fewNetworks(b, i)
 	}
-	return fewNetworks(b, i)
+	return twins(b, sample, twin, closeSecond)
 }
 
 // fewNetworks calls several loaded networks in turn.

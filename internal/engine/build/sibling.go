@@ -118,47 +118,58 @@ func (b *Builder) Twin(width, turn int) (Sample, spec.Network) {
 	return Sample{original, s.Rows}, f.Network(b.Form)
 }
 
-// Exchanged returns layers of one width, and a copy in which the first two have exchanged, in turn, everything, their activations,
-// their weights or their biases. A cache whose key adds up those of the parts takes them for the same.
+// A part is what two layers exchange.
+type part int
+
+const (
+	wholeLayer part = iota
+	itsActivation
+	itsWeights
+	itsBiases
+	partKinds
+)
+
+func (p part) exchange(a, b *spec.Layer) {
+	switch p {
+	case wholeLayer:
+		*a, *b = *b, *a
+	case itsActivation:
+		a.Activation, b.Activation = b.Activation, a.Activation
+	case itsWeights:
+		a.Weights, b.Weights = b.Weights, a.Weights
+	case itsBiases:
+		a.Biases, b.Biases = b.Biases, a.Biases
+	}
+}
+
+// Exchanged returns layers of one width, and a copy in which the first two have exchanged each part in turn.
+// A cache whose key adds up those of the parts takes them for the same.
 func (b *Builder) Exchanged(turn int) (Sample, spec.Network) {
-	width := b.Width(b.Int(1, 4))
+	part, width := part(turn)%partKinds, b.Width(b.Int(1, 4))
 	b.UseExact()
 	f := b.Shaped(width, width, width, width)
 	rows := b.Fill(f, b.Batch(4))
 	if q := f.quantized; q != nil {
 		twin := q.Clone().(*spec.Quantized)
-		if ls := twin.Layers; len(ls) > 2 && turn%4 == 0 {
+		if ls := twin.Layers; len(ls) > 2 && part == wholeLayer {
 			ls[0], ls[1] = ls[1], ls[0]
 		} else if len(ls) > 2 {
-			exchange(&ls[0].Layer, &ls[1].Layer, turn)
+			part.exchange(&ls[0].Layer, &ls[1].Layer)
 		}
 		return Sample{q, rows}, twin
 	}
 	ls := f.Network(spec.FormLayers).(spec.Layers)
-	if len(ls) > 2 && turn%4 == 1 && !b.Info.OneActivation && b.Form != spec.FormMLP {
+	if len(ls) > 2 && part == itsActivation && !b.Info.OneActivation && b.Form != spec.FormMLP {
 		ls[0].Activation = b.WithAlpha(choice.Pick(b.Source, b.Info.Activations...))
 	}
 	twin := ls.Clone().(spec.Layers)
 	if len(ls) > 2 {
-		exchange(&twin[0], &twin[1], turn)
+		part.exchange(&twin[0], &twin[1])
 	}
 	if b.Form == spec.FormGraph {
 		return Sample{ls.Graph(), rows}, twin.Graph()
 	}
 	return Sample{ls, rows}, twin
-}
-
-func exchange(a, b *spec.Layer, turn int) {
-	switch turn % 4 {
-	case 0:
-		*a, *b = *b, *a
-	case 1:
-		a.Activation, b.Activation = b.Activation, a.Activation
-	case 2:
-		a.Weights, b.Weights = b.Weights, a.Weights
-	case 3:
-		a.Biases, b.Biases = b.Biases, a.Biases
-	}
 }
 
 // Reshaped returns layers, and others with the same theta and activations whose hidden widths have changed places.
@@ -178,7 +189,10 @@ func (b *Builder) Reshaped() (Sample, spec.Network) {
 }
 
 // NearAlphas returns a neuron and a copy whose alpha has other last digits, as a key that stores it with fewer would miss.
-func (b *Builder) NearAlphas(name string) (Sample, spec.Network) {
+// The activations of [WithFreeAlpha], of which there must be one, take turns.
+func (b *Builder) NearAlphas(turn int) (Sample, spec.Network) {
+	names := WithFreeAlpha(b.Info)
+	name := names[turn%len(names)]
 	a, arguments := b.rounded(spec.Activation{Name: name, Alpha: b.Real(0.5, 2)}), []float64{-1, -4}
 	near := b.rounded(spec.Activation{Name: name, Alpha: a.Alpha * b.nearOne()})
 	s := Neuron(b.Info, b.Form, a, arguments)

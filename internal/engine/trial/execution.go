@@ -144,7 +144,7 @@ func (e *execution) differentiateAndEval(call Call) *Failure {
 	}
 	if misordered := call.Kind&WrongOrder != 0; misordered || e.Case.EvalFirst {
 		// Only an evaluator that has taken a wrong order is asked for its gradients.
-		if f := e.evalUncounted(call); f != nil || misordered && e.previous == nil {
+		if f := e.evalUncounted(call); f != nil || misordered && !e.answered() {
 			return f
 		}
 	}
@@ -163,6 +163,9 @@ func (e *execution) differentiateAndEval(call Call) *Failure {
 	}
 	return f
 }
+
+// answered reports whether an eval of the current call has given outputs.
+func (e *execution) answered() bool { return e.previous != nil }
 
 // evalAndRetry calls a program again that has refused its graph, since it may only check that once. Any error will do the second time.
 func (e *execution) evalAndRetry(call Call) *Failure {

@@ -49,7 +49,7 @@ func (p *Plan) planGradient(call *Call) {
 	g := &GradientCall{Cotangents: edit.Cotangents(p.Case.Cotangents, len(call.Inputs), r)}
 	theta, inputs := differentiator.Gradients(call.Inputs, g.Cotangents)
 	if n.Kind == WrongOrder {
-		theta = laidOutFor(n.Network.Graph(), theta)
+		theta = laidOutFor(n.Network.Graph(), n.sorted, theta)
 	}
 	if slices.ContainsFunc(theta, func(v judge.Interval) bool { return !v.Bounded() }) {
 		call.Kind |= Overflow
@@ -66,17 +66,25 @@ func (p *Plan) planGradient(call *Call) {
 	call.Gradient = g
 }
 
-// laidOutFor moves the gradients by the biases from their places in [edit.InOrder] of g to those in g.
-func laidOutFor(g *spec.Graph, theta []judge.Interval) []judge.Interval {
-	isInput := func(v spec.Vertex) bool { return slices.Contains(g.Inputs, v.ID) }
+// laidOutFor moves the gradients by the biases from their places in sorted, which is g in order, to those in g.
+func laidOutFor(g, sorted *spec.Graph, theta []judge.Interval) []judge.Interval {
 	byBias, moved := map[string]judge.Interval{}, slices.Clone(theta[:len(g.Edges)])
-	for i, v := range slices.DeleteFunc(slices.Clone(edit.InOrder(g).Vertices), isInput) {
-		byBias[v.ID] = theta[len(g.Edges)+i]
+	for i, id := range neuronsOf(sorted) {
+		byBias[id] = theta[len(g.Edges)+i]
 	}
-	for _, v := range slices.DeleteFunc(slices.Clone(g.Vertices), isInput) {
-		moved = append(moved, byBias[v.ID])
+	for _, id := range neuronsOf(g) {
+		moved = append(moved, byBias[id])
 	}
 	return moved
+}
+
+func neuronsOf(g *spec.Graph) (ids []string) {
+	for v, isInput := range edit.NewIndex(g).IsInput {
+		if !isInput {
+			ids = append(ids, g.Vertices[v].ID)
+		}
+	}
+	return ids
 }
 
 var errNoVJP = fmt.Errorf("%w: gradients are declared, but the program has no VJP method", spec.ErrMalformed)

@@ -61,6 +61,8 @@ type Network struct {
 	Kind Kind
 	// Judge is nil if the network has no right answer.
 	Judge judge.Judge
+	// sorted is what Judge holds, if the network is a graph in a wrong order.
+	sorted *spec.Graph
 }
 
 // A Call is one of a plan's calls.
@@ -191,13 +193,14 @@ func (r *Rules) planNetwork(other spec.OtherNetwork, e spec.Encoding) (Network, 
 	if badlyQuantized(err) {
 		return Network{}, err
 	}
-	n := Network{other, kindOfError(err), j}
+	n := Network{OtherNetwork: other, Kind: kindOfError(err), Judge: j}
 	// A cycle has no depth, but a kernel's buffers still only hold the declared one.
 	if limit := r.Info.Limits.Depth; limit > 0 && n.Kind&Cycle != 0 && slices.Max(edit.NewIndex(other.Network.Graph()).Levels()) > limit {
 		return Network{}, fmt.Errorf("a path is longer than the declared depth of %d", limit)
 	}
 	if n.Kind == WrongOrder {
-		n.Judge, _ = standard.For(edit.InOrder(other.Network.Graph()))
+		n.sorted = edit.InOrder(other.Network.Graph())
+		n.Judge, _ = standard.For(n.sorted)
 	}
 	return n, nil
 }

@@ -65,10 +65,10 @@ var habits = map[string]func(reply string){
 	"no-flush":           func(string) { fmt.Fprintln(os.Stderr, Stuck) },
 	"no-newline":         func(reply string) { send(strings.TrimSpace(reply)); stick() },
 	"prefix":             func(reply string) { send("Loading..." + reply); stick() },
-	"flood-stdout":       func(string) { send(strings.Repeat("noise\n", 2000)); flood(os.Stdout, Stuck+"\n") },
-	"flood-stderr":       func(string) { flood(os.Stderr, Stuck+"\n") },
-	"endless-banner":     func(string) { flood(os.Stdout, Stuck) },
-	"endless-reply":      func(string) { send(`{"outputs":[[`); flood(os.Stdout, "0.0,") },
+	"flood-stdout":       func(string) { send(strings.Repeat("noise\n", 2000)); flood(os.Stdout, Stuck+"\n", breather) },
+	"flood-stderr":       func(string) { flood(os.Stderr, Stuck+"\n", breather) },
+	"endless-banner":     func(string) { flood(os.Stdout, Stuck, breather) },
+	"endless-reply":      func(string) { send(`{"outputs":[[`); flood(os.Stdout, "0.0,", 0) },
 	"broken-json":        func(reply string) { send(strings.ReplaceAll(reply, `"`, "'")) },
 	"indented":           rewrite(`^\{`, "{\n  "),
 	"wrong-seq":          rewrite(`"seq":`, `"seq":9`),
@@ -167,12 +167,14 @@ func stick() {
 	os.Exit(4)
 }
 
-func flood(w io.Writer, text string) {
+// breather keeps a flood that only a timeout ends from taking a whole core.
+const breather = 2 * time.Millisecond
+
+func flood(w io.Writer, text string, pause time.Duration) {
 	block := bytes.Repeat([]byte(text), 64<<10/len(text))
 	for {
-		if w.Write(block); strings.Contains(text, Stuck) { // this goes on until a timeout, and need not take a whole core
-			time.Sleep(2 * time.Millisecond)
-		}
+		w.Write(block)
+		time.Sleep(pause)
 	}
 }
 
