@@ -30,6 +30,24 @@ func justAbovePassing(x *Probe, need Need) (Need, bool) {
 	return need, false
 }
 
+// Bulk returns the need of a case that may only be too large for its time limit: a fraction of its size, below which it passes.
+// The fraction leaves room for a slower day, and takes few probes, since each that fails lasts the whole limit.
+func (x *Probe) Bulk() (Need, bool) {
+	survey := SurveyOf(x.Plan)
+	for _, fraction := range []int{4, 32} {
+		for _, f := range []*Feature{weights, work} {
+			n := f.size.largest(survey) / fraction
+			if n < f.size.least || f == work && work.size.largest(survey) == weights.size.largest(survey) {
+				continue
+			}
+			if need := atLeast(f.name, n); x.Passes(Remove(x.Plan, need)) {
+				return need, true
+			}
+		}
+	}
+	return Need{}, false
+}
+
 // resizeVertices drops the last neurons but one, and then the last inputs.
 func resizeVertices(p *trial.Plan, to func(int) int) spec.Case {
 	return onLayersOrGraph(p, nil, func(n *edit.Net, g *spec.Graph, x *edit.Index) {

@@ -39,7 +39,27 @@ func narrowArgument(x *Probe, need Need) (narrowed Need, alone bool) {
 		}
 		need = regionOf(need.Feature, arguments, wrong)
 	})
+	if !alone && len(x.Earlier) > 0 {
+		return x.explainedStretch(need), false
+	}
 	return need, alone
+}
+
+// explainedStretch narrows an activation whose neuron on its own fails, but counts under an earlier finding.
+// One that needs a large number, say, does not account for small numbers with the same sum.
+func (x *Probe) explainedStretch(need Need) Need {
+	regardless, tried := *x, false
+	regardless.Unexplained = func(f *trial.Failure) bool { return f.Symptom == x.Symptom }
+	eachArgument(x.Plan, x.Plan.Final(), need.Feature, func(_ int, a spec.Activation, sum judge.Interval) {
+		if tried || x.OutOfTime() || !regardless.Fails(x.neuron(a, sum.Mid)) {
+			return
+		}
+		tried = true
+		if stretch := regardless.stretchAround(a, sum.Mid); Ranged(stretch) && x.Passes(Remove(x.Plan, stretch)) {
+			need = stretch
+		}
+	})
+	return need
 }
 
 // neuron returns a plan that applies a to each argument, or nil.

@@ -76,6 +76,13 @@ func (x tester) diagnose(f *Finding) {
 			d.needs = slices.SortedFunc(slices.Values(append(d.needs, part)), feature.Compare)
 		}
 	}
+	// Without a need, a slow case would excuse every hang. Under short limits, none of its rewrites may have passed.
+	if f.symptom == result.Hung && len(d.needs) == 0 && x.Runner.HasPassed() {
+		d.Run = tester{inquiry: x.inquiry, fresh: x.fresh}.outcome
+		if need, found := d.Bulk(); found {
+			d.needs = []result.Need{need}
+		}
+	}
 	if d.OutOfTime() {
 		f.hints = append(f.hints, "There was no time to try every feature, so the needs may be too broad.")
 	}

@@ -84,7 +84,8 @@ func (f *Finding) strikesAnyCase() bool {
 	c := f.failure.Plan.Case
 	reloads := slices.ContainsFunc(c.Steps, func(step spec.Call) bool { return step.Close })
 	confined := slices.ContainsFunc(f.needs, func(need result.Need) bool { return feature.Of(need).SparesLaterCases })
-	return f.flaky && c.Callers <= 1 || (len(c.Others) > 0 || reloads) && !confined
+	borderline := f.symptom == result.Hung && len(f.needs) > 0 // it only just fits its time limit
+	return f.flaky && c.Callers <= 1 && !borderline || (len(c.Others) > 0 || reloads) && !confined
 }
 
 // stateless reports whether the bug needs no help from earlier calls. What a row or a vjp leaves behind can reach later calls too.

@@ -1,0 +1,75 @@
+package props_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/props"
+	"example.com/ffcheck/reference"
+	"example.com/ffcheck/reports/result"
+	"example.com/ffcheck/spec"
+)
+
+// quadratic takes a minute to load 1,000 weights, and never loads a network for which stuck holds.
+func quadratic(stuck func(spec.Network) bool) spec.Factory {
+	return hooked{load: func(m spec.Model) error {
+		_, weights := edit.Size(m.Network)
+		if stuck(m.Network) {
+			weights = math.MaxInt32
+		}
+		time.Sleep(time.Duration(min(math.Pow(float64(weights)/1000, 2), 2) * float64(time.Minute)))
+		return nil
+	}}.open
+}
+
+func TestAKnownSlowLoadExcusesOnlyLargeNetworks(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		defer time.Sleep(time.Hour) // for the loads that were given up
+		slow := quadratic(func(spec.Network) bool { return false })
+		c := props.Config{Run: []string{"value/large"}, Cases: 60, Jobs: 1}
+		r := check(t, c, slow)
+		if f := only(t, r); f.Symptom != result.Hung || len(f.Needs) != 1 || f.Needs[0].Feature != "weights" || *f.Needs[0].From > 1000 {
+			t.Fatalf("got %v", f)
+		}
+		for _, flaky := range []bool{false, true} {
+			c.Known = r.Updated(nil)
+			c.Known[0].Flaky, c.Run, c.Seed = flaky, []string{"value/large"}, 7
+			if r := check(t, c, slow); r.ExitStatus() != 0 || only(t, r).Cases == 0 {
+				t.Errorf("flaky %v: another seed gives the status %d, with %v", flaky, r.ExitStatus(), r.Findings)
+			}
+			c.Run = []string{"value/layers"}
+			if r := check(t, c, quadratic(func(n spec.Network) bool { return n.Depth() == 3 })); r.ExitStatus() != 1 {
+				t.Errorf("flaky %v: a hang on small networks gives the status %d", flaky, r.ExitStatus())
+			}
+		}
+	})
+}
+
+func TestAnActivationKeepsItsRegionBesideAKnownFailureOfLargeNumbers(t *testing.T) {
+	info := spec.Info{Activations: []string{spec.Identity, spec.SELU}}
+	open := spec.GradientFunc(info, reference.Layers, func(ls spec.Layers, x, cotangent []float64) ([]float64, []float64, error) {
+		theta, inputs, err := referenceGradient(ls, x, cotangent)
+		for k, l := range ls {
+			if y, _ := reference.Layers(ls[:k+1], x); l.Activation.Name == spec.SELU && len(y) > 0 && slices.Max(y) > 90 {
+				theta[0] = math.NaN()
+			}
+		}
+		return theta, inputs, err
+	})
+	known := result.Known{
+		Symptom: result.WrongGradient, Error: 1, Needs: []result.Need{{Feature: "large-number", From: new(32.0)}, {Feature: "gradient"}},
+		Case: spec.Case{Network: spec.Layers{edit.PassThrough(1, spec.Named(spec.SELU))}, Inputs: [][]float64{{100}}, Cotangents: [][]float64{{1}}},
+	}
+	r := check(t, props.Config{Run: []string{"gradient/layers"}, Cases: 200, Known: []result.Known{known}}, open)
+	fresh := slices.DeleteFunc(r.Findings, func(f result.Finding) bool { return f.Known })
+	if len(fresh) != 1 {
+		t.Fatalf("got %v", fresh)
+	}
+	if need := fresh[0].Needs[0]; need.Feature != spec.SELU || need.From == nil || *need.From < 50 || *need.From > 86 {
+		t.Errorf("got %v", fresh[0].Needs)
+	}
+}
