@@ -335,6 +335,26 @@ func TestTheBackwardPassOfAnMLPIsTriedDeepAndLarge(t *testing.T) {
 	}
 }
 
+func TestTheBackwardPassIsTriedDeepAndWideAtOnce(t *testing.T) {
+	t.Parallel()
+	for name, strikes := range map[string]func(widths []int) bool{
+		"deep and a vector wide": func(w []int) bool { return len(w) > 32 && w[1] >= 16 },
+		"wide, and feeding on":   func(w []int) bool { return len(w) > 3 && w[1] > 256 && w[2] > 1 },
+	} {
+		info := spec.Info{Precision: spec.Float32, Activations: []string{spec.Identity, spec.ReLU}, Limits: spec.Limits{Width: 300, Depth: 40}}
+		open := spec.GradientFunc(info, reference.Layers, func(ls spec.Layers, x, cotangent []float64) ([]float64, []float64, error) {
+			theta, inputs, err := referenceGradient(ls, x, cotangent)
+			if strikes(ls.Widths()) {
+				clear(inputs)
+			}
+			return theta, inputs, err
+		})
+		if !finds(t, props.Config{Cases: 150, Run: []string{"gradient/large"}}, open) {
+			t.Errorf("%s: not found", name)
+		}
+	}
+}
+
 func TestAWrongGradientOfAnMLPWithOneLayerIsDiagnosed(t *testing.T) {
 	info := spec.Info{Forms: []spec.Form{spec.FormMLP}, Activations: []string{spec.ReLU}}
 	open := spec.GradientFunc(info, reference.Layers, func(ls spec.Layers, x, cotangent []float64) ([]float64, []float64, error) {

@@ -51,6 +51,50 @@ func TestTheSweepReachesAVectorBody(t *testing.T) {
 	}
 }
 
+func TestTheSweepReachesTheKernelsForFewRows(t *testing.T) {
+	for _, rows := range [][2]int{{1, 1}, {2, 4}} {
+		open := hooked{info: &layersOnly, eval: func(_ context.Context, m spec.Model, x, y [][]float64) error {
+			if rows[0] <= len(x) && len(x) <= rows[1] && len(x[0]) > 128 && slices.Max(m.Network.(spec.Layers)[0].Biases) > 355 {
+				y[0][0] = math.NaN()
+			}
+			return nil
+		}}.open
+		if !finds(t, props.Config{Run: []string{"value/activation/tanh"}}, open) {
+			t.Errorf("from %d to %d rows: not found", rows[0], rows[1])
+		}
+	}
+}
+
+func TestALostTermBetweenLargeHiddenLayersShows(t *testing.T) {
+	t.Parallel()
+	// Each is given the widths, and says whether the layer from k to k+1 loses its last input.
+	for name, loses := range map[string]func(widths []int, k int) bool{
+		"wide in the first buffer":  func(w []int, k int) bool { return k%2 == 1 && w[k] > 4096 && w[k+1] > 1 },
+		"wide in the second buffer": func(w []int, k int) bool { return k%2 == 0 && w[k] > 4096 && w[k+1] > 1 },
+		"256 to 256":                func(w []int, k int) bool { return w[k] == 256 && w[k+1] == 256 },
+		"both wide":                 func(w []int, k int) bool { return min(w[k], w[k+1]) > 256 },
+		"deep and a vector wide":    func(w []int, k int) bool { return k > 32 && min(w[k], w[k+1]) >= 16 },
+	} {
+		open := hooked{info: &layersOnly, eval: func(_ context.Context, m spec.Model, x, y [][]float64) (err error) {
+			ls, lost := m.Network.Clone().(spec.Layers), false
+			for k, widths := 1, ls.Widths(); k < len(ls)-1; k++ {
+				for j := 0; j < widths[k+1] && loses(widths, k); j++ {
+					ls[k].Weights[j][widths[k]-1], lost = 0, true
+				}
+			}
+			for i := 0; i < len(x) && lost && err == nil; i++ {
+				var wrong []float64
+				wrong, err = reference.Layers(ls, x[i])
+				copy(y[i], wrong)
+			}
+			return err
+		}}.open
+		if !finds(t, props.Config{Run: []string{"value/large"}}, open) {
+			t.Errorf("%s: not found", name)
+		}
+	}
+}
+
 func TestTheSweepReachesALongBatch(t *testing.T) {
 	open := hooked{info: &layersOnly, eval: func(_ context.Context, _ spec.Model, x, y [][]float64) error {
 		if i := slices.IndexFunc(x, func(row []float64) bool { return row[0] > 355 }); i >= 0 && len(x) > 1024 {

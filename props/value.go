@@ -55,8 +55,18 @@ func largeCase(schedule []build.Size) builder {
 const sweepCases = build.SweepParts / 5 * 8
 
 func sweep(b *build.Builder, name string, i int) (spec.Case, error) {
-	return sweepPart(b, name, kinksSecond(i, 5))
+	const fewRows = 3
+	c, err := sweepPart(b, name, kinksSecond(i, 5))
+	if inLanes(i) && len(c.Inputs) > fewRows { // too many for the kernel of one row, and too few for a tile
+		c.Steps = append(c.Steps, spec.Call{Inputs: c.Inputs[:fewRows]})
+	}
+	return c, err
 }
+
+// One case of a sweep in so many is a wide layer.
+const lanesEvery = 16
+
+func inLanes(i int) bool { return i%lanesEvery == lanesEvery-1 }
 
 // kinksSecond has the case with the kinks and the far tails change places with the second, since a slow evaluator may get only two.
 func kinksSecond(i, kinks int) int {
@@ -67,8 +77,8 @@ func kinksSecond(i, kinks int) int {
 }
 
 func sweepPart(b *build.Builder, name string, i int) (spec.Case, error) {
-	if i%16 == 15 {
-		return inBatches(b, b.Lanes(name, i/16))
+	if inLanes(i) {
+		return inBatches(b, b.Lanes(name, i/lanesEvery))
 	}
 	a, arguments := b.WithAlpha(name), b.SpecialArguments(name)
 	if i%8 < 5 {

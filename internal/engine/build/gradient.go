@@ -14,7 +14,7 @@ import (
 func (b *Builder) ForGradients() { b.backward = true }
 
 // GradientSchedule is a part of the schedule, since a gradient is as large as its network: the most varied sizes,
-// the remainders of small widths, and the products that have hidden layers. It adds a case that only the way back needs.
+// the remainders of small widths, the products that have hidden layers, and one stack. It adds a case that only the way back needs.
 func GradientSchedule(info spec.Info) []Size {
 	const varied, smallWidth, smallDepth, deadDepth = 300, 130, 260, 260
 	schedule := Schedule(info)
@@ -22,6 +22,8 @@ func GradientSchedule(info spec.Info) []Size {
 	schedule = append(schedule[:first], slices.DeleteFunc(schedule[first:], func(s Size) bool {
 		return (!s.tiled || s.n > smallWidth) && (s.dimension != byProduct || !productAt(s.n).hasHiddenLayers())
 	})...)
+	schedule = slices.DeleteFunc(schedule, func(s Size) bool { return s.dimension == byStack })
+	schedule = slices.Insert(schedule, len(dimensions), Size{byStack, cheapStack})
 	// A tape can take quadratic time in the depth, and is not tiled. So of great depths, only the last and those at a threshold stay.
 	depths := []int{0}
 	for _, s := range schedule {
@@ -57,7 +59,7 @@ func (b *Builder) halfDead(depth int) Sample {
 
 // signs gives small weights, which the backward pass multiplies together, and biases with a finer bit than their terms, so that no sum is at a kink.
 func (b *Builder) signs(f *Frame, batch int) [][]float64 {
-	const finest = 4
+	const finest, deep, wide = 4, 12, 8
 	f.allocate()
 	rows := b.wholeRows(batch, len(f.inputs))
 	z, levels := f.start(rows[0]), make([]int, len(f.units))
@@ -74,6 +76,10 @@ func (b *Builder) signs(f *Frame, batch int) [][]float64 {
 			if u.weights[i] = b.Sign(); levels[v] <= finest {
 				u.weights[i] *= choice.Pick(b.Source, 1.0, 1, 2)
 			}
+		}
+		if n := len(u.sources); len(f.widths) > deep && n >= wide && levels[v] > 1 && levels[v] < len(f.widths)-2 {
+			clear(u.weights) // a rotation, since full layers would grow the gradient past every digit
+			u.weights[(v+levels[v])%n] = b.Sign()
 		}
 		target := b.target(u.activation, len(u.sources) > 0 && v > 0 && len(f.units[v-1].sources) > 1)
 		if saturatesEarly(u.activation.Name) {

@@ -19,7 +19,7 @@ func (b *Builder) Lanes(name string, turn int) Sample {
 	shapes := []struct {
 		block
 		dense, hidden bool
-	}{{block: block{1, 1, 259}}, {block: block{33, 17, 131}, dense: true}, {block: block{16, 64, 128}, hidden: true}, {block: b.blocked()}}
+	}{{block: b.oneRow()}, {block: block{33, 17, 131}, dense: true}, {block: block{16, 64, 128}, hidden: true}, {block: b.blocked()}}
 	shape, a, arguments := shapes[turn%len(shapes)], b.WithAlpha(name), b.SpecialArguments(name)
 	for try := 0; try < 8 && a == b.Usual(name); try++ { // a kernel that ignores alpha has the usual one
 		a = b.WithAlpha(name)
@@ -50,6 +50,14 @@ func (b *Builder) Lanes(name string, turn int) Sample {
 		rows[i][0] = b.round(-rowStep * float64(i))
 	}
 	return Sample{b.passedOn(ls), rows}
+}
+
+// oneRow has a fan-in that is worth a matrix-vector kernel, which may bring its own activations.
+func (b *Builder) oneRow() block {
+	if b.backward { // each weight is also a number to judge
+		return block{1, 67, 131}
+	}
+	return block{1, b.blocked().inputs, 259}
 }
 
 func evenPlaces(n int) (places []int) {

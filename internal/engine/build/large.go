@@ -52,12 +52,16 @@ type dimension struct {
 	build func(b *Builder, n int) Sample
 }
 
-var byProduct = &dimension{anyLayers, numbered(len(products) + 4), (*Builder).product}
+var (
+	byProduct = &dimension{anyLayers, numbered(len(products) + 4), (*Builder).product}
+	byStack   = &dimension{anyLayers, numbered(len(stacks)), (*Builder).stack}
+)
 
 var dimensions = []*dimension{
 	{tiledLayers, tiledWidths, func(b *Builder, n int) Sample { return b.wide(n, b.few()) }},
 	{tiledLayers, tiledWidths, func(b *Builder, n int) Sample { return b.wide(b.few(), n) }},
 	{tiledLayers, tiledWidths, func(b *Builder, n int) Sample { return b.wide(b.few(), n, b.few()) }},
+	{anyLayers, func(l spec.Limits) []int { return thresholds(roundWidths(l), 0) }, (*Builder).wideInside},
 	{anyLayers, batches, func(b *Builder, n int) Sample { return b.batched(b.Layers, n) }},
 	{deepLayers, depths, (*Builder).deep},
 	{anyLayers, shallowDepths, (*Builder).deep},
@@ -80,6 +84,7 @@ var dimensions = []*dimension{
 	{anyLayers, numbered(blocks), (*Builder).cancellingRows},
 	{anyLayers, roundWidths, (*Builder).sparse},
 	{anyLayers, numbered(9 * 6), (*Builder).usual},
+	byStack,
 	{anyLayers, fullSizes, (*Builder).fullSize},
 	{anyLayers, fullCounts, (*Builder).fullCount},
 	{layersAsGraph, productsOfFewWeights, (*Builder).product},
