@@ -16,7 +16,7 @@ from xml.etree import ElementTree
 
 from ffcheck._command import PROGRAM, environment
 
-# The test for what belongs to no property: a stale known failure, or a run that could not be finished.
+# The test for what belongs to no selected property, such as a stale known failure or an unfinished run.
 WHOLE_RUN = "run"
 
 
@@ -107,7 +107,7 @@ class Run:
             return
         cases = {case.attrib["name"]: read_case(case) for case in ElementTree.parse(junit).iter("testcase")}
         failures = {name: case.failure for name, case in cases.items() if case.failure}
-        others = "\n".join(f"{name}: {text}" for name, text in failures.items() if name not in self.properties)
+        others = "\n".join(f"{name}: {text}" for name, text in failures.items() if name not in selected)
         self.outcomes = {name: cases.get(name, LEFT_OUT) for name in selected}
         self.outcomes[WHOLE_RUN] = Outcome(failure=trouble if done.returncode and not failures else others)
 

@@ -46,6 +46,11 @@ def test_a_selection_outside_the_flags_is_skipped() -> None:
     assert re.match("skipped: .*left out by the flags", outcome)
 
 
+def test_the_whole_run_alone_has_the_failures_of_the_properties() -> None:
+    outcomes = run_pytest(FAULTY, conformance("--run", "value/activation/tanh"), "-k", "[run]")
+    assert failed(outcomes) == {"test[run]"}
+
+
 def test_a_finding_is_the_message_and_replays() -> None:
     outcomes = run_pytest(FAULTY, conformance("--out", "out"), "-k", "activation/tanh or activation/relu")
     assert failed(outcomes) == {"test[value/activation/tanh]"}
