@@ -73,3 +73,47 @@ func TestAnActivationKeepsItsRegionBesideAKnownFailureOfLargeNumbers(t *testing.
 		t.Errorf("got %v", fresh[0].Needs)
 	}
 }
+
+// perturbed changes each sum of a layer, and has the sigmoid of the negated sum if flipped.
+func perturbed(change func(sum float64) float64, flipped bool) spec.Factory {
+	info := spec.Info{Activations: []string{spec.Identity, spec.Sigmoid, spec.Tanh}}
+	if change(0) == 0 { // then step is the one activation that hides the change
+		info.Activations = append(info.Activations, spec.Step)
+	}
+	return spec.LayersFunc(info, func(ls spec.Layers, x []float64) ([]float64, error) {
+		if _, err := reference.Layers(ls, x); err != nil {
+			return nil, err
+		}
+		for _, l := range ls {
+			x, _ = reference.Layers(spec.Layers{{Weights: l.Weights, Biases: l.Biases, Activation: spec.Named(spec.Identity)}}, x)
+			for i, sum := range x {
+				if flipped && l.Activation.Name == spec.Sigmoid {
+					sum = -sum
+				}
+				x[i] = l.Activation.Apply(change(sum))
+			}
+		}
+		return x, nil
+	})
+}
+
+func TestASlightErrorInEveryCaseExcusesItselfAndNoGrossOne(t *testing.T) {
+	for name, change := range map[string]func(float64) float64{
+		"added":  func(sum float64) float64 { return sum + 1e-6 },
+		"scaled": func(sum float64) float64 { return sum * (1 + 1e-6) },
+	} {
+		c := props.Config{Run: []string{"value"}, Cases: 12, MaxWidth: 40, MaxDepth: 8}
+		if r := check(t, c, perturbed(change, true)); len(r.Findings) != 2 {
+			t.Errorf("%s: two bugs give %v", name, r.Findings)
+		}
+		c.Known = check(t, c, perturbed(change, false)).Updated(nil)
+		for c.Seed = range uint64(2) {
+			if r := check(t, c, perturbed(change, false)); r.ExitStatus() != 0 || len(r.Findings) != 1 {
+				t.Errorf("%s, seed %d: the known bug gives the status %d, with %v", name, c.Seed, r.ExitStatus(), r.Findings)
+			}
+		}
+		if r := check(t, c, perturbed(change, true)); r.ExitStatus() != 1 {
+			t.Errorf("%s: a flipped sigmoid gives the status %d", name, r.ExitStatus())
+		}
+	}
+}

@@ -192,7 +192,7 @@ const nonlinearName = "nonlinear"
 func otherThan(a *activation.Activation) *Feature {
 	isOther := func(other spec.Activation) bool { return other.Name != a.Name }
 	f := &Feature{
-		name: "not-" + a.Name, text: "an activation other than " + a.Name, specificity: Distinctive, unlisted: true, hintsAlone: true,
+		name: "not-" + a.Name, text: "an activation other than " + a.Name, specificity: Distinctive, unlisted: true, hintsAlone: true, NearlyEverywhere: true,
 		within: func(s *Survey, _ Need) bool { return slices.ContainsFunc(s.activations, isOther) },
 		remove: func(p *trial.Plan, _ Need) spec.Case {
 			return edit.Replaced(p.Case, isOther, edit.Usual(a.Name, p.Rules.Info))

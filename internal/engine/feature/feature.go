@@ -50,6 +50,8 @@ type Feature struct {
 	SparesLaterCases bool
 	// SpansCalls says that a bug which needs it may show in a later call, although its smallest case has only one.
 	SpansCalls bool
+	// NearlyEverywhere says that so many cases have it that a bug of this cause alone is told from others only by its size.
+	NearlyEverywhere bool
 	// shaped marks what growing a size can take away, and so what a smallest case may have by accident.
 	shaped bool
 	// unlisted keeps it out of [All], and costly out of a [Coverage].

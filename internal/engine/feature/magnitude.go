@@ -113,6 +113,9 @@ func lessPrecise(x *Probe) (need Need, found bool) {
 	if neuron == nil || !activation.Named(info.Activations[0]).Exact() {
 		return need, false
 	}
+	if x.Fails(x.neuron(edit.Usual(info.Activations[0], info), 1)) { // no rounding changes 1
+		return need, false
+	}
 	plain, long := *x, 1.0
 	plain.Plan = neuron.Edited(edit.Nets(neuron.Case, edit.Every, func(n *edit.Net) {
 		n.Numbers(edit.Weight, func(w *float64) { long++; *w *= math.Sqrt(long + 0.1) })

@@ -41,7 +41,9 @@ func (x tester) diagnose(f *Finding) {
 	d := x.newDiagnosis(f)
 	f.size = trial.AnySize
 	if need, found := d.SoleCause(); found {
-		f.needs = []result.Need{need}
+		if f.needs = []result.Need{need}; feature.Of(need).NearlyEverywhere {
+			f.size = d.size(f.failure)
+		}
 		return
 	} else if f.flaky {
 		f.size = flakySize(f.failure)

@@ -53,6 +53,7 @@ func (x tester) investigate(f *trial.Failure) *Finding {
 		return finding
 	}
 	start := finding.failure
+	x.unlike = x.unlikeOf(start)
 	if x.fresh { // with its history, it may be a bug already found
 		if finding.repeats, _ = x.explain(start); finding.repeats != nil {
 			return finding
@@ -82,7 +83,7 @@ func (x tester) reproduce(finding *Finding, deadline time.Time) (tester, bool) {
 		x.retries = 2
 	}
 	found := func(p *trial.Plan, retries int) bool {
-		return finding.showsAgain(tester{x.inquiry, true, retries, x.shortTimeouts}, p)
+		return finding.showsAgain(tester{inquiry: x.inquiry, fresh: true, retries: retries, shortTimeouts: x.shortTimeouts}, p)
 	}
 	if found(f.Plan, 5*x.retries) {
 		return x, true

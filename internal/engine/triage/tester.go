@@ -35,6 +35,8 @@ type tester struct {
 	retries int
 	// shortTimeouts makes a hang quick enough to shrink.
 	shortTimeouts bool
+	// unlike are the findings that the bug at hand must not turn into.
+	unlike []*Finding
 }
 
 // Retries is how often a case that is known to be flaky runs before it counts as passing.
@@ -125,10 +127,20 @@ func (x tester) unexplained(f *trial.Failure, symptom result.Symptom) *trial.Fai
 	if f != nil {
 		_, f = x.explain(f)
 	}
-	if f == nil || f.Symptom != symptom {
+	if f == nil || f.Symptom != symptom || slices.ContainsFunc(x.unlike, func(old *Finding) bool {
+		return old.resembles(f) && feature.SurveyOf(f.Plan).Has(old.needs...)
+	}) {
 		return nil
 	}
 	return f
+}
+
+// unlikeOf returns the findings whose errors are too slight for f's, and which could still take it once shrinking had made that slight:
+// those without needs to take out, and known ones, where that would be a wrong pass.
+func (t *Tracker) unlikeOf(f *trial.Failure) []*Finding {
+	return slices.DeleteFunc(slices.Clone(t.findings), func(old *Finding) bool {
+		return len(old.needs) > 0 && !old.Known() || f.Within(old.size)
+	})
 }
 
 func (x tester) runLastCall(p *trial.Plan) *trial.Failure {

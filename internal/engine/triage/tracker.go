@@ -91,7 +91,7 @@ func (t *Tracker) Add(ctx context.Context, f *trial.Failure) (*Finding, error) {
 		if !isNew {
 			finding.wasted += x.effort - before
 		}
-		if f = rest; !isNew || len(finding.needs) == 0 || finding.strikesAnyCase() || f.Symptom == result.Hung || x.err != nil {
+		if f = rest; !isNew || len(finding.needs) == 0 && f.Within(finding.size) || finding.strikesAnyCase() || f.Symptom == result.Hung || x.err != nil {
 			break
 		}
 	}
