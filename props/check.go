@@ -205,7 +205,7 @@ func (s *search) tellProgress(current *run, i int) {
 	if s.Progress == nil || i > current.next && i%8 != 0 {
 		return
 	}
-	done, left, casesDone := time.Since(s.results.Started), time.Duration(0), 1
+	done, left, casesDone := time.Since(s.results.Started), 0.0, 1 // left is in seconds, since endless slow cases would overflow a Duration
 	for _, r := range s.runs {
 		casesDone += r.next
 	}
@@ -217,12 +217,12 @@ func (s *search) tellProgress(current *run, i int) {
 		if r == current {
 			remaining -= max(i-r.next, 0)
 		}
-		left += each * time.Duration(min(remaining, 1<<24))
+		left += each.Seconds() * float64(remaining)
 	}
 	if !s.deadline.IsZero() {
-		left = min(left, max(time.Until(s.deadline), 0))
+		left = min(left, time.Until(s.deadline).Seconds())
 	}
-	s.Progress(int(done.Milliseconds()), int((done + left).Milliseconds()), current.name+when(current.failures > 0 || i < 0, " (failing)"))
+	s.Progress(int(done.Milliseconds()), int(done.Milliseconds())+int(1000*max(left, 0)), current.name+when(current.failures > 0 || i < 0, " (failing)"))
 }
 
 func (s *search) report() {

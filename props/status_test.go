@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"example.com/ffcheck/adapters/gonum"
@@ -112,4 +113,16 @@ func TestAProberThatCanJudgeNothingIsAnError(t *testing.T) {
 		p.Close()
 		t.Error("it started")
 	}
+}
+
+func TestProgressNeverPassesItsEnd(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := props.Config{Duration: time.Minute, Jobs: 1, Run: []string{"value"}, MaxWidth: 4, MaxDepth: 4}
+		c.Progress = func(done, total int, label string) {
+			if done > total || total > done+60_000 {
+				t.Errorf("%s: %d of %d", label, done, total)
+			}
+		}
+		check(t, c, hooked{load: func(spec.Model) error { time.Sleep(50 * time.Second); return nil }}.open)
+	})
 }
