@@ -55,3 +55,19 @@ func (j *Judge) merge(v int) (rounding float64) {
 	}
 	return scale * (gamma(roundings, roundoff)*c.reach + float64(roundings)*j.underflow*(1+c.operands))
 }
+
+// mergeActivation returns the rounding that v's sum gains if the x/6 + 1/2 of a hard_sigmoid goes into its weights and bias.
+// No other activation starts with a linear map that is the only reader of the sum.
+func (j *Judge) mergeActivation(v int) (rounding float64) {
+	const scale, shift = 6, 3 // in units of the sum
+	u := &j.units[v]
+	if j.rescaled || u.activation.custom != nil || u.activation.Name != spec.HardSigmoid { // the bound for rescaling covers it
+		return 0
+	}
+	reach, operands := math.Abs(u.bias)+shift, 1.0
+	for i, w := range u.weights {
+		size := max(j.values[u.sources[i]].size(), j.chains[u.sources[i]].reach)
+		reach, operands = reach+math.Abs(w)*size, operands+size
+	}
+	return gamma(2, j.roundoff+ownRoundoff)*reach + scale*j.underflow*operands
+}

@@ -174,3 +174,32 @@ func TestRescaledDoesNotJudgeASourceThatAScaleOverflows(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestMergesHoldsAHardSigmoidWhoseScaleWentIntoTheWeights(t *testing.T) {
+	for precision, accumulator := range map[spec.Precision]string{spec.Float32: "", spec.Float16: "float32", spec.BFloat16: "float32"} {
+		r, round, judged, escapes := rand.New(rand.NewPCG(1, 6)), precision.Round, 0, 0
+		for range 5000 {
+			l := spec.Layer{Weights: [][]float64{nil}, Biases: []float64{float64(r.IntN(7) - 3)}, Activation: spec.Named(spec.HardSigmoid)}
+			x, sixth, sum := []float64{}, round(1.0/6), 0.0
+			for i := range 1 + r.IntN(4) {
+				w := float64(r.IntN(19) - 9)
+				x, l.Weights[0] = append(x, float64(r.IntN(7)-3)), append(l.Weights[0], w)
+				l.Biases[0], sum = l.Biases[0]-w*x[i], sum+round(w*sixth)*x[i]
+			}
+			got := max(0, min(round(sum+round(round(l.Biases[0]*sixth)+0.5)), 1))
+			merging, _ := interval.New(spec.Layers{l}, interval.Arithmetic{Precision: precision, Accumulator: accumulator, Merges: true})
+			ordinary, _ := interval.New(spec.Layers{l}, interval.Arithmetic{Precision: precision, Accumulator: accumulator})
+			if want := merging.Forward(x)[0]; !want.Contains(got) {
+				t.Fatalf("%s: %+v at %v gives %v, want %+v", precision, l, x, got, want)
+			} else if merging.Conclusive(want) {
+				judged++
+			}
+			if !ordinary.Forward(x)[0].Contains(got) {
+				escapes++
+			}
+		}
+		if judged == 0 || escapes == 0 && precision != spec.Float32 {
+			t.Errorf("%s: %d outputs were conclusive, and %d needed the wider bound", precision, judged, escapes)
+		}
+	}
+}

@@ -33,7 +33,7 @@ func (j *Judge) sum(v int, sharp bool) (sum Interval, rounding float64) {
 		folding = j.fold(v)
 	}
 	if j.chains != nil {
-		folding += j.merge(v)
+		folding += j.merge(v) + j.mergeActivation(v)
 		exact = exact && folding == 0
 	}
 	if u.bias != 0 {
