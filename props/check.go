@@ -44,8 +44,6 @@ type search struct {
 	workers  []*worker
 	runs     []*run
 	deadline time.Time
-	// refused has the forms that were tried with valid networks, and whether all those were rejected.
-	refused map[spec.Form]bool
 	// fit is the coarser arithmetic that was found, once one was sought, and heldTo is set once the cases are made for it.
 	sought bool
 	fit    *fit
@@ -91,7 +89,7 @@ func (c Config) startSearch(ctx context.Context, open spec.Factory) (*search, er
 	if err != nil {
 		return nil, err
 	}
-	s := &search{session: session, workers: []*worker{{runner: session.runner}}, refused: map[spec.Form]bool{}}
+	s := &search{session: session, workers: []*worker{{runner: session.runner}}}
 	for len(s.workers) < c.Jobs {
 		s.workers = append(s.workers, &worker{runner: &trial.Runner{Open: open, Timeout: session.Timeout}})
 	}
@@ -249,7 +247,7 @@ func (r *run) outcome(findings []result.Finding) result.Property {
 	if p.Reason = cmp.Or(r.skipped, r.ended, p.Reason); r.skipped != "" {
 		p.Status = result.NotApplicable
 	} else if r.refusesValid && p.Status == result.Pass {
-		p.Status, p.Reason = result.Inconclusive, "the evaluator gives an error for the plainest valid networks too"
+		p.Status, p.Reason = result.Inconclusive, refusesAllReason
 	} else if r.raced > 0 && p.Status == result.Pass && min(runtime.GOMAXPROCS(0), runtime.NumCPU()) == 1 {
 		p.Status, p.Reason = result.Inconclusive, "on one processor, its concurrent calls hardly ever overlap"
 	}

@@ -226,6 +226,24 @@ func TestRejectingEverythingIsNoPass(t *testing.T) {
 	}
 }
 
+func TestReplayingARejectionOnAnEvaluatorThatRejectsEverythingIsNoPass(t *testing.T) {
+	acceptsCycles := spec.GraphFunc(spec.Info{}, func(g *spec.Graph, x []float64) ([]float64, error) {
+		if g.Validate() != nil {
+			return make([]float64, len(g.Outputs)), nil
+		}
+		return reference.Graph(g, x)
+	})
+	cycle := only(t, check(t, props.Config{Run: []string{"reject/cycle"}}, acceptsCycles)).Case
+	for status, load := range map[int]func(spec.Model) error{
+		0: func(m spec.Model) error { return m.Network.Validate() },
+		2: func(spec.Model) error { return errors.New("no") },
+	} {
+		if r, err := (props.Config{}).Replay(t.Context(), hooked{load: load}.open, cycle); err != nil || r.ExitStatus() != status {
+			t.Errorf("want status %d, got %+v, %v", status, r, err)
+		}
+	}
+}
+
 func TestABugAtOneWidthLeavesRejectionsJudged(t *testing.T) {
 	for _, fault := range []error{spec.ErrFailed, errors.New("no")} {
 		open := hooked{load: func(m spec.Model) error {

@@ -74,6 +74,8 @@ type session struct {
 	tracker  *triage.Tracker
 	results  *result.Results
 	done     <-chan struct{}
+	// refused has the forms that were tried with valid networks, and whether all those were rejected.
+	refused map[spec.Form]bool
 }
 
 func (c Config) validate() (without []result.Need, err error) {
@@ -118,7 +120,7 @@ func (c Config) start(ctx context.Context, open spec.Factory, command string) (*
 		return nil, err
 	}
 	c.Timeout, c.LoadTimeout = cmp.Or(c.Timeout, 10*time.Second), cmp.Or(c.LoadTimeout, time.Minute)
-	s := &session{Config: c, without: without, runner: &trial.Runner{Open: open, Timeout: c.Timeout}, results: c.newResults(command)}
+	s := &session{Config: c, without: without, runner: &trial.Runner{Open: open, Timeout: c.Timeout}, results: c.newResults(command), refused: map[spec.Form]bool{}}
 	if s.declared, err = s.runner.Info(ctx); err != nil {
 		return nil, err
 	}

@@ -101,16 +101,18 @@ func wrongLength(b *build.Builder, i int) (spec.Case, error) {
 // controlShapes differ in each width and in depth, so that one bug does not account for them all.
 var controlShapes = [][]int{{1, 1}, {2, 2}, {3, 2}, {2, 3}, {2, 1}, {1, 2}, {2, 3, 2}, {4, 4, 4}}
 
+const refusesAllReason = "the evaluator gives an error for the plainest valid networks too"
+
 // refusesAll is the control of a property that asks for rejections: they mean nothing from an evaluator that takes no network.
-func (s *search) refusesAll(ctx context.Context, r *run) bool {
-	for _, form := range r.forms {
-		control := property{name: r.name, forms: []spec.Form{form}, build: func(b *build.Builder, i int) (spec.Case, error) {
+func (s *session) refusesAll(ctx context.Context, forms ...spec.Form) bool {
+	for _, form := range forms {
+		control := property{name: "control", forms: []spec.Form{form}, build: func(b *build.Builder, i int) (spec.Case, error) {
 			return single(b, b.Mixed(func() *build.Frame { return b.Shaped(controlShapes[i]...) }))
 		}}
 		refused, tried := s.refused[form]
 		for i := 0; !tried && i < len(controlShapes) && (i == 0 || refused); i++ {
 			var outcome trial.Outcome
-			if p, err := control.plan(r.rules, choice.Seeded(0, "control", i), i); err == nil {
+			if p, err := control.plan(s.rules, choice.Seeded(0, "control", i), i); err == nil {
 				outcome, _ = s.tracker.Run(ctx, s.runner, p) // the property's own first case meets any error again
 			}
 			refused = outcome.Failure != nil && (outcome.Failure.Symptom == result.Refused || outcome.Failure.Symptom == result.Failed)

@@ -72,7 +72,11 @@ func (s *session) replayOne(ctx context.Context, p *trial.Plan, rounded bool) er
 		s.results.Findings = triage.AppendNamed(s.results.Findings, f)
 		own = s.results.Findings[len(s.results.Findings)-1:]
 	}
-	verdict := t.verdict(name, p.Final().Kind&trial.Invalid != 0, own)
+	rejects := p.Final().Kind&trial.Invalid != 0
+	verdict := t.verdict(name, rejects, own)
+	if rejects && verdict.Status == result.Pass && s.refusesAll(ctx, p.Networks[0].Form) {
+		verdict.Status, verdict.Reason = result.Inconclusive, refusesAllReason
+	}
 	verdict.Failures, verdict.FirstFailure = len(own), len(own)
 	s.results.Properties = append(s.results.Properties, verdict)
 	return nil

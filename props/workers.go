@@ -21,7 +21,7 @@ import (
 func (s *search) advance(ctx context.Context, r *run, end int) error {
 	defer func(started time.Time) { r.elapsed, r.timed = r.elapsed+time.Since(started), r.next }(time.Now())
 	if r.rejects && r.next == 0 && r.end > 0 {
-		r.refusesValid = s.refusesAll(ctx, r)
+		r.refusesValid = s.refusesAll(ctx, r.forms...)
 	}
 	if r.next == 0 && r.end > 0 {
 		if err := s.fileChanged(ctx, r); err != nil {
