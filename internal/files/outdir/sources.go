@@ -8,22 +8,27 @@ import (
 	"slices"
 
 	"example.com/ffcheck/internal/files/disk"
+	"example.com/ffcheck/internal/files/results"
 	"example.com/ffcheck/reports"
+	"example.com/ffcheck/reports/result"
 )
 
 // Sources returns the results files that f is to be made from. A path is one, or a folder that holds some at any depth.
-// An earlier report in f is not among those found. The results in f are refused, unless they are all there is: then they must be kept.
+// An earlier report of those in f is not among them. Other results in f are refused, unless they are all there is: then they must be kept.
 func (f Folder) Sources(paths ...string) (files []string, err error) {
-	own := filepath.Join(f.Path, resultsFile)
+	own, among := filepath.Join(f.Path, resultsFile), false
 	for _, path := range paths {
 		found, err := resultsUnder(path)
 		if err != nil {
 			return nil, err
 		}
-		if others := slices.DeleteFunc(slices.Clone(found), func(file string) bool { return disk.Same(file, own) }); len(others) > 0 && isReport(own) {
-			found = others
+		if others := slices.DeleteFunc(slices.Clone(found), func(file string) bool { return disk.Same(file, own) }); len(others) > 0 && len(others) < len(found) {
+			found, among = others, true
 		}
 		files = append(files, found...)
+	}
+	if among && !isReportOf(own, files) {
+		files = append(files, own)
 	}
 	for _, file := range files {
 		if disk.Same(file, own) && (len(files) > 1 || isShard(own)) {
@@ -33,10 +38,27 @@ func (f Folder) Sources(paths ...string) (files []string, err error) {
 	return files, nil
 }
 
-// isReport reports whether a file can be made again from others. A comparison always can.
-func isReport(path string) bool {
+// isReportOf reports whether a file is a report whose place the sources may take: they have each evaluator that did not pass in it.
+func isReportOf(path string, sources []string) bool {
 	r, err := reports.ReadFile(path)
-	return err != nil || r.Shard.Count == 0 && (r.Copied || len(r.Runs) > 0)
+	if err != nil {
+		return true
+	} else if r.Shard.Count > 0 || !r.Copied && len(r.Runs) == 0 {
+		return false
+	}
+	unpassed := slices.DeleteFunc(results.Runs(r), func(run *result.Results) bool { return run.ExitStatus() == 0 })
+	for _, source := range sources {
+		newer, err := reports.ReadFile(source)
+		if err != nil {
+			return true // the report will name that error
+		}
+		for _, run := range results.Runs(newer) {
+			unpassed = slices.DeleteFunc(unpassed, func(old *result.Results) bool {
+				return old.Command == run.Command && old.Evaluator.Name == run.Evaluator.Name && old.Evaluator.Precision == run.Evaluator.Precision
+			})
+		}
+	}
+	return len(unpassed) == 0
 }
 
 func isShard(path string) bool {
