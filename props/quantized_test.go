@@ -95,6 +95,31 @@ func TestAKnownStepExcusesNoWrapAround(t *testing.T) {
 	}
 }
 
+func TestAKnownStepExcusesNoGrossErrorInSeveralLayers(t *testing.T) {
+	stepOff := func(losesZeroPoint bool) spec.Factory {
+		return spec.QuantizedFunc(spec.Info{}, func(q *spec.Quantized, x []float64) (y []float64, err error) {
+			for i, l := range q.Layers {
+				in := q.InputOf(i)
+				if losesZeroPoint {
+					in.ZeroPoint = q.Input.ZeroPoint
+				}
+				if x, err = reference.Quantized(&spec.Quantized{Type: q.Type, Input: in, Layers: []spec.QuantizedLayer{l}}, x); err != nil {
+					return nil, err
+				}
+				for k := range x {
+					x[k] = min(x[k]+1, 127)
+				}
+			}
+			return x, nil
+		})
+	}
+	c := props.Config{Run: []string{"value/activation", "value/layers"}, Cases: 100}
+	c.Known = check(t, c, stepOff(false)).Updated(nil)
+	if c.Seed = 2; check(t, c, stepOff(false)).ExitStatus() != 0 || check(t, c, stepOff(true)).ExitStatus() != 1 {
+		t.Errorf("want green alone, and red with the first zero point in every layer: %+v", c.Known)
+	}
+}
+
 func TestMultipliersNeedLongShiftsEitherWay(t *testing.T) {
 	least, most := 1.0, 1.0
 	open := func(ctx context.Context) (spec.Evaluator, error) {

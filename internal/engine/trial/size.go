@@ -2,6 +2,7 @@ package trial
 
 import (
 	"math"
+	"slices"
 
 	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/edit"
@@ -65,7 +66,7 @@ func (f *Failure) Within(size float64) bool {
 	} else if f.Symptom != result.WrongValue && f.Gradient == nil {
 		return false
 	} else if q, ok := f.Plan.Case.Network.(*spec.Quantized); ok {
-		return q.Depth() > 1
+		return f.Size() <= magnified(q, allowed)
 	}
 	const fewestBits = 4
 	rules, c := *f.Plan.Rules, f.Plan.Case
@@ -79,4 +80,22 @@ func (f *Failure) Within(size float64) bool {
 	}
 	loose, err := rules.Plan(spec.Case{Network: c.Network, Head: c.Head, Form: c.Form, Inputs: c.Inputs, Cotangents: c.Cotangents})
 	return err != nil || f.sizeUnder(loose) == 0
+}
+
+// magnified bounds the error of q's outputs where each neuron adds one of that size.
+func magnified(q *spec.Quantized, size float64) float64 {
+	inputs, _ := q.Dims()
+	errors := make([]float64, inputs)
+	for i, l := range q.Layers {
+		next := make([]float64, len(l.Weights))
+		for k, weights := range l.Weights {
+			sum := 0.0
+			for j, w := range weights {
+				sum += math.Abs(w) * errors[j]
+			}
+			next[k] = min(size+sum*arithmetic.Multiplier(q.InputOf(i).Scale, l.WeightScale(k), l.Output.Scale), AnySize)
+		}
+		errors = next
+	}
+	return slices.Max(errors)
 }
