@@ -186,3 +186,22 @@ func TestLargeQuantizedLayersHaveHeavyWeightsAndHiddenClamps(t *testing.T) {
 		}
 	}
 }
+
+func TestALongSumIsNoRoundNumberBeforeItsBias(t *testing.T) {
+	open := spec.QuantizedFunc(spec.Info{}, func(q *spec.Quantized, x []float64) ([]float64, error) {
+		q = q.Clone().(*spec.Quantized)
+		for j, row := range q.Layers[0].Weights {
+			sum := 0.0
+			for k, w := range row {
+				sum += w * (x[k] - float64(q.Input.ZeroPoint))
+			}
+			q.Layers[0].Biases[j] += float64(float32(sum)) - sum
+		}
+		return reference.Quantized(q, x)
+	})
+	for seed := range uint64(2) {
+		if !finds(t, props.Config{Run: []string{"value/large"}, Seed: seed}, open) {
+			t.Errorf("seed %d: a sum that passes through float32 is not found", seed)
+		}
+	}
+}

@@ -124,6 +124,9 @@ func (b *Builder) saturating(f *Frame, batch int, size float64) Sample {
 	c, x := b.drawCalibration(f, 1), choice.Pick(b.Source, most, most, least)
 	if f.widths[0] > 130 { // odd products, whose sum passes 2^24
 		x, c.input.ZeroPoint = most, int(least)
+		for _, u := range f.units[f.widths[0]:] { // and is not round, as equal terms would make it
+			u.weights[0] -= math.Copysign(float64(b.Int(0, 7)), u.weights[0])
+		}
 	}
 	rows := c.quantize(f, edit.NewRows(batch, f.widths[0], x))
 	return Sample{f.quantized, rows}
