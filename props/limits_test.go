@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reference"
 	"example.com/ffcheck/reports/result"
@@ -61,5 +62,25 @@ func TestLargeLogitsGetPastABoundedHiddenLayer(t *testing.T) {
 		if !finds(t, props.Config{Run: []string{"value/head"}}, open) {
 			t.Errorf("%s: not found", name)
 		}
+	}
+}
+
+func TestADeepGraphComesInAWrongOrder(t *testing.T) {
+	open := spec.GraphFunc(spec.Info{}, func(g *spec.Graph, x []float64) ([]float64, error) {
+		index, sweeps := edit.NewIndex(g), make([]int, len(g.Vertices)) // in the given order, until a vertex has its value
+		for _, v := range index.Sorted(func([]int) int { return 0 }) {
+			for _, u := range index.Sources[v] {
+				if sweeps[v] = max(sweeps[v], sweeps[u]); u > v {
+					sweeps[v] = max(sweeps[v], sweeps[u]+1)
+				}
+			}
+		}
+		if slices.Max(sweeps) > 100 {
+			return make([]float64, len(g.Outputs)), nil
+		}
+		return reference.Graph(g, x)
+	})
+	if !finds(t, props.Config{Run: []string{"reject/order"}}, open) {
+		t.Error("not found")
 	}
 }

@@ -35,20 +35,13 @@ func (b *Builder) Invalid(reason spec.Reason) (Sample, error) {
 		return Sample{}, ErrUnsuitable
 	}
 	layered := reason == spec.Shape || b.Form == spec.FormLayers || b.Form == spec.FormMLP
-	frame := b.Graph
-	if layered {
-		frame = func() *Frame { return b.Layers(1) }
-	} else if (reason == spec.Cycle || reason == spec.Order) && b.Form == spec.FormGraph && b.Chance(0.1) { // a set of vertices may be one word of bits
-		frame = func() *Frame { return b.Shaped(2, b.Int(30, 140), 2, 2, 1) }
-	}
-	f := frame()
-	n := &edit.Net{Rows: b.Fill(f, b.SmallBatch()), Form: b.Form}
-	if f.quantized != nil {
-		n.Network = b.misshapen(f.quantized)
+	valid := b.toInvalidate(reason, layered)
+	n := &edit.Net{Network: valid.Network, Rows: valid.Rows, Form: b.Form}
+	if q, ok := valid.Network.(*spec.Quantized); ok {
+		n.Network = b.misshapen(q)
 	} else if layered {
-		n.Network = b.invalidateLayers(f.Network(b.Form).(spec.Layers), reason)
+		n.Network = b.invalidateLayers(valid.Network.(spec.Layers), reason)
 	} else {
-		n.Network = f.Graph()
 		b.invalidateGraph(n, reason)
 		b.restoreMultiples(n.Graph())
 	}
@@ -58,6 +51,25 @@ func (b *Builder) Invalid(reason spec.Reason) (Sample, error) {
 	}
 	d, _ := n.Dims()
 	return Sample{n.Network, b.Rows(len(n.Rows), d)}, nil
+}
+
+// toInvalidate draws a valid network. Where the fault has to be found by a search, some are wide or deep.
+func (b *Builder) toInvalidate(reason spec.Reason, layered bool) Sample {
+	if layered {
+		f := b.Layers(1)
+		rows := b.Fill(f, b.SmallBatch())
+		return Sample{f.Network(b.Form), rows}
+	}
+	frame := b.Graph
+	if (reason == spec.Cycle || reason == spec.Order) && b.Form == spec.FormGraph && b.Chance(0.2) {
+		if b.Chance(0.5) { // a search may give up after so many sweeps
+			return b.deep(choice.Pick(b.Source, 24, 70, 130, 260, 260, 1030))
+		}
+		frame = func() *Frame { return b.Shaped(2, b.Int(30, 140), 2, 2, 1) } // a set of vertices may be one word of bits
+	}
+	f := frame()
+	rows := b.Fill(f, b.SmallBatch())
+	return Sample{f.Graph(), rows}
 }
 
 func (b *Builder) nonFinite() float64 {
@@ -190,10 +202,10 @@ func (b *Builder) addEdge(g *spec.Graph, from, to string) {
 	g.Edges = slices.Insert(g.Edges, choice.Pick(b.Source, len(g.Edges), b.Int(0, len(g.Edges))), spec.Edge{From: from, To: to, Weight: weight})
 }
 
-// misorder puts a head before its tail, by a small slip or wholesale.
+// misorder puts a head before its tail, by a small slip or wholesale. A deep graph is hardest to sort if it is reversed.
 func (b *Builder) misorder(g *spec.Graph) {
 	switch slip := b.Int(0, 4); {
-	case slip == 0:
+	case slip == 0 || g.Depth() > 16 && b.Chance(0.5):
 		slices.Reverse(g.Vertices)
 	case slip == 1 || len(g.Edges) == 0:
 		choice.Shuffle(b.Source, g.Vertices)
