@@ -106,26 +106,39 @@ func incoming(g *spec.Graph, x *edit.Index) [][]float64 {
 
 // distinctNeurons gives each twin a first weight of its own.
 func distinctNeurons(p *trial.Plan, _ Need) spec.Case {
-	const tries = 4 // a new weight may be another neuron's
 	return onLayersOrGraph(p, func(_ *edit.Net, ls spec.Layers) {
-		for _, l := range slices.Repeat(ls, tries) {
-			for i, twin := range twins(l.Weights) {
-				l.Weights[twin][0] = moderate(l.Weights[twin][0]) + float64(i+2)
+		for _, l := range ls {
+			for twin, w := range ownWeights(l.Weights, 0) {
+				l.Weights[twin][0] = w
 			}
 		}
 	}, func(_ *edit.Net, g *spec.Graph, x *edit.Index) {
-		for range tries {
-			added := map[string]float64{}
-			for i, twin := range twins(incoming(g, x)) {
-				added[g.Vertices[twin].ID] = float64(i + 2)
-			}
-			for i, e := range g.Edges {
-				if added[e.To] > 0 {
-					g.Edges[i].Weight, added[e.To] = moderate(e.Weight)+added[e.To], 0
-				}
+		own := ownWeights(incoming(g, x), 1)
+		for i, e := range g.Edges {
+			if w, ok := own[x.Position[e.To]]; ok {
+				g.Edges[i].Weight = w
+				delete(own, x.Position[e.To])
 			}
 		}
 	})
+}
+
+// ownWeights returns, for each twin among the rows, a number that no row has in that column.
+func ownWeights(rows [][]float64, column int) map[int]float64 {
+	own, taken := map[int]float64{}, map[float64]bool{}
+	for _, row := range rows {
+		if len(row) > 0 {
+			taken[row[column]] = true
+		}
+	}
+	for i, twin := range twins(rows) {
+		w := moderate(rows[twin][column]) + float64(i+2)
+		for taken[w] {
+			w++
+		}
+		own[twin], taken[w] = w, true
+	}
+	return own
 }
 
 func sameWeights(a, b spec.Layer) bool { return slices.EqualFunc(a.Weights, b.Weights, slices.Equal) }
