@@ -7,6 +7,7 @@ import (
 	"testing"
 	"unsafe"
 
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reference"
 	"example.com/ffcheck/reports/result"
@@ -93,3 +94,27 @@ func (p rereading) Eval(ctx context.Context, x, y [][]float64) error {
 }
 
 func (rereading) Close() error { return nil }
+
+func TestAWrongOrderMayOnlyBeSortedInACopy(t *testing.T) {
+	sorts := hooked{load: func(m spec.Model) error {
+		if g, ok := m.Network.(*spec.Graph); ok && g.Validate() != nil {
+			g.Vertices = edit.Permuted(g.Vertices, edit.NewIndex(g).Sorted(func([]int) int { return 0 }))
+		}
+		return nil
+	}}
+	if f := only(t, check(t, ofArguments, sorts.open)); f.Symptom != result.ChangedArguments {
+		t.Errorf("got %v", f)
+	}
+}
+
+func TestAHeadMustLeaveItsRowsAlone(t *testing.T) {
+	asScratch := hooked{eval: func(_ context.Context, m spec.Model, x, _ [][]float64) error {
+		if m.Head != "" {
+			clear(x[0])
+		}
+		return nil
+	}}
+	if f := only(t, check(t, props.Config{Run: []string{"value/head/softmax"}, Cases: 8}, asScratch.open)); f.Symptom != result.ChangedArguments {
+		t.Errorf("got %v", f)
+	}
+}

@@ -70,11 +70,8 @@ func (p *placing) differentiated() *placing {
 // namedGraph gives half the graphs awkward names, since only the layout of theta may look an edge up by its ends.
 // Some are in a wrong order: an evaluator that sorts them must still lay theta out as it was sent.
 func namedGraph(b *build.Builder, i int) (spec.Case, error) {
-	if i%20 == 12 && slices.Contains(build.InvalidForms(b.Info, spec.Order), b.Form) {
-		sample, err := b.Invalid(spec.Order)
-		if err == nil {
-			return single(b, sample)
-		}
+	if sample, ok := misordered(b, i%20 == 12); ok {
+		return single(b, sample)
 	}
 	c, err := randomGraph(b, i)
 	if g, ok := c.Network.(*spec.Graph); ok && i%2 == 1 {

@@ -73,6 +73,7 @@ func headInUse(b *build.Builder, head spec.Head, i int) (spec.Case, error) {
 	if i%4 == 3 && takesCallers(b.Info) {
 		c.Callers = callers
 	}
+	c.OverwriteArguments = i%4 == 0 && !b.Info.Remote
 	return c, err
 }
 

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"example.com/ffcheck/adapters/gonum"
@@ -177,4 +179,41 @@ func TestAnEvaluatorWithOneSlotMeetsNearCopies(t *testing.T) {
 	if !finds(t, props.Config{Run: []string{"state/interleave"}}, open) {
 		t.Error("not found")
 	}
+}
+
+func TestCallersRaceWithLongBatchesOfGradients(t *testing.T) {
+	var met atomic.Bool
+	open := func(ctx context.Context) (spec.Evaluator, error) {
+		e, err := gonum.Open(ctx)
+		return overlapping{e, &met}, err
+	}
+	if check(t, props.Config{Run: []string{"gradient/state"}, Cases: 30}, open); !met.Load() {
+		t.Error("no vjp of over 256 rows began during another")
+	}
+}
+
+// An overlapping evaluator notes whether a long vjp begins during another.
+type overlapping struct {
+	spec.Evaluator
+	met *atomic.Bool
+}
+
+type overlappingProgram struct {
+	spec.Program
+	met     *atomic.Bool
+	running *atomic.Int64
+}
+
+func (e overlapping) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
+	p, err := e.Evaluator.Load(ctx, m)
+	return overlappingProgram{p, e.met, new(atomic.Int64)}, err
+}
+
+func (p overlappingProgram) VJP(ctx context.Context, x, cotangents [][]float64, theta []float64, inputs [][]float64) error {
+	defer p.running.Add(-1)
+	if p.running.Add(1) > 1 && len(x) > 256 {
+		p.met.Store(true)
+	}
+	runtime.Gosched()
+	return p.Program.(spec.Differentiator).VJP(ctx, x, cotangents, theta, inputs)
 }

@@ -51,6 +51,15 @@ func rejectProperties(info spec.Info) []*property {
 	return list
 }
 
+// misordered draws a graph in a wrong order, if one is due and the form can hold it.
+func misordered(b *build.Builder, due bool) (build.Sample, bool) {
+	if !due || !slices.Contains(build.InvalidForms(b.Info, spec.Order), b.Form) {
+		return build.Sample{}, false
+	}
+	sample, err := b.Invalid(spec.Order)
+	return sample, err == nil
+}
+
 // declaredHead picks a head, if there is one, since a network with a head may be checked on a path of its own.
 func declaredHead(b *build.Builder) spec.Head {
 	if len(b.Info.Heads) == 0 {

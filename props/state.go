@@ -124,6 +124,11 @@ func afterBadCall(b *build.Builder, i int) (spec.Case, error) {
 }
 
 func reusedArguments(b *build.Builder, i int) (spec.Case, error) {
+	if sample, ok := misordered(b, i%10 == 2); ok { // an evaluator that sorts it must sort a copy
+		c, err := single(b, sample)
+		c.OverwriteArguments = true
+		return c, err
+	}
 	l := load(b, i)
 	for range b.Size(1, 4) {
 		l.call(0, choice.Pick(b.Source, l.Sample.Rows, l.fresh(b.SmallBatch()), l.fresh(len(l.Sample.Rows))))
@@ -146,6 +151,8 @@ func concurrentCalls(b *build.Builder, i int) (spec.Case, error) {
 	batch, vary := choice.Pick(b.Source, 1, 4, 16, 32), b.Chance(0.3)
 	if l.another != nil {
 		batch, vary = len(l.Sample.Rows), false
+	} else if i%10 == 2 { // a batch of several chunks may share their scratch space
+		batch, vary = b.Int(257, 300), false
 	}
 	if i%5 == 4 { // a buffer may go back to its pool twice
 		l.call(0, b.WrongLength(l.Sample.Rows))

@@ -132,7 +132,7 @@ func (e *execution) load(call Call) *Failure {
 	}
 	e.programs[call.Network] = program
 	if e.Case.OverwriteArguments {
-		return e.network.takeBack(m.Network, n.Network)
+		return e.network.takeBack(m.Network, n.Network, n.Kind)
 	}
 	return nil
 }

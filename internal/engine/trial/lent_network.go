@@ -67,8 +67,8 @@ func inPlaceOf[S ~[]E, E any](old, fresh S) S {
 }
 
 // takeBack checks that a load left the network that it was lent alone, and overwrites it.
-func (b *networkBuffer) takeBack(lent, original spec.Network) *Failure {
-	if original.Validate() == nil {
+func (b *networkBuffer) takeBack(lent, original spec.Network, kind Kind) *Failure {
+	if kind == Valid || kind == WrongOrder {
 		if !reflect.DeepEqual(lent, original.Clone()) {
 			return &Failure{Symptom: result.ChangedArguments, Message: "load changed the network that it was given"}
 		}
