@@ -271,12 +271,12 @@ func TestALargeQuantizedKernelMeetsARowOfZeros(t *testing.T) {
 // An ignoring evaluator takes some rows of cotangents for zeros.
 type ignoring struct {
 	spec.Evaluator
-	ignores func(cotangent []float64) bool
+	ignores func(cotangents [][]float64, row int) bool
 }
 
 type ignoringProgram struct {
 	spec.Program
-	ignores func(cotangent []float64) bool
+	ignores func(cotangents [][]float64, row int) bool
 }
 
 func (e ignoring) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
@@ -287,7 +287,7 @@ func (e ignoring) Load(ctx context.Context, m spec.Model) (spec.Program, error) 
 func (p ignoringProgram) VJP(ctx context.Context, x, cotangents [][]float64, theta []float64, inputs [][]float64) error {
 	cotangents = slices.Clone(cotangents)
 	for i, row := range cotangents {
-		if p.ignores(row) {
+		if p.ignores(cotangents, i) {
 			cotangents[i] = make([]float64, len(row))
 		}
 	}
@@ -303,7 +303,8 @@ func TestALargeBackwardPassMeetsUnusualCotangents(t *testing.T) {
 	} {
 		open := func(ctx context.Context) (spec.Evaluator, error) {
 			e, err := gonum.Open(ctx)
-			return ignoring{e, func(cotangent []float64) bool {
+			return ignoring{e, func(cotangents [][]float64, row int) bool {
+				cotangent := cotangents[row]
 				return len(cotangent) >= 128 && unusual(slices.DeleteFunc(slices.Clone(cotangent), func(c float64) bool { return c == 0 }))
 			}}, err
 		}

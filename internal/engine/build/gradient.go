@@ -114,6 +114,8 @@ func (b *Builder) Cotangents(c spec.Case, exact bool) [][]float64 {
 			clear(row)
 			row[kept] = 1
 		}
+	} else if len(c.Inputs) > 64 && b.needsSpotlight() {
+		return b.spotlitRows(cotangents, len(c.Inputs))
 	}
 	return cotangents
 }

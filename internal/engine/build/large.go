@@ -242,7 +242,9 @@ func (b *Builder) fillLarge(f *Frame, batch int, exact bool) Sample {
 		b.endInCurve(f)
 	}
 	fill := b.Steer
-	if exact && batch > 1 && f.widths != nil && (len(f.widths) > 3 || b.Chance(0.3)) {
+	if blursTerms(f.widths) && b.needsSpotlight() {
+		fill = b.spotlight
+	} else if exact && batch > 1 && f.widths != nil && (len(f.widths) > 3 || b.Chance(0.3)) {
 		fill = b.Twins
 	} else if !exact && f.widths != nil && len(f.widths) <= 3 && b.Chance(0.25) {
 		fill = b.Fill
