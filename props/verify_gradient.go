@@ -15,8 +15,8 @@ import (
 
 const (
 	gradientsNotJudged = "the gradients were not judged, since "
-	// gradientRows is few, since every row widens the intervals of the sums over the batch.
-	gradientRows = 32
+	// gradientRows is few, since every row widens the intervals of the sums over the batch. It fills blocks of up to 32, and leaves a rest.
+	gradientRows = 35
 )
 
 // judgeGradients sends the first rows again, with cotangents. It counts apart from the outputs, which a large theta would drown.

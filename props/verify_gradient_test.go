@@ -36,3 +36,15 @@ func TestAStrictVerifyFailsWhereMostGradientsAreTooWide(t *testing.T) {
 		}
 	}
 }
+
+func TestVerifySendsGradientsABatchThatBlocksDoNotDivide(t *testing.T) {
+	open := recorded(differentiable, func(calls []recordedCall) error {
+		c := calls[len(calls)-1]
+		if c.op == "vjp" && len(c.rows) > 32 && len(c.rows)%2 == 1 {
+			c.answer[0]++
+		}
+		return c.err
+	})
+	network := spec.Layers{{Weights: [][]float64{{1}}, Biases: []float64{0}, Activation: spec.Named(spec.Tanh)}}
+	wantVerified(t, open, props.Model{Network: network, Inputs: slices.Repeat([][]float64{{0.5}}, 64)}, 1)
+}
