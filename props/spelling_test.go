@@ -87,12 +87,16 @@ func TestEverySeedHasWhatOptimisersRewrite(t *testing.T) {
 			g, e, count := m.Network.Graph(), m.Encoding, func(operator string) int { return bytes.Count(file, []byte(operator+"_")) }
 			nearOne := func(edge spec.Edge) bool { return edge.Weight != 1 && math.Abs(edge.Weight-1) < 1e-6 }
 			for kind, has := range map[string]bool{
-				"a shared output":  len(g.Outputs) == len(onnxInfo.Activations) && spelling.SeveralOutputs.In(e) && e.SpeltOut && count("Sigmoid") == 1,
-				"a scalar near 1":  e.Elementwise && e.ScalarBias && slices.ContainsFunc(g.Edges, nearOne),
-				"three branches":   len(g.Inputs) == 1 && len(g.Outputs) == 3 && len(g.Vertices) == 4 && count("MatMul") == 3,
-				"a residual block": spelling.Residual.In(e) && count("Gemm") == 2 && count("Relu") == 2 && count("Add") == 2,
-				"a scale on alpha": spelling.Alpha.In(e) && spelling.ScaleAfter.In(e) && count("Mul") > 0 && bytes.Contains(file, []byte("alpha")),
-				"many channels":    len(g.Outputs) > 64 && count("BatchNormalization") == 1,
+				"a shared output":   len(g.Outputs) == len(onnxInfo.Activations) && spelling.SeveralOutputs.In(e) && e.SpeltOut && count("Sigmoid") == 1,
+				"a scalar near 1":   e.Elementwise && e.ScalarBias && slices.ContainsFunc(g.Edges, nearOne),
+				"three branches":    len(g.Inputs) == 1 && len(g.Outputs) == 3 && len(g.Vertices) == 4 && count("MatMul") == 3,
+				"a residual block":  spelling.Residual.In(e) && count("Gemm") == 2 && count("Relu") == 2 && count("Add") == 2,
+				"a scale on alpha":  spelling.Alpha.In(e) && spelling.ScaleAfter.In(e) && count("Mul") > 0 && bytes.Contains(file, []byte("alpha")),
+				"many channels":     len(g.Outputs) > 64 && count("BatchNormalization") == 1,
+				"sums as outputs":   len(g.Outputs) == 2*len(onnxInfo.Activations) && spelling.SeveralOutputs.In(e) && count("MatMul") == len(onnxInfo.Activations),
+				"an output to fold": len(g.Vertices) == 3 && len(g.Outputs) == 2 && len(g.Edges) == 2 && e.More == "norm-before several-outputs",
+				"both layouts":      e.Mix != 0 && e.More == "shared-weights" && count("Gemm") == 2 && bytes.Count(file, []byte("transB")) == 1 && len(g.Outputs) > 1,
+				"alpha without C":   e.More == "bare-product gemm-alpha gemm-beta",
 			} {
 				if has {
 					seen[kind] = true
@@ -100,7 +104,7 @@ func TestEverySeedHasWhatOptimisersRewrite(t *testing.T) {
 			}
 			return nil
 		}}
-		if check(t, props.Config{Run: []string{"value/graph"}, Cases: 360, Seed: seed}, engine.open); len(seen) != 6 {
+		if check(t, props.Config{Run: []string{"value/graph"}, Cases: 500, Seed: seed}, engine.open); len(seen) != 10 {
 			t.Errorf("seed %d has only %v", seed, seen)
 		}
 	}

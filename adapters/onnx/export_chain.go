@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/spelling"
 )
 
@@ -30,6 +31,7 @@ var chains = []struct {
 	{spelling.TransposeCycle, []string{"Transpose", "Reshape"}, (*exporter).transposeCycle},
 	{spelling.SplitChain, []string{"Split", "Concat"}, (*exporter).splitChain},
 	{spelling.SliceChain, []string{"Slice", "Concat"}, (*exporter).sliceChain},
+	{spelling.TransposeFold, []string{"Transpose", "Reshape"}, (*exporter).transposeFold},
 }
 
 // detour leads x through the chains that the node takes at that place.
@@ -86,6 +88,24 @@ func (e *exporter) transposeCycle(x string, width, _ int) string {
 		x = e.transpose(x, 1, 2, 0)
 	}
 	return e.reshape(x, e.shape(-1, width))
+}
+
+// transposeFold rotates three axes once. Rotations alone would also cancel if each went the wrong way.
+func (e *exporter) transposeFold(x string, width, _ int) string {
+	x = e.transpose(e.reshape(x, []int{-1, width, 1}), 1, 2, 0)
+	return e.reshape(e.transpose(e.reshape(x, []int{width, -1}), 1, 0), e.shape(-1, width))
+}
+
+// reversed turns x round, and the weights that read it. Two Slices would also cancel if neither reversed.
+func (e *exporter) reversed(x string, weights [][]float64) (string, [][]float64) {
+	if !e.Takes(spelling.ReversedInputs) || !e.has("Slice") {
+		return x, weights
+	}
+	weights = edit.CloneRows(weights)
+	for _, row := range weights {
+		slices.Reverse(row)
+	}
+	return e.slice(x, -1, -math.MaxInt, -1), weights
 }
 
 // splitChain moves the columns round in three steps. Two would also cancel if the parts were taken to be even.

@@ -167,6 +167,7 @@ func (e *exporter) copy(x string) {
 
 // neurons returns the values of a layer, or of one vertex, whose sources are side by side in x.
 func (e *exporter) neurons(x string, weights [][]float64, biases []float64, a spec.Activation) string {
+	x, weights = e.reversed(x, weights)
 	sum := e.rescaledAffine(e.detour(x, len(weights[0]), beforeSum), weightedSum{weights, biases, 1})
 	return e.activate(a, e.detour(sum, len(weights), afterSum), len(weights))
 }

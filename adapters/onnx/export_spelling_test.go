@@ -91,6 +91,9 @@ func TestFurtherSpellings(t *testing.T) {
 		{plain, "rank-4", "y=Gemm(x,[3 2],[2])"},
 		{plain, "transpose-cycle", "_=Reshape(x,[3]) _=Transpose(_) _=Transpose(_) _=Transpose(_) _=Reshape(_,[2]) _=Gemm(_,[3 2],[2]) " +
 			"_=Reshape(_,[3]) _=Transpose(_) _=Transpose(_) _=Transpose(_) y=Reshape(_,[2])"},
+		{plain, "transpose-fold", "_=Reshape(x,[3]) _=Transpose(_) _=Reshape(_,[2]) _=Transpose(_) _=Reshape(_,[2]) _=Gemm(_,[3 2],[2]) " +
+			"_=Reshape(_,[3]) _=Transpose(_) _=Reshape(_,[2]) _=Transpose(_) y=Reshape(_,[2])"},
+		{plain, "reversed-inputs", "_=Slice(x,[1],[1],[1],[1]) y=Gemm(_,[3 2],[2])"},
 		{threeToTwo(spec.ReLU6), "empty-input", "_=Gemm(x,[3 2],[2]) _=Relu(_) y=Clip(_,,[])"},
 		{threeToTwo(spec.LeakyReLU), "channel-slopes", "_=Gemm(x,[3 2],[2]) _=Concat(_,_) _=PRelu(_,[4]) y=Slice(_,[1],[1],[1])"},
 		{plain, "split-chain", "_,_=Split(x,[2]) _=Concat(_,_) " + strings.Repeat("_,_=Split(_,[2]) _=Concat(_,_) ", 2) + "y=Gemm(_,[3 2],[2])"},

@@ -20,10 +20,12 @@ type rewritable struct {
 var rewritables = func() (all []rewritable) {
 	type spellings = []*spelling.Spelling
 	product, onBranches := spellings{spelling.MatMul}, spellings{spelling.Elementwise, spelling.Constants, spelling.MatMul}
-	kinds := []struct {
+	type kind struct {
 		build                 func(*Builder) Sample
 		always, never, varied spellings
-	}{
+	}
+	byProducts, asOutputs := spellings{spelling.Elementwise}, spellings{spelling.MatMul, spelling.SeveralOutputs}
+	kinds := []kind{
 		{build: (*Builder).sideBySide, varied: spellings{spelling.Elementwise, spelling.SharedNodes, spelling.SeveralOutputs, spelling.MatMul, spelling.SpeltOut}},
 		{build: nearlyIdle(12, weightNearOne), always: spellings{spelling.Elementwise}, varied: spellings{spelling.ScalarBias, spelling.Constants}},
 		{build: nearlyIdle(6, biasNearZero, weightNearZero), varied: spellings{spelling.Elementwise, spelling.ScalarBias, spelling.MatMul}},
@@ -31,7 +33,7 @@ var rewritables = func() (all []rewritable) {
 		{build: branches(2), varied: onBranches},
 		{build: branches(3), varied: onBranches},
 		{build: branches(4), varied: onBranches},
-		{build: (*Builder).residualBlocks, always: spellings{spelling.Residual}, never: spellings{spelling.Elementwise}, varied: spellings{spelling.MatMul, spelling.Swapped, spelling.ScaleAfter, spelling.Constants}},
+		{build: (*Builder).residualBlocks, always: spellings{spelling.Residual}, never: byProducts, varied: spellings{spelling.MatMul, spelling.Swapped, spelling.ScaleAfter, spelling.Constants}},
 		{build: (*Builder).tied, always: spellings{spelling.Alpha}, never: product, varied: spellings{spelling.ScaleBefore, spelling.ScaleAfter, spelling.Beta}},
 		{build: (*Builder).tied, always: spellings{spelling.UnusedHead}, varied: product},
 		{build: (*Builder).oldClips, always: spellings{spelling.Clip}},
@@ -40,6 +42,14 @@ var rewritables = func() (all []rewritable) {
 		{build: (*Builder).manyChannels, always: spellings{spelling.NormAfter}, varied: product},
 		{build: (*Builder).manyChannels, always: spellings{spelling.ChannelScales, spelling.ShiftAfter}, varied: product},
 		{build: (*Builder).manyChannels, always: spellings{spelling.ChannelSlopes}},
+		{build: (*Builder).exposedSums, always: spellings{spelling.SharedNodes}, never: byProducts, varied: asOutputs},
+		{build: (*Builder).tiedByTransposes, always: spellings{spelling.SharedWeights, spelling.TransB}, never: product},
+	}
+	for _, reader := range (spellings{spelling.NormBefore, spelling.ScaleBefore, spelling.ShiftBefore}) {
+		kinds = append(kinds, kind{build: (*Builder).exposedSource, always: spellings{reader}, never: byProducts, varied: asOutputs})
+	}
+	for _, beside := range (spellings{spelling.BareProduct, spelling.SharedWeights, spelling.ShiftAfter, spelling.ShiftBefore, spelling.NormAfter, spelling.NormBefore, spelling.FullBias}) {
+		kinds = append(kinds, kind{build: (*Builder).tied, always: spellings{beside, spelling.Beta, spelling.FixedBatch}, never: product, varied: spellings{spelling.Alpha}})
 	}
 	for combination := range 1 << len(kinds[0].varied) {
 		for _, kind := range kinds {
@@ -149,7 +159,56 @@ func biasNearZero(slight float64) (weight, bias float64)   { return 1, slight * 
 func (b *Builder) tied() Sample {
 	width := b.Int(2, 4)
 	l := b.squareLayer(width, b.activation())
-	return Sample{spec.Layers{l, l}.Clone(), b.Rows(b.SmallBatch(), width)}
+	return Sample{spec.Layers{l, l}.Clone(), b.Rows(b.Batch(b.Int(2, 4)), width)}
+}
+
+// tiedByTransposes is an autoencoder. Under the mix, its layers read one tensor in both layouts.
+func (b *Builder) tiedByTransposes() Sample {
+	b.respellings = append(b.respellings, func(e *spec.Encoding) { e.Mix = mixOfBothLayouts })
+	width, a := b.Int(2, 4), b.passThrough(b.activation())
+	there, back := b.squareLayer(width, a), b.squareLayer(width, a)
+	for i, row := range there.Weights {
+		for k, w := range row {
+			back.Weights[k][i] = w
+		}
+	}
+	return Sample{spec.Layers{there, back}, b.Rows(b.SmallBatch(), width)}
+}
+
+// mixOfBothLayouts gives transB to one of the first two layers.
+var mixOfBothLayouts = func() int {
+	for mix := 1; ; mix++ {
+		p := spelling.NewPicker(spec.Encoding{TransB: true, Mix: mix})
+		first := p.Takes(spelling.TransB)
+		if p.Node++; p.Takes(spelling.TransB) != first {
+			return mix
+		}
+	}
+}()
+
+// exposedSums has each activation's sum as an output too, so that the two must not be fused.
+func (b *Builder) exposedSums() Sample {
+	f := &Frame{}
+	source := f.addInputs(1)
+	for _, name := range b.Info.Activations {
+		weight, bias := b.fraction(), b.fraction()
+		for _, a := range []spec.Activation{b.preferred(spec.Identity), b.Usual(name)} {
+			v := f.add(a, source...)
+			f.units[v].weights, f.units[v].bias, f.outputs = []float64{weight}, bias, append(f.outputs, v)
+		}
+	}
+	return Sample{f.Graph(), [][]float64{{-4}, {4}, {0.25}}[:b.Batch(3)]}
+}
+
+// exposedSource has a product as an output that one other vertex reads, so that nothing may be folded back into it.
+func (b *Builder) exposedSource() Sample {
+	f := &Frame{}
+	source := f.addInputs(1)[0]
+	for range 2 {
+		source = f.add(b.preferred(spec.Identity), source)
+		f.units[source].weights, f.units[source].bias, f.outputs = []float64{b.fraction()}, b.fraction(), append(f.outputs, source)
+	}
+	return Sample{f.Graph(), b.Rows(b.SmallBatch(), 1)}
 }
 
 // manyChannels is wider than a tile of any vector unit, and has some left over.

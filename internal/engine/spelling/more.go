@@ -63,6 +63,8 @@ var (
 	TransposeCycle = named("transpose-cycle", "three Transposes that only cancel together", addsNodes)
 	SplitChain     = named("split-chain", "uneven Splits that cancel", addsNodes)
 	SliceChain     = named("slice-chain", "Slices that change nothing", addsNodes)
+	TransposeFold  = named("transpose-fold", "a Transpose of three axes that one of two undoes", addsNodes)
+	ReversedInputs = named("reversed-inputs", "a reversing Slice that the weights undo", onProduct|addsNodes)
 
 	Alpha         = named("gemm-alpha", "Gemm with alpha", rescales|onGemm)
 	ScaleBefore   = named("scale-before", "a scale before a product", rescales|onProduct|addsNodes)
@@ -90,6 +92,7 @@ var (
 		TypedData, Swapped, Sub, SharedNodes, NegativeAxes, OmittedDefaults, WrittenDefaults, LongNames, UnusedHead,
 		PRelu, Clip, Max, Where, ChannelSlopes, EmptyInput,
 		IdentityChain, CastChain, ReshapeChain, FlattenChain, SqueezeChain, TransposeChain, TransposeCycle, SplitChain, SliceChain,
+		TransposeFold, ReversedInputs,
 		Alpha, ScaleBefore, ScaleAfter, ChannelScales, Div, ShiftBefore, ShiftAfter, NormBefore, NormAfter, Residual,
 		SeveralInputs, SeveralOutputs, FoldedInput, Rank1, Rank3, Rank4,
 		QLinearMatMul, MatMulInteger,
