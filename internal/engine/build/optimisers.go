@@ -164,7 +164,7 @@ func (b *Builder) tied() Sample {
 
 // tiedByTransposes is an autoencoder. Under the mix, its layers read one tensor in both layouts.
 func (b *Builder) tiedByTransposes() Sample {
-	b.respellings = append(b.respellings, func(e *spec.Encoding) { e.Mix = mixOfBothLayouts })
+	b.respellings = append(b.respellings, func(e *spec.Encoding) { e.Mix = mixOfBothLayouts() })
 	width, a := b.Int(2, 4), b.passThrough(b.activation())
 	there, back := b.squareLayer(width, a), b.squareLayer(width, a)
 	for i, row := range there.Weights {
@@ -176,7 +176,7 @@ func (b *Builder) tiedByTransposes() Sample {
 }
 
 // mixOfBothLayouts gives transB to one of the first two layers.
-var mixOfBothLayouts = func() int {
+func mixOfBothLayouts() int {
 	for mix := 1; ; mix++ {
 		p := spelling.NewPicker(spec.Encoding{TransB: true, Mix: mix})
 		first := p.Takes(spelling.TransB)
@@ -184,7 +184,7 @@ var mixOfBothLayouts = func() int {
 			return mix
 		}
 	}
-}()
+}
 
 // exposedSums has each activation's sum as an output too, so that the two must not be fused.
 func (b *Builder) exposedSums() Sample {

@@ -60,13 +60,16 @@ func (f *Failure) sizeUnder(p *Plan) (size float64) {
 // Within reports whether a bug of that size can account for the failure. A network magnifies
 // an error, so the answer is also judged as if every neuron were that far off.
 func (f *Failure) Within(size float64) bool {
-	allowed := Order * size
-	if size == 0 || f.Size() <= allowed {
+	if size == 0 {
+		return true
+	}
+	allowed, own := Order*size, f.Size()
+	if own <= allowed {
 		return true
 	} else if f.Symptom != result.WrongValue && f.Gradient == nil {
 		return false
 	} else if q, ok := f.Plan.Case.Network.(*spec.Quantized); ok {
-		return f.Size() <= magnified(q, allowed)
+		return own <= magnified(q, allowed)
 	}
 	const fewestBits = 4
 	rules, c := *f.Plan.Rules, f.Plan.Case
