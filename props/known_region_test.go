@@ -1,13 +1,16 @@
 package props_test
 
 import (
+	"context"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/testbed/faults"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reference"
 	"example.com/ffcheck/reports/result"
@@ -114,6 +117,40 @@ func TestASlightErrorInEveryCaseExcusesItselfAndNoGrossOne(t *testing.T) {
 		}
 		if r := check(t, c, perturbed(change, true)); r.ExitStatus() != 1 {
 			t.Errorf("%s: a flipped sigmoid gives the status %d", name, r.ExitStatus())
+		}
+	}
+}
+
+// overLimit gets one row of a batch of over 32 wrong, at one call in about so many.
+func overLimit(calls, row int) spec.Factory {
+	random := rand.New(rand.NewPCG(1, 2))
+	return hooked{eval: func(_ context.Context, _ spec.Model, x, y [][]float64) error {
+		if len(x) > max(32, row) && random.IntN(calls) == 0 {
+			y[row][0] = 12345
+		}
+		return nil
+	}}.open
+}
+
+func TestAnEntryOfAnotherProcessorHidesNoBugOfThisOne(t *testing.T) {
+	t.Parallel()
+	c := props.Config{Run: []string{"state/batch", "state/repeat"}, Cases: 200, Jobs: 1, ShrinkTime: time.Second}
+	c.Known = check(t, c, overLimit(1, 32)).Updated(nil)
+	c.Known[0].Flaky = true
+	for name, test := range map[string]struct {
+		open   spec.Factory
+		status int
+	}{
+		"no bug":                        {reference.Open, 0},
+		"its own bug":                   {overLimit(1, 32), 0},
+		"its own bug, now and then":     {overLimit(4, 32), 0},
+		"its like, but not in its case": {overLimit(4, 40), 0},
+		"a steady bug in its region":    {overLimit(1, 40), 1},
+		"a flaky bug elsewhere":         {sometimes(20, 1000, math.MaxInt), 1},
+		"a bug of state":                {faults.Named("accumulating").Draw(1).Open, 1},
+	} {
+		if r := check(t, c, test.open); r.ExitStatus() != test.status {
+			t.Errorf("%s: exit status %d, with %v", name, r.ExitStatus(), r.Findings)
 		}
 	}
 }

@@ -21,8 +21,10 @@ type Finding struct {
 	worst    float64
 	measured int
 	flaky    bool
-	hints    []string
-	known    *result.Known
+	// dormant says that the finding is flakyInRegion, and that its own case did not fail in this run.
+	dormant bool
+	hints   []string
+	known   *result.Known
 	// narrower is what a known failure's entry could be narrowed to.
 	narrower *Finding
 	strikes  []Strike
@@ -85,7 +87,13 @@ func (f *Finding) strikesAnyCase() bool {
 	reloads := slices.ContainsFunc(c.Steps, func(step spec.Call) bool { return step.Close })
 	confined := slices.ContainsFunc(f.needs, func(need result.Need) bool { return feature.Of(need).SparesLaterCases })
 	borderline := f.symptom == result.Hung && len(f.needs) > 0 // it only just fits its time limit
-	return f.flaky && c.Callers <= 1 && !borderline || (len(c.Others) > 0 || reloads) && !confined
+	return f.flaky && c.Callers <= 1 && !borderline && !f.flakyInRegion() || (len(c.Others) > 0 || reloads) && !confined
+}
+
+// flakyInRegion reports whether the finding is a flaky known failure that says which cases it strikes, as one of some processors does.
+// Slow loads and races are not among them: a larger case of those fails every time. Nor are entries of the first release.
+func (f *Finding) flakyInRegion() bool {
+	return f.flaky && f.Known() && f.known.Error > 0 && len(f.known.Needs) > 0 && f.symptom != result.Hung && f.failure.Plan.Case.Callers <= 1 && f.stateless()
 }
 
 // stateless reports whether the bug needs no help from earlier calls. What a row or a vjp leaves behind can reach later calls too.

@@ -16,7 +16,7 @@ func (x tester) record(f *Finding) (recorded *Finding, isNew bool) {
 	}
 	for _, old := range x.findings {
 		// An investigation that was cut off cannot tell.
-		if old.resembles(f.failure) && (x.err != nil && !old.Known() || old.Known() && (covers(old, f) || sameCase(old, f))) {
+		if x.mayExplain(old, f.failure) && (x.err != nil && !old.Known() || old.Known() && (covers(old, f) || sameCase(old, f))) {
 			return old, false
 		}
 	}

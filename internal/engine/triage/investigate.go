@@ -49,6 +49,8 @@ func (x tester) investigate(f *trial.Failure) *Finding {
 		// What came before may have been too much to replay.
 		if i := slices.IndexFunc(x.findings, func(old *Finding) bool { return old.strikesAnyCase() && old.resembles(f) }); i >= 0 {
 			finding.repeats = x.findings[i]
+		} else {
+			finding.repeats = x.flakyLike(f)
 		}
 		return finding
 	}

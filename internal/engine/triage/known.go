@@ -41,6 +41,7 @@ func (t *Tracker) AddKnown(ctx context.Context, rules *trial.Rules, known result
 		return x.err == nil, x.err
 	case f == nil:
 		finding.failure = &trial.Failure{Symptom: known.Symptom, Message: "the case is flaky, and did not fail this time", Plan: p}
+		finding.dormant = finding.flakyInRegion()
 	case known.Error > 0 && known.Symptom != "" && !known.Flaky && !finding.resembles(f):
 		t.changed = append(t.changed, f)
 		if len(known.Needs) == 0 {

@@ -81,6 +81,11 @@ func (x tester) outcome(p *trial.Plan) (outcome trial.Outcome) {
 // run returns the failure of p, or nil if it passes.
 func (x tester) run(p *trial.Plan) *trial.Failure { return x.outcome(p).Failure }
 
+// mayExplain reports whether a failure can be an earlier finding's. One that comes every time is not a bug that does not show in this run.
+func (x tester) mayExplain(old *Finding, f *trial.Failure) bool {
+	return old.resembles(f) && !(old.dormant && x.insists)
+}
+
 // explain returns the finding that accounts for a failure, or else what still fails once the findings' needs are out.
 func (x tester) explain(f *trial.Failure) (*Finding, *trial.Failure) {
 	var tried []*Finding
@@ -88,7 +93,7 @@ func (x tester) explain(f *trial.Failure) (*Finding, *trial.Failure) {
 	for range 3*len(x.findings) + 1 {
 		survey := feature.SurveyOf(f.Plan)
 		i := slices.IndexFunc(x.findings, func(old *Finding) bool {
-			return len(old.needs) > 0 && !slices.Contains(tried, old) && survey.Has(old.needs...) && old.resembles(f)
+			return len(old.needs) > 0 && !slices.Contains(tried, old) && survey.Has(old.needs...) && x.mayExplain(old, f)
 		})
 		if i < 0 {
 			break
@@ -128,7 +133,7 @@ func (x tester) unexplained(f *trial.Failure, symptom result.Symptom) *trial.Fai
 		_, f = x.explain(f)
 	}
 	if f == nil || f.Symptom != symptom || slices.ContainsFunc(x.unlike, func(old *Finding) bool {
-		return old.resembles(f) && feature.SurveyOf(f.Plan).Has(old.needs...)
+		return x.mayExplain(old, f) && feature.SurveyOf(f.Plan).Has(old.needs...)
 	}) {
 		return nil
 	}

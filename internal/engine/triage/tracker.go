@@ -103,7 +103,7 @@ func (t *Tracker) Add(ctx context.Context, f *trial.Failure) (*Finding, error) {
 // flakyLike returns a flaky finding that could have struck f, or nil.
 func (t *Tracker) flakyLike(f *trial.Failure) *Finding {
 	for _, old := range t.findings {
-		if old.flaky && old.strikesAnyCase() && old.resembles(f) {
+		if old.flaky && old.resembles(f) && (old.strikesAnyCase() || old.flakyInRegion() && feature.SurveyOf(f.Plan).Has(old.needs...)) {
 			return old
 		}
 	}
@@ -118,7 +118,7 @@ func (x tester) assumedRepeat(f *trial.Failure) *Finding {
 		futile := !x.Runner.HasPassed() && (!old.Known() || old.wasted > 0)
 		spent := old.wasted > mostWasted || len(old.needs) == 0 && (old.symptom == result.Hung || futile) || x.Full()
 		switch {
-		case !spent || !old.resembles(f):
+		case !spent || !x.mayExplain(old, f):
 		case old.Known() && old.known.Error > 0: // a mistake here would be a wrong pass
 			// Only a case that passes on a fresh evaluator can have been struck by what came before it.
 			anyCase := old.strikesAnyCase()
