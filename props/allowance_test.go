@@ -21,25 +21,31 @@ func TestAllowancesHideNoLostTermBetweenHiddenLayers(t *testing.T) {
 		"a coarse table": byTable(0.02),
 		"float16":        {Activations: []string{spec.Sigmoid}, Precision: spec.Float16},
 	} {
-		open := spec.LayersFunc(info, func(ls spec.Layers, x []float64) ([]float64, error) {
-			ls = ls.Clone().(spec.Layers)
-			for i := 1; i < len(ls)-1; i++ {
-				for _, row := range ls[i].Weights {
-					if len(row) > 64 {
-						row[len(row)-1] = 0
-					}
-				}
+		for longest, want := range map[int]bool{64: true, 1 << 20: false} {
+			if finds(t, props.Config{Run: []string{"value/large"}}, losingLastTerm(info, longest)) != want {
+				t.Errorf("%s, past %d terms: found is not %v", name, longest, want)
 			}
-			y, err := reference.Layers(ls, x)
-			if info.Precision != "" {
-				info.Precision.RoundRows([][]float64{y})
-			}
-			return y, err
-		})
-		if !finds(t, props.Config{Run: []string{"value/large"}}, open) {
-			t.Errorf("%s: not found", name)
 		}
 	}
+}
+
+// losingLastTerm drops the last term of a longer sum between hidden layers.
+func losingLastTerm(info spec.Info, longest int) spec.Factory {
+	return spec.LayersFunc(info, func(ls spec.Layers, x []float64) ([]float64, error) {
+		ls = ls.Clone().(spec.Layers)
+		for i := 1; i < len(ls)-1; i++ {
+			for _, row := range ls[i].Weights {
+				if len(row) > longest {
+					row[len(row)-1] = 0
+				}
+			}
+		}
+		y, err := reference.Layers(ls, x)
+		if info.Precision != "" {
+			info.Precision.RoundRows([][]float64{y})
+		}
+		return y, err
+	})
 }
 
 func TestAllowancesHideNoLostRowOfAGradient(t *testing.T) {

@@ -64,8 +64,6 @@ type run struct {
 	next, end int
 	// skipped and ended say why it never ran, or stopped early.
 	skipped, ended string
-	// refusesValid says that the evaluator rejects valid networks too.
-	refusesValid bool
 	// first is the number of the first case that failed, and aside counts the failures that are blamed on other properties.
 	failures, first, aside int
 	crashes, hangs         int
@@ -246,8 +244,6 @@ func (r *run) outcome(findings []result.Finding) result.Property {
 	}
 	if p.Reason = cmp.Or(r.skipped, r.ended, p.Reason); r.skipped != "" {
 		p.Status = result.NotApplicable
-	} else if r.refusesValid && p.Status == result.Pass {
-		p.Status, p.Reason = result.Inconclusive, refusesAllReason
 	} else if r.raced > 0 && p.Status == result.Pass && min(runtime.GOMAXPROCS(0), runtime.NumCPU()) == 1 {
 		p.Status, p.Reason = result.Inconclusive, "on one processor, its concurrent calls hardly ever overlap"
 	}

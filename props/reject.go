@@ -110,8 +110,6 @@ func wrongLength(b *build.Builder, i int) (spec.Case, error) {
 // controlShapes differ in each width and in depth, so that one bug does not account for them all.
 var controlShapes = [][]int{{1, 1}, {2, 2}, {3, 2}, {2, 3}, {2, 1}, {1, 2}, {2, 3, 2}, {4, 4, 4}}
 
-const refusesAllReason = "the evaluator gives an error for the plainest valid networks too"
-
 // refusesAll is the control of a property that asks for rejections: they mean nothing from an evaluator that takes no network.
 func (s *session) refusesAll(ctx context.Context, forms ...spec.Form) bool {
 	for _, form := range forms {

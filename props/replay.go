@@ -73,10 +73,8 @@ func (s *session) replayOne(ctx context.Context, p *trial.Plan, rounded bool) er
 		own = s.results.Findings[len(s.results.Findings)-1:]
 	}
 	rejects := p.Final().Kind&trial.Invalid != 0
+	t.refusesValid = rejects && outcome.Failure == nil && s.refusesAll(ctx, p.Networks[0].Form)
 	verdict := t.verdict(name, rejects, own)
-	if rejects && verdict.Status == result.Pass && s.refusesAll(ctx, p.Networks[0].Form) {
-		verdict.Status, verdict.Reason = result.Inconclusive, refusesAllReason
-	}
 	verdict.Failures, verdict.FirstFailure = len(own), len(own)
 	s.results.Properties = append(s.results.Properties, verdict)
 	return nil

@@ -23,6 +23,8 @@ type tally struct {
 	curve   curve
 	// ulps is the worst error of a curved activation, and worstAt its argument.
 	ulps, worstAt float64
+	// refusesValid says that the evaluator rejects valid networks too.
+	refusesValid bool
 }
 
 func (t *tally) add(of *property, p *trial.Plan, o trial.Outcome, rewritten bool) {
@@ -80,6 +82,8 @@ func (t *tally) verdict(name string, rejects bool, findings []result.Finding) re
 		p.Status, p.Reason = result.NotApplicable, "the library cannot be handed such a case"
 	case rejects && t.handled == 0 || !rejects && t.outputs.Judged == 0:
 		p.Status, p.Reason = result.Inconclusive, "no case had an interval narrow enough to judge by"
+	case t.refusesValid:
+		p.Status, p.Reason = result.Inconclusive, "the evaluator gives an error for the plainest valid networks too"
 	case !rejects && 4*t.outputs.Inconclusive > t.outputs.Judged:
 		p.Reason = "over a fifth of the outputs had an interval too wide to judge by"
 	}
