@@ -22,6 +22,7 @@ var (
 	alsoExcused = map[string][]string{
 		"sigmoid-graph":         {"value/exact"},
 		"sigmoid-layers":        {"value/exact"},
+		"sigmoid-table":         {"value/exact"},
 		"small":                 {"state/batch"},
 		"small-mlp32":           {"state/batch"},
 		"two-layers":            {"compose/layers"},

@@ -127,6 +127,7 @@ func Limited() []*Evaluator {
 		{Name: "small-sums", Precision: spec.Float32, Limits: spec.Limits{Sum: 150}},
 		{Name: "width-1", Limits: spec.Limits{Width: 1}},
 		{Name: "depth-1", Limits: spec.Limits{Depth: 1}},
+		{Name: "sigmoid-table", Precision: spec.Float32, Activations: sigmoid, ActivationError: map[string]float64{spec.Sigmoid: 0.02}},
 	} {
 		all = append(all, newEvaluator(info.Name, style{order: order(i) % orders, formulas: formulas(i) % sloppy}, info))
 	}
