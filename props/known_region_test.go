@@ -154,3 +154,40 @@ func TestAnEntryOfAnotherProcessorHidesNoBugOfThisOne(t *testing.T) {
 		}
 	}
 }
+
+// pastEighthLayer has a bug in each layer after the 8th, and perhaps one in every layer.
+func pastEighthLayer(late, every func(*spec.Layer)) spec.Factory {
+	info := spec.Info{Activations: []string{spec.Identity, spec.ReLU, spec.LeakyReLU, spec.Tanh}, Limits: spec.Limits{Depth: 16}}
+	return spec.LayersFunc(info, func(ls spec.Layers, x []float64) ([]float64, error) {
+		ls = ls.Clone().(spec.Layers)
+		for i := range ls {
+			if every(&ls[i]); i >= 8 {
+				late(&ls[i])
+			}
+		}
+		return reference.Layers(ls, x)
+	})
+}
+
+func TestABugOfLateLayersKeepsItsDepthBesideWhatOnlyThoseLayersHave(t *testing.T) {
+	t.Parallel()
+	for name, bug := range map[string]func(*spec.Layer){
+		"no activation": func(l *spec.Layer) { l.Activation = spec.Named(spec.Identity) },
+		"no alpha":      func(l *spec.Layer) { l.Activation.Alpha = 0 },
+		"one row":       func(l *spec.Layer) { l.Weights[len(l.Weights)-1] = l.Weights[0] },
+	} {
+		c, right := props.Config{Run: []string{"value/layers", "value/large"}, Cases: 150}, func(*spec.Layer) {}
+		c.Known = check(t, c, pastEighthLayer(bug, right)).Updated(nil)
+		for _, known := range c.Known {
+			if !slices.ContainsFunc(known.Needs, func(n result.Need) bool { return n.Feature == "depth" && *n.From == 9 }) {
+				t.Errorf("%s: the needs are %+v", name, known.Needs)
+			}
+		}
+		c.Seed = 1
+		for status, every := range []func(*spec.Layer){right, bug} {
+			if r := check(t, c, pastEighthLayer(bug, every)); r.ExitStatus() != status {
+				t.Errorf("%s: want the status %d, got %v", name, status, r.Findings)
+			}
+		}
+	}
+}

@@ -82,6 +82,9 @@ type Feature struct {
 	hintsAlone bool
 }
 
+// IsSize reports whether the feature counts something.
+func (f *Feature) IsSize() bool { return f.size != nil }
+
 // Of returns the feature of a need that has passed [Check].
 func Of(need Need) *Feature { return table[positions[need.Feature]] }
 

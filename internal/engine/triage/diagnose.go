@@ -64,7 +64,7 @@ func (x tester) diagnose(f *Finding) {
 	}
 	d.dropCoincidences()
 	traded := d.dropTradable()
-	d.dropImplied()
+	d.dropImplied(f.failure)
 	d.dropReplaceable()
 	d.needs = d.Narrowed(d.needs)
 	d.addRegionOfOnlyActivation()
@@ -149,31 +149,6 @@ func (d *diagnosis) dropCoincidences() {
 		cases := failing[need.Feature]
 		return len(cases) >= variants/2 && !slices.ContainsFunc(cases, func(p *trial.Plan) bool { return !d.curedWithout(p, real[0]) })
 	})
-}
-
-// dropImplied drops a need whose rewrite also took out another: a fan-in of 17 needs 18 vertices, but they are not the cause.
-func (d *diagnosis) dropImplied() {
-	left := map[string]*feature.Survey{}
-	for _, need := range d.needs {
-		left[need.Feature] = feature.SurveyOf(d.without[need.Feature])
-	}
-	for i, need := range slices.Backward(slices.Clone(d.needs)) {
-		for j, other := range d.needs {
-			if isNumber(other) && !isNumber(need) || feature.Of(need).IsInvalid && !feature.Of(other).IsInvalid {
-				continue // removing structure always removes some numbers, and mending a call some structure, which proves nothing
-			}
-			if len(d.without[need.Feature].Networks) < len(d.without[other.Feature].Networks) {
-				continue // a network takes its features with it
-			}
-			if feature.Of(need).IsQuantized && feature.SpecificityOf(other) == feature.Incidental {
-				continue
-			}
-			if j != i && !left[need.Feature].Has(other) && (j < i || left[other.Feature].Has(need)) {
-				d.needs = slices.Delete(d.needs, i, i+1)
-				break
-			}
-		}
-	}
 }
 
 // dropReplaceable drops a need that only makes the bug visible: the case also fails without it, once other numbers or activations do that.
