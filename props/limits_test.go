@@ -84,3 +84,28 @@ func TestADeepGraphComesInAWrongOrder(t *testing.T) {
 		t.Error("not found")
 	}
 }
+
+func TestLogitsTakeTheWholeOfALimitOnSums(t *testing.T) {
+	t.Parallel()
+	for name, strains := range map[string]func([]float64) bool{
+		"all near the least": func(y []float64) bool { return len(y) > 8 && slices.Max(y) < -84 },
+		"all near the most":  func(y []float64) bool { return len(y) > 8 && slices.Min(y) > 84 },
+		"the last far ahead": func(y []float64) bool { return len(y) > 8 && y[len(y)-1] > slices.Max(y[:len(y)-1])+160 },
+		"none":               func(y []float64) bool { return max(slices.Max(y), -slices.Min(y)) > 88 },
+	} {
+		for _, depth := range []int{1, 3} {
+			info := spec.Info{Forms: []spec.Form{spec.FormMLP}, Precision: spec.Float64, Activations: []string{spec.Sigmoid, spec.ReLU}, Heads: []spec.Head{spec.Softmax}, Limits: spec.Limits{MinDepth: depth, Sum: 88}}
+			open := hooked{info: &info, eval: func(_ context.Context, m spec.Model, x, y [][]float64) error {
+				for i := range x {
+					if logits, _ := reference.Layers(m.Network.(spec.Layers), x[i]); m.Head != "" && strains(logits) {
+						y[i][0] = math.NaN()
+					}
+				}
+				return nil
+			}}.open
+			if finds(t, props.Config{Run: []string{"value/head"}, Cases: 60}, open) == (name == "none") {
+				t.Errorf("%s, at depth %d: the verdict is wrong", name, depth)
+			}
+		}
+	}
+}

@@ -36,11 +36,15 @@ func (b *Builder) LargeLogits(turn int) Sample {
 // Winners is a classifier in which each row has another class so far ahead that exp overflows unless it is the maximum taken off.
 // The rows go through every class, or the last ones and some others. There may be more than the declared batch.
 func (b *Builder) Winners(turn int) Sample {
-	const lastClasses, mostLogits = 34, 12000
+	const mostLogits = 12000
 	sizes := []int{17, 5, 35, 9, 70, 3, 131, 16, 259, 32, 1100, 64, 10, 100, 2, 4, 8, 24, 47, 128, 7, 13, 20, 33, 520, widest}
 	classes := sizes[turn%len(sizes)]
-	f := b.bareClassifier(bits.Len(uint(classes)), classes)
-	d, classes := len(f.inputs), len(f.outputs)
+	d, lead := bits.Len(uint(classes)), float64(max(b.format.MaxExponent, 128))/2
+	if limit := b.Info.Limits.Sum; limit > 0 && limit < lead*float64(d) && b.format.Kind != arithmetic.Fixed {
+		return b.winnersWithin(b.withinSum(limit*63/64), classes)
+	}
+	f := b.bareClassifier(d, classes)
+	d, classes = len(f.inputs), len(f.outputs)
 	// A class has its number in binary as its weights, and so has the row that it wins.
 	spell := func(numbers []float64, class int, size float64) {
 		for i := range numbers {
@@ -50,10 +54,9 @@ func (b *Builder) Winners(turn int) Sample {
 	for class, v := range f.outputs {
 		spell(f.units[v].weights, class, min(1, b.logitRoom()))
 	}
-	winners := b.Perm(classes)
-	slices.SortStableFunc(winners, func(x, y int) int { return max(y, classes-lastClasses) - max(x, classes-lastClasses) })
+	winners := b.lastClassesFirst(classes)
 	rows := edit.NewRows(min(classes, lastClasses+mostLogits/classes), d, 0)
-	lead := min(float64(max(b.format.MaxExponent, 128))/2, b.logitRoom()/float64(d))
+	lead = min(lead, b.logitRoom()/float64(d))
 	for r, row := range rows {
 		spell(row, winners[r], b.round(b.withinSum(lead)))
 	}
@@ -64,6 +67,41 @@ func (b *Builder) Winners(turn int) Sample {
 				u.weights[i] = b.round(2 * u.weights[i] * b.withinSum(lead))
 				u.bias = b.round(u.bias - u.weights[i]*steeringValue(hidden, 0))
 			}
+		}
+	}
+	return Sample{f.Network(b.Form), rows}
+}
+
+// lastClasses are as many as the tail of any kernel has.
+const lastClasses = 34
+
+func (b *Builder) lastClassesFirst(classes int) []int {
+	order := b.Perm(classes)
+	slices.SortStableFunc(order, func(x, y int) int { return max(y, classes-lastClasses) - max(x, classes-lastClasses) })
+	return order
+}
+
+// winnersWithin is for a declared limit on sums. A winner has an input to itself, so that it leads by the whole range.
+// One more row has no winner, and in another they all win.
+func (b *Builder) winnersWithin(limit float64, classes int) Sample {
+	f := b.bareClassifier(min(classes, lastClasses+2), classes)
+	d, winners := len(f.inputs), b.lastClassesFirst(len(f.outputs))
+	rows := edit.NewRows(d+2, d, 0)
+	off, on := 0.0, b.withinSum(1)
+	for i := range d {
+		rows[i][i], rows[d][i] = on, on
+	}
+	for _, u := range f.units[d:f.outputs[0]] {
+		if u.weights[0] != 0 { // one in each hidden layer
+			off, on = steeringValue(u.activation, off), steeringValue(u.activation, on)
+		}
+	}
+	for i, class := range winners {
+		u, least := &f.units[f.outputs[class]], -limit*(1-float64(class%4)/256)
+		u.bias = b.round(least)
+		if i < len(u.weights) && on != off {
+			u.weights[i] = b.round(-2 * least / (on - off))
+			u.bias = b.round(least - u.weights[i]*off)
 		}
 	}
 	return Sample{f.Network(b.Form), rows}
