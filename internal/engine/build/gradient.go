@@ -14,7 +14,7 @@ import (
 func (b *Builder) ForGradients() { b.backward = true }
 
 // GradientSchedule is a part of the schedule, since a gradient is as large as its network: the most varied sizes,
-// the remainders of small widths, the products that have hidden layers, and one stack. It adds a case that only the way back needs.
+// the remainders of small widths, the products that have hidden layers, and one stack. It adds the cases that only the way back needs.
 func GradientSchedule(info spec.Info) []Size {
 	const varied, smallWidth, smallDepth, deadDepth = 300, 130, 260, 260
 	schedule := Schedule(info)
@@ -32,7 +32,11 @@ func GradientSchedule(info spec.Info) []Size {
 		}
 	}
 	depths = thresholds(depths, smallDepth)
-	schedule = slices.DeleteFunc(schedule, func(s Size) bool { return s.shape == deepLayers && !slices.Contains(depths, s.n) })
+	greatest := slices.Max(depths)
+	schedule = slices.DeleteFunc(schedule, func(s Size) bool {
+		return s.shape == deepLayers && (!slices.Contains(depths, s.n) || s.n == greatest && s.n > smallDepth)
+	})
+	schedule = append(schedule, unfadingSizes(info, greatest)...)
 	if slices.Contains(info.Activations, spec.ReLU) {
 		schedule = append(schedule, Size{&dimension{shape: anyLayers, build: (*Builder).halfDead}, min(cmp.Or(info.Limits.Depth, deadDepth), deadDepth)})
 	}

@@ -1,0 +1,67 @@
+package build
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"example.com/ffcheck/internal/activation"
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/spec"
+)
+
+// In other deep cases a gradient may fade or cancel after some layers, and a fault further back then shows nothing.
+
+// unfadingSum is where every activation but step has a slope, and no curve has its sum as its value.
+const unfadingSum = 0.5
+
+// unfadingSizes has chains of curves as deep as their intervals allow, and one of the greatest depth, which is exact if it can be.
+func unfadingSizes(info spec.Info, greatest int) []Size {
+	curves := func(b *Builder, depth int) Sample { return b.unfading(depth, false) }
+	straight := func(b *Builder, depth int) Sample { return b.unfading(depth, true) }
+	var sizes []Size
+	for _, s := range []Size{
+		{&dimension{shape: deepLayers, build: curves}, 70}, {&dimension{shape: deepLayers, build: curves}, 260},
+		{&dimension{shape: layersAsGraph, build: straight}, 260}, {&dimension{shape: deepLayers, build: straight}, greatest},
+	} {
+		if s.n = min(s.n, cmp.Or(info.Limits.Depth, s.n)); s.suits(info) {
+			sizes = append(sizes, s)
+		}
+	}
+	return sizes
+}
+
+// unfading is a chain whose weights make up for each slope. They turn the sign, so that the roundings of the biases do not add up.
+func (b *Builder) unfading(depth int, exact bool) Sample {
+	const grid = 0x1p-12
+	slope := func(name string) float64 {
+		a := activation.Named(name)
+		return a.Slope(unfadingSum, a.Value(unfadingSum, a.DefaultAlpha), a.DefaultAlpha)
+	}
+	names := b.Info.Activations
+	for _, unfit := range []func(string) bool{
+		func(name string) bool { return slope(name) == 0 },
+		func(name string) bool { return b.Info.ActivationError[name] > 0 },
+		func(name string) bool { return activation.Named(name).Exact() != exact },
+	} {
+		if fit := slices.DeleteFunc(slices.Clone(names), unfit); len(fit) > 0 {
+			names = fit
+		}
+	}
+	if b.drawPalette(names); !b.Info.OneActivation {
+		for _, name := range names {
+			b.palette = append(b.palette, b.Usual(name))
+		}
+	}
+	f := b.Shaped(slices.Repeat([]int{1}, depth+1)...)
+	f.allocate()
+	rows := edit.NewRows(1, f.widths[0], 0.25)
+	z := f.start(rows[0])
+	for v := range f.units {
+		if u := &f.units[v]; !u.isInput() {
+			u.weights[v%len(u.sources)] = -math.Round(1/cmp.Or(slope(u.activation.Name), 1)/grid) * grid
+			u.bias, z[v] = b.round(unfadingSum-u.sum(z)), steeringValue(u.activation, unfadingSum)
+		}
+	}
+	return Sample{f.Network(b.Form), rows}
+}

@@ -1,0 +1,43 @@
+package props_test
+
+import (
+	"slices"
+	"testing"
+
+	"example.com/ffcheck/props"
+	"example.com/ffcheck/reference"
+	"example.com/ffcheck/spec"
+)
+
+// withTape stops the backward pass after so many layers.
+func withTape(info spec.Info, layers int) spec.Factory {
+	return spec.GradientFunc(info, reference.Layers, func(ls spec.Layers, x, cotangent []float64) ([]float64, []float64, error) {
+		theta, inputs, err := referenceGradient(ls, x, cotangent)
+		if len(ls) > layers {
+			clear(inputs)
+		}
+		return theta, inputs, err
+	})
+}
+
+func TestAGradientGetsThroughADeepNetworkOfAnyActivation(t *testing.T) {
+	t.Parallel()
+	for _, name := range slices.DeleteFunc(spec.AllActivationNames(), func(name string) bool { return name == spec.Step }) {
+		info := spec.Info{Forms: []spec.Form{spec.FormMLP}, Precision: spec.Float32, Activations: []string{name}, Limits: spec.Limits{Width: 2, Batch: 1, Depth: 300}}
+		for layers, want := range map[int]bool{64: true, 256: true, 300: false} {
+			if finds(t, props.Config{Run: []string{"gradient/large"}}, withTape(info, layers)) != want {
+				t.Errorf("%s, with a tape of %d layers: found is not %v", name, layers, want)
+			}
+		}
+	}
+}
+
+func TestAGradientGetsThroughTheDeepestNetwork(t *testing.T) {
+	t.Parallel()
+	info := spec.Info{Precision: spec.Float32, Activations: []string{spec.Identity, spec.Tanh}, Limits: spec.Limits{Width: 3, Batch: 1}}
+	for seed := range uint64(4) {
+		if !finds(t, props.Config{Run: []string{"gradient/large"}, Seed: seed}, withTape(info, 2048)) {
+			t.Errorf("seed %d: not found", seed)
+		}
+	}
+}
