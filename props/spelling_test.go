@@ -164,3 +164,31 @@ func TestABugOfOneSpellingIsNotTakenForAWiderOne(t *testing.T) {
 		t.Errorf("got %v", f)
 	}
 }
+
+func TestEverySeedLeavesEachDefaultOutAndFoldsIntoEachProduct(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(3) {
+		seen := map[string]bool{}
+		engine := anONNXEngine{look: func(m spec.Model, file []byte) error {
+			if m.Encoding.More == "" || m.Encoding.Mix != 0 {
+				return nil
+			}
+			has := func(text string) bool { return bytes.Contains(file, []byte(text)) }
+			for kind, is := range map[string]bool{
+				"epsilon":            has("BatchNormalization") && !has("epsilon") && len(m.Network.Graph().Outputs) > 4,
+				"alphas":             m.Encoding.More == "omitted-defaults" && has("LeakyRelu") && has("Elu") && len(m.Network.Graph().Outputs) == len(onnxInfo.Activations),
+				"alpha on the left":  m.Encoding.More == "gemm-alpha gemm-beta weights-left" && has("alpha"),
+				"a norm, transposed": m.Encoding.More == "norm-after trans-a" && has("transA") && has("transB"),
+				"a scale on Sub":     m.Encoding.More == "scale-after sub swapped-operands" && has("Sub"),
+			} {
+				if is {
+					seen[kind] = true
+				}
+			}
+			return nil
+		}}
+		if check(t, props.Config{Run: []string{"value/graph"}, Cases: 1500, Seed: seed, Jobs: 1}, engine.open); len(seen) != 5 {
+			t.Errorf("seed %d has only %v", seed, seen)
+		}
+	}
+}

@@ -1,7 +1,6 @@
 package build
 
 import (
-	"math"
 	"slices"
 
 	"example.com/ffcheck/internal/engine/choice"
@@ -15,15 +14,18 @@ type rewritable struct {
 	with, without []*spelling.Spelling
 }
 
-// rewritables has each network under every combination of the spellings that matter to it.
-// They take turns, since a slow evaluator gets only the first few.
-var rewritables = func() (all []rewritable) {
-	type spellings = []*spelling.Spelling
+type spellings = []*spelling.Spelling
+
+// A kind is a network under every combination of the varied spellings.
+type kind struct {
+	build                 func(*Builder) Sample
+	always, never, varied spellings
+}
+
+var rewritables = slices.Concat(inTurns(rewrites()), inTurns(defaults()), inTurns(folds()))
+
+func rewrites() []kind {
 	product, onBranches := spellings{spelling.MatMul}, spellings{spelling.Elementwise, spelling.Constants, spelling.MatMul}
-	type kind struct {
-		build                 func(*Builder) Sample
-		always, never, varied spellings
-	}
 	byProducts, asOutputs := spellings{spelling.Elementwise}, spellings{spelling.MatMul, spelling.SeveralOutputs}
 	kinds := []kind{
 		{build: (*Builder).sideBySide, varied: spellings{spelling.Elementwise, spelling.SharedNodes, spelling.SeveralOutputs, spelling.MatMul, spelling.SpeltOut}},
@@ -51,7 +53,44 @@ var rewritables = func() (all []rewritable) {
 	for _, beside := range (spellings{spelling.BareProduct, spelling.SharedWeights, spelling.ShiftAfter, spelling.ShiftBefore, spelling.NormAfter, spelling.NormBefore, spelling.FullBias}) {
 		kinds = append(kinds, kind{build: (*Builder).tied, always: spellings{beside, spelling.Beta, spelling.FixedBatch}, never: product, varied: spellings{spelling.Alpha}})
 	}
-	for combination := range 1 << len(kinds[0].varied) {
+	return kinds
+}
+
+// defaults has each operator that may leave an attribute out, with numbers to which that matters.
+func defaults() []kind {
+	kinds := []kind{
+		{build: (*Builder).eachOnBothSides, always: spellings{spelling.OmittedDefaults}, never: spellings{spelling.SpeltOut}},
+		{build: (*Builder).eachOnBothSides, always: spellings{spelling.WrittenDefaults}, never: spellings{spelling.SpeltOut, spelling.Elementwise, spelling.MatMul}},
+	}
+	for _, s := range (spellings{spelling.NormBefore, spelling.NormAfter, spelling.FlattenChain, spelling.TransposeChain, spelling.FoldedInput}) {
+		kinds = append(kinds, kind{build: (*Builder).oneProduct, always: spellings{s, spelling.OmittedDefaults}})
+	}
+	return kinds
+}
+
+// folds has whatever an engine folds into a product, beside each way to write that product.
+func folds() (kinds []kind) {
+	product := spellings{spelling.MatMul}
+	for _, fold := range []spellings{
+		{spelling.Alpha, spelling.Beta}, {spelling.ScaleBefore}, {spelling.ScaleAfter}, {spelling.ChannelScales},
+		{spelling.ShiftBefore}, {spelling.ShiftAfter}, {spelling.NormBefore}, {spelling.NormAfter},
+	} {
+		for _, gemm := range []spellings{{spelling.WeightsLeft}, {spelling.TransA}, {spelling.WeightsTransposed}, {spelling.WeightsLeft, spelling.TransA}} {
+			kinds = append(kinds, kind{build: (*Builder).oneProduct, always: slices.Concat(fold, gemm), never: product, varied: spellings{spelling.TransB}})
+		}
+		for _, matMul := range []spellings{{spelling.WeightsLeft}, {spelling.Sub}, {spelling.Sub, spelling.Swapped}} {
+			if fold[0] != spelling.Alpha {
+				kinds = append(kinds, kind{build: (*Builder).oneProduct, always: slices.Concat(fold, matMul, product)})
+			}
+		}
+	}
+	return kinds
+}
+
+// inTurns has the kinds take turns, since a slow evaluator gets only the first few cases.
+func inTurns(kinds []kind) (all []rewritable) {
+	most := slices.MaxFunc(kinds, func(a, b kind) int { return len(a.varied) - len(b.varied) })
+	for combination := range 1 << len(most.varied) {
 		for _, kind := range kinds {
 			r := rewritable{build: kind.build, with: slices.Clone(kind.always), without: slices.Clone(kind.never)}
 			for bit, s := range kind.varied {
@@ -67,7 +106,7 @@ var rewritables = func() (all []rewritable) {
 		}
 	}
 	return all
-}()
+}
 
 // ForOptimisers returns one of the cases that hold what an optimiser of ONNX rewrites, and settles its encoding.
 // It reports false past the last, and once the case has not fitted the declaration.
@@ -79,167 +118,4 @@ func (b *Builder) ForOptimisers(entry int) (Sample, bool) {
 	b.Form, b.inputs = spec.FormONNX, style{scale: choice.Pick(b.Source, 1.0, 2, 4)}
 	b.Spell(r.with, r.without)
 	return r.build(b), true
-}
-
-// branches has so many vertices of one shape read one source, as the projections of attention do.
-func branches(count int) func(*Builder) Sample {
-	return func(b *Builder) Sample {
-		f := &Frame{}
-		source, a := f.addInputs(1), b.activation()
-		for range count {
-			v := f.add(a, source...)
-			f.units[v].weights, f.units[v].bias, f.outputs = []float64{b.fraction()}, b.fraction(), append(f.outputs, v)
-		}
-		return Sample{f.Graph(), b.Rows(b.SmallBatch(), 1)}
-	}
-}
-
-func (b *Builder) fraction() float64 { return b.format.Round(b.Real(-1, 1)) }
-
-// sideBySide has one source feed every activation, so that their spellings have nodes in common, and each is an output.
-func (b *Builder) sideBySide() Sample {
-	return b.eachOf(spec.AllActivationNames()...) // in which each comes after those that it is spelt with
-}
-
-// oldClips has the activations that Clip can be, at the oldest opset, since the operator has changed.
-func (b *Builder) oldClips() Sample {
-	if len(b.Info.Opsets) > 0 {
-		b.respellings = append(b.respellings, func(e *spec.Encoding) { e.Opset = slices.Min(b.Info.Opsets) })
-	}
-	b.inputs.scale = 16
-	return b.eachOf(b.preferred(spec.ReLU).Name, spec.ReLU6, spec.HardTanh)
-}
-
-// preferred returns that activation if it is declared, and otherwise one that is.
-func (b *Builder) preferred(name string) spec.Activation {
-	if slices.Contains(b.Info.Activations, name) {
-		return b.Usual(name)
-	}
-	return b.activation()
-}
-
-func (b *Builder) eachOf(names ...string) Sample {
-	f := &Frame{}
-	source := f.addInputs(1)
-	for _, name := range names {
-		if slices.Contains(b.Info.Activations, name) {
-			f.outputs = append(f.outputs, f.add(b.Usual(name), source...))
-		}
-	}
-	f.allocate()
-	for _, v := range f.outputs {
-		f.units[v].weights[0] = 1
-	}
-	return Sample{f.Graph(), b.Rows(b.Batch(4), 1)}
-}
-
-// nearlyIdle has vertices whose weight and bias miss those of a copy, or of zero, by each order of magnitude.
-// The kinds of miss have cases of their own, so that a finding of one does not account for the other.
-func nearlyIdle(steps int, misses ...func(slight float64) (weight, bias float64)) func(*Builder) Sample {
-	return func(b *Builder) Sample {
-		f := &Frame{}
-		source, a := f.addInputs(1), b.passThrough(b.activation())
-		for step := 1; step <= steps; step++ {
-			slight := b.Sign() * math.Ldexp(b.Real(1, 2), -step*(b.format.Bits-4)/steps)
-			for _, miss := range misses {
-				v := f.add(a, source...)
-				weight, bias := miss(slight)
-				f.units[v].weights, f.units[v].bias, f.outputs = []float64{b.format.Round(weight)}, b.format.Round(bias), append(f.outputs, v)
-			}
-		}
-		return Sample{f.Graph(), append([][]float64{{1}, {0}}, b.Rows(2, 1)...)[:b.Batch(4)]}
-	}
-}
-
-func weightNearOne(slight float64) (weight, bias float64)  { return 1 + slight, 0 }
-func weightNearZero(slight float64) (weight, bias float64) { return slight * slight, 0 }
-func biasNearZero(slight float64) (weight, bias float64)   { return 1, slight * slight }
-
-// tied has layers with the same numbers, which an optimiser must not change for one of them only.
-func (b *Builder) tied() Sample {
-	width := b.Int(2, 4)
-	l := b.squareLayer(width, b.activation())
-	return Sample{spec.Layers{l, l}.Clone(), b.Rows(b.Batch(b.Int(2, 4)), width)}
-}
-
-// tiedByTransposes is an autoencoder. Under the mix, its layers read one tensor in both layouts.
-func (b *Builder) tiedByTransposes() Sample {
-	b.respellings = append(b.respellings, func(e *spec.Encoding) { e.Mix = mixOfBothLayouts() })
-	width, a := b.Int(2, 4), b.passThrough(b.activation())
-	there, back := b.squareLayer(width, a), b.squareLayer(width, a)
-	for i, row := range there.Weights {
-		for k, w := range row {
-			back.Weights[k][i] = w
-		}
-	}
-	return Sample{spec.Layers{there, back}, b.Rows(b.SmallBatch(), width)}
-}
-
-// mixOfBothLayouts gives transB to one of the first two layers.
-func mixOfBothLayouts() int {
-	for mix := 1; ; mix++ {
-		p := spelling.NewPicker(spec.Encoding{TransB: true, Mix: mix})
-		first := p.Takes(spelling.TransB)
-		if p.Node++; p.Takes(spelling.TransB) != first {
-			return mix
-		}
-	}
-}
-
-// exposedSums has each activation's sum as an output too, so that the two must not be fused.
-func (b *Builder) exposedSums() Sample {
-	f := &Frame{}
-	source := f.addInputs(1)
-	for _, name := range b.Info.Activations {
-		weight, bias := b.fraction(), b.fraction()
-		for _, a := range []spec.Activation{b.preferred(spec.Identity), b.Usual(name)} {
-			v := f.add(a, source...)
-			f.units[v].weights, f.units[v].bias, f.outputs = []float64{weight}, bias, append(f.outputs, v)
-		}
-	}
-	return Sample{f.Graph(), [][]float64{{-4}, {4}, {0.25}}[:b.Batch(3)]}
-}
-
-// exposedSource has a product as an output that one other vertex reads, so that nothing may be folded back into it.
-func (b *Builder) exposedSource() Sample {
-	f := &Frame{}
-	source := f.addInputs(1)[0]
-	for range 2 {
-		source = f.add(b.preferred(spec.Identity), source)
-		f.units[source].weights, f.units[source].bias, f.outputs = []float64{b.fraction()}, b.fraction(), append(f.outputs, source)
-	}
-	return Sample{f.Graph(), b.Rows(b.SmallBatch(), 1)}
-}
-
-// manyChannels is wider than a tile of any vector unit, and has some left over.
-func (b *Builder) manyChannels() Sample {
-	width := b.Width(b.Int(67, 79))
-	return Sample{spec.Layers{b.squareLayer(width, b.preferred(spec.LeakyReLU))}, b.Rows(b.Batch(3), width)}
-}
-
-func (b *Builder) squareLayer(width int, a spec.Activation) spec.Layer {
-	numbers := func() (row []float64) {
-		for range width {
-			row = append(row, b.fraction())
-		}
-		return row
-	}
-	l := spec.Layer{Biases: numbers(), Activation: a}
-	for range width {
-		l.Weights = append(l.Weights, numbers())
-	}
-	return l
-}
-
-// residualBlocks adds the input to a neuron's value, before its activation in one block and after it in the other.
-func (b *Builder) residualBlocks() Sample {
-	f, a := &Frame{}, b.preferred(spec.ReLU)
-	x := f.addInputs(1)[0]
-	for _, block := range [][2]spec.Activation{{a, b.passThrough(a)}, {b.passThrough(a), a}} {
-		inner := f.add(block[0], x)
-		outer := f.add(block[1], x, inner)
-		f.units[inner].weights, f.units[inner].bias = []float64{b.fraction()}, b.fraction()
-		f.units[outer].weights, f.outputs = []float64{1, 1}, append(f.outputs, outer)
-	}
-	return Sample{f.Graph(), [][]float64{{-2}, {2}, {0.25}}[:b.Batch(3)]}
 }
