@@ -83,6 +83,13 @@ func TestNeedsNameTheCauseAndNotTheShapeOfTheSmallestCase(t *testing.T) {
 	}
 }
 
+func TestASizeGetsNoUpperLimitFromCasesThatLostTheirShape(t *testing.T) {
+	f := only(t, check(t, props.Config{Run: []string{"value/layers"}, Cases: 400}, faults.Named("packed-once").Draw(1).Open))
+	if len(f.Needs) != 2 || f.Needs[0].Feature != "same-shape" || f.Needs[1].Text != "a fan-in of 4 or more" {
+		t.Errorf("got\n%v", f)
+	}
+}
+
 func TestRoundingAloneIsOneFindingThatSaysSo(t *testing.T) {
 	r := check(t, props.Config{Run: []string{"value"}, Cases: 200}, spec.LayersFunc(spec.Info{}, func(ls spec.Layers, x []float64) ([]float64, error) {
 		for _, l := range ls {

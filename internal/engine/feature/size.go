@@ -173,7 +173,7 @@ func (x *Probe) failsAt(need Need, to, tries int) (fails, conclusive bool) {
 	for try := 0; try < tries && p != nil; try++ {
 		survey := SurveyOf(p)
 		if !slices.ContainsFunc(x.needs, func(other Need) bool {
-			return Of(other).size == nil && !Of(other).shaped && SpecificityOf(other) != Incidental && !survey.Has(other)
+			return Of(other).size == nil && SpecificityOf(other) != Incidental && !survey.Has(other)
 		}) {
 			if f := x.Run(p).Failure; f != nil {
 				return true, x.Unexplained(f)
