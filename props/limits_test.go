@@ -45,24 +45,31 @@ func TestAnAcceptedCycleIsFoundUnderAWidthMultiple(t *testing.T) {
 	}
 }
 
-func TestLargeLogitsGetPastABoundedHiddenLayer(t *testing.T) {
-	info := spec.Info{Forms: []spec.Form{spec.FormMLP}, Precision: spec.Float64, Activations: []string{spec.Sigmoid}, Heads: []spec.Head{spec.Softmax}, Limits: spec.Limits{MinDepth: 2}}
+func TestLargeLogitsGetPastAnyHiddenLayer(t *testing.T) {
+	t.Parallel()
 	for name, strains := range map[string]func([]float64) bool{
-		"all far below 0":    func(y []float64) bool { return slices.Max(y) < -750 },
-		"the last far ahead": func(y []float64) bool { return len(y) > 8 && y[len(y)-1] > slices.Max(y[:len(y)-1])+710 },
+		"all far below 0":     func(y []float64) bool { return len(y) > 8 && slices.Max(y) < -750 },
+		"the last far ahead":  func(y []float64) bool { return len(y) > 8 && y[len(y)-1] > slices.Max(y[:len(y)-1])+710 },
+		"the first far ahead": func(y []float64) bool { return len(y) > 64 && y[0] > slices.Max(y[1:])+710 },
 	} {
-		open := hooked{info: &info, eval: func(_ context.Context, m spec.Model, x, y [][]float64) error {
-			for i := range x {
-				if logits, _ := reference.Layers(m.Network.(spec.Layers), x[i]); m.Head != "" && strains(logits) {
-					y[i][0] = math.NaN()
-				}
+		for _, hidden := range []string{spec.Sigmoid, spec.ReLU, spec.Softplus, spec.ELU} {
+			info := spec.Info{Forms: []spec.Form{spec.FormMLP}, Precision: spec.Float64, Activations: []string{hidden}, Heads: []spec.Head{spec.Softmax}, Limits: spec.Limits{MinDepth: 2}}
+			if !finds(t, props.Config{Run: []string{"value/head"}}, wrongAtLogits(info, strains)) {
+				t.Errorf("%s, after %s: not found", name, hidden)
 			}
-			return nil
-		}}.open
-		if !finds(t, props.Config{Run: []string{"value/head"}}, open) {
-			t.Errorf("%s: not found", name)
 		}
 	}
+}
+
+func wrongAtLogits(info spec.Info, strains func([]float64) bool) spec.Factory {
+	return hooked{info: &info, eval: func(_ context.Context, m spec.Model, x, y [][]float64) error {
+		for i := range x {
+			if logits, _ := reference.Layers(m.Network.(spec.Layers), x[i]); m.Head != "" && strains(logits) {
+				y[i][0] = math.NaN()
+			}
+		}
+		return nil
+	}}.open
 }
 
 func TestADeepGraphComesInAWrongOrder(t *testing.T) {
@@ -95,15 +102,7 @@ func TestLogitsTakeTheWholeOfALimitOnSums(t *testing.T) {
 	} {
 		for _, depth := range []int{1, 3} {
 			info := spec.Info{Forms: []spec.Form{spec.FormMLP}, Precision: spec.Float64, Activations: []string{spec.Sigmoid, spec.ReLU}, Heads: []spec.Head{spec.Softmax}, Limits: spec.Limits{MinDepth: depth, Sum: 88}}
-			open := hooked{info: &info, eval: func(_ context.Context, m spec.Model, x, y [][]float64) error {
-				for i := range x {
-					if logits, _ := reference.Layers(m.Network.(spec.Layers), x[i]); m.Head != "" && strains(logits) {
-						y[i][0] = math.NaN()
-					}
-				}
-				return nil
-			}}.open
-			if finds(t, props.Config{Run: []string{"value/head"}, Cases: 60}, open) == (name == "none") {
+			if finds(t, props.Config{Run: []string{"value/head"}, Cases: 60}, wrongAtLogits(info, strains)) == (name == "none") {
 				t.Errorf("%s, at depth %d: the verdict is wrong", name, depth)
 			}
 		}

@@ -36,7 +36,7 @@ func GradientSchedule(info spec.Info) []Size {
 	schedule = slices.DeleteFunc(schedule, func(s Size) bool {
 		return s.shape == deepLayers && (!slices.Contains(depths, s.n) || s.n == greatest && s.n > smallDepth)
 	})
-	schedule = append(schedule, unfadingSizes(info, greatest)...)
+	schedule = append(schedule, unfadingSizes(info)...)
 	if slices.Contains(info.Activations, spec.ReLU) {
 		schedule = append(schedule, Size{&dimension{shape: anyLayers, build: (*Builder).halfDead}, min(cmp.Or(info.Limits.Depth, deadDepth), deadDepth)})
 	}

@@ -68,8 +68,37 @@ func (b *Builder) Winners(turn int) Sample {
 				u.bias = b.round(u.bias - u.weights[i]*steeringValue(hidden, 0))
 			}
 		}
+	} else if hidden.Name != spec.Identity { // it loses the inputs' sign
+		b.centre(f, rows, slices.Max(slices.Concat(rows...)))
 	}
 	return Sample{f.Network(b.Form), rows}
+}
+
+// centre keeps a classifier's logits as they are, with inputs of 0 and 1 in place of minus and plus size.
+func (b *Builder) centre(f *Frame, rows [][]float64, size float64) {
+	for _, row := range rows {
+		for i := range row {
+			row[i] = b.withinSum(max(0, math.Copysign(1, row[i])))
+		}
+	}
+	off, on := throughHidden(f, 0), throughHidden(f, b.withinSum(1))
+	for _, v := range f.outputs {
+		u := &f.units[v]
+		for i := range u.weights {
+			u.weights[i] = b.round(2 * u.weights[i] * size / cmp.Or(on-off, 1))
+			u.bias = b.round(u.bias - float64(u.weights[i]*(on+off)/2))
+		}
+	}
+}
+
+// throughHidden returns what the hidden layers of a bare classifier make of an input.
+func throughHidden(f *Frame, x float64) float64 {
+	for _, u := range f.units[len(f.inputs):f.outputs[0]] {
+		if u.weights[0] != 0 { // one in each layer
+			x = steeringValue(u.activation, x)
+		}
+	}
+	return x
 }
 
 // lastClasses are as many as the tail of any kernel has.
@@ -87,15 +116,10 @@ func (b *Builder) winnersWithin(limit float64, classes int) Sample {
 	f := b.bareClassifier(min(classes, lastClasses+2), classes)
 	d, winners := len(f.inputs), b.lastClassesFirst(len(f.outputs))
 	rows := edit.NewRows(d+2, d, 0)
-	off, on := 0.0, b.withinSum(1)
 	for i := range d {
-		rows[i][i], rows[d][i] = on, on
+		rows[i][i], rows[d][i] = b.withinSum(1), b.withinSum(1)
 	}
-	for _, u := range f.units[d:f.outputs[0]] {
-		if u.weights[0] != 0 { // one in each hidden layer
-			off, on = steeringValue(u.activation, off), steeringValue(u.activation, on)
-		}
-	}
+	off, on := throughHidden(f, 0), throughHidden(f, b.withinSum(1))
 	for i, class := range winners {
 		u, least := &f.units[f.outputs[class]], -limit*(1-float64(class%4)/256)
 		u.bias = b.round(least)
@@ -107,10 +131,13 @@ func (b *Builder) winnersWithin(limit float64, classes int) Sample {
 	return Sample{f.Network(b.Form), rows}
 }
 
-// squashing returns the activation before a classifier's last layer, if it is bounded. Large logits must then come from that layer's own numbers.
+// squashing returns the activation before a classifier's last layer, and whether it is bounded. Large logits must then come from that layer's own numbers.
 func squashing(f *Frame) (spec.Activation, bool) {
 	u := f.units[f.units[f.outputs[0]].sources[0]]
-	return u.activation, !u.isInput() && !math.IsInf(activation.Named(u.activation.Name).Most, 1)
+	if u.isInput() {
+		return identity, false
+	}
+	return u.activation, !math.IsInf(activation.Named(u.activation.Name).Most, 1)
 }
 
 // bareClassifier has no weights yet in its last layer. Any layer before it, which the declaration asks for, passes its inputs on.
@@ -151,7 +178,7 @@ func (b *Builder) logits(batch, inputs, classes int) Sample {
 			shift, spread = b.logitShift(), b.logitSpread()
 		}
 	}
-	if _, ok := squashing(f); ok {
+	if hidden, ok := squashing(f); ok || hidden.Name != spec.Identity && rows[0][0] < 0 {
 		for _, v := range f.outputs {
 			f.units[v].bias = b.round(f.units[v].bias + rows[0][0])
 		}

@@ -175,7 +175,11 @@ func Schedule(info spec.Info) []Size {
 		}
 	}
 	choice.Shuffle(choice.Seeded(0, "schedule", 0), schedule)
-	return variedFirst(schedule)
+	schedule = variedFirst(schedule)
+	if !Quantizes(info) && !slices.ContainsFunc(ExactActivations(info), func(name string) bool { return !saturatesEarly(name) }) {
+		schedule = append(schedule, unfadingSizes(info)...)
+	}
+	return schedule
 }
 
 // variedFirst moves one size of each dimension and power of four to the front, with the dimensions in turn. A slow evaluator gets little more.

@@ -10,19 +10,20 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-// In other deep cases a gradient may fade or cancel after some layers, and a fault further back then shows nothing.
+// In other deep cases a gradient may fade or cancel after some layers, and so may a wrong value if every activation saturates.
+// A fault that lies further in then shows nothing.
 
 // unfadingSum is where every activation but step has a slope, and no curve has its sum as its value.
 const unfadingSum = 0.5
 
 // unfadingSizes has chains of curves as deep as their intervals allow, and one of the greatest depth, which is exact if it can be.
-func unfadingSizes(info spec.Info, greatest int) []Size {
+func unfadingSizes(info spec.Info) []Size {
 	curves := func(b *Builder, depth int) Sample { return b.unfading(depth, false) }
 	straight := func(b *Builder, depth int) Sample { return b.unfading(depth, true) }
 	var sizes []Size
 	for _, s := range []Size{
 		{&dimension{shape: deepLayers, build: curves}, 70}, {&dimension{shape: deepLayers, build: curves}, 260},
-		{&dimension{shape: layersAsGraph, build: straight}, 260}, {&dimension{shape: deepLayers, build: straight}, greatest},
+		{&dimension{shape: layersAsGraph, build: straight}, 260}, {&dimension{shape: deepLayers, build: straight}, slices.Max(depths(info.Limits))},
 	} {
 		if s.n = min(s.n, cmp.Or(info.Limits.Depth, s.n)); s.suits(info) {
 			sizes = append(sizes, s)
@@ -59,7 +60,11 @@ func (b *Builder) unfading(depth int, exact bool) Sample {
 	z := f.start(rows[0])
 	for v := range f.units {
 		if u := &f.units[v]; !u.isInput() {
-			u.weights[v%len(u.sources)] = -math.Round(1/cmp.Or(slope(u.activation.Name), 1)/grid) * grid
+			weight := 1.0 // with which a step passes on both its values
+			if s := slope(u.activation.Name); s != 0 {
+				weight = b.round(-math.Round(1/s/grid) * grid)
+			}
+			u.weights[v%len(u.sources)] = weight
 			u.bias, z[v] = b.round(unfadingSum-u.sum(z)), steeringValue(u.activation, unfadingSum)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reference"
 	"example.com/ffcheck/spec"
@@ -38,6 +39,32 @@ func TestAGradientGetsThroughTheDeepestNetwork(t *testing.T) {
 	for seed := range uint64(4) {
 		if !finds(t, props.Config{Run: []string{"gradient/large"}, Seed: seed}, withTape(info, 2048)) {
 			t.Errorf("seed %d: not found", seed)
+		}
+	}
+}
+
+func TestAWrongValueGetsThroughADeepGraphOfSaturatingActivations(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{spec.Sigmoid, spec.Tanh, spec.Step} {
+		for levels, want := range map[int]bool{100: true, 1000: true, 1 << 20: false} {
+			info := spec.Info{Activations: []string{name}, Limits: spec.Limits{Width: 2, Batch: 1}}
+			open := spec.GraphFunc(info, func(g *spec.Graph, x []float64) ([]float64, error) {
+				if g.Validate() == nil { // a guard against recursion gives 0 for what lies deeper
+					g = g.Clone().(*spec.Graph)
+					index := edit.NewIndex(g)
+					level, edges := index.Levels(), g.Edges
+					cut := slices.Max(level) - levels
+					for i, e := range edges {
+						if cut > 0 && level[index.Position[e.From]] == cut {
+							edges[i].Weight = 0
+						}
+					}
+				}
+				return reference.Graph(g, x)
+			})
+			if finds(t, props.Config{Run: []string{"value/large"}}, open) != want {
+				t.Errorf("%s, past %d levels: found is not %v", name, levels, want)
+			}
 		}
 	}
 }
