@@ -47,7 +47,7 @@ func TestAWrongValueGetsThroughADeepGraphOfSaturatingActivations(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{spec.Sigmoid, spec.Tanh, spec.Step} {
 		for levels, want := range map[int]bool{100: true, 1000: true, 1 << 20: false} {
-			info := spec.Info{Activations: []string{name}, Limits: spec.Limits{Width: 2, Batch: 1}}
+			info := spec.Info{Precision: spec.Float32, Activations: []string{name}, Limits: spec.Limits{Width: 2, Batch: 1}}
 			open := spec.GraphFunc(info, func(g *spec.Graph, x []float64) ([]float64, error) {
 				if g.Validate() == nil { // a guard against recursion gives 0 for what lies deeper
 					g = g.Clone().(*spec.Graph)
@@ -60,7 +60,9 @@ func TestAWrongValueGetsThroughADeepGraphOfSaturatingActivations(t *testing.T) {
 						}
 					}
 				}
-				return reference.Graph(g, x)
+				y, err := reference.Graph(g, x)
+				spec.Float32.RoundRows([][]float64{y})
+				return y, err
 			})
 			if finds(t, props.Config{Run: []string{"value/large"}}, open) != want {
 				t.Errorf("%s, past %d levels: found is not %v", name, levels, want)

@@ -108,3 +108,23 @@ func TestLogitsTakeTheWholeOfALimitOnSums(t *testing.T) {
 		}
 	}
 }
+
+func TestAMiddleLayerHasEveryDigitUnderALimitOnSums(t *testing.T) {
+	t.Parallel()
+	for _, sum := range []float64{4, 60} {
+		info := spec.Info{Forms: []spec.Form{spec.FormMLP}, Precision: spec.Float32, Activations: []string{spec.ReLU}, Limits: spec.Limits{Sum: sum, Width: 140, Depth: 4, Batch: 8}}
+		open := spec.LayersFunc(info, func(ls spec.Layers, x []float64) ([]float64, error) {
+			if ls = ls.Clone().(spec.Layers); slices.Equal(ls.Widths(), []int{131, 131, 131, 131}) {
+				spec.Float16.RoundRows(ls[1].Weights)
+			}
+			y, err := reference.Layers(ls, x)
+			spec.Float32.RoundRows([][]float64{y})
+			return y, err
+		})
+		for seed := range uint64(3) {
+			if !finds(t, props.Config{Run: []string{"value/large"}, Seed: seed}, open) {
+				t.Errorf("under %v, seed %d: not found", sum, seed)
+			}
+		}
+	}
+}

@@ -99,10 +99,14 @@ func (b *Builder) allDigits(entry int, p position) Sample {
 	if fixed {
 		most = min(most, math.Sqrt(b.quarterRange()/gain))
 	}
+	if limit := b.Info.Limits.Sum; limit > 0 {
+		most = min(most, limit/(3*gain))
+	}
+	limitsInputs := kept > 0 && b.Info.Limits.Sum > 0 // they are the sums of the layer before
 	f.allocate()
 	layer := f.passOn(kept, gain)
 	for i := range powers {
-		if far := b.attempt == 0 && gain == 1 && b.Chance(0.25); far && fixed {
+		if far := b.attempt == 0 && gain == 1 && !limitsInputs && b.Chance(0.25); far && fixed {
 			powers[i] = max(b.format.MaxExponent-2, 0)
 		} else if far {
 			powers[i] = b.Int(-b.format.MaxExponent/2, b.format.MaxExponent/2)

@@ -58,7 +58,7 @@ func (b *Builder) otherUnits(entry int) Sample {
 	size, every := rowBlocks[rest/2], 1+rest%2*4
 	exact := b.sometimesExact(1)
 	f := b.Shaped(size.inputs, size.outputs)
-	if Quantizes(b.Info) || b.format.Kind == arithmetic.Fixed || b.attempt > 0 {
+	if Quantizes(b.Info) || b.format.Kind == arithmetic.Fixed || b.attempt > 0 && !b.keepsSumsSmall() || b.attempt > 2 {
 		return b.fillLarge(f, size.batch, exact)
 	}
 	rows, powers, most := b.Twins(f, b.Batch(size.batch)), make([]int, len(f.units)), b.format.MaxExponent*2/3

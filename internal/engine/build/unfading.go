@@ -16,6 +16,9 @@ import (
 // unfadingSum is where every activation but step has a slope, and no curve has its sum as its value.
 const unfadingSum = 0.5
 
+// Past deepestUndamped, curvature would widen the intervals of float32 without end, unless each layer loses a little.
+const deepestUndamped = 600
+
 // unfadingSizes has chains of curves as deep as their intervals allow, and one of the greatest depth, which is exact if it can be.
 func unfadingSizes(info spec.Info) []Size {
 	curves := func(b *Builder, depth int) Sample { return b.unfading(depth, false) }
@@ -54,6 +57,10 @@ func (b *Builder) unfading(depth int, exact bool) Sample {
 			b.palette = append(b.palette, b.Usual(name))
 		}
 	}
+	gain := 1.0
+	if !activation.Named(names[0]).Exact() && depth > deepestUndamped && b.format.Bits <= 24 {
+		gain -= 1.0 / 256
+	}
 	f := b.Shaped(slices.Repeat([]int{1}, depth+1)...)
 	f.allocate()
 	rows := edit.NewRows(1, f.widths[0], 0.25)
@@ -62,7 +69,7 @@ func (b *Builder) unfading(depth int, exact bool) Sample {
 		if u := &f.units[v]; !u.isInput() {
 			weight := 1.0 // with which a step passes on both its values
 			if s := slope(u.activation.Name); s != 0 {
-				weight = b.round(-math.Round(1/s/grid) * grid)
+				weight = b.round(-math.Round(gain/s/grid) * grid)
 			}
 			u.weights[v%len(u.sources)] = weight
 			u.bias, z[v] = b.round(unfadingSum-u.sum(z)), steeringValue(u.activation, unfadingSum)
