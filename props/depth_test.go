@@ -70,3 +70,10 @@ func TestAWrongValueGetsThroughADeepGraphOfSaturatingActivations(t *testing.T) {
 		}
 	}
 }
+
+func TestAnMLPWithoutAHiddenActivationGetsNoChain(t *testing.T) {
+	info := spec.Info{Forms: []spec.Form{spec.FormMLP}, Activations: []string{spec.Tanh}, Limits: spec.Limits{Width: 2, Batch: 1}}
+	if finds(t, props.Config{Run: []string{"value/large", "gradient/large"}, Without: []string{spec.Tanh}}, withTape(info, 1)) {
+		t.Error("a network has a hidden layer")
+	}
+}

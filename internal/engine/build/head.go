@@ -125,7 +125,7 @@ func (b *Builder) winnersWithin(limit float64, classes int) Sample {
 		u.bias = b.round(least)
 		if i < len(u.weights) && on != off {
 			u.weights[i] = b.round(-2 * least / (on - off))
-			u.bias = b.round(least - u.weights[i]*off)
+			u.bias = b.round(least - float64(u.weights[i]*off))
 		}
 	}
 	return Sample{f.Network(b.Form), rows}

@@ -58,7 +58,7 @@ func (b *Builder) unfading(depth int, exact bool) Sample {
 		}
 	}
 	gain := 1.0
-	if !activation.Named(names[0]).Exact() && depth > deepestUndamped && b.format.Bits <= 24 {
+	if !canBeExact(b.palette[0]) && depth > deepestUndamped && b.format.Bits <= 24 {
 		gain -= 1.0 / 256
 	}
 	f := b.Shaped(slices.Repeat([]int{1}, depth+1)...)
