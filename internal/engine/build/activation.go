@@ -52,6 +52,24 @@ func (b *Builder) UseExact() bool {
 	return true
 }
 
+// preferred narrows the names by each wish in turn, unless none would be left.
+func preferred(names []string, wishes ...func(name string) bool) []string {
+	for _, wish := range wishes {
+		if fit := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !wish(name) }); len(fit) > 0 {
+			names = fit
+		}
+	}
+	return names
+}
+
+func (b *Builder) hasNoDeclaredError(name string) bool { return b.Info.ActivationError[name] == 0 }
+
+// slopeAt is for the default alpha.
+func slopeAt(name string, sum float64) float64 {
+	a := activation.Named(name)
+	return a.Slope(sum, a.Value(sum, a.DefaultAlpha), a.DefaultAlpha)
+}
+
 // saturatesEarly reports whether an activation is flat at most small whole sums, and so hides what feeds it.
 func saturatesEarly(name string) bool { return activation.Named(name).Most < 3 }
 
@@ -63,6 +81,11 @@ func ExactActivations(info spec.Info) []string {
 		a := activation.Named(name)
 		return info.ActivationError[name] > 0 || !a.Exact() || a.HasAlpha && len(shortAlphas(info, name)) == 0
 	})
+}
+
+// curves returns the declared activations that an evaluator may round.
+func curves(info spec.Info) []string {
+	return slices.DeleteFunc(slices.Clone(info.Activations), func(name string) bool { return activation.Named(name).Exact() })
 }
 
 // shortAlphas are the slopes that keep a multiple of 4 whole.

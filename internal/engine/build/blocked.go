@@ -15,12 +15,15 @@ import (
 // A block is the size of one layer's product.
 type block struct{ batch, inputs, outputs int }
 
-// blocked is past tiles of 64 rows and 128 columns, and past 2^20 multiplications.
+// largeBlock is past tiles of 64 rows and 128 columns, and past 2^20 multiplications.
+var largeBlock = block{67, 131, 131}
+
+// blocked is that, or as much as the form can afford.
 func (b *Builder) blocked() block {
 	if b.Form == spec.FormGraph { // an edge costs far more than a weight
 		return block{35, 67, 67}
 	}
-	return block{67, 131, 131}
+	return largeBlock
 }
 
 // longBlocks are large in two directions.

@@ -39,6 +39,8 @@ type Builder struct {
 	weights, biases, inputs style
 	// rescaling, if set, is the most powers of two by which an input is rescaled.
 	rescaling int
+	// cotangents, if a recipe sets them, go with its network.
+	cotangents [][]float64
 	// respellings change the encoding that is drawn to one that the case is made for.
 	respellings []func(*spec.Encoding)
 }

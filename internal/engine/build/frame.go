@@ -144,6 +144,14 @@ func (b *Builder) MLP() *Frame {
 	return f
 }
 
+// firstOf returns the first unit of a dense frame's layer. The inputs are layer 0.
+func (f *Frame) firstOf(layer int) (first int) {
+	for _, width := range f.widths[:layer] {
+		first += width
+	}
+	return first
+}
+
 // Widths returns the sizes of a dense frame's layers, the inputs' first.
 func (f *Frame) Widths() []int { return f.widths }
 

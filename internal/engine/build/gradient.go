@@ -17,7 +17,7 @@ func (b *Builder) ForGradients() { b.backward = true }
 // the remainders of small widths, the products that have hidden layers, and one stack. It adds the cases that only the way back needs.
 func GradientSchedule(info spec.Info) []Size {
 	const varied, smallWidth, smallDepth, deadDepth = 300, 130, 260, 260
-	schedule := Schedule(info)
+	schedule := shuffledSizes(info)
 	first := min(varied, len(schedule))
 	schedule = append(schedule[:first], slices.DeleteFunc(schedule[first:], func(s Size) bool {
 		return (!s.tiled || s.n > smallWidth) && (s.dimension != byProduct || !productAt(s.n).hasHiddenLayers())
@@ -40,7 +40,7 @@ func GradientSchedule(info spec.Info) []Size {
 	if slices.Contains(info.Activations, spec.ReLU) {
 		schedule = append(schedule, Size{&dimension{shape: anyLayers, build: (*Builder).halfDead}, min(cmp.Or(info.Limits.Depth, deadDepth), deadDepth)})
 	}
-	return schedule
+	return append(schedule, isolatedSizes(info, true)...)
 }
 
 // halfDead has one relu in each layer that lets the gradient through, beside others that must stop it. In other deep cases, all let it through.
@@ -100,6 +100,9 @@ func (b *Builder) signs(f *Frame, batch int) [][]float64 {
 
 // Cotangents draws those of a case. In an exact one they are small whole numbers.
 func (b *Builder) Cotangents(c spec.Case, exact bool) [][]float64 {
+	if b.cotangents != nil {
+		return b.cotangents
+	}
 	_, r := c.Network.Dims()
 	// They repeat, and no tile has such a period.
 	cotangents, s := edit.NewRows(min(len(c.Inputs), 13), min(r, 11), 0), choice.Pick(b.Source, style{scale: 1}, b.drawStyle())

@@ -160,8 +160,17 @@ func thresholds(sizes []int, small int) []int {
 
 func pastPowerOfTwo(n int) bool { return (n-1)&(n-2) == 0 }
 
-// Schedule returns the sizes to cover, in an order in which any stretch has some of each dimension.
+// Schedule returns the sizes to cover.
 func Schedule(info spec.Info) []Size {
+	schedule := shuffledSizes(info)
+	if !Quantizes(info) && !slices.ContainsFunc(ExactActivations(info), func(name string) bool { return !saturatesEarly(name) }) {
+		schedule = append(schedule, unfadingSizes(info)...)
+	}
+	return append(schedule, isolatedSizes(info, false)...)
+}
+
+// shuffledSizes has those of the dimensions, in an order in which any stretch has some of each.
+func shuffledSizes(info spec.Info) []Size {
 	var schedule []Size
 	for _, d := range dimensions {
 		if d.suits(info) {
@@ -175,11 +184,7 @@ func Schedule(info spec.Info) []Size {
 		}
 	}
 	choice.Shuffle(choice.Seeded(0, "schedule", 0), schedule)
-	schedule = variedFirst(schedule)
-	if !Quantizes(info) && !slices.ContainsFunc(ExactActivations(info), func(name string) bool { return !saturatesEarly(name) }) {
-		schedule = append(schedule, unfadingSizes(info)...)
-	}
-	return schedule
+	return variedFirst(schedule)
 }
 
 // variedFirst moves one size of each dimension and power of four to the front, with the dimensions in turn. A slow evaluator gets little more.

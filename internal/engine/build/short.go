@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"example.com/ffcheck/internal/activation"
 	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/choice"
 	"example.com/ffcheck/internal/engine/edit"
@@ -112,11 +111,10 @@ func (b *Builder) fillShortAt(f *Frame, rows [][]float64, weigh func(u *unit, va
 
 // endInCurve gives the outputs a smooth activation, if one is allowed there. Its sums stay exact, so it can be judged at any size.
 func (b *Builder) endInCurve(f *Frame) {
-	curves := slices.DeleteFunc(slices.Clone(b.Info.Activations), func(name string) bool { return activation.Named(name).Exact() })
-	if len(curves) == 0 || b.Form == spec.FormMLP || b.Info.OneActivation {
+	if len(curves(b.Info)) == 0 || b.Form == spec.FormMLP || b.Info.OneActivation {
 		return
 	}
-	curve := b.Usual(choice.Pick(b.Source, curves...))
+	curve := b.Usual(choice.Pick(b.Source, curves(b.Info)...))
 	for _, v := range f.outputs {
 		f.units[v].activation = curve
 	}

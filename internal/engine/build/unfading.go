@@ -21,11 +21,11 @@ const deepestUndamped = 600
 
 // unfadingSizes has chains of curves as deep as their intervals allow, and one of the greatest depth, which is exact if it can be.
 func unfadingSizes(info spec.Info) []Size {
-	curves := func(b *Builder, depth int) Sample { return b.unfading(depth, false) }
+	curved := func(b *Builder, depth int) Sample { return b.unfading(depth, false) }
 	straight := func(b *Builder, depth int) Sample { return b.unfading(depth, true) }
 	var sizes []Size
 	for _, s := range []Size{
-		{&dimension{shape: deepLayers, build: curves}, 70}, {&dimension{shape: deepLayers, build: curves}, 260},
+		{&dimension{shape: deepLayers, build: curved}, 70}, {&dimension{shape: deepLayers, build: curved}, 260},
 		{&dimension{shape: layersAsGraph, build: straight}, 260}, {&dimension{shape: deepLayers, build: straight}, slices.Max(depths(info.Limits))},
 	} {
 		if s.n = min(s.n, cmp.Or(info.Limits.Depth, s.n)); s.suits(info) {
@@ -38,20 +38,11 @@ func unfadingSizes(info spec.Info) []Size {
 // unfading is a chain whose weights make up for each slope. They turn the sign, so that the roundings of the biases do not add up.
 func (b *Builder) unfading(depth int, exact bool) Sample {
 	const grid = 0x1p-12
-	slope := func(name string) float64 {
-		a := activation.Named(name)
-		return a.Slope(unfadingSum, a.Value(unfadingSum, a.DefaultAlpha), a.DefaultAlpha)
-	}
-	names := b.Info.Activations
-	for _, unfit := range []func(string) bool{
-		func(name string) bool { return slope(name) == 0 },
-		func(name string) bool { return b.Info.ActivationError[name] > 0 },
-		func(name string) bool { return activation.Named(name).Exact() != exact },
-	} {
-		if fit := slices.DeleteFunc(slices.Clone(names), unfit); len(fit) > 0 {
-			names = fit
-		}
-	}
+	names := preferred(b.Info.Activations,
+		func(name string) bool { return slopeAt(name, unfadingSum) != 0 },
+		b.hasNoDeclaredError,
+		func(name string) bool { return activation.Named(name).Exact() == exact },
+	)
 	if b.drawPalette(names); !b.Info.OneActivation {
 		for _, name := range names {
 			b.palette = append(b.palette, b.Usual(name))
@@ -68,7 +59,7 @@ func (b *Builder) unfading(depth int, exact bool) Sample {
 	for v := range f.units {
 		if u := &f.units[v]; !u.isInput() {
 			weight := 1.0 // with which a step passes on both its values
-			if s := slope(u.activation.Name); s != 0 {
+			if s := slopeAt(u.activation.Name, unfadingSum); s != 0 {
 				weight = b.round(-math.Round(gain/s/grid) * grid)
 			}
 			u.weights[v%len(u.sources)] = weight
