@@ -13,7 +13,7 @@ import (
 func headProperties(info spec.Info) (list []*property) {
 	for _, head := range []spec.Head{spec.Softmax, spec.LogSoftmax} {
 		list = append(list, &property{
-			name: "value/head/" + string(head), cases: 416, forms: info.Forms, about: string(head), near: []string{feature.AnyHeadName}, optIn: true,
+			name: "value/head/" + string(head), cases: everydayHeads + build.IsolatedHeads, forms: info.Forms, about: string(head), near: []string{feature.AnyHeadName}, optIn: true,
 			notApplicable: when(!slices.Contains(info.Heads, head), "the head is not declared"),
 			build:         func(b *build.Builder, i int) (spec.Case, error) { return headCase(b, head, i) },
 		})
@@ -21,8 +21,15 @@ func headProperties(info spec.Info) (list []*property) {
 	return list
 }
 
+// everydayHeads counts the cases that come before those of isolated layers.
+const everydayHeads = 416
+
 func headCase(b *build.Builder, head spec.Head, i int) (spec.Case, error) {
-	if i%4 == 1 {
+	if turn := i%(everydayHeads+build.IsolatedHeads) - everydayHeads; turn >= 0 {
+		c, err := single(b, b.IsolatedLogits(turn))
+		c.Head = head
+		return c, err
+	} else if i%4 == 1 {
 		return headInUse(b, head, i/4)
 	} else if i%16 == 8 {
 		c, err := inBatches(b, b.Winners(i/16))

@@ -57,3 +57,28 @@ func (b *Builder) HeavyWeights(turn int) Sample {
 	c.quantize(f, rows)
 	return Sample{f.quantized, rows}
 }
+
+// fillIsolatedIntegers gives one layer weights of every size, and has those after it add up its values. That layer's multipliers are
+// so many powers of two below 1, and so its sums that much larger.
+func (b *Builder) fillIsolatedIntegers(f *Frame, layer, fainter int) []float64 {
+	c := b.drawCalibration(f, 1)
+	c.faint = map[int]int{layer: fainter}
+	largest := b.largestIntegerWeight(f)
+	for i, width := range f.widths[1:] {
+		for j, u := range f.units[f.firstOf(i+1):][:width] {
+			for k := range u.weights {
+				if i == layer {
+					u.weights[k] = b.nonzero(largest)
+				} else if k%width == j%len(u.weights) {
+					u.weights[k] = 1
+				}
+			}
+		}
+	}
+	least, most := b.format.Ends()
+	row := make([]float64, len(f.inputs))
+	for k := range row {
+		row[k] = float64(b.Int(int(least), int(most)))
+	}
+	return c.quantize(f, [][]float64{row})[0]
+}

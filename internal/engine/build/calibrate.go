@@ -24,6 +24,8 @@ type calibration struct {
 	overshoot float64
 	// unit multiplies the scales of the values.
 	unit float64
+	// faint has, by layer, the powers of two by which the multipliers are to be smaller than they could be.
+	faint map[int]int
 }
 
 // The multipliers lie between these.
@@ -117,7 +119,7 @@ func (c *calibration) drawScales(s *edit.Stage) {
 	if !c.Info.PerChannel || c.Chance(0.4) {
 		spans = []float64{slices.Max(spans)}
 	}
-	apart, lessBy := choice.Pick(c.Source, 0, 1, 3, 16), 0
+	apart, lessBy := choice.Pick(c.Source, 0, 1, 3, 16), c.faint[s.Index]
 	if c.sharp {
 		apart = min(apart, 1)
 	} else if c.Chance(0.1) {

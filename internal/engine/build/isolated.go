@@ -65,10 +65,7 @@ func (layer isolation) within(l spec.Limits) isolation {
 
 // isolatedSizes has lanes and a weave through each isolation.
 func isolatedSizes(info spec.Info, backward bool) (sizes []Size) {
-	if Quantizes(info) {
-		return nil
-	}
-	add := func(s shape, layer isolation, fill func(b *Builder, f *Frame, layer int) []float64) {
+	add := func(s shape, layer isolation, fill isolatingFill) {
 		if s.suits(info) {
 			sizes = append(sizes, Size{&dimension{shape: s, build: func(b *Builder, _ int) Sample { return b.isolated(layer, fill) }}, 1})
 		}
@@ -76,7 +73,13 @@ func isolatedSizes(info spec.Info, backward bool) (sizes []Size) {
 	mixed, hasIdentity := len(info.Activations) > 1, slices.Contains(info.Activations, spec.Identity)
 	for _, layer := range isolations(info.Limits) {
 		large := layer.block == largeBlock
-		layer, layer.second = layer.within(info.Limits), mixed && hasIdentity && backward // only a curve has slopes to spoil
+		if layer = layer.within(info.Limits); Quantizes(info) {
+			for _, fainter := range []int{0, 15} {
+				add(anyLayers, layer, func(b *Builder, f *Frame, layer int) []float64 { return b.fillIsolatedIntegers(f, layer, fainter) })
+			}
+			continue
+		}
+		layer.second = mixed && hasIdentity && backward // only a curve has slopes to spoil
 		other := layer
 		other.second = !layer.second
 		for first := 0; first < laneCount; first += min(layer.inputs, layer.outputs) {
@@ -93,8 +96,10 @@ func isolatedSizes(info spec.Info, backward bool) (sizes []Size) {
 	return sizes
 }
 
-// isolated has fill give the frame its numbers, and return the row that the whole batch repeats.
-func (b *Builder) isolated(layer isolation, fill func(b *Builder, f *Frame, layer int) []float64) Sample {
+// An isolatingFill gives a frame its numbers for the sake of one layer. It returns a row, which the whole batch repeats.
+type isolatingFill func(b *Builder, f *Frame, layer int) []float64
+
+func (b *Builder) isolated(layer isolation, fill isolatingFill) Sample {
 	if most := b.blocked(); layer.batch > 2 {
 		layer.block = block{most.batch, min(layer.inputs, most.inputs), min(layer.outputs, most.outputs)}
 	}

@@ -24,10 +24,7 @@ func (b *Builder) fillQuantized(f *Frame, batch int, sharp float64) [][]float64 
 
 func (b *Builder) drawIntegerWeights(f *Frame) {
 	f.allocate()
-	largest, zeros := choice.Pick(b.Source, 1, 3, 15, 64, 127, 127, 127), b.zeroShare()
-	if b.Form == spec.FormONNX { // a sum of float32s then stays exact
-		largest = min(largest, max(1<<15/slices.Max(f.widths), 1))
-	}
+	largest, zeros := min(choice.Pick(b.Source, 1, 3, 15, 64, 127, 127, 127), b.largestIntegerWeight(f)), b.zeroShare()
 	if b.keepsSumsSmall() {
 		largest = 1
 	}
@@ -43,6 +40,13 @@ func (b *Builder) drawIntegerWeights(f *Frame) {
 			}
 		}
 	}
+}
+
+func (b *Builder) largestIntegerWeight(f *Frame) int {
+	if b.Form == spec.FormONNX { // a sum of float32s then stays exact
+		return min(max(1<<15/slices.Max(f.widths), 1), arithmetic.LargestWeight)
+	}
+	return arithmetic.LargestWeight
 }
 
 // keepsSumsSmall says that an attempt has failed, perhaps for the declared limit on sums.

@@ -1,0 +1,52 @@
+package build
+
+import (
+	"math"
+
+	"example.com/ffcheck/internal/engine/choice"
+)
+
+// An engine may fuse the head with the last layer, or choose its code by the network. These classifiers have the shapes of real ones.
+
+var classifiers = []isolation{
+	{block: block{35, 67, 67}}, {block: block{1, 1100, 10}}, {block: block{1, 3, 1100}},
+	{block: block{35, 67, 67}, before: 1}, {block: block{1, 1100, 10}, before: 1}, {block: block{1, 3, 1100}, before: 1},
+	{block: block{35, 4, 4}, before: 12}, {block: block{2, 4, 4}, before: 11},
+}
+
+// logitKinds draw a logit with every digit. One is the size of an everyday number, and far is past where exp overflows, if that is allowed.
+// Only a few classes lead, since a short format cannot tell equal shares of many.
+var logitKinds = []func(s *choice.Source, one, far float64, leads bool) float64{
+	func(s *choice.Source, one, _ float64, _ bool) float64 { return one * s.Real(-2, 2) },
+	func(s *choice.Source, _, _ float64, _ bool) float64 { return s.Sign() * s.Scale(-16, -10) },
+	func(s *choice.Source, _, far float64, _ bool) float64 { return far * s.Real(-1, 1) },
+	func(s *choice.Source, one, _ float64, leads bool) float64 {
+		return one * (keptIf(leads, 7.5) - s.Real(3.5, 4.5))
+	},
+	func(s *choice.Source, one, far float64, leads bool) float64 {
+		return far*(keptIf(leads, 2)-1) - math.Copysign(one*s.Real(0, 2), keptIf(leads, 2)-1)
+	},
+	func(s *choice.Source, one, far float64, leads bool) float64 {
+		return -far + keptIf(leads, far/4+one*s.Real(0, 2))
+	},
+}
+
+// IsolatedHeads counts the turns of [Builder.IsolatedLogits].
+var IsolatedHeads = len(classifiers) * (len(logitKinds) + 1)
+
+// IsolatedLogits has each classifier with each kind of logit, and with sums in which every term counts.
+func (b *Builder) IsolatedLogits(turn int) Sample {
+	layer, kind := classifiers[turn%len(classifiers)].within(b.Info.Limits), turn/len(classifiers)
+	if kind >= len(logitKinds) {
+		return b.isolated(layer, (*Builder).weave)
+	}
+	return b.isolated(layer, func(b *Builder, f *Frame, _ int) []float64 {
+		one, far := b.everyday(), min(float64(max(b.format.MaxExponent, 128)), b.largestSum())
+		row, leader := b.weave(f, len(f.widths)), b.Int(0, len(f.outputs)-1)
+		for class, v := range f.outputs {
+			leads := class == 0 || class == leader || class == len(f.outputs)-1
+			f.units[v].bias = b.round(min(max(logitKinds[kind](b.Source, one, far, leads), -far), far))
+		}
+		return row
+	})
+}
