@@ -15,13 +15,13 @@ import (
 // A block is the size of one layer's product.
 type block struct{ batch, inputs, outputs int }
 
-// largeBlock is past tiles of 64 rows and 128 columns, and past 2^20 multiplications.
-var largeBlock = block{67, 131, 131}
+// largeBlock is past tiles of 64 rows and 128 columns, and past 2^20 multiplications. smallerBlock is past half those tiles.
+var largeBlock, smallerBlock = block{67, 131, 131}, block{35, 67, 67}
 
 // blocked is that, or as much as the form can afford.
 func (b *Builder) blocked() block {
 	if b.Form == spec.FormGraph { // an edge costs far more than a weight
-		return block{35, 67, 67}
+		return smallerBlock
 	}
 	return largeBlock
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/ffcheck/internal/activation"
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/choice"
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
@@ -40,6 +41,14 @@ func isolations(l spec.Limits) (all []isolation) {
 	return all
 }
 
+// cutTo lowers a layer that is large in all three directions.
+func (layer isolation) cutTo(most block) isolation {
+	if layer.batch >= most.batch {
+		layer.block = block{most.batch, min(layer.inputs, most.inputs), min(layer.outputs, most.outputs)}
+	}
+	return layer
+}
+
 func over(n, limit int) bool { return limit > 0 && n > limit }
 
 // within narrows the layer until the declared width and parameters hold it. If one side is the wider, the other gives way first.
@@ -63,13 +72,14 @@ func (layer isolation) within(l spec.Limits) isolation {
 	return layer
 }
 
-// isolatedSizes has lanes and a weave through each isolation.
+// isolatedSizes has the cases of each isolation.
 func isolatedSizes(info spec.Info, backward bool) (sizes []Size) {
 	add := func(s shape, layer isolation, fill isolatingFill) {
 		if s.suits(info) {
 			sizes = append(sizes, Size{&dimension{shape: s, build: func(b *Builder, _ int) Sample { return b.isolated(layer, fill) }}, 1})
 		}
 	}
+	// The identity lets every number through, and in a wide format gives exact cases that show any lost term.
 	mixed, hasIdentity := len(info.Activations) > 1, slices.Contains(info.Activations, spec.Identity)
 	for _, layer := range isolations(info.Limits) {
 		large := layer.block == largeBlock
@@ -80,18 +90,22 @@ func isolatedSizes(info spec.Info, backward bool) (sizes []Size) {
 			continue
 		}
 		layer.second = mixed && hasIdentity && backward // only a curve has slopes to spoil
-		other := layer
-		other.second = !layer.second
+		cheaper, other := layer.cutTo(smallerBlock), layer.cutTo(smallerBlock)
+		if other.second = !layer.second; backward {
+			layer = cheaper
+		}
 		for first := 0; first < laneCount; first += min(layer.inputs, layer.outputs) {
 			lanes := func(b *Builder, f *Frame, layer int) []float64 { return b.fillLanes(f, layer, first) }
 			if add(anyLayers, layer, lanes); large {
 				add(layersAsGraph, layer, lanes)
 			}
-			if mixed && (large || !hasIdentity) { // no other lets every number through
+			if mixed && (large || !hasIdentity) {
 				add(anyLayers, other, lanes)
 			}
 		}
-		add(anyLayers, layer, (*Builder).weave)
+		if !hasIdentity || arithmetic.Of(info.Precision).Kind != arithmetic.Wide {
+			add(anyLayers, cheaper, (*Builder).weave)
+		}
 	}
 	return sizes
 }
@@ -100,9 +114,7 @@ func isolatedSizes(info spec.Info, backward bool) (sizes []Size) {
 type isolatingFill func(b *Builder, f *Frame, layer int) []float64
 
 func (b *Builder) isolated(layer isolation, fill isolatingFill) Sample {
-	if most := b.blocked(); layer.batch > 2 {
-		layer.block = block{most.batch, min(layer.inputs, most.inputs), min(layer.outputs, most.outputs)}
-	}
+	layer = layer.cutTo(b.blocked())
 	f, index := b.isolatingFrame(layer)
 	f.allocate()
 	rows := edit.CloneRows(edit.Cycled([][]float64{fill(b, f, index)}, b.Batch(layer.batch)))
@@ -121,7 +133,7 @@ func (b *Builder) isolatingFrame(layer isolation) (f *Frame, index int) {
 	if layer.before > 0 {
 		index = max(depth-1-layer.after, 0)
 	}
-	widths := slices.Repeat([]int{b.Width(min(layer.inputs, layer.outputs))}, depth+1)
+	widths := slices.Repeat([]int{b.Width(min(layer.inputs, layer.outputs, laneCount))}, depth+1)
 	widths[index], widths[index+1] = b.Width(layer.inputs), b.Width(layer.outputs)
 	own := b.clearest(b.Info.Activations)
 	if b.Use(own); layer.second {

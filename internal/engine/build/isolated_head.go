@@ -9,8 +9,8 @@ import (
 // An engine may fuse the head with the last layer, or choose its code by the network. These classifiers have the shapes of real ones.
 
 var classifiers = []isolation{
-	{block: block{35, 67, 67}}, {block: block{1, 1100, 10}}, {block: block{1, 3, 1100}},
-	{block: block{35, 67, 67}, before: 1}, {block: block{1, 1100, 10}, before: 1}, {block: block{1, 3, 1100}, before: 1},
+	{block: smallerBlock}, {block: block{1, 1100, 10}}, {block: block{1, 3, 1100}},
+	{block: smallerBlock, before: 1}, {block: block{1, 1100, 10}, before: 1}, {block: block{1, 3, 1100}, before: 1},
 	{block: block{35, 4, 4}, before: 12}, {block: block{2, 4, 4}, before: 11},
 }
 
