@@ -79,8 +79,9 @@ func isolatedSizes(info spec.Info, backward bool) (sizes []Size) {
 			sizes = append(sizes, Size{&dimension{shape: s, build: func(b *Builder, _ int) Sample { return b.isolated(layer, fill) }}, 1})
 		}
 	}
-	// The identity lets every number through, and in a wide format gives exact cases that show any lost term.
+	// The identity lets every number through. If sums have room, it also gives large exact cases, which show any lost term.
 	mixed, hasIdentity := len(info.Activations) > 1, slices.Contains(info.Activations, spec.Identity)
+	roomy := arithmetic.Of(info.Precision).Kind == arithmetic.Wide && info.Limits.Sum == 0
 	for _, layer := range isolations(info.Limits) {
 		large := layer.block == largeBlock
 		if layer = layer.within(info.Limits); Quantizes(info) {
@@ -103,7 +104,7 @@ func isolatedSizes(info spec.Info, backward bool) (sizes []Size) {
 				add(anyLayers, other, lanes)
 			}
 		}
-		if !hasIdentity || arithmetic.Of(info.Precision).Kind != arithmetic.Wide {
+		if !hasIdentity || !roomy {
 			add(anyLayers, cheaper, (*Builder).weave)
 		}
 	}
