@@ -19,7 +19,7 @@ ACTIONLINT  := $(TOOLS)/github.com/rhysd/actionlint/cmd/actionlint@v1.7.12/actio
 JOBS        := $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 TEST        := $(GOTESTSUM) --format-hide-empty-pkg --jsonfile .cache/test.json -- -p $(JOBS) -vet=off
 
-.PHONY: run build help test test-race test-v3 test-arm64 test-install test-python test-libraries fuzz fuzz-compare power power-quick power-unseen power-slow power-known \
+.PHONY: run build help test test-race test-v3 test-arm64 test-install test-python test-libraries fuzz fuzz-compare power power-quick power-unseen power-slow power-known power-slips \
 	soak soak-short soak-gradients speed speed-engine speed-gradients scale scoreboard bench bench-trust bench-twice models dist lint lint-go lint-python lint-js lint-c lint-rust lint-workflows venv clean
 
 run: build ## Check the built-in evaluator
@@ -71,6 +71,9 @@ power-slow: ## Those in float32 and float64 again, at 50 ms a load, in a minute 
 
 power-known: ## Measure what a known failure excuses, over all pairs of faults
 	go run ./internal/testbed/cmd/power -known '.*' -seeds 2 -table reports/power-known.md $(ARGS)
+
+power-slips: ## Measure what a default run finds under narrow declarations
+	go run ./internal/testbed/cmd/slips -table reports/power-slips.md $(ARGS)
 
 fuzz-compare: ## Count the executions that fuzzing and plain generation take for some hidden faults
 	fuzz/compare.sh $(ARGS)

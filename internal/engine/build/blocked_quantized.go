@@ -58,8 +58,14 @@ func (b *Builder) HeavyWeights(turn int) Sample {
 	return Sample{f.quantized, rows}
 }
 
+func integersFainterBy(powers int) isolatingFill {
+	return func(b *Builder, f *Frame, layer, batch int) [][]float64 {
+		return repeated(b.fillIsolatedIntegers(f, layer, powers), batch)
+	}
+}
+
 // fillIsolatedIntegers gives one layer weights of every size, and has those after it add up its values. That layer's multipliers are
-// so many powers of two below 1, and so its sums that much larger.
+// so many powers of two below 1, and so its sums that much larger. It returns the row.
 func (b *Builder) fillIsolatedIntegers(f *Frame, layer, fainter int) []float64 {
 	c := b.drawCalibration(f, 1)
 	c.faint = map[int]int{layer: fainter}

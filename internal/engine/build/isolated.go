@@ -85,9 +85,8 @@ func isolatedSizes(info spec.Info, backward bool) (sizes []Size) {
 	for _, layer := range isolations(info.Limits) {
 		large := layer.block == largeBlock
 		if layer = layer.within(info.Limits); Quantizes(info) {
-			for _, fainter := range []int{0, 15} {
-				add(anyLayers, layer, func(b *Builder, f *Frame, layer int) []float64 { return b.fillIsolatedIntegers(f, layer, fainter) })
-			}
+			add(anyLayers, layer, integersFainterBy(0))
+			add(anyLayers, layer, integersFainterBy(15))
 			continue
 		}
 		layer.second = mixed && hasIdentity && backward // only a curve has slopes to spoil
@@ -96,7 +95,7 @@ func isolatedSizes(info spec.Info, backward bool) (sizes []Size) {
 			layer = cheaper
 		}
 		for first := 0; first < laneCount; first += min(layer.inputs, layer.outputs) {
-			lanes := func(b *Builder, f *Frame, layer int) []float64 { return b.fillLanes(f, layer, first) }
+			lanes := lanesFrom(first)
 			if add(anyLayers, layer, lanes); large {
 				add(layersAsGraph, layer, lanes)
 			}
@@ -111,14 +110,18 @@ func isolatedSizes(info spec.Info, backward bool) (sizes []Size) {
 	return sizes
 }
 
-// An isolatingFill gives a frame its numbers for the sake of one layer. It returns a row, which the whole batch repeats.
-type isolatingFill func(b *Builder, f *Frame, layer int) []float64
+// An isolatingFill gives a frame its numbers for the sake of one layer, and returns a batch for it.
+type isolatingFill func(b *Builder, f *Frame, layer, batch int) [][]float64
+
+func repeated(row []float64, batch int) [][]float64 {
+	return edit.CloneRows(edit.Cycled([][]float64{row}, batch))
+}
 
 func (b *Builder) isolated(layer isolation, fill isolatingFill) Sample {
 	layer = layer.cutTo(b.blocked())
 	f, index := b.isolatingFrame(layer)
 	f.allocate()
-	rows := edit.CloneRows(edit.Cycled([][]float64{fill(b, f, index)}, b.Batch(layer.batch)))
+	rows := fill(b, f, index, b.Batch(layer.batch))
 	if b.backward {
 		b.cotangents = b.cotangentsAtEnds(len(rows), len(f.outputs))
 	}
@@ -136,7 +139,7 @@ func (b *Builder) isolatingFrame(layer isolation) (f *Frame, index int) {
 	}
 	widths := slices.Repeat([]int{b.Width(min(layer.inputs, layer.outputs, laneCount))}, depth+1)
 	widths[index], widths[index+1] = b.Width(layer.inputs), b.Width(layer.outputs)
-	own := b.clearest(b.Info.Activations)
+	own := b.clearest()
 	if b.Use(own); layer.second {
 		own = b.Usual(choice.Pick(b.Source, preferred(b.Info.Activations,
 			func(name string) bool { return !b.backward || slopeAt(name, unfadingSum) != 0 },
@@ -157,61 +160,18 @@ func (b *Builder) isolatingFrame(layer isolation) (f *Frame, index int) {
 	return f, index
 }
 
-// clearest draws, among the named activations, one that hides the least of its argument.
-func (b *Builder) clearest(names []string) spec.Activation {
-	if len(names) == 0 {
+// clearest draws a declared activation that hides the least of its argument.
+func (b *Builder) clearest() spec.Activation {
+	if len(b.Info.Activations) == 0 {
 		return identity
 	}
-	return b.Usual(choice.Pick(b.Source, preferred(names,
+	return b.Usual(choice.Pick(b.Source, preferred(b.Info.Activations,
 		func(name string) bool { return name == spec.Identity },
 		func(name string) bool { return slopeAt(name, unfadingSum) != 0 },
 		b.hasNoDeclaredError,
 		func(name string) bool { return math.IsInf(activation.Named(name).Most, 1) },
 		func(name string) bool { return activation.Named(name).Exact() },
 	)...))
-}
-
-// everyday is a power of two that any format can hold a few times over.
-func (b *Builder) everyday() float64 { return min(1, b.logitRoom()) }
-
-// weave has every place of every layer count in some short sum, so that a term that is lost anywhere shows beside a curve's allowance.
-func (b *Builder) weave(f *Frame, layer int) []float64 {
-	z := make([]float64, len(f.units))
-	for v := range f.inputs {
-		z[v] = b.everyday() * []float64{1, -0.5, 0.5}[v%3]
-	}
-	for i := range len(f.widths) - 1 {
-		sources, width := f.widths[i], f.widths[i+1]
-		for j := range width {
-			v := f.firstOf(i+1) + j
-			u := &f.units[v]
-			for k := j % sources; k < sources && (i >= layer || b.backward); k += width {
-				weight, _ := b.carrying(identity, u.activation, b.everyday()/2)
-				u.weights[k] = b.round(weight * b.everyday() * float64(1-2*((k/width+j)%2)))
-			}
-			target := b.everyday() * []float64{0.75, 1.5, -0.75}[(j+i)%3]
-			if i > layer {
-				target = b.everyday() * unfadingSum
-			}
-			u.bias = b.round(target - u.sum(z))
-			z[v] = b.round(steeringValue(u.activation, u.sum(z)+u.bias))
-		}
-	}
-	return z[:len(f.inputs)]
-}
-
-// carrying returns the weight and bias with which activation a passes on any change in x, a value of the activation from.
-func (b *Builder) carrying(from, a spec.Activation, x float64) (weight, bias float64) {
-	most := math.Ldexp(1, math.Ilogb(b.format.Largest()))
-	weight = math.Ldexp(b.everyday(), -1-math.Ilogb(cmp.Or(x, 0.5)))
-	if b.doubt(from, x) > 0 { // a curve's allowance does not shrink with its value
-		weight = min(weight, 1)
-	}
-	if slope := slopeAt(a.Name, unfadingSum); !canBeExact(a) {
-		weight = b.round(min(weight, 1) / math.Round(slope*16) * 16)
-		return weight, b.round(unfadingSum*b.everyday() - float64(weight*x))
-	}
-	return b.round(math.Copysign(min(weight, max(most, 1)), x)), 0
 }
 
 // cotangentsAtEnds use every digit, at any size. Only the first and last row have any, so that a sum over the batch blurs none.

@@ -40,13 +40,14 @@ func (b *Builder) IsolatedLogits(turn int) Sample {
 	if kind >= len(logitKinds) {
 		return b.isolated(layer, (*Builder).weave)
 	}
-	return b.isolated(layer, func(b *Builder, f *Frame, _ int) []float64 {
+	return b.isolated(layer, func(b *Builder, f *Frame, layer, batch int) [][]float64 {
 		one, far := b.everyday(), min(float64(max(b.format.MaxExponent, 128)), b.largestSum())
-		row, leader := b.weave(f, len(f.widths)), b.Int(0, len(f.outputs)-1)
+		rows, leader := b.weave(f, layer, batch), b.Int(0, len(f.outputs)-1)
 		for class, v := range f.outputs {
 			leads := class == 0 || class == leader || class == len(f.outputs)-1
+			clear(f.units[v].weights)
 			f.units[v].bias = b.round(min(max(logitKinds[kind](b.Source, one, far, leads), -far), far))
 		}
-		return row
+		return rows
 	})
 }

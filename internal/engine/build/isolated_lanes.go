@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"example.com/ffcheck/internal/activation"
 	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/spec"
 )
@@ -18,7 +17,14 @@ type lane struct{ operand, weight, bias float64 }
 // laneCount is that of [Builder.lanes].
 const laneCount = 37
 
+func lanesFrom(first int) isolatingFill {
+	return func(b *Builder, f *Frame, layer, batch int) [][]float64 {
+		return repeated(b.fillLanes(f, layer, first), batch)
+	}
+}
+
 // fillLanes lays lanes through the frame, from the first on, as many as its narrowest layer holds. Every other number is 0.
+// It returns the row.
 func (b *Builder) fillLanes(f *Frame, layer, first int) []float64 {
 	lanes, z := b.lanes(), make([]float64, len(f.units))
 	var places [][]int
@@ -91,12 +97,9 @@ func (b *Builder) lanes() (lanes []lane) {
 // sumFor returns a sum at which the activation's value comes near the wanted one, in proportion.
 func (b *Builder) sumFor(a spec.Activation, wanted float64) float64 {
 	miss := func(sum float64) float64 {
-		value := steeringValue(a, sum)
-		if activation.Named(a.Name).Value(0, a.Alpha) == 0 && math.Abs(sum) < 0x1p-8 { // too small for the grid of steering values
-			value = math.Copysign(sum, steeringValue(a, math.Copysign(0.5, sum))) * min(1, math.Abs(1e3*steeringValue(a, math.Copysign(0.5, sum))))
-		}
+		value := arithmetic.TF32.Round(a.Apply(sum)) // its last bits depend on the processor
 		if value == 0 {
-			return 2
+			return math.Inf(1)
 		}
 		return math.Abs(value-wanted) / (math.Abs(value) + math.Abs(wanted))
 	}
@@ -106,14 +109,6 @@ func (b *Builder) sumFor(a spec.Activation, wanted float64) float64 {
 		sums = append(sums, b.round(min(max(sum, -most), most)))
 	}
 	return slices.MinFunc(sums, func(x, y float64) int { return cmp.Compare(miss(x), miss(y)) })
-}
-
-// doubt is about what the judge allows for the value x of an activation, or of an input, which has none.
-func (b *Builder) doubt(a spec.Activation, x float64) float64 {
-	if a.Name == "" || canBeExact(a) && b.hasNoDeclaredError(a.Name) {
-		return 0
-	}
-	return b.Info.ActivationError[a.Name] + float64(16*b.format.ULP(max(math.Abs(x), 1)))
 }
 
 // fitted returns a lane's weight and bias for the operand that the layer before could give it, give or take a doubt.

@@ -125,7 +125,7 @@ func (b *Builder) targetUnit(a spec.Activation) float64 {
 	if b.format.Kind != arithmetic.Fixed || canBeExact(a) {
 		return b.unit
 	}
-	return min(1, b.quarterRange())
+	return b.everyday()
 }
 
 // quarterRange is that of a fixed-point format, as a power of two.
