@@ -91,7 +91,8 @@ func TestWorkloadsStayWithinEachDeclaration(t *testing.T) {
 				t.Errorf("exit status %d, refusal: %v", r.ExitStatus(), err)
 			}
 			for _, timing := range r.Benchmark.Timings {
-				blurred := e.Name == "sigmoid-table" && timing.Status == result.Inconclusive // its allowance grows with each layer
+				blurred := e.Name == "sigmoid-table" && timing.Status == result.Inconclusive &&
+					(timing.Workload == "acas/batch=1" || timing.Workload == "sparse-100/batch=1") // its allowance grows with each layer
 				if timing.Status != result.Pass && !blurred && (timing.Status != result.NotApplicable || timing.Reason == "") {
 					t.Errorf("%s: %s (%s)", timing.Workload, timing.Status, timing.Reason)
 				}

@@ -12,9 +12,13 @@ import (
 
 // withTape stops the backward pass after so many layers.
 func withTape(info spec.Info, layers int) spec.Factory {
+	return losingInputGradients(info, func(widths []int) bool { return len(widths)-1 > layers })
+}
+
+func losingInputGradients(info spec.Info, when func(widths []int) bool) spec.Factory {
 	return spec.GradientFunc(info, reference.Layers, func(ls spec.Layers, x, cotangent []float64) ([]float64, []float64, error) {
 		theta, inputs, err := referenceGradient(ls, x, cotangent)
-		if len(ls) > layers {
+		if when(ls.Widths()) {
 			clear(inputs)
 		}
 		return theta, inputs, err

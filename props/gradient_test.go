@@ -342,14 +342,7 @@ func TestTheBackwardPassIsTriedDeepAndWideAtOnce(t *testing.T) {
 		"wide, and feeding on":   func(w []int) bool { return len(w) > 3 && w[1] > 256 && w[2] > 1 },
 	} {
 		info := spec.Info{Precision: spec.Float32, Activations: []string{spec.Identity, spec.ReLU}, Limits: spec.Limits{Width: 300, Depth: 40}}
-		open := spec.GradientFunc(info, reference.Layers, func(ls spec.Layers, x, cotangent []float64) ([]float64, []float64, error) {
-			theta, inputs, err := referenceGradient(ls, x, cotangent)
-			if strikes(ls.Widths()) {
-				clear(inputs)
-			}
-			return theta, inputs, err
-		})
-		if !finds(t, props.Config{Cases: 150, Run: []string{"gradient/large"}}, open) {
+		if !finds(t, props.Config{Cases: 150, Run: []string{"gradient/large"}}, losingInputGradients(info, strikes)) {
 			t.Errorf("%s: not found", name)
 		}
 	}

@@ -78,10 +78,11 @@ func folds() (kinds []kind) {
 		for _, gemm := range []spellings{{spelling.WeightsLeft}, {spelling.TransA}, {spelling.WeightsTransposed}, {spelling.WeightsLeft, spelling.TransA}} {
 			kinds = append(kinds, kind{build: (*Builder).oneProduct, always: slices.Concat(fold, gemm), never: product, varied: spellings{spelling.TransB}})
 		}
+		if fold[0] == spelling.Alpha { // only Gemm has it
+			continue
+		}
 		for _, matMul := range []spellings{{spelling.WeightsLeft}, {spelling.Sub}, {spelling.Sub, spelling.Swapped}} {
-			if fold[0] != spelling.Alpha {
-				kinds = append(kinds, kind{build: (*Builder).oneProduct, always: slices.Concat(fold, matMul, product)})
-			}
+			kinds = append(kinds, kind{build: (*Builder).oneProduct, always: slices.Concat(fold, matMul, product)})
 		}
 	}
 	return kinds
