@@ -46,16 +46,27 @@ func (c Config) Replay(ctx context.Context, open spec.Factory, cases ...spec.Cas
 	return s.finish(unfit), nil
 }
 
-func (s *session) replayOne(ctx context.Context, p *trial.Plan, rounded bool) error {
-	outcome, err := s.runner.Run(ctx, p)
-	const flakyTries, flakyTime = 5000, 10 * time.Second
-	tries, started := 1, time.Now()
-	again := func() bool { // a race needs its chance, and so does any flaky bug
-		return p.Case.Callers > 1 && tries < 4*triage.Retries || (p.Case.Flaky || p.Case.Callers > 1) && tries < flakyTries && time.Since(started) < flakyTime
-	}
-	for ; again() && outcome.Failure == nil && err == nil; tries++ {
+// runUntilItFails repeats a case that passes, and says whether it had to. A bug may show in only some processes, as one that
+// follows a hash's seed does. A race needs its chance too, and so does any flaky bug.
+func (s *session) runUntilItFails(ctx context.Context, p *trial.Plan) (outcome trial.Outcome, again bool, err error) {
+	const freshTries, freshTime, flakyTries, flakyTime = 12, 3 * time.Second, 5000, 10 * time.Second
+	started := time.Now()
+	outcome, err = s.runner.Run(ctx, p)
+	passes := func() bool { return outcome.Failure == nil && err == nil }
+	again = passes()
+	for tries := 1; passes() && tries < freshTries && time.Since(started) < freshTime; tries++ {
+		s.runner.Close()
 		outcome, err = s.runner.Run(ctx, p)
 	}
+	racing, started := p.Case.Callers > 1, time.Now()
+	for tries := 0; passes() && (racing && tries < 4*triage.Retries || (racing || p.Case.Flaky) && tries < flakyTries && time.Since(started) < flakyTime); tries++ {
+		outcome, err = s.runner.Run(ctx, p)
+	}
+	return outcome, again, err
+}
+
+func (s *session) replayOne(ctx context.Context, p *trial.Plan, rounded bool) error {
+	outcome, again, err := s.runUntilItFails(ctx, p)
 	if err != nil {
 		return err
 	}
@@ -67,7 +78,7 @@ func (s *session) replayOne(ctx context.Context, p *trial.Plan, rounded bool) er
 	name := p.Case.Property
 	var own []result.Finding
 	if outcome.Failure != nil {
-		f := triage.Describe(outcome.Failure, nil, tries > 1)
+		f := triage.Describe(outcome.Failure, nil, again)
 		f.Properties, f.Cases = []string{name}, 1
 		s.results.Findings = triage.AppendNamed(s.results.Findings, f)
 		own = s.results.Findings[len(s.results.Findings)-1:]

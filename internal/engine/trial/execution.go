@@ -33,11 +33,7 @@ type execution struct {
 
 func (e *execution) run() {
 	for _, call := range e.Calls {
-		f := e.perform(e.start(call))
-		if f != nil && (e.Failure == nil || f.Symptom != result.WrongValue) {
-			e.Failure, f.Trace = f, e.trace()
-		}
-		if f != nil && (f.Symptom != result.WrongValue || !e.Rules.KeepGoing) {
+		if f := e.perform(e.start(call)); f != nil && !e.goesOnAfter(f) {
 			break
 		}
 	}
@@ -55,6 +51,20 @@ func (e *execution) run() {
 	if e.Failure != nil && e.Failure.Trace == nil {
 		e.Failure.Trace = e.trace()
 	}
+}
+
+// goesOnAfter notes a call's failure, and reports whether to make the next call. It goes on after one error, since what
+// that leaves behind is another bug, which no case without the error shows. A failure of another kind then takes its place.
+func (e *execution) goesOnAfter(f *Failure) bool {
+	isError := func(f *Failure) bool { return f != nil && (f.Symptom == result.Failed || f.Symptom == result.Refused) }
+	first := e.Failure
+	if first == nil || isError(first) != isError(f) || !isError(f) && f.Symptom != result.WrongValue {
+		e.Failure, f.Trace = f, e.trace()
+	}
+	if e.Rules.KeepGoing {
+		return f.Symptom == result.WrongValue
+	}
+	return isError(f) && first == nil
 }
 
 // start records a call. A chained one gets its inputs, or only loads if they cannot be sent.

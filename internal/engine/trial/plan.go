@@ -34,7 +34,7 @@ type Rules struct {
 	Unjudged edit.Role
 	// KeepAnswers fills [Outcome.Answers].
 	KeepAnswers bool
-	// KeepGoing makes the calls after one with a wrong value too.
+	// KeepGoing makes the calls after one with a wrong value too, but none after an error.
 	KeepGoing bool
 }
 
