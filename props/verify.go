@@ -135,7 +135,7 @@ func (v *verification) judgeRows(ctx context.Context) error {
 		if outcome.Failure.Symptom != result.WrongValue {
 			break
 		}
-		v.countWrongRows(p, outcome.Answers, len(rows))
+		v.countWrongRows(p, outcome.Answers)
 	}
 	return nil
 }
@@ -168,6 +168,9 @@ func (v *verification) caseOf(rows [][]float64, batch int) spec.Case {
 	for inputs := range slices.Chunk(rows, batch) {
 		calls = append(calls, spec.Call{Inputs: inputs})
 	}
+	if len(calls) == 1 && v.modelRules.FileBatch > 0 { // a program that is called only once could keep its first answer
+		calls = append(calls, spec.Call{Inputs: slices.Concat(rows[1:], rows[:1])})
+	}
 	// Engines have other code for a single row, and for a few. The first rows are of every kind that is generated.
 	rest := rows
 	for _, size := range []int{1, 1, 1, 1, 1, 1, 2, 3} {
@@ -186,15 +189,14 @@ func (v *verification) wantDistinctAnswers() error {
 	return errors.New("one answer would pass for every generated row: give --inputs, with rows that the model was made for")
 }
 
-func (v *verification) countWrongRows(p *trial.Plan, answers [][][]float64, rows int) {
-	wrong, first := map[int]bool{}, 0
+func (v *verification) countWrongRows(p *trial.Plan, answers [][][]float64) {
+	wrong := map[*float64]bool{} // a row that is sent again keeps its place in memory
 	for i, answer := range answers {
 		for k, got := range answer {
 			if !slices.EqualFunc(p.Calls[i].Want[k], got, judge.Interval.Contains) {
-				wrong[(first+k)%rows] = true
+				wrong[&p.Calls[i].Inputs[k][0]] = true
 			}
 		}
-		first += len(p.Calls[i].Inputs)
 	}
 	v.summary.WrongRows += len(wrong)
 }

@@ -1,12 +1,14 @@
 package props_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"strings"
 	"testing"
 
 	"example.com/ffcheck/adapters/onnx"
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reference"
 	"example.com/ffcheck/spec"
@@ -73,4 +75,38 @@ func TestVerifyDoesNotPassOnRowsThatSaturateTheModel(t *testing.T) {
 		t.Errorf("got %q", r.Incomplete)
 	}
 	wantVerified(t, reference.Open, props.Model{Network: barometer(false), Inputs: [][]float64{{0}, {1}}}, 0)
+}
+
+// A boundEngine repeats each program's first answer.
+type boundEngine struct{ onnxEngine }
+
+type boundProgram struct {
+	spec.Program
+	first [][]float64
+}
+
+func (e boundEngine) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
+	p, err := e.onnxEngine.Load(ctx, m)
+	return &boundProgram{Program: p}, err
+}
+
+func (p *boundProgram) Eval(ctx context.Context, x, y [][]float64) error {
+	if len(p.first) != len(x) {
+		p.first = edit.CloneRows(x)
+	}
+	return p.Program.Eval(ctx, p.first, y)
+}
+
+func TestVerifyCallsAFixedBatchTwice(t *testing.T) {
+	for _, batch := range []int{20, 100, 128} {
+		file, err := onnx.Export(spec.Model{Network: untrained(3, 4, 2), Encoding: spec.Encoding{FixedBatch: true}, Batch: batch}, spec.Info{Precision: spec.Float32})
+		if err != nil {
+			t.Fatal(err)
+		}
+		m := importedModel(t, file.Bytes)
+		wantVerified(t, rightEngine.open, m, 0)
+		if v := wantVerified(t, func(context.Context) (spec.Evaluator, error) { return boundEngine{rightEngine}, nil }, m, 1).Verification; v.WrongRows == 0 || v.WrongRows > v.Rows {
+			t.Errorf("a batch of %d: got %+v", batch, v)
+		}
+	}
 }
