@@ -191,3 +191,25 @@ func TestABugOfLateLayersKeepsItsDepthBesideWhatOnlyThoseLayersHave(t *testing.T
 		}
 	}
 }
+
+func TestASlightBugIsNeverRecordedWithAnyError(t *testing.T) {
+	t.Parallel()
+	info := spec.Info{Activations: []string{spec.Sigmoid}, Limits: spec.Limits{Width: 64, Depth: 8}}
+	open := spec.LayersFunc(info, func(ls spec.Layers, x []float64) (_ []float64, err error) {
+		for _, l := range ls {
+			if x, err = reference.Layers(spec.Layers{{Weights: l.Weights, Biases: l.Biases, Activation: spec.Named(spec.Identity)}}, x); err != nil {
+				return nil, err
+			}
+			for i := range x {
+				x[i] = 1 / (1 + math.Pow(2.718281828, -x[i]))
+			}
+		}
+		return x, nil
+	})
+	for seed := range uint64(3) {
+		known := check(t, props.Config{Run: []string{"value/activation"}, Seed: seed}, open).Updated(nil)
+		if len(known) == 0 || slices.ContainsFunc(known, func(k result.Known) bool { return k.Error > 1e-6 }) {
+			t.Errorf("seed %d: got %+v", seed, known)
+		}
+	}
+}

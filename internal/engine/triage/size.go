@@ -32,6 +32,8 @@ func (d *diagnosis) size(own *trial.Failure) float64 {
 			continue
 		} else if f := d.Run(p).Failure; f != nil && d.Unexplained(f) {
 			size, failing = max(size, f.Size()), failing+1
+		} else if f != nil && f.Size() < slight { // another finding accounts for it, and this bug adds nothing gross
+			failing++
 		}
 	}
 	if size >= slight || failing < enough || d.OutOfTime() {
