@@ -139,3 +139,42 @@ func TestAlphaComesCloseToThoseThatAnOptimiserKnows(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeyOfLargeNetworksMustHoldEveryPart(t *testing.T) {
+	t.Parallel()
+	layer := func(change func(*spec.QuantizedLayer)) func(spec.Network) {
+		return func(n spec.Network) {
+			for i := range n.(*spec.Quantized).Layers {
+				change(&n.(*spec.Quantized).Layers[i])
+			}
+		}
+	}
+	activations := func(change func(*spec.Activation)) func(spec.Network) {
+		return func(n spec.Network) { (&edit.Net{Network: n}).Activations(change) }
+	}
+	for name, c := range map[string]struct {
+		form   spec.Form
+		forget func(spec.Network)
+	}{
+		"input scale":          {spec.FormQuantized, func(n spec.Network) { n.(*spec.Quantized).Input.Scale = 1 }},
+		"input zero point":     {spec.FormQuantized, func(n spec.Network) { n.(*spec.Quantized).Input.ZeroPoint = 0 }},
+		"output scale":         {spec.FormQuantized, layer(func(l *spec.QuantizedLayer) { l.Output.Scale = 1 })},
+		"output zero point":    {spec.FormQuantized, layer(func(l *spec.QuantizedLayer) { l.Output.ZeroPoint = 0 })},
+		"weight scales":        {spec.FormQuantized, layer(func(l *spec.QuantizedLayer) { l.WeightScales = nil })},
+		"quantised activation": {spec.FormQuantized, activations(func(a *spec.Activation) { a.Name = "" })},
+		"activation":           {spec.FormMLP, activations(func(a *spec.Activation) { *a = spec.Activation{} })},
+		"alpha":                {spec.FormLayers, activations(func(a *spec.Activation) { a.Alpha = 0 })},
+	} {
+		key := func(n spec.Network) any {
+			if n = n.Clone(); len(n.Theta()) > 4096 {
+				c.forget(n)
+			}
+			return fmt.Sprintf("%#v", n)
+		}
+		for seed := range uint64(3) {
+			if !finds(t, props.Config{Run: []string{"state/interleave"}, Seed: seed, Jobs: 1}, cachingBy(c.form, key)) {
+				t.Errorf("%s: not found on seed %d", name, seed)
+			}
+		}
+	}
+}

@@ -35,11 +35,16 @@ func longLife(b *build.Builder, others int) (spec.Case, error) {
 	return l.done()
 }
 
+// smallInterleavings counts the cases that come before those of large siblings.
+const smallInterleavings = 225
+
 func sideBySide(b *build.Builder, i int) (spec.Case, error) {
 	var sample build.Sample
 	var twin spec.Network
 	closeSecond := false
-	switch {
+	switch turn := i%(smallInterleavings+build.LargeSiblings(b.Info)) - smallInterleavings; {
+	case turn >= 0:
+		sample, twin = b.LargeSibling(turn)
 	case i%5 == 3:
 		turn, widths := i/5, []int{70, 4, 20, 8}
 		sample, twin = b.Twin(widths[turn%len(widths)], turn)

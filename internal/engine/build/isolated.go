@@ -107,7 +107,7 @@ func isolatedSizes(info spec.Info, backward bool) (sizes []Size) {
 			add(anyLayers, cheaper, (*Builder).weave)
 		}
 	}
-	return sizes
+	return append(sizes, longBatches(info)...)
 }
 
 // An isolatingFill gives a frame its numbers for the sake of one layer, and returns a batch for it.

@@ -68,3 +68,31 @@ func (b *Builder) doubt(a spec.Activation, x float64) float64 {
 	}
 	return b.Info.ActivationError[a.Name] + float64(16*b.format.ULP(max(math.Abs(x), 1)))
 }
+
+// longBatches go past several blocks of rows, in layers that are worth a blocked kernel. Without exact cases, one more has 2^18 hidden values.
+func longBatches(info spec.Info) (sizes []Size) {
+	shapes := [][]int{{520, 67, 67, 67, 67}}
+	if len(ExactActivations(info)) == 0 {
+		shapes = append(shapes, []int{largestBatch, 3, 260, 9})
+	}
+	for _, shape := range shapes {
+		sizes = append(sizes, Size{&dimension{shape: anyLayers, build: func(b *Builder, _ int) Sample { return b.longBatch(shape[0], shape[1:]) }}, 1})
+	}
+	return sizes
+}
+
+func (b *Builder) longBatch(batch int, widths []int) Sample {
+	b.Use(b.clearest())
+	f := b.Shaped(widths...)
+	if Quantizes(b.Info) {
+		return b.fillLarge(f, batch, true)
+	} else if b.Form == spec.FormGraph { // an edge costs far more than a weight
+		batch = batch/2 + 1
+	}
+	f.allocate()
+	rows := b.weave(f, 0, b.Batch(batch))
+	if b.backward {
+		b.cotangents = b.cotangentsAtEnds(len(rows), len(f.outputs))
+	}
+	return Sample{f.Network(b.Form), rows}
+}

@@ -139,34 +139,43 @@ func (b *Builder) saturating(f *Frame, batch int, size float64) Sample {
 // otherWeight returns a weight that is far enough from w to change a value.
 func otherWeight(w float64) float64 { return w - math.Copysign(64, w) }
 
-// quantizedSibling is [Builder.Sibling].
-func (b *Builder) quantizedSibling(q *spec.Quantized) *spec.Quantized {
-	q = q.Clone().(*spec.Quantized)
-	l := &q.Layers[b.Int(0, len(q.Layers)-1)]
-	switch b.Int(0, 7) {
-	case 0:
-		a := spec.Named(choice.Pick(b.Source, b.Info.Activations...))
-		(&edit.Net{Network: q}).Activations(func(old *spec.Activation) { *old = a })
-	case 1:
+// quantizedChanges are the ways in which a quantised sibling differs, at layer l or throughout.
+var quantizedChanges = []func(b *Builder, q *spec.Quantized, l *spec.QuantizedLayer){
+	func(b *Builder, q *spec.Quantized, _ *spec.QuantizedLayer) { b.changeActivation(&edit.Net{Network: q}) },
+	func(b *Builder, _ *spec.Quantized, l *spec.QuantizedLayer) {
 		l.WeightScales[b.Int(0, len(l.WeightScales)-1)] /= 2
-	case 2:
-		*choice.Pick(b.Source, &q.Input.Scale, &l.Output.Scale) *= 2
-	case 3:
-		*choice.Pick(b.Source, &q.Input.ZeroPoint, &l.Output.ZeroPoint) = b.zeroPoint()
-	case 4:
+	},
+	func(_ *Builder, q *spec.Quantized, _ *spec.QuantizedLayer) { q.Input.Scale *= 2 },
+	func(_ *Builder, _ *spec.Quantized, l *spec.QuantizedLayer) { l.Output.Scale *= 2 },
+	func(b *Builder, q *spec.Quantized, _ *spec.QuantizedLayer) { b.moveZeroPoint(&q.Input) },
+	func(b *Builder, _ *spec.Quantized, l *spec.QuantizedLayer) { b.moveZeroPoint(&l.Output) },
+	func(b *Builder, _ *spec.Quantized, l *spec.QuantizedLayer) {
 		for j := range l.Biases {
 			l.Biases[j] = math.Trunc(l.Biases[j]/2) + b.nonzero(200)
 		}
-	case 5:
+	},
+	func(b *Builder, _ *spec.Quantized, l *spec.QuantizedLayer) {
 		row := choice.Pick(b.Source, l.Weights...)
 		k := b.Int(0, len(row)-1)
 		row[k] = otherWeight(row[k])
-	case 6:
-		b.rearrange(&edit.Net{Network: q})
-	default:
+	},
+	func(b *Builder, q *spec.Quantized, _ *spec.QuantizedLayer) { b.rearrange(&edit.Net{Network: q}) },
+	func(b *Builder, q *spec.Quantized, _ *spec.QuantizedLayer) {
 		(&edit.Net{Network: q}).Numbers(edit.Weight, func(w *float64) { *w = b.Sign()**w + 0 })
-	}
+	},
+}
+
+func (b *Builder) changedQuantized(q *spec.Quantized, change int) *spec.Quantized {
+	q = q.Clone().(*spec.Quantized)
+	quantizedChanges[change](b, q, &q.Layers[b.Int(0, len(q.Layers)-1)])
 	return q
+}
+
+func (b *Builder) moveZeroPoint(z *spec.Quantization) {
+	old := z.ZeroPoint
+	for try := 0; try < 8 && z.ZeroPoint == old; try++ {
+		z.ZeroPoint = b.zeroPoint()
+	}
 }
 
 // PermutedChannels is [Builder.PermutedNeurons] for a quantised network.

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -12,40 +13,94 @@ import (
 // Sibling returns a network with the vertices of n, which differs in some of its numbers, in their order, in an activation or in one edge.
 func (b *Builder) Sibling(n spec.Network) spec.Network {
 	if q, ok := n.(*spec.Quantized); ok {
-		return b.quantizedSibling(q)
+		return b.changedQuantized(q, b.Int(0, len(quantizedChanges)-1))
 	}
 	if g, ok := n.(*spec.Graph); ok && b.Chance(0.2) {
 		return b.rewired(g)
 	} else if ok && b.backward && b.Chance(0.3) { // the same values, but another layout of theta
 		return choice.Pick(b.Source, b.ShuffledEdges(g), edit.Reordered(g, b.Order(g)))
 	}
-	sibling := &edit.Net{Network: n.Clone(), Form: b.Form}
-	switch b.Int(0, 7) {
-	case 0:
-		b.drawPalette(b.Info.Activations)
-		a := b.activation()
-		sibling.Activations(func(old *spec.Activation) { *old = a })
-	case 1:
+	return b.changed(n, b.Int(0, len(changes)-1))
+}
+
+// changes are the ways in which a sibling's numbers or activations differ.
+var changes = []func(b *Builder, n *edit.Net){
+	otherAlphas: func(b *Builder, n *edit.Net) {
 		old := map[spec.Activation]spec.Activation{}
-		sibling.Activations(func(a *spec.Activation) {
-			if _, seen := old[*a]; !seen {
+		n.Activations(func(a *spec.Activation) {
+			for try := 0; try < 8 && cmp.Or(old[*a], *a) == *a; try++ {
 				old[*a] = b.WithAlpha(a.Name)
 			}
 			*a = old[*a]
 		})
-	case 2:
+	},
+	(*Builder).changeActivation,
+	func(b *Builder, n *edit.Net) {
 		theta := n.Theta()
 		theta[b.Int(0, len(theta)-1)] = b.number(&b.weights)
-		_ = sibling.SetTheta(theta) // the length is n's own
-	case 3:
-		b.rearrange(sibling)
-	case 4: // a key may print or store numbers with fewer digits
-		sibling.Numbers(choice.Pick(b.Source, edit.Weight, edit.Bias), func(x *float64) { *x = b.round(*x * b.nearOne()) })
-	default:
-		roles := choice.Pick(b.Source, edit.Weight, edit.Bias, edit.AnyRole)
-		sibling.Numbers(roles, func(x *float64) { *x = b.number(&b.weights) })
-	}
+		_ = n.SetTheta(theta) // the length is n's own
+	},
+	(*Builder).rearrange,
+	func(b *Builder, n *edit.Net) { // a key may print or store numbers with fewer digits
+		n.Numbers(choice.Pick(b.Source, edit.Weight, edit.Bias), func(x *float64) { *x = b.round(*x * b.nearOne()) })
+	},
+	redrawing(edit.Weight), redrawing(edit.Bias), redrawing(edit.AnyRole),
+}
+
+const otherAlphas = 0
+
+func redrawing(roles edit.Role) func(*Builder, *edit.Net) {
+	return func(b *Builder, n *edit.Net) { n.Numbers(roles, func(x *float64) { *x = b.number(&b.weights) }) }
+}
+
+func (b *Builder) changed(n spec.Network, change int) spec.Network {
+	sibling := &edit.Net{Network: n.Clone(), Form: b.Form}
+	changes[change](b, sibling)
 	return sibling.Network
+}
+
+// changeActivation gives every neuron one activation, which the first did not have.
+func (b *Builder) changeActivation(n *edit.Net) {
+	var a spec.Activation
+	n.Activations(func(old *spec.Activation) {
+		if a.Name == "" {
+			b.drawPalette(preferred(b.Info.Activations, func(name string) bool { return name != old.Name }))
+			a = b.activation()
+		}
+		*old = a
+	})
+}
+
+// LargeSiblings counts the turns in which [Builder.LargeSibling] makes each change a few times.
+func LargeSiblings(info spec.Info) int {
+	if Quantizes(info) {
+		return 4 * len(quantizedChanges)
+	}
+	return 2 * len(changes)
+}
+
+// LargeSibling returns a layer that is worth packing and keeping, and a sibling.
+func (b *Builder) LargeSibling(turn int) (Sample, spec.Network) {
+	const width = 70
+	if b.Use(b.clearest()); Quantizes(b.Info) {
+		f := b.Shaped(width, width)
+		c := b.drawCalibration(f, 0)
+		c.overshoot, c.unbiased = 2, false // the activations only differ at their clamps
+		b.drawIntegerWeights(f)
+		rows := c.quantize(f, b.integerRows(b.Batch(16), f.widths[0], c))
+		return Sample{f.quantized, rows}, b.changedQuantized(f.quantized, turn%len(quantizedChanges))
+	}
+	change, widths := turn%len(changes), []int{width, width}
+	if change == otherAlphas && len(b.Info.Activations) > 0 {
+		b.Use(b.Usual(choice.Pick(b.Source, preferred(b.Info.Activations, func(name string) bool { return spec.Named(name).HasAlpha() })...)))
+	}
+	if b.Form == spec.FormMLP {
+		widths = append(widths, laneCount)
+	}
+	f := b.Shaped(widths...)
+	f.allocate()
+	rows := b.weave(f, 0, 1)
+	return Sample{f.Network(b.Form), rows}, b.changed(f.Network(b.Form), change)
 }
 
 // rewired gives one edge the head or the tail of the edge that is listed next to it, so that all else is listed as before.

@@ -25,6 +25,10 @@ func scoreOf(ctx context.Context, info spec.Info, config props.Config) (score, e
 	if err != nil {
 		return score{}, fmt.Errorf("%s: %w", info.Name, err)
 	}
+	return scoreAmong(ctx, slips, info, config)
+}
+
+func scoreAmong(ctx context.Context, slips []slip, info spec.Info, config props.Config) (score, error) {
 	s := &shadow{info, judge.Declared(info), slices.Clone(slips)}
 	config.Jobs, config.Timeout = 1, time.Hour // one call is made with every slip
 	results, err := config.Check(ctx, s.open)

@@ -31,6 +31,19 @@ func TestADefaultRunFindsEverySlip(t *testing.T) {
 	}
 }
 
+func TestALongBatchMeetsLargeLayers(t *testing.T) {
+	long := &size{name: "in the last of 513 rows", shape: shape{rows: 513, fanIn: 65, width: 65}, lastRow: true}
+	for name, run := range map[string]string{"layers": "value/large", "sigmoid-table": "value/large", "int8": "value/large", "gradient-relu": "gradient/large"} {
+		var slips []slip
+		for _, position := range []position{first, middle, last} {
+			slips = append(slips, slip{stagesOf(named(name))[1], damages[2], position, long})
+		}
+		if s, err := scoreAmong(t.Context(), slips, named(name), props.Config{Run: []string{run}}); err != nil || len(s.missed) > 0 {
+			t.Errorf("%s: missed %v; %v", name, s.missed, err)
+		}
+	}
+}
+
 // slipping answers with one slip, as a faulty evaluator does.
 type slipping struct {
 	*shadow
