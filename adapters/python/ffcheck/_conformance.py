@@ -38,10 +38,8 @@ def conformance(evaluator: str | Sequence[str | Path], *flags: str | Path) -> ty
         def test(self, name: str, request: Any, tmp_path_factory: Any) -> None:
             import pytest
 
-            if reason := run.properties.get(name):
-                pytest.skip(reason)
             if not run.outcomes:
-                items = [item for item in request.session.items if getattr(item, "cls", None) is Conformance]
+                items = [item for item in request.session.items if getattr(item, "function", None) is Conformance.test]
                 run.check({item.callspec.params["name"] for item in items}, tmp_path_factory.mktemp("ffcheck"))
             outcome = run.outcomes[name]
             if outcome.failure:
@@ -93,7 +91,12 @@ class Run:
         return list(self.properties)
 
     def check(self, selected: set[str], scratch: Path) -> None:
-        applicable = {name for name, reason in self.properties.items() if not reason}
+        # The list is from before any fixture ran, which may have rebuilt the library. What the check says comes first.
+        inapplicable = {name: Outcome(skipped=reason) for name, reason in self.properties.items() if reason}
+        applicable = self.properties.keys() - inapplicable
+        if selected <= inapplicable.keys():
+            self.outcomes = inapplicable
+            return
         # --skip narrows the user's own --run, where a second --run would widen it.
         skips = [f"--skip={name}" for name in sorted(applicable - selected)] if applicable & selected else []
         out = Path(self.flag("--out") or scratch)
@@ -103,12 +106,12 @@ class Run:
         trouble = done.stderr or f"exit status {done.returncode}"
         if not junit.exists():
             nothing_left = skips and "every selected property is skipped" in trouble
-            self.outcomes = dict.fromkeys(selected, LEFT_OUT if nothing_left else Outcome(failure=trouble))
+            self.outcomes = dict.fromkeys(selected, LEFT_OUT if nothing_left else Outcome(failure=trouble)) | inapplicable
             return
         cases = {case.attrib["name"]: read_case(case) for case in ElementTree.parse(junit).iter("testcase")}
         failures = {name: case.failure for name, case in cases.items() if case.failure}
         others = "\n".join(f"{name}: {text}" for name, text in failures.items() if name not in selected)
-        self.outcomes = {name: cases.get(name, LEFT_OUT) for name in selected}
+        self.outcomes = {name: cases.get(name, inapplicable.get(name, LEFT_OUT)) for name in selected}
         self.outcomes[WHOLE_RUN] = Outcome(failure=trouble if done.returncode and not failures else others)
 
 

@@ -84,3 +84,19 @@ def test_the_manual_s_gradients_pass_and_a_wrong_slope_fails() -> None:
     test = "test[gradient/layers]"
     assert run_pytest(harness, conformance(), "-k", "gradient/layers") == {test: "passed"}
     assert "wrong-gradient" in run_pytest(harness.replace(" ** 2", ""), conformance(), "-k", "gradient/layers")[test]
+
+
+def test_a_property_that_only_applies_after_a_rebuild_can_fail() -> None:
+    Path("next.py").write_text(FAULTY)
+    older = re.sub(r',? ?"tanh": np.tanh', "", HARNESS)
+    assert older != HARNESS
+    rebuild = "\nimport pytest, shutil\n@pytest.fixture(autouse=True)\ndef build(): shutil.copy('next.py', 'harness.py')"
+    outcomes = run_pytest(older, conformance("--run", "value/activation") + rebuild)
+    assert failed(outcomes) == {"test[value/activation/tanh]"}
+
+
+def test_the_class_can_be_extended() -> None:
+    tests = "import sys, ffcheck\nclass TestMine(ffcheck.conformance([sys.executable, 'harness.py'], '--cases=9')):\n"
+    outcomes = run_pytest(HARNESS, tests + "    def test_own(self): pass")
+    assert not failed(outcomes)
+    assert outcomes["test[value/layers]"] == outcomes["test_own"] == "passed"
