@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"testing"
+	"time"
 
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reference"
@@ -92,6 +93,33 @@ func TestReplayTriesSeveralEvaluators(t *testing.T) {
 		r, err := props.Config{}.Replay(t.Context(), open, stored)
 		if err != nil || r.ExitStatus() != want || want == 1 && only(t, r).Flaky != (wrongOne > 1) {
 			t.Errorf("evaluator %d is wrong: got %v, %v", wrongOne, r, err)
+		}
+	}
+}
+
+func TestAKnownCrashDoesNotHideABugInTheCasesThatItSpares(t *testing.T) {
+	t.Parallel()
+	info := spec.Info{Forms: []spec.Form{spec.FormLayers}, Precision: spec.Float64, Activations: []string{spec.Identity}, Limits: spec.Limits{Depth: 3, Batch: 2}}
+	with := func(longestSum int) spec.Factory {
+		return hooked{info: &info, eval: func(_ context.Context, m spec.Model, _, y [][]float64) error {
+			for _, l := range m.Network.(spec.Layers) {
+				if len(l.Weights[0]) >= 64 && len(l.Weights) < 4 {
+					return spec.ErrCrashed
+				} else if len(l.Weights[0]) > longestSum {
+					y[0][0]++
+				}
+			}
+			return nil
+		}}.open
+	}
+	c := props.Config{Run: []string{"value/large"}, Cases: 900, Jobs: 1, FailFast: true, ShrinkTime: time.Second}
+	c.Known = check(t, c, with(1<<20)).Updated(nil)
+	for c.Seed = range 3 {
+		if r := check(t, c, with(1<<20)); r.ExitStatus() != 0 {
+			t.Errorf("seed %d: the crash alone gives %v", c.Seed, r.Findings)
+		}
+		if r := check(t, c, with(1024)); r.ExitStatus() != 1 {
+			t.Errorf("seed %d: the second bug is not found", c.Seed)
 		}
 	}
 }

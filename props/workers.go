@@ -131,6 +131,8 @@ const (
 	hangsBeforeAvoiding, mostHangs     = 1, 3
 	// Known failures must not hide what the remaining cases would find, so they only end a property whose cases mostly die.
 	mostKnownCrashes, mostKnownHangs = 64, 8
+	// Until then, but well short of it, a property keeps the needs of those that spare some cases.
+	daredCrashes, daredHangs = 48, 4
 )
 
 // try runs case i, unless it cannot be made.
@@ -162,7 +164,7 @@ func (s *search) prepare(r *run, source *choice.Source, i int) (whole, p *trial.
 		return again.Case
 	}
 	if p = stripped(whole, s.without); p != nil && (r.crashes >= crashesBeforeAvoiding || r.hangs >= hangsBeforeAvoiding) {
-		p = s.tracker.Avoid(p, r.withoutOneOf)
+		p = s.tracker.Avoid(p, r.crashes < daredCrashes && r.hangs < daredHangs, r.withoutOneOf)
 	}
 	if p != nil && r.rejects && p.Kinds&trial.Invalid == 0 {
 		return whole, nil

@@ -2,6 +2,7 @@ package triage
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"example.com/ffcheck/internal/engine/feature"
 	"example.com/ffcheck/internal/engine/trial"
@@ -32,6 +33,8 @@ type Finding struct {
 	repeats *Finding
 	// wasted is the effort spent on cases that turned out to be this bug again.
 	wasted int
+	// died and survived count the new cases that ran with the needs of a crash or hang, by whether they ended the evaluator.
+	died, survived atomic.Int64
 }
 
 // A Strike counts the cases of one property that a finding accounts for.

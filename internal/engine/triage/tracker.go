@@ -142,29 +142,3 @@ func (x tester) passesAlone(p *trial.Plan) bool {
 	}
 	return false
 }
-
-// Avoid has remove take the needs of crashes and hangs out of p, since each costs a restart.
-// It returns nil if they cannot be taken out, and p itself if it has none.
-func (t *Tracker) Avoid(p *trial.Plan, remove func(*trial.Plan, []result.Need) *trial.Plan) *trial.Plan {
-	for _, f := range t.findings {
-		if p != nil && slices.ContainsFunc(f.symptoms(), trial.Fatal) && len(f.needs) > 0 && feature.SurveyOf(p).Has(f.needs...) {
-			p = remove(p, f.needs)
-		}
-	}
-	return p
-}
-
-// Run runs a new case, under shorter time limits if it has the needs of a hang already found.
-// A hang without needs stands for every case only while none has passed.
-func (t *Tracker) Run(ctx context.Context, runner *trial.Runner, p *trial.Plan) (trial.Outcome, error) {
-	if !slices.ContainsFunc(t.findings, func(f *Finding) bool {
-		return slices.Contains(f.symptoms(), result.Hung) && (len(f.needs) > 0 || !t.Runner.HasPassed()) && feature.SurveyOf(p).Has(f.needs...)
-	}) {
-		return runner.Run(ctx, p)
-	}
-	outcome, err := runner.Run(ctx, runner.WithShortTimeouts(p, 5))
-	if f := outcome.Failure; f != nil {
-		f.Plan, f.Unconfirmed = f.Plan.WithTimeouts(p.Rules.Timeout, p.Rules.LoadTimeout), f.Symptom == result.Hung
-	}
-	return outcome, err
-}
