@@ -8,7 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,7 @@ def conformance(evaluator: str | Sequence[str | Path], *flags: str | Path) -> ty
     """
     words = ["--evaluator", evaluator] if isinstance(evaluator, str) else ["--", *map(str, evaluator)]
     run = Run(list(map(str, flags)), words)
+    outcomes: dict[Hashable, dict[str, Outcome]] = {}
 
     class Conformance:
         __test__ = True  # whatever name it is given
@@ -38,16 +39,24 @@ def conformance(evaluator: str | Sequence[str | Path], *flags: str | Path) -> ty
         def test(self, name: str, request: Any, tmp_path_factory: Any) -> None:
             import pytest
 
-            if not run.outcomes:
+            variant = variant_of(request.node)
+            if variant not in outcomes:
                 items = [item for item in request.session.items if getattr(item, "function", None) is Conformance.test]
-                run.check({item.callspec.params["name"] for item in items}, tmp_path_factory.mktemp("ffcheck"))
-            outcome = run.outcomes[name]
+                selected = {item.callspec.params["name"] for item in items if variant_of(item) == variant}
+                outcomes[variant] = run.check(selected, tmp_path_factory.mktemp("ffcheck"))
+            outcome = outcomes[variant][name]
             if outcome.failure:
                 pytest.fail(outcome.failure, pytrace=False)
             if outcome.skipped:
                 pytest.skip(outcome.skipped)
 
     return Conformance
+
+
+def variant_of(item: Any) -> Hashable:
+    """Tells apart the tests whose fixtures may differ, and so give the harness another library."""
+    others = frozenset((key, id(value)) for key, value in item.callspec.params.items() if key != "name")
+    return item.parent.nodeid, others
 
 
 @dataclass(frozen=True)
@@ -60,12 +69,11 @@ LEFT_OUT = Outcome(skipped="left out by the flags")
 
 
 class Run:
-    """One evaluator, checked at most once."""
+    """One evaluator, and the flags that it is checked with."""
 
     def __init__(self, flags: list[str], evaluator: list[str]) -> None:
         self.flags, self.evaluator = flags, evaluator
         self.properties: dict[str, str] = {}  # with why each does not apply
-        self.outcomes: dict[str, Outcome] = {}
 
     def start(self, *args: str) -> subprocess.CompletedProcess[str]:
         # Replay lines start with argv[0], and only the script knows which interpreter it belongs to.
@@ -90,13 +98,12 @@ class Run:
         self.properties = dict(re.findall(r"^  (\S+) +(not applicable.*)?", section, re.MULTILINE))
         return list(self.properties)
 
-    def check(self, selected: set[str], scratch: Path) -> None:
+    def check(self, selected: set[str], scratch: Path) -> dict[str, Outcome]:
         # The list is from before any fixture ran, which may have rebuilt the library. What the check says comes first.
         inapplicable = {name: Outcome(skipped=reason) for name, reason in self.properties.items() if reason}
         applicable = self.properties.keys() - inapplicable
         if selected <= inapplicable.keys():
-            self.outcomes = inapplicable
-            return
+            return inapplicable
         # --skip narrows the user's own --run, where a second --run would widen it.
         skips = [f"--skip={name}" for name in sorted(applicable - selected)] if applicable & selected else []
         out = Path(self.flag("--out") or scratch)
@@ -106,13 +113,12 @@ class Run:
         trouble = done.stderr or f"exit status {done.returncode}"
         if not junit.exists():
             nothing_left = skips and "every selected property is skipped" in trouble
-            self.outcomes = dict.fromkeys(selected, LEFT_OUT if nothing_left else Outcome(failure=trouble)) | inapplicable
-            return
+            return dict.fromkeys(selected, LEFT_OUT if nothing_left else Outcome(failure=trouble)) | inapplicable
         cases = {case.attrib["name"]: read_case(case) for case in ElementTree.parse(junit).iter("testcase")}
         failures = {name: case.failure for name, case in cases.items() if case.failure}
         others = "\n".join(f"{name}: {text}" for name, text in failures.items() if name not in selected)
-        self.outcomes = {name: cases.get(name, inapplicable.get(name, LEFT_OUT)) for name in selected}
-        self.outcomes[WHOLE_RUN] = Outcome(failure=trouble if done.returncode and not failures else others)
+        outcomes = {name: cases.get(name, inapplicable.get(name, LEFT_OUT)) for name in selected}
+        return outcomes | {WHOLE_RUN: Outcome(failure=trouble if done.returncode and not failures else others)}
 
 
 def read_case(case: ElementTree.Element) -> Outcome:

@@ -88,9 +88,11 @@ class Harness:
     def on_time(self, request: Message) -> Message:
         network = self.networks[request["id"]]
         batches, run = list(map(network.read, request["batches"])), network.run
+        # The calls that are judged get arrays of their own, since the library may overwrite its inputs.
+        reused = list(map(network.read, request["batches"])) if request["repeat"] > 1 else []
         start = perf_counter_ns()
         for _ in range(request["repeat"] - 1):
-            for batch in batches:
+            for batch in reused:
                 run(batch)
         elapsed, outputs = perf_counter_ns() - start, []
         for batch, rows in zip(batches, request["batches"]):

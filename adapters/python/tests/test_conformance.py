@@ -100,3 +100,28 @@ def test_the_class_can_be_extended() -> None:
     outcomes = run_pytest(HARNESS, tests + "    def test_own(self): pass")
     assert not failed(outcomes)
     assert outcomes["test[value/layers]"] == outcomes["test_own"] == "passed"
+
+
+def test_each_variant_of_a_fixture_is_checked() -> None:
+    Path("right.py").write_text(HARNESS)
+    Path("wrong.py").write_text(FAULTY)
+    fixture = """
+import pytest, shutil
+@pytest.fixture(autouse=True, params=["right", "wrong"])
+def build(request): shutil.copy(request.param + ".py", "harness.py")
+"""
+    outcomes = run_pytest(HARNESS, conformance("--run", "value/activation/tanh") + fixture)
+    (name,) = failed(outcomes)
+    assert "tanh" in name and "wrong" in name
+
+
+def test_each_subclass_is_checked() -> None:
+    Path("wrong.py").write_text(FAULTY)
+    subclass = """
+import pytest, shutil
+class TestWrong(mine):
+    @pytest.fixture(autouse=True)
+    def build(self): shutil.copy("wrong.py", "harness.py")
+"""
+    outcomes = run_pytest(HARNESS, conformance("--run", "value/activation/tanh") + subclass)
+    assert failed(outcomes) == {"test[value/activation/tanh]"}

@@ -205,6 +205,12 @@ def test_only_run_is_timed() -> None:
     assert reply["nanoseconds"] == 6
 
 
+def test_timed_outputs_survive_overwritten_inputs() -> None:
+    load = "lambda x: np.multiply(x, 2, out=x)"
+    reply = exchange(load, LOAD, {"op": "time", "id": 1, "batches": [[[1.0]], [[2.0]]], "repeat": 3})
+    assert reply["outputs"] == [[[2]], [[4]]]
+
+
 def test_timed_outputs_survive_a_reused_buffer() -> None:
     load = "lambda x, out=np.zeros((1, 1)): np.negative(x, out=out)"
     reply = exchange(load, LOAD, {"op": "time", "id": 1, "batches": [[[1.0]], [[2.0]]], "repeat": 2})
