@@ -178,3 +178,36 @@ func TestAKeyOfLargeNetworksMustHoldEveryPart(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeyMustHoldEveryLayer(t *testing.T) {
+	t.Parallel()
+	for name, skips := range map[string]func(layer, depth int) bool{
+		"the middle":    func(layer, depth int) bool { return layer > 0 && layer < depth-1 },
+		"past the 16th": func(layer, _ int) bool { return layer >= 16 },
+	} {
+		for _, c := range []struct {
+			form   spec.Form
+			forget func(*spec.Layer)
+		}{
+			{spec.FormLayers, func(l *spec.Layer) { l.Activation = spec.Activation{} }},
+			{spec.FormLayers, func(l *spec.Layer) { l.Activation.Alpha = 0 }},
+			{spec.FormMLP, func(l *spec.Layer) { l.Biases = nil }},
+			{spec.FormQuantized, func(l *spec.Layer) { l.Activation = spec.Activation{} }},
+		} {
+			key := func(n spec.Network) any {
+				ls, _ := edit.LayersOf(n.Clone())
+				for i := range ls {
+					if skips(i, len(ls)) {
+						c.forget(&ls[i])
+					}
+				}
+				return fmt.Sprint(ls, scalesOf(n))
+			}
+			for seed := range uint64(3) {
+				if !finds(t, props.Config{Run: []string{"state/interleave"}, Seed: seed, Jobs: 1}, cachingBy(c.form, key)) {
+					t.Errorf("%s, in the %s form: not found on seed %d", name, c.form, seed)
+				}
+			}
+		}
+	}
+}

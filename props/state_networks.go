@@ -35,16 +35,16 @@ func longLife(b *build.Builder, others int) (spec.Case, error) {
 	return l.done()
 }
 
-// smallInterleavings counts the cases that come before those of large siblings.
-const smallInterleavings = 225
+// everydayInterleavings counts the cases that come before those of isolated layers.
+const everydayInterleavings = 225
 
 func sideBySide(b *build.Builder, i int) (spec.Case, error) {
 	var sample build.Sample
 	var twin spec.Network
 	closeSecond := false
-	switch turn := i%(smallInterleavings+build.LargeSiblings(b.Info)) - smallInterleavings; {
+	switch turn := i%(everydayInterleavings+build.IsolatedSiblings(b.Info)) - everydayInterleavings; {
 	case turn >= 0:
-		sample, twin = b.LargeSibling(turn)
+		sample, twin = b.IsolatedSibling(turn)
 	case i%5 == 3:
 		turn, widths := i/5, []int{70, 4, 20, 8}
 		sample, twin = b.Twin(widths[turn%len(widths)], turn)

@@ -165,12 +165,6 @@ var quantizedChanges = []func(b *Builder, q *spec.Quantized, l *spec.QuantizedLa
 	},
 }
 
-func (b *Builder) changedQuantized(q *spec.Quantized, change int) *spec.Quantized {
-	q = q.Clone().(*spec.Quantized)
-	quantizedChanges[change](b, q, &q.Layers[b.Int(0, len(q.Layers)-1)])
-	return q
-}
-
 func (b *Builder) moveZeroPoint(z *spec.Quantization) {
 	old := z.ZeroPoint
 	for try := 0; try < 8 && z.ZeroPoint == old; try++ {

@@ -13,14 +13,18 @@ import (
 // Sibling returns a network with the vertices of n, which differs in some of its numbers, in their order, in an activation or in one edge.
 func (b *Builder) Sibling(n spec.Network) spec.Network {
 	if q, ok := n.(*spec.Quantized); ok {
-		return b.changedQuantized(q, b.Int(0, len(quantizedChanges)-1))
+		q = q.Clone().(*spec.Quantized)
+		choice.Pick(b.Source, quantizedChanges...)(b, q, &q.Layers[b.Int(0, len(q.Layers)-1)])
+		return q
 	}
 	if g, ok := n.(*spec.Graph); ok && b.Chance(0.2) {
 		return b.rewired(g)
 	} else if ok && b.backward && b.Chance(0.3) { // the same values, but another layout of theta
 		return choice.Pick(b.Source, b.ShuffledEdges(g), edit.Reordered(g, b.Order(g)))
 	}
-	return b.changed(n, b.Int(0, len(changes)-1))
+	sibling := &edit.Net{Network: n.Clone(), Form: b.Form}
+	choice.Pick(b.Source, changes...)(b, sibling)
+	return sibling.Network
 }
 
 // changes are the ways in which a sibling's numbers or activations differ.
@@ -34,7 +38,7 @@ var changes = []func(b *Builder, n *edit.Net){
 			*a = old[*a]
 		})
 	},
-	(*Builder).changeActivation,
+	otherActivation: (*Builder).changeActivation,
 	func(b *Builder, n *edit.Net) {
 		theta := n.Theta()
 		theta[b.Int(0, len(theta)-1)] = b.number(&b.weights)
@@ -47,16 +51,10 @@ var changes = []func(b *Builder, n *edit.Net){
 	redrawing(edit.Weight), redrawing(edit.Bias), redrawing(edit.AnyRole),
 }
 
-const otherAlphas = 0
+const otherAlphas, otherActivation = 0, 1
 
 func redrawing(roles edit.Role) func(*Builder, *edit.Net) {
 	return func(b *Builder, n *edit.Net) { n.Numbers(roles, func(x *float64) { *x = b.number(&b.weights) }) }
-}
-
-func (b *Builder) changed(n spec.Network, change int) spec.Network {
-	sibling := &edit.Net{Network: n.Clone(), Form: b.Form}
-	changes[change](b, sibling)
-	return sibling.Network
 }
 
 // changeActivation gives every neuron one activation, which the first did not have.
@@ -69,38 +67,6 @@ func (b *Builder) changeActivation(n *edit.Net) {
 		}
 		*old = a
 	})
-}
-
-// LargeSiblings counts the turns in which [Builder.LargeSibling] makes each change a few times.
-func LargeSiblings(info spec.Info) int {
-	if Quantizes(info) {
-		return 4 * len(quantizedChanges)
-	}
-	return 2 * len(changes)
-}
-
-// LargeSibling returns a layer that is worth packing and keeping, and a sibling.
-func (b *Builder) LargeSibling(turn int) (Sample, spec.Network) {
-	const width = 70
-	if b.Use(b.clearest()); Quantizes(b.Info) {
-		f := b.Shaped(width, width)
-		c := b.drawCalibration(f, 0)
-		c.overshoot, c.unbiased = 2, false // the activations only differ at their clamps
-		b.drawIntegerWeights(f)
-		rows := c.quantize(f, b.integerRows(b.Batch(16), f.widths[0], c))
-		return Sample{f.quantized, rows}, b.changedQuantized(f.quantized, turn%len(quantizedChanges))
-	}
-	change, widths := turn%len(changes), []int{width, width}
-	if change == otherAlphas && len(b.Info.Activations) > 0 {
-		b.Use(b.Usual(choice.Pick(b.Source, preferred(b.Info.Activations, func(name string) bool { return spec.Named(name).HasAlpha() })...)))
-	}
-	if b.Form == spec.FormMLP {
-		widths = append(widths, laneCount)
-	}
-	f := b.Shaped(widths...)
-	f.allocate()
-	rows := b.weave(f, 0, 1)
-	return Sample{f.Network(b.Form), rows}, b.changed(f.Network(b.Form), change)
 }
 
 // rewired gives one edge the head or the tail of the edge that is listed next to it, so that all else is listed as before.
