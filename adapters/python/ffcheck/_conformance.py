@@ -34,7 +34,8 @@ def conformance(evaluator: str | Sequence[str | Path], *flags: str | Path) -> ty
         __test__ = True  # whatever name it is given
 
         def pytest_generate_tests(self, metafunc: Any) -> None:
-            metafunc.parametrize("name", [*run.list_properties(), WHOLE_RUN])
+            if metafunc.function is Conformance.test:  # a subclass may have tests of its own
+                metafunc.parametrize("name", [*run.list_properties(), WHOLE_RUN])
 
         def test(self, name: str, request: Any, tmp_path_factory: Any) -> None:
             import pytest
