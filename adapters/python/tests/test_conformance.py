@@ -90,7 +90,11 @@ def test_a_property_that_only_applies_after_a_rebuild_can_fail() -> None:
     Path("next.py").write_text(FAULTY)
     older = re.sub(r',? ?"tanh": np.tanh', "", HARNESS)
     assert older != HARNESS
-    rebuild = "\nimport pytest, shutil\n@pytest.fixture(autouse=True)\ndef build(): shutil.copy('next.py', 'harness.py')"
+    rebuild = """
+import pytest, shutil
+@pytest.fixture(autouse=True)
+def build(): shutil.copy("next.py", "harness.py")
+"""
     outcomes = run_pytest(older, conformance("--run", "value/activation") + rebuild)
     assert failed(outcomes) == {"test[value/activation/tanh]"}
 
