@@ -23,11 +23,14 @@ type isolation struct {
 	second bool
 }
 
+// tallBlock is past a tile of 256 rows.
+var tallBlock = block{260, laneCount, laneCount}
+
 // isolations has each size in each place, as far as the limits allow.
 func isolations(l spec.Limits) (all []isolation) {
 	const wide, far = 1100, 12
 	for _, around := range [][2]int{{0, 0}, {0, 1}, {1, 1}, {1, 0}} {
-		for _, size := range []block{largeBlock, {1, wide, laneCount}, {1, laneCount, wide}} {
+		for _, size := range []block{largeBlock, {1, wide, laneCount}, {1, laneCount, wide}, tallBlock} {
 			if !over(around[0]+1+around[1], l.Depth) {
 				all = append(all, isolation{block: size, before: around[0], after: around[1]})
 			}
@@ -43,7 +46,7 @@ func isolations(l spec.Limits) (all []isolation) {
 
 // cutTo lowers a layer that is large in all three directions.
 func (layer isolation) cutTo(most block) isolation {
-	if layer.batch >= most.batch {
+	if layer.batch == largeBlock.batch {
 		layer.block = block{most.batch, min(layer.inputs, most.inputs), min(layer.outputs, most.outputs)}
 	}
 	return layer

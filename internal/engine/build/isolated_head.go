@@ -11,7 +11,7 @@ import (
 var classifiers = []isolation{
 	{block: smallerBlock}, {block: block{1, 1100, 10}}, {block: block{1, 3, 1100}},
 	{block: smallerBlock, before: 1}, {block: block{1, 1100, 10}, before: 1}, {block: block{1, 3, 1100}, before: 1},
-	{block: block{35, 4, 4}, before: 12}, {block: block{2, 4, 4}, before: 11},
+	{block: block{35, 4, 4}, before: 12}, {block: block{2, 4, 4}, before: 11}, {block: tallBlock}, {block: tallBlock, before: 1},
 }
 
 // logitKinds draw a logit with every digit. One is the size of an everyday number, and far is past where exp overflows, if that is allowed.

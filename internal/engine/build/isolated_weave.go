@@ -32,7 +32,7 @@ func (b *Builder) weave(f *Frame, layer, batch int) [][]float64 {
 				u.weights[k] = b.round(weight * one * float64(1-(k/width+j)%2*2))
 			}
 			target := []float64{0.75, 1.5, -0.75}[(i+j)%3] // neighbours differ
-			if i > layer {
+			if i > layer && u.activation != identity {
 				target = unfadingSum
 			}
 			u.bias = b.round(float64(target*one) - u.sum(z))

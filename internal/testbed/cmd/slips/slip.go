@@ -157,6 +157,7 @@ func sizes(l spec.Limits) []*size {
 		{name: "of many neurons", shape: shape{width: wide}},
 		{name: "large in all three", shape: shape{rows: long, fanIn: wide, width: wide}},
 		{name: "in the last of many rows", shape: shape{rows: long}, lastRow: true},
+		{name: "large, in the last of very many rows", shape: shape{rows: within(257, l.Batch), fanIn: wide, width: wide}, lastRow: true},
 		{name: "far in", shape: shape{level: within(10, l.Depth) - 1}},
 		{name: "of a deep network", shape: shape{depth: within(10, l.Depth)}},
 	}
