@@ -42,8 +42,8 @@ func sideBySide(b *build.Builder, i int) (spec.Case, error) {
 	var sample build.Sample
 	var twin spec.Network
 	closeSecond := false
-	switch turn := i%(everydayInterleavings+build.IsolatedSiblings(b.Info)) - everydayInterleavings; {
-	case turn >= 0:
+	switch turn, isolated := turnAfter(everydayInterleavings, build.IsolatedSiblings(b.Info), i); {
+	case isolated:
 		sample, twin = b.IsolatedSibling(turn)
 	case i%5 == 3:
 		turn, widths := i/5, []int{70, 4, 20, 8}

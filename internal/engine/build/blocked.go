@@ -71,20 +71,18 @@ func (b *Builder) blockFrame(size block, p position) (f *Frame, layer int) {
 
 // passOn makes every layer but one hand on what it is given, the next with a gain. It returns the units of that one.
 func (f *Frame) passOn(kept int, gain float64) (block []unit) {
-	units := f.units[f.widths[0]:]
-	for layer, width := range f.widths[1:] {
-		for i := 0; i < width && layer != kept; i++ {
-			clear(units[i].weights)
-			if units[i].weights[i%f.widths[layer]] = 1; layer == kept+1 {
-				units[i].weights[i%f.widths[layer]] = gain
+	for layer, fanIn := range f.widths[:len(f.widths)-1] {
+		if layer == kept {
+			continue
+		}
+		for i, u := range f.layer(layer) {
+			clear(u.weights)
+			if u.weights[i%fanIn] = 1; layer == kept+1 {
+				u.weights[i%fanIn] = gain
 			}
 		}
-		if layer == kept {
-			block = units[:width]
-		}
-		units = units[width:]
 	}
-	return block
+	return f.layer(kept)
 }
 
 // allDigits has numbers that use every digit, and some of the range. Each row has one input other than 0, so its intervals stay narrow.

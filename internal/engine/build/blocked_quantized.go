@@ -22,11 +22,16 @@ func (b *Builder) HiddenQuantizedBlock(a spec.Activation) Sample {
 	b.Use(a)
 	size := b.blocked()
 	f, kept := b.blockFrame(size, firstLayer)
+	return b.quantizeAlone(f, kept, size.batch, 0.5)
+}
+
+// quantizeAlone gives one layer weights and biases, and has the others pass values on.
+func (b *Builder) quantizeAlone(f *Frame, layer, batch int, overshoot float64) Sample {
 	c := b.drawCalibration(f, 0)
-	c.overshoot, c.unbiased = 0.5, false
+	c.overshoot, c.unbiased = overshoot, false
 	b.drawIntegerWeights(f)
-	f.passOn(kept, 1)
-	rows := c.quantize(f, b.integerRows(b.Batch(size.batch), f.widths[0], c))
+	f.passOn(layer, 1)
+	rows := c.quantize(f, b.integerRows(b.Batch(batch), f.widths[0], c))
 	return Sample{f.quantized, rows}
 }
 
@@ -71,7 +76,7 @@ func (b *Builder) fillIsolatedIntegers(f *Frame, layer, fainter int) []float64 {
 	c.faint = map[int]int{layer: fainter}
 	largest := b.largestIntegerWeight(f)
 	for i, width := range f.widths[1:] {
-		for j, u := range f.units[f.firstOf(i+1):][:width] {
+		for j, u := range f.layer(i) {
 			for k := range u.weights {
 				if i == layer {
 					u.weights[k] = b.nonzero(largest)

@@ -152,6 +152,9 @@ func (f *Frame) firstOf(layer int) (first int) {
 	return first
 }
 
+// layer returns the units of a dense frame's layer. The inputs are none.
+func (f *Frame) layer(i int) []unit { return f.units[f.firstOf(i+1):f.firstOf(i+2)] }
+
 // Widths returns the sizes of a dense frame's layers, the inputs' first.
 func (f *Frame) Widths() []int { return f.widths }
 

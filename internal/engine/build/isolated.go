@@ -123,8 +123,12 @@ func repeated(row []float64, batch int) [][]float64 {
 func (b *Builder) isolated(layer isolation, fill isolatingFill) Sample {
 	layer = layer.cutTo(b.blocked())
 	f, index := b.isolatingFrame(layer)
+	return b.isolate(f, index, layer.batch, fill)
+}
+
+func (b *Builder) isolate(f *Frame, layer, batch int, fill isolatingFill) Sample {
 	f.allocate()
-	rows := fill(b, f, index, b.Batch(layer.batch))
+	rows := fill(b, f, layer, b.Batch(batch))
 	if b.backward {
 		b.cotangents = b.cotangentsAtEnds(len(rows), len(f.outputs))
 	}
@@ -157,8 +161,8 @@ func (b *Builder) isolatingFrame(layer isolation) (f *Frame, index int) {
 		return b.Dense(widths...), index
 	}
 	f = b.Dense(widths...)
-	for v := range widths[index+1] {
-		f.units[f.firstOf(index+1)+v].activation = own
+	for j := range f.layer(index) {
+		f.layer(index)[j].activation = own
 	}
 	return f, index
 }

@@ -14,7 +14,7 @@ import (
 // A lane has the numbers for a neuron with one source and an output to itself.
 type lane struct{ operand, weight, bias float64 }
 
-// laneCount is that of [Builder.lanes].
+// laneCount is that of [Builder.lanes], in any format.
 const laneCount = 37
 
 func lanesFrom(first int) isolatingFill {

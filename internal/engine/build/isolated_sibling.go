@@ -56,11 +56,7 @@ func (b *Builder) IsolatedSibling(turn int) (Sample, spec.Network) {
 
 func (b *Builder) quantizedSiblingAt(site isolation, change int) (Sample, spec.Network) {
 	f, index := b.isolatingFrame(site)
-	c := b.drawCalibration(f, 0)
-	c.overshoot, c.unbiased = 1.3, false // the activations only differ at their clamps
-	b.drawIntegerWeights(f)
-	f.passOn(index, 1)
-	rows := c.quantize(f, b.integerRows(b.Batch(site.batch), f.widths[0], c))
+	sample := b.quantizeAlone(f, index, site.batch, 1.3) // the activations only differ at their clamps
 	sibling := f.quantized.Clone().(*spec.Quantized)
 	part := &spec.Quantized{Type: sibling.Type, Input: sibling.Input, Layers: sibling.Layers[index : index+1]}
 	if b.Info.OneActivation {
@@ -68,5 +64,5 @@ func (b *Builder) quantizedSiblingAt(site isolation, change int) (Sample, spec.N
 	}
 	quantizedChanges[change](b, part, &sibling.Layers[index])
 	sibling.Input = part.Input
-	return Sample{f.quantized, rows}, sibling
+	return sample, sibling
 }

@@ -24,10 +24,10 @@ func (b *Builder) weave(f *Frame, layer, batch int) [][]float64 {
 		z[v] = one * []float64{1, -0.5, 0.5}[v%3]
 	}
 	for i, width := range f.widths[1:] {
+		first := f.firstOf(i + 1)
+		weight, _ := b.carrying(identity, f.units[first].activation, one/2)
 		for j := range width {
-			v := f.firstOf(i+1) + j
-			u := &f.units[v]
-			weight, _ := b.carrying(identity, u.activation, one/2)
+			v, u := first+j, &f.units[first+j]
 			for k := j % len(u.weights); k < len(u.weights) && (i >= layer-1 || b.backward); k += width {
 				u.weights[k] = b.round(weight * one * float64(1-(k/width+j)%2*2))
 			}
@@ -89,10 +89,5 @@ func (b *Builder) longBatch(batch int, widths []int) Sample {
 	} else if b.Form == spec.FormGraph { // an edge costs far more than a weight
 		batch = batch/2 + 1
 	}
-	f.allocate()
-	rows := b.weave(f, 0, b.Batch(batch))
-	if b.backward {
-		b.cotangents = b.cotangentsAtEnds(len(rows), len(f.outputs))
-	}
-	return Sample{f.Network(b.Form), rows}
+	return b.isolate(f, 0, batch, (*Builder).weave)
 }

@@ -199,6 +199,15 @@ func Cut[T any](items []T, lo, hi int) []T {
 	return slices.Concat(items[:min(lo, len(items))], items[min(hi, len(items)):])
 }
 
+// Span returns count numbers in a row.
+func Span(first, count int) []int {
+	numbers := make([]int, count)
+	for i := range numbers {
+		numbers[i] = first + i
+	}
+	return numbers
+}
+
 // Cycled returns the first n of items, starting again as often as it takes.
 func Cycled[T any](items []T, n int) []T {
 	if len(items) == 0 {

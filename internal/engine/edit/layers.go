@@ -51,7 +51,7 @@ func (n *Net) DropNeurons(boundary, lo, hi int, fold bool) {
 	if boundary == 0 {
 		n.dropColumns(widths[0], func(i int) bool { return lo <= i && i < hi })
 	} else {
-		n.reshapeLayer(boundary-1, func(width int) []int { return Cut(upTo(width), lo, hi) })
+		n.reshapeLayer(boundary-1, func(width int) []int { return Cut(Span(0, width), lo, hi) })
 	}
 	if boundary < len(ls) {
 		for j, row := range ls[boundary].Weights {
@@ -72,7 +72,7 @@ func (n *Net) Resize(boundary, width int) {
 	if boundary == 0 {
 		resize(n.Rows)
 	} else {
-		n.reshapeLayer(boundary-1, func(old int) []int { return Cycled(upTo(old), width) })
+		n.reshapeLayer(boundary-1, func(old int) []int { return Cycled(Span(0, old), width) })
 	}
 	if boundary < len(ls) {
 		resize(ls[boundary].Weights)

@@ -104,14 +104,6 @@ func reshaped[T any](items []T, places func(width int) []int) []T {
 	return nil
 }
 
-func upTo(n int) []int {
-	places := make([]int, n)
-	for i := range places {
-		places[i] = i
-	}
-	return places
-}
-
 // dropQuantizedLayers is [Net.DropLayers]. The next layer keeps its multipliers.
 func (n *Net) dropQuantizedLayers(q *spec.Quantized, lo, hi int, fold bool) {
 	before, after := q.InputOf(hi), q.InputOf(lo)

@@ -58,7 +58,8 @@ func (e *execution) run() {
 func (e *execution) goesOnAfter(f *Failure) bool {
 	isError := func(f *Failure) bool { return f != nil && (f.Symptom == result.Failed || f.Symptom == result.Refused) }
 	first := e.Failure
-	if first == nil || isError(first) != isError(f) || !isError(f) && f.Symptom != result.WrongValue {
+	repeats := isError(first) && isError(f) || first != nil && !isError(first) && f.Symptom == result.WrongValue
+	if !repeats {
 		e.Failure, f.Trace = f, e.trace()
 	}
 	if e.Rules.KeepGoing {

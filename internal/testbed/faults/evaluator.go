@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
 )
 
@@ -123,7 +124,7 @@ func (p *program) addLayers(ls spec.Layers) {
 	}
 	p.units = make([]unit, count)
 	d, _ := ls.Dims()
-	p.inputs, p.outputs = sequence(0, d), sequence(0, d)
+	p.inputs, p.outputs = edit.Span(0, d), edit.Span(0, d)
 	for v := range d {
 		p.units[v].input = true
 	}
@@ -133,7 +134,7 @@ func (p *program) addLayers(ls spec.Layers) {
 		for i, row := range l.Weights {
 			layer[i] = unit{sources: p.outputs, weights: row, bias: l.Biases[i], activation: l.Activation}
 		}
-		p.layers, p.outputs = append(p.layers, layer), sequence(start, len(layer))
+		p.layers, p.outputs = append(p.layers, layer), edit.Span(start, len(layer))
 		start += len(layer)
 	}
 }
@@ -234,12 +235,4 @@ func positions(g *spec.Graph) map[string]int {
 		position[vertex.ID] = v
 	}
 	return position
-}
-
-func sequence(first, count int) []int {
-	numbers := make([]int, count)
-	for i := range numbers {
-		numbers[i] = first + i
-	}
-	return numbers
 }

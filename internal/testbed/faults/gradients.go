@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
 )
 
@@ -81,7 +82,7 @@ var gradientFaults = []entry{
 		return bug{n + 1, derived(once(dense(1, n))), inReverse(func(p *program, b *backward) {
 			places := make([]int, len(p.inputs))
 			for _, layer := range p.layers {
-				places = append(places, sequence(1, len(layer))...)
+				places = append(places, edit.Span(1, len(layer))...)
 			}
 			b.pass = func(v, _ int, old, term float64) float64 { return where(places[v] >= n, old, old+term) }
 		})}

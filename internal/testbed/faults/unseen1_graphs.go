@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
 )
 
@@ -186,7 +187,7 @@ var unseen1Graphs = []entry{
 		g.Edges[1].Weight, x[1] = 3, 2
 		return bug{least + 1, at(g, x...), onUnits(func(_ *program, _ int, u *unit) {
 			if n := len(u.sources); n >= least && u.sources[n-1]-u.sources[0] == n-1 {
-				u.sources = sequence(u.sources[0], n)
+				u.sources = edit.Span(u.sources[0], n)
 			}
 		})}
 	}},

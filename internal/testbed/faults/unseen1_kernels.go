@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
 )
 
@@ -150,7 +151,7 @@ var unseen1Kernels = []entry{
 			}
 			sources := layer[0].sources
 			for stored := tile; stored < m; stored += tile {
-				mixed := slices.Concat(sequence(sources[0]+m, stored), sources[stored:])
+				mixed := slices.Concat(edit.Span(sources[0]+m, stored), sources[stored:])
 				for j := stored; j < min(stored+tile, m); j++ {
 					layer[j].sources = mixed
 				}
@@ -205,7 +206,7 @@ var unseen1Kernels = []entry{
 		ls[10].Weights[0][0] = 2
 		return bug{12, once(ls), hooks{load: func(p *program) error {
 			ls := p.network.(spec.Layers)
-			order := sequence(0, len(ls))
+			order := edit.Span(0, len(ls))
 			slices.SortFunc(order, func(a, b int) int { return strings.Compare(strconv.Itoa(a), strconv.Itoa(b)) })
 			for i, layer := range p.layers {
 				l := ls[order[i]]

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
 )
 
@@ -189,7 +190,7 @@ var unseen2MLPs = []entry{
 			ls := chain(11)
 			ls[10].Weights[0][0] = 2
 			return bug{12, once(ls), hooks{load: func(p *program) error {
-				stored, order := p.network.(spec.Layers), sequence(0, len(p.layers))
+				stored, order := p.network.(spec.Layers), edit.Span(0, len(p.layers))
 				slices.SortFunc(order, func(a, b int) int { return cmp.Compare(strconv.Itoa(a), strconv.Itoa(b)) })
 				for i, layer := range p.layers {
 					l := stored[order[i]]

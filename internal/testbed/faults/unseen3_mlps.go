@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
 )
 
@@ -29,7 +30,7 @@ var unseen3MLPs = []entry{
 			ls := chain(11)
 			ls[10].Weights[0][0] = 2
 			return bug{12, once(ls), hooks{load: func(p *program) error {
-				keys, stored := sequence(0, len(p.layers)), p.network.(spec.Layers)
+				keys, stored := edit.Span(0, len(p.layers)), p.network.(spec.Layers)
 				slices.SortFunc(keys, func(a, b int) int { return cmp.Compare(strconv.Itoa(a), strconv.Itoa(b)) })
 				for i, layer := range p.layers {
 					l := stored[keys[i]]

@@ -60,25 +60,17 @@ func newNetwork(m spec.Model, precision spec.Precision) *network {
 	return c
 }
 
-func span(first, count int) []int {
-	numbers := make([]int, count)
-	for i := range numbers {
-		numbers[i] = first + i
-	}
-	return numbers
-}
-
 func (c *network) addLayers(ls spec.Layers) {
 	vertices, _ := ls.Dims()
-	c.inputs, c.outputs = span(0, vertices), span(0, vertices)
+	c.inputs, c.outputs = edit.Span(0, vertices), edit.Span(0, vertices)
 	for _, l := range ls {
 		d, r := len(c.outputs), len(l.Biases)
 		neurons := make([]neuron, r)
 		for j := range neurons {
-			neurons[j] = neuron{vertices + j, c.outputs, l.Weights[j], l.Biases[j], l.Activation, span(c.parameters+j*d, d+1)}
+			neurons[j] = neuron{vertices + j, c.outputs, l.Weights[j], l.Biases[j], l.Activation, edit.Span(c.parameters+j*d, d+1)}
 			neurons[j].places[d] = c.parameters + r*d + j
 		}
-		c.layers, c.outputs = append(c.layers, layer{neurons: neurons}), span(vertices, r)
+		c.layers, c.outputs = append(c.layers, layer{neurons: neurons}), edit.Span(vertices, r)
 		vertices, c.parameters = vertices+r, c.parameters+r*(d+1)
 	}
 	c.values = make([]float64, vertices)
