@@ -15,6 +15,8 @@ const (
 	// clockSlack is the factor by which a harness's clock may differ from ours.
 	clockSlack = 1.5
 	clockTries = 3
+	// fewCalls is over 1, since a harness may prepare the inputs of its last round apart from the others'.
+	fewCalls = 2
 	// clockCalls would outlast clockSpan on any processor.
 	clockCalls = 1 << 28
 )
@@ -44,12 +46,12 @@ func (j *job) checkClock(ctx context.Context, p spec.Program) (err error) {
 
 // compareClocks says how the clocks disagree, if they do. It is not done if that needs a request longer than longest.
 //
-// Requests for one call and for many cost the protocol the same, so both clocks must see the same difference.
+// Requests for few calls and for many cost the protocol the same, so both clocks must see the same difference.
 // A disagreement counts only if it comes again, since other work on the machine can delay any one request.
 func compareClocks(longest time.Duration, read func(calls int) (reading, error)) (doubt string, done bool, err error) {
 	var short reading
 	for try := range clockTries {
-		r, err := read(1)
+		r, err := read(fewCalls)
 		if err != nil {
 			return "", false, err
 		} else if try == 0 || r.ours < short.ours {
@@ -60,7 +62,7 @@ func compareClocks(longest time.Duration, read func(calls int) (reading, error))
 	if enough > longest {
 		return "", false, nil
 	}
-	for calls, tries := 2, 0; calls <= clockCalls; {
+	for calls, tries := 2*fewCalls, 0; calls <= clockCalls; {
 		long, err := read(calls)
 		if err != nil {
 			return "", false, err
@@ -72,8 +74,8 @@ func compareClocks(longest time.Duration, read func(calls int) (reading, error))
 		if ratio := float64(theirs) / float64(ours); ratio <= clockSlack && ratio >= 1/clockSlack {
 			return "", true, nil
 		} else if tries++; tries == clockTries {
-			return fmt.Sprintf("it says that %d more calls took %.3g ms, but they took %.3g ms", calls-1, 1e3*theirs.Seconds(), 1e3*ours.Seconds()), true, nil
+			return fmt.Sprintf("it says that %d more calls took %.3g ms, but they took %.3g ms", calls-fewCalls, 1e3*theirs.Seconds(), 1e3*ours.Seconds()), true, nil
 		}
 	}
-	return fmt.Sprintf("it answers as quickly for %d calls as for one, so it does not make them", clockCalls), true, nil
+	return fmt.Sprintf("it answers as quickly for %d calls as for %d, so it does not make them", clockCalls, fewCalls), true, nil
 }

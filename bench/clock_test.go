@@ -19,7 +19,7 @@ func TestClocksOfSimulatedHarnesses(t *testing.T) {
 		"often delayed": {func(n int, w time.Duration) reading {
 			return reading{w, w + time.Duration(min(1, n%3))*500*time.Millisecond}
 		}, ""},
-		"in microseconds":       {func(_ int, w time.Duration) reading { return reading{w / 1000, w} }, "65535 more calls took 0.197 ms, but they took 197 ms"},
+		"in microseconds":       {func(_ int, w time.Duration) reading { return reading{w / 1000, w} }, "65534 more calls took 0.197 ms, but they took 197 ms"},
 		"two threads' CPU time": {func(_ int, w time.Duration) reading { return reading{2 * w, w} }, "took 393 ms, but they took 197 ms"},
 		"timing one call":       {func(_ int, w time.Duration) reading { return reading{call, w} }, "took 0 ms"},
 		"making one call":       {func(int, time.Duration) reading { return reading{call, call} }, "does not make them"},
@@ -36,9 +36,20 @@ func TestClocksOfSimulatedHarnesses(t *testing.T) {
 	}
 }
 
+func TestAHarnessMayEncodeItsLastRoundApart(t *testing.T) {
+	const encode, call = time.Second, 85 * time.Millisecond
+	doubt, done, err := compareClocks(time.Minute, func(calls int) (reading, error) {
+		working := time.Duration(calls) * call
+		return reading{working, working + time.Duration(min(calls, 2))*encode}, nil
+	})
+	if doubt != "" || !done || err != nil {
+		t.Errorf("got %q, %v, %v", doubt, done, err)
+	}
+}
+
 func TestAClockIsNotCheckedAtTheRiskOfAHang(t *testing.T) {
 	doubt, done, err := compareClocks(time.Second, func(calls int) (reading, error) {
-		if calls > 1 {
+		if calls > fewCalls {
 			return reading{}, errors.New("hung")
 		}
 		return reading{0, time.Second}, nil

@@ -332,11 +332,10 @@ static void print_outputs(const struct batch *b, size_t outputs) {
 
 static void begin_reply(const struct json *request) { fprintf(replies, "{\"seq\":%.0f", get(request, "seq")->number); }
 
-/* Answers eval, which has one batch, or time. */
-static bool run(struct model *m, const struct json *request, bool timed) {
+/* Evaluates fresh copies of the batches so many times, and adds to the time. Only a judged round begins a reply. */
+static bool rounds(struct model *m, const struct json *request, bool timed, long long repeat, bool judged, long long *elapsed) {
     const struct json *given = timed ? get(request, "batches")->items : get(request, "inputs");
     size_t count = timed ? get(request, "batches")->count : 1;
-    long long repeat = timed ? (long long)get(request, "repeat")->number : 1;
     struct batch *batches = zeros(count, sizeof *batches), *end = batches + count;
     for (size_t i = 0; i < count; i++) batches[i] = read_batch(&given[i], m->outputs);
     bool ok = true;
@@ -346,10 +345,10 @@ static bool run(struct model *m, const struct json *request, bool timed) {
     long long start = now();
     while (ok && repeat-- > 0)
         for (struct batch *b = batches; ok && b < end; b++) ok = evaluate(m, b->x, b->rows, b->y);
-    long long elapsed = now() - start;
-    if (ok) {
+    *elapsed += now() - start;
+    if (ok && judged) {
         begin_reply(request);
-        if (timed) fprintf(replies, ",\"nanoseconds\":%lld", elapsed);
+        if (timed) fprintf(replies, ",\"nanoseconds\":%lld", *elapsed);
         fputs(timed ? ",\"outputs\":[" : ",\"outputs\":", replies);
         for (struct batch *b = batches; b < end; b++) {
             print_outputs(b, m->outputs);
@@ -363,6 +362,12 @@ static bool run(struct model *m, const struct json *request, bool timed) {
     }
     free(batches);
     return ok;
+}
+
+/* Answers eval, which has one batch, or time. The last round has its own inputs, in case the library overwrites them. */
+static bool run(struct model *m, const struct json *request, bool timed) {
+    long long elapsed = 0, earlier = timed ? (long long)get(request, "repeat")->number - 1 : 0;
+    return (earlier < 1 || rounds(m, request, timed, earlier, false, &elapsed)) && rounds(m, request, timed, 1, true, &elapsed);
 }
 
 enum { MOST_LIVE = 8 };

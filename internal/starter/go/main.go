@@ -307,25 +307,39 @@ func measure[In, Out any](m *model, evaluate func(*model, In) (Out, error), batc
 	if own, ok := any(m).(interface{ decode(Out) [][]float64 }); ok {
 		decode = own.decode
 	}
-	inputs := make([]In, len(batches))
-	for i, rows := range batches {
-		if inputs[i], err = encode(rows); err != nil {
+	var inputs []In
+	for i := 0; i < len(batches) && repeat > 1; i++ {
+		rows := slices.Clone(batches[i])
+		for r := range rows {
+			rows[r] = slices.Clone(rows[r])
+		}
+		input, err := encode(rows)
+		if err != nil {
 			return 0, nil, err
 		}
+		inputs = append(inputs, input)
 	}
 	start := time.Now()
-	for round := 1; round <= repeat; round++ {
+	for range repeat - 1 {
 		for _, input := range inputs {
-			result, err := evaluate(m, input)
-			if err != nil {
+			if _, err := evaluate(m, input); err != nil {
 				return 0, nil, err
 			}
-			if round == repeat { // copied off the clock, before the library can reuse its buffer
-				elapsed += time.Since(start)
-				outputs = append(outputs, writeNumbers(decode(result)))
-				start = time.Now()
-			}
 		}
+	}
+	elapsed = time.Since(start)
+	// The last round is judged. Its inputs are fresh, and its outputs copied before the library can reuse its buffer.
+	for _, rows := range batches {
+		input, err := encode(rows)
+		if err != nil {
+			return 0, nil, err
+		}
+		start = time.Now()
+		result, err := evaluate(m, input)
+		if elapsed += time.Since(start); err != nil {
+			return 0, nil, err
+		}
+		outputs = append(outputs, writeNumbers(decode(result)))
 	}
 	return elapsed, outputs, nil
 }

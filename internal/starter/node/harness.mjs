@@ -203,10 +203,7 @@ async function answer({ op, id, form, network, onnx, input, output, inputs, batc
   const model = models.get(id);
   network &&= readNumbers(network);
   if (form === "onnx") network = { onnx: Buffer.from(onnx, "base64"), input, output };
-  if (inputs) batches = [inputs];
-  if (typeof encode === "function") {
-    for (const [i, rows] of batches.entries()) batches[i] = await encode(model, rows);
-  }
+  const encoded = (/** @type {number[][]} */ rows) => (typeof encode === "function" ? encode(model, rows) : rows);
   let start = process.hrtime.bigint();
   const elapsed = () => Number(process.hrtime.bigint() - start);
   switch (op) {
@@ -216,17 +213,21 @@ async function answer({ op, id, form, network, onnx, input, output, inputs, batc
       models.set(id, await load(form, network));
       return { nanoseconds: elapsed() };
     case "eval":
-      return { outputs: writeNumbers(await evaluate(model, batches[0])) };
+      return { outputs: writeNumbers(await evaluate(model, await encoded(inputs))) };
     case "time": {
+      const copies = [];
+      for (const rows of structuredClone(batches)) copies.push(await encoded(rows));
+      start = process.hrtime.bigint();
       for (let round = 1; round < repeat; round++) {
-        for (const batch of batches) {
+        for (const batch of copies) {
           const rows = evaluate(model, batch);
           if (rows instanceof Promise) await rows;
         }
       }
       let nanoseconds = elapsed();
       const outputs = [];
-      for (const batch of batches) {
+      for (const original of batches) {
+        const batch = await encoded(original); // afresh, in case the library has overwritten it
         start = process.hrtime.bigint();
         const rows = await evaluate(model, batch);
         nanoseconds += elapsed();

@@ -6,6 +6,7 @@ Run it with:  ffcheck check -- python3 harness.py
 from __future__ import annotations
 
 import base64
+import copy
 import itertools
 import json
 import math
@@ -243,14 +244,15 @@ def answer(request: Any, models: dict[int, Any]) -> dict[str, Any]:
         elapsed = time.perf_counter_ns() - start
         return {"nanoseconds": elapsed, "theta": list(map(float, theta)), "inputs": as_lists(inputs)}
     if op == "time":
-        batches = [encoded(model, rows) for rows in request["batches"]]
+        batches = [encoded(model, copy.deepcopy(rows)) for rows in request["batches"]]
         start = time.perf_counter_ns()
         for _ in range(request["repeat"] - 1):
             for batch in batches:
                 evaluate(model, batch)
         elapsed, outputs = time.perf_counter_ns() - start, []
-        # The last outputs are copied off the clock, before a buffer can be reused.
-        for batch in batches:
+        # The last round is judged. Its inputs are fresh, and its outputs copied before a buffer can be reused.
+        for rows in request["batches"]:
+            batch = encoded(model, rows)
             start = time.perf_counter_ns()
             rows = evaluate(model, batch)
             elapsed += time.perf_counter_ns() - start
