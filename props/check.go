@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"runtime"
 	"slices"
 	"time"
 
@@ -135,6 +134,7 @@ func (s *search) admitKnown(ctx context.Context) error {
 	}
 	s.tracker.AssignChanged(running)
 	s.admitCoarser(ctx)
+	s.addCountsBelowKnown()
 	return nil
 }
 
@@ -244,8 +244,6 @@ func (r *run) outcome(findings []result.Finding) result.Property {
 	}
 	if p.Reason = cmp.Or(r.skipped, r.ended, p.Reason); r.skipped != "" {
 		p.Status = result.NotApplicable
-	} else if r.raced > 0 && p.Status == result.Pass && min(runtime.GOMAXPROCS(0), runtime.NumCPU()) == 1 {
-		p.Status, p.Reason = result.Inconclusive, "on one processor, its concurrent calls hardly ever overlap"
 	}
 	return p
 }

@@ -17,7 +17,7 @@ func gradientProperties(info spec.Info) (list []*property) {
 	for _, name := range activation.Names() {
 		forms := formsWith(info, name)
 		list = append(list, &property{
-			name: "gradient/activation/" + name, cases: sweepCases / 2, forms: forms, about: name, near: nearActivation(name),
+			name: "gradient/activation/" + name, cases: sweepCases/2 + 1, forms: forms, about: name, near: nearActivation(name),
 			notApplicable: when(len(forms) == 0, "the activation is not declared"),
 			build:         func(b *build.Builder, i int) (spec.Case, error) { return slopeSweep(b, name, i) },
 		})
@@ -30,7 +30,7 @@ func gradientProperties(info spec.Info) (list []*property) {
 			name: "gradient/exact", cases: 400, forms: info.Forms, build: differentiated(exactCase, true), accepts: exactGradients,
 			notApplicable: when(len(build.ExactActivations(info)) == 0 && !slices.Contains(info.Forms, spec.FormMLP), "no piecewise-linear activation is declared"),
 		},
-		&property{name: "gradient/large", cases: len(schedule), forms: info.Forms, build: differentiated(largeCase(schedule), true)},
+		&property{name: "gradient/large", cases: len(schedule), forms: info.Forms, schedule: &schedule, build: differentiated(largeCase(&schedule), true)},
 		&property{name: "gradient/fan-out", cases: 300, forms: build.GraphForms(info), near: []string{"fan-out", "skip-edge", "skip-length", "output-feeds"}, build: differentiated(sharedValues, true)},
 		&property{
 			name: "gradient/batch", cases: 150, forms: info.Forms, about: "batch", build: differentiated(largeBatch, true),

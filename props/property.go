@@ -45,6 +45,8 @@ type property struct {
 	// build makes case i. If accepts is set, the result must pass it.
 	build   builder
 	accepts func(*trial.Plan) bool
+	// schedule, if set, has the sizes that build goes through.
+	schedule *[]build.Size
 	// placed, if set, takes the place of build for a fuzzer.
 	placed *placing
 }

@@ -119,6 +119,10 @@ func TestCallersOnOneProcessorProveNothing(t *testing.T) {
 			t.Errorf("got %v, want %s", p, want)
 		}
 	}
+	one := spec.Layers{{Weights: [][]float64{{1}}, Biases: []float64{0}, Activation: spec.Named(spec.Identity)}}
+	if r, err := (props.Config{}).Replay(t.Context(), gonum.Open, spec.Case{Network: one, Inputs: [][]float64{{1}}, Callers: 2}); err != nil || r.ExitStatus() != 2 {
+		t.Errorf("a replayed race gives %v, %v", r, err)
+	}
 }
 
 func TestARareRaceIsReplayedUntilItShows(t *testing.T) {

@@ -2,6 +2,7 @@ package props
 
 import (
 	"math"
+	"runtime"
 	"slices"
 
 	"example.com/ffcheck/internal/activation"
@@ -84,6 +85,8 @@ func (t *tally) verdict(name string, rejects bool, findings []result.Finding) re
 		p.Status, p.Reason = result.Inconclusive, "no case had an interval narrow enough to judge by"
 	case t.refusesValid:
 		p.Status, p.Reason = result.Inconclusive, "the evaluator gives an error for the plainest valid networks too"
+	case t.raced > 0 && min(runtime.GOMAXPROCS(0), runtime.NumCPU()) == 1:
+		p.Status, p.Reason = result.Inconclusive, "on one processor, its concurrent calls hardly ever overlap"
 	case !rejects && 4*t.outputs.Inconclusive > t.outputs.Judged:
 		p.Reason = "over a fifth of the outputs had an interval too wide to judge by"
 	}

@@ -15,7 +15,7 @@ func valueProperties(info spec.Info) (list []*property) {
 	for i, name := range activation.Names() {
 		forms := formsWith(info, name)
 		list = append(list, &property{
-			name: "value/activation/" + name, cases: sweepCases, forms: forms, about: name, near: nearActivation(name), activation: name, optIn: i >= activation.Original,
+			name: "value/activation/" + name, cases: sweepCases + 1, forms: forms, about: name, near: nearActivation(name), activation: name, optIn: i >= activation.Original,
 			notApplicable: when(len(forms) == 0, "the activation is not declared"),
 			build:         func(b *build.Builder, i int) (spec.Case, error) { return sweep(b, name, i) },
 		})
@@ -24,12 +24,12 @@ func valueProperties(info spec.Info) (list []*property) {
 	schedule := build.Schedule(info)
 	return append(list,
 		&property{name: "value/graph", general: true, cases: 3000, forms: build.GraphForms(info), build: randomGraph, placed: placedGraph},
-		&property{name: "value/layers", general: true, cases: 3000, forms: build.LayerForms(info), build: randomLayers, placed: placedLayers},
+		&property{name: "value/layers", general: true, cases: everydayLayers + build.NegatedPairs(info), forms: build.LayerForms(info), build: layersCase, placed: placedLayers},
 		&property{
 			name: "value/exact", cases: 1000, forms: info.Forms, build: exactCase, accepts: (*trial.Plan).Exact, sharp: true,
 			notApplicable: when(len(build.ExactActivations(info)) == 0 && !slices.Contains(info.Forms, spec.FormMLP), "no piecewise-linear activation is declared"),
 		},
-		&property{name: "value/large", cases: len(schedule), forms: info.Forms, sharp: true, build: largeCase(schedule)},
+		&property{name: "value/large", cases: len(schedule), forms: info.Forms, sharp: true, schedule: &schedule, build: largeCase(&schedule)},
 	)
 }
 
@@ -41,9 +41,9 @@ func formsWith(info spec.Info, name string) []spec.Form {
 	return slices.DeleteFunc(slices.Clone(info.Forms), func(f spec.Form) bool { return name != spec.Identity || f != spec.FormMLP })
 }
 
-func largeCase(schedule []build.Size) builder {
+func largeCase(schedule *[]build.Size) builder {
 	return func(b *build.Builder, i int) (spec.Case, error) {
-		c, err := single(b, b.Large(schedule, i))
+		c, err := single(b, b.Large(*schedule, i))
 		if b.FirstCall > 0 {
 			c.Steps, c.Inputs = []spec.Call{{Inputs: c.Inputs[:b.FirstCall]}}, c.Inputs[b.FirstCall:]
 		}
@@ -51,7 +51,7 @@ func largeCase(schedule []build.Size) builder {
 	}
 }
 
-// Of every eight cases of a sweep, five are its dense parts.
+// Of every eight cases of a sweep, five are its dense parts. One more follows them, with the edges.
 const sweepCases = build.SweepParts / 5 * 8
 
 func sweep(b *build.Builder, name string, i int) (spec.Case, error) {
@@ -79,6 +79,8 @@ func kinksSecond(i, kinks int) int {
 func sweepPart(b *build.Builder, name string, i int) (spec.Case, error) {
 	if inLanes(i) {
 		return inBatches(b, b.Lanes(name, i/lanesEvery))
+	} else if i == sweepCases {
+		return inBatches(b, build.Neuron(b.Info, b.Form, b.Usual(name), b.EdgeArguments()))
 	}
 	a, arguments := b.WithAlpha(name), b.SpecialArguments(name)
 	if i%8 < 5 {
@@ -131,6 +133,15 @@ func randomGraph(b *build.Builder, i int) (spec.Case, error) {
 	f := frame()
 	rows := b.Fill(f, b.SmallBatch())
 	return single(b, build.Sample{Network: b.SometimesShuffled(f.Graph()), Rows: rows})
+}
+
+const everydayLayers = 3000
+
+func layersCase(b *build.Builder, i int) (spec.Case, error) {
+	if turn, ok := turnAfter(everydayLayers, build.NegatedPairs(b.Info), i); ok {
+		return single(b, b.NegatedPair(turn))
+	}
+	return randomLayers(b, i)
 }
 
 func randomLayers(b *build.Builder, i int) (spec.Case, error) {

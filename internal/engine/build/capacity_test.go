@@ -33,6 +33,13 @@ func TestALimitOnOneSizeLeavesTheOthersLarge(t *testing.T) {
 		return slices.Max([]int{len(ls[0].Weights) * len(ls[0].Weights[0]), len(ls[1].Weights) * len(ls[1].Weights[0])})
 	}
 	hiddenValues := func(ls spec.Layers, rows [][]float64) int { return min(len(ls)-1, 1) * len(rows) * len(ls[0].Biases) }
+	first := func(ls spec.Layers, _ [][]float64) int { return len(ls[0].Weights) * len(ls[0].Weights[0]) }
+	work := func(ls spec.Layers, rows [][]float64) int { return len(rows) * first(ls, rows) }
+	for _, limits := range []spec.Limits{{Batch: 32}, {Batch: 16}, {Width: 64}, {Width: 512, Batch: 32}, {Parameters: 8192}} {
+		if got := largestOf(t, limits, Schedule, work); got <= 1<<22 {
+			t.Errorf("%+v: got %d multiplications", limits, got)
+		}
+	}
 	for name, got := range map[string]int{
 		"weights under a least depth": largestOf(t, spec.Limits{MinDepth: 2}, Schedule, layer),
 		"values under a batch":        largestOf(t, spec.Limits{Batch: 128}, Schedule, hiddenValues),

@@ -67,10 +67,11 @@ func (layer isolation) within(l spec.Limits) isolation {
 		*side = min((*side+step-1)/step*step, cmp.Or(l.Width, math.MaxInt)/step*step)
 	}
 	for *wide > step && over((*narrow+1)*((*wide+1)*min(1+others, 2)+*narrow*max(others-1, 0)), l.Parameters) {
-		if square || *narrow == step {
+		least := min(*narrow, max(step, 2)) // a neuron needs a neighbour to be mistaken for
+		if square || *narrow == least {
 			*wide -= step
 		}
-		*narrow = max(*narrow-step, step)
+		*narrow = min(max(*narrow-step, least), *wide)
 	}
 	return layer
 }

@@ -43,72 +43,6 @@ func (b *Builder) corners(entry int) Sample {
 	return b.fillLarge(b.Shaped(size(0), size(1)), size(2), exact)
 }
 
-// A product is a batch and widths whose product passes 2^20, or whose weights pass 2^16, or whose values in one layer pass 2^18.
-type product struct {
-	sizes []int
-	// fewWeights says that it stays cheap as a graph, and manyValues that it is there for the values of its first layer.
-	fewWeights, manyValues bool
-}
-
-// products have each way of getting there.
-var products = []product{
-	{sizes: []int{104, 104, 104}, fewWeights: true},
-	{sizes: []int{104, 104, 104}, fewWeights: true},
-	{sizes: []int{1024, 34, 34}, fewWeights: true},
-	{sizes: []int{300, 30, 120}, fewWeights: true},
-	{sizes: []int{40, 300, 90}},
-	{sizes: []int{6, 430, 430}},
-	{sizes: []int{34, 40, 800}},
-	{sizes: []int{165, 165, 165}, fewWeights: true},
-	{sizes: []int{1, 2100, 34}},
-	{sizes: []int{1, 34, 2100}},
-	{sizes: []int{2, 150, 150, 150, 150, 9}},
-	{sizes: []int{1, 560, 560}},
-	{sizes: []int{34, 1100, 30}},
-	{sizes: []int{34, 30, 1100}},
-	{sizes: []int{260, 600, 7}, fewWeights: true},
-	{sizes: []int{70, 2100, 8}},
-	{sizes: []int{1024, 3, 260, 2}, manyValues: true},
-	{sizes: []int{1024, 3, 260}, manyValues: true},
-}
-
-func productAt(entry int) product { return products[entry%len(products)] }
-
-func (p product) hasHiddenLayers() bool { return len(p.sizes) > 3 }
-
-func productsOfFewWeights(spec.Limits) (entries []int) {
-	for i, p := range products {
-		if p.fewWeights {
-			entries = append(entries, i)
-		}
-	}
-	return entries
-}
-
-// product makes the sizes odd in the first round of the products, and any in what follows.
-func (b *Builder) product(entry int) Sample {
-	var sizes []int
-	for _, least := range productAt(entry).sizes {
-		size := least + b.Int(0, least/8)
-		if entry < len(products) && least > 1 {
-			size |= 1
-		}
-		sizes = append(sizes, size)
-	}
-	manyValues := productAt(entry).manyValues
-	if manyValues { // width makes up for a declared batch
-		sizes[2] = min(sizes[2]*(sizes[0]/b.Batch(sizes[0])), widest)
-	}
-	for b.Form == spec.FormGraph && sizes[1]*sizes[2] > mostEdges {
-		sizes[1], sizes[2] = sizes[1]*3/4|1, sizes[2]*3/4|1
-	}
-	exact := b.sometimesExact(1)
-	if manyValues && slices.Contains(b.Info.Activations, spec.ReLU) { // the identity would not show a pass that stops early
-		b.Use(spec.Named(spec.ReLU))
-	}
-	return b.fillLarge(b.Shaped(sizes[1:]...), sizes[0], exact)
-}
-
 // usual has hidden layers of one round width, as people train them and fused kernels expect, between ends of any size.
 func (b *Builder) usual(entry int) Sample {
 	end := func(kind int) int { return []int{b.Int(1, 4), b.Int(5, 16), b.Int(17, 70)}[kind%3] }
@@ -135,41 +69,6 @@ func (b *Builder) manyEdges(int) Sample {
 	choice.Shuffle(b.Source, outputs)
 	return b.finish(f, 1, outputs...)
 }
-
-// Pair joins two activations directly, as a fusion looks for them. The entries below [Pairs] have every ordered pair.
-// With a second reader, the first one's value is needed elsewhere too.
-func (b *Builder) Pair(entry int, secondReader bool) Sample {
-	names := b.Info.Activations
-	first := b.WithAlpha(names[entry%len(names)])
-	second := b.WithAlpha(names[(entry/len(names)+entry)%len(names)])
-	if b.Info.OneActivation || b.Form == spec.FormMLP {
-		second = first
-	}
-	f := b.Shaped(1, 1, 1)
-	if b.Form == spec.FormMLP {
-		f = b.Shaped(1, 1, 1, 1)
-	}
-	b.inputs = style{scale: choice.Pick(b.Source, 1.0, 2, 4)}
-	width := f.widths[0]
-	for v := width; v < len(f.units) && (b.Form != spec.FormMLP || v < f.outputs[0]); v++ {
-		if f.units[v].activation = second; v < 2*width {
-			f.units[v].activation = first
-		}
-	}
-	if secondReader {
-		f.widths, f.outputs = nil, append(f.outputs, f.add(b.passThrough(first), f.units[len(f.units)-1].sources...))
-	}
-	f.allocate()
-	for _, u := range f.units {
-		for i := range u.weights {
-			u.weights[i] = 1
-		}
-	}
-	return Sample{f.Network(b.Form), b.Rows(b.Batch(8), width)}
-}
-
-// Pairs returns how many ordered pairs of activations a network can have.
-func Pairs(info spec.Info) int { return len(info.Activations) * len(info.Activations) }
 
 // Sizable returns a maker of networks of one shape, which is in turn wide at little cost, and middling in every direction.
 func (b *Builder) Sizable(turn int) func() Sample {

@@ -87,3 +87,29 @@ func (b *Builder) SpecialArguments(name string) []float64 {
 	}
 	return arguments
 }
+
+// EdgeArguments lie next to the round numbers at which a table or a formula may end, and just past those at which
+// exp(x) or exp(2x) leaves the range of some format. A cut-off beyond the latter leaves a gap too short to draw from.
+func (b *Builder) EdgeArguments() (arguments []float64) {
+	round := slices.Clone(landmarks)
+	for halves := range 41 {
+		round = append(round, float64(halves)/2)
+	}
+	slices.Sort(round)
+	var sizes []float64
+	for _, x := range slices.Compact(round)[1:] {
+		sizes = append(sizes, x-b.format.ULP(x*0.999), x, x+b.format.ULP(x))
+	}
+	for _, f := range []*arithmetic.Format{arithmetic.Float16, arithmetic.Float32, arithmetic.Float64} {
+		for _, power := range []int{math.Ilogb(f.Largest()) + 1, -f.MinExponent, f.Bits - f.MinExponent} {
+			for _, past := range []float64{-0.499, 0.001, 0.501, 1.001} { // a range reduction rounds the power
+				x := float64((float64(power) + past) * math.Ln2)
+				sizes = append(sizes, x, x/2)
+			}
+		}
+	}
+	for _, size := range sizes {
+		arguments = append(arguments, size, -size)
+	}
+	return arguments
+}
