@@ -155,6 +155,21 @@ func TestAnEntryOfAnotherProcessorHidesNoBugOfThisOne(t *testing.T) {
 	}
 }
 
+func TestAnEntryOfABugInSomeProcessesIsNotStale(t *testing.T) {
+	c := props.Config{Run: []string{"state/batch"}, Cases: 60, Jobs: 1, ShrinkTime: time.Second}
+	c.Known = check(t, c, overLimit(1, 32)).Updated(nil)
+	opened := 0
+	r := check(t, c, func(ctx context.Context) (spec.Evaluator, error) {
+		if opened++; opened%6 == 0 {
+			return overLimit(1, 32)(ctx)
+		}
+		return reference.Open(ctx)
+	})
+	if r.ExitStatus() != 0 {
+		t.Errorf("got the stale entries %v, and %v", r.Stale, r.Findings)
+	}
+}
+
 // pastEighthLayer has a bug in each layer after the 8th, and perhaps one in every layer.
 func pastEighthLayer(late, every func(*spec.Layer)) spec.Factory {
 	info := spec.Info{Activations: []string{spec.Identity, spec.ReLU, spec.LeakyReLU, spec.Tanh}, Limits: spec.Limits{Depth: 16}}

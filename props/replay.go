@@ -46,17 +46,13 @@ func (c Config) Replay(ctx context.Context, open spec.Factory, cases ...spec.Cas
 	return s.finish(unfit), nil
 }
 
-// runUntilItFails repeats a case that passes, and says whether it had to. A bug may show in only some processes, as one that
-// follows a hash's seed does. A race needs its chance too, and so does any flaky bug.
+// runUntilItFails repeats a case that passes, and says whether it had to. A race needs its chance, and so does any flaky bug.
 func (s *session) runUntilItFails(ctx context.Context, p *trial.Plan) (outcome trial.Outcome, again bool, err error) {
-	const freshTries, freshTime, flakyTries, flakyTime = 12, 3 * time.Second, 5000, 10 * time.Second
-	started := time.Now()
+	const flakyTries, flakyTime = 5000, 10 * time.Second
 	outcome, err = s.runner.Run(ctx, p)
 	passes := func() bool { return outcome.Failure == nil && err == nil }
-	again = passes()
-	for tries := 1; passes() && tries < freshTries && time.Since(started) < freshTime; tries++ {
-		s.runner.Close()
-		outcome, err = s.runner.Run(ctx, p)
+	if again = passes(); again {
+		outcome, err = s.runner.RunAfresh(ctx, p)
 	}
 	racing, started := p.Case.Callers > 1, time.Now()
 	for tries := 0; passes() && (racing && tries < 4*triage.Retries || (racing || p.Case.Flaky) && tries < flakyTries && time.Since(started) < flakyTime); tries++ {

@@ -32,6 +32,11 @@ func (t *Tracker) AddKnown(ctx context.Context, rules *trial.Rules, known result
 		}
 		f = x.run(p)
 	}
+	if f == nil && x.err == nil {
+		var outcome trial.Outcome
+		outcome, x.err = t.Runner.RunAfresh(ctx, p)
+		f = outcome.Failure
+	}
 	if f != nil && known.Symptom == result.WrongGradient {
 		f = cmp.Or(f.Behind(), f)
 	}

@@ -137,3 +137,14 @@ func (r *Runner) Close() {
 		r.executor = nil
 	}
 }
+
+// RunAfresh runs a plan that has passed on one new evaluator after another, for a while, until it fails.
+// A bug may show in only some processes, as one that follows a hash's seed does.
+func (r *Runner) RunAfresh(ctx context.Context, p *Plan) (outcome Outcome, err error) {
+	const mostTries, longest = 11, 3 * time.Second
+	for try, started := 0, time.Now(); try < mostTries && time.Since(started) < longest && outcome.Failure == nil && err == nil; try++ {
+		r.Close()
+		outcome, err = r.Run(ctx, p)
+	}
+	return outcome, err
+}
