@@ -3,6 +3,7 @@ package props_test
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"testing"
 
@@ -210,4 +211,16 @@ func TestAKeyMustHoldEveryLayer(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestACacheWithAToleranceNeedsNearRows(t *testing.T) {
+	open := hooked{eval: func(_ context.Context, _ spec.Model, x, y [][]float64) error {
+		for i := 1; i < len(x); i++ {
+			if slices.EqualFunc(x[i-1], x[i], func(a, b float64) bool { return math.Abs(a-b) < 1e-6 }) {
+				copy(y[i], y[i-1])
+			}
+		}
+		return nil
+	}}.open
+	wantNeeds(t, check(t, props.Config{Run: []string{"value/activation/identity"}, Jobs: 1}, open), "near-rows")
 }

@@ -52,3 +52,26 @@ func TestAKnownSizeHidesNoBugOfACount(t *testing.T) {
 		})
 	}
 }
+
+func TestAKnownBugOfOneKernelHidesNoneOfAnother(t *testing.T) {
+	never := func(_, _, _ int) bool { return false }
+	for name, test := range map[string]struct{ known, fresh sized }{
+		"one row":     {func(rows, inputs, _ int) bool { return rows == 1 && inputs >= 32 }, func(rows, inputs, _ int) bool { return rows >= 8 && inputs >= 32 }},
+		"few outputs": {func(_, inputs, outputs int) bool { return outputs < 4 && inputs >= 32 }, func(_, inputs, outputs int) bool { return outputs >= 8 && inputs >= 32 }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := props.Config{Run: []string{"value/large"}, Cases: 200, Jobs: 1}
+			c.Known, c.Seed = check(t, c, refusingOrWrong(never, nil, test.known)).Updated(nil), 1
+			if r := check(t, c, refusingOrWrong(never, nil, test.known)); r.ExitStatus() != 0 {
+				t.Errorf("the known failure alone gives %v", r.Findings)
+			}
+			both := func(rows, inputs, outputs int) bool {
+				return test.known(rows, inputs, outputs) || test.fresh(rows, inputs, outputs)
+			}
+			if r := check(t, c, refusingOrWrong(never, nil, both)); r.ExitStatus() != 1 {
+				t.Errorf("the second bug gives the status %d", r.ExitStatus())
+			}
+		})
+	}
+}

@@ -66,43 +66,63 @@ func declaring(info spec.Info, m arithmetic.Machine) spec.Info {
 	return info
 }
 
-func (s *search) seekFit(ctx context.Context) (best *fit) {
+func (s *search) seekFit(ctx context.Context) *fit {
 	declared := machineOf(s.rules.Info)
 	if len(declared.Coarser()) == 0 {
 		return nil
 	}
 	shown, _ := s.plainFailures(ctx, plainCase, declared, 0, plainCases/10)
-	fewest := plainCases/20 + 1
+	if len(shown) < plainCases/10 {
+		return nil
+	}
+	best, ok := s.bestOf(ctx, declared.Coarser(), plainCases/20)
+	if best != nil && s.cures(ctx, *best, shown) && (best.Bits >= declared.Bits || s.errsAsMuchAs(ctx, *best) != nil) {
+		return &fit{*best, shown[0]}
+	} else if !ok {
+		return nil
+	}
+	// Another bug may fail more cases than that, or spare those of a format that is far too narrow. The smallest cases tell the two apart.
 	for _, m := range declared.Coarser() {
-		if len(shown) < plainCases/10 || fewest == 0 {
+		if m.Bits >= declared.Bits || m.Largest() > declared.Largest() {
+			continue
+		} else if failures, ok := s.plainFailures(ctx, tinyCase, m, 0, 1); !ok {
 			break
+		} else if len(failures) > 0 {
+			continue
 		}
-		if failures, ok := s.plainFailures(ctx, plainCase, m, 0, fewest); !ok {
-			return nil
-		} else if len(failures) < fewest {
-			best, fewest = &fit{m, shown[0]}, len(failures)
+		if shown = s.errsAsMuchAs(ctx, m); shown != nil && s.cures(ctx, m, shown) {
+			if best, _ = s.bestOf(ctx, []arithmetic.Machine{m}, plainCases/4); best != nil {
+				return &fit{m, shown[0]}
+			}
 		}
 	}
-	if best == nil {
-		return nil
+	return nil
+}
+
+// bestOf returns the first of the machines at which the fewest plain cases fail, if no more than so many do. It gives up if the evaluator ends.
+func (s *search) bestOf(ctx context.Context, machines []arithmetic.Machine, most int) (best *arithmetic.Machine, ok bool) {
+	for i := 0; i < len(machines) && most >= 0; i++ {
+		if failures, ok := s.plainFailures(ctx, plainCase, machines[i], 0, most+1); !ok {
+			return nil, false
+		} else if len(failures) <= most {
+			best, most = &machines[i], len(failures)-1
+		}
 	}
-	// An evaluator that loses only a few bits is not that coarse, and would have other bugs hidden.
+	return best, true
+}
+
+// errsAsMuchAs returns failures of the smallest networks whose errors are near those of a narrower format, or nil if there are few.
+// An evaluator that loses only some bits is not that coarse, and would have other bugs hidden.
+func (s *search) errsAsMuchAs(ctx context.Context, narrower arithmetic.Machine) []*trial.Failure {
 	const spareBits = 6
-	if best.Bits+spareBits < declared.Bits {
-		if failures, _ := s.plainFailures(ctx, plainCase, declared, best.Bits+spareBits, 1); len(failures) == 0 {
-			return nil
-		}
+	declared, bits := machineOf(s.rules.Info), narrower.Bits+spareBits
+	if bits >= declared.Bits {
+		bits = 0
 	}
-	if !s.cures(ctx, best.Machine, shown) {
-		return nil
+	if failures, _ := s.plainFailures(ctx, tinyCase, declared, bits, plainCases/4); len(failures) == plainCases/4 {
+		return failures
 	}
-	// A narrower format shows in the smallest networks too.
-	if best.Bits < declared.Bits {
-		if failures, _ := s.plainFailures(ctx, tinyCase, declared, 0, plainCases/4); len(failures) < plainCases/4 {
-			return nil
-		}
-	}
-	return best
+	return nil
 }
 
 // cures reports whether most of the failures pass once they are rounded to m, and held to it. Cases that are made for m may just miss a bug.

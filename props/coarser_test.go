@@ -2,12 +2,15 @@ package props_test
 
 import (
 	"context"
+	"math"
 	"strings"
 	"testing"
 
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/testbed/correct"
 	"example.com/ffcheck/internal/testbed/faults"
 	"example.com/ffcheck/props"
+	"example.com/ffcheck/reference"
 	"example.com/ffcheck/spec"
 )
 
@@ -102,5 +105,22 @@ func TestABugThatNarrowCasesMissIsNotTakenForLessPrecision(t *testing.T) {
 		if f := only(t, check(t, props.Config{Run: []string{"value/graph", "value/layers"}, Cases: 200}, faults.Named(name).Draw(1).Open)); strings.HasPrefix(f.Name, "as-") {
 			t.Errorf("%s: got %v", name, f)
 		}
+	}
+}
+
+func TestASecondBugDoesNotMakeAnEvaluatorLookCoarserStill(t *testing.T) {
+	info := spec.Info{Activations: []string{spec.Identity, spec.ReLU}}
+	open := spec.LayersFunc(info, func(ls spec.Layers, x []float64) ([]float64, error) {
+		n := edit.Net{Network: ls.Clone()}
+		n.Numbers(edit.Weight, func(w *float64) {
+			if *w = spec.Float32.Round(*w); math.Abs(*w) < 1e-6 {
+				*w = 0
+			}
+		})
+		return reference.Layers(n.Network.(spec.Layers), x)
+	})
+	r := check(t, props.Config{Run: []string{"value/layers"}, Cases: 300, Jobs: 1}, open)
+	if len(r.Findings) != 2 || r.Findings[0].Name != "as-float32-wrong-value" || r.Findings[1].Name != "tiny-number-wrong-value" {
+		t.Errorf("got %v", r.Findings)
 	}
 }

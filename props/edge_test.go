@@ -1,6 +1,7 @@
 package props_test
 
 import (
+	"context"
 	"math"
 	"slices"
 	"testing"
@@ -67,6 +68,35 @@ func TestAReluIsNotDeadBehindACurveThatDipsBelowZero(t *testing.T) {
 		})
 		if !finds(t, props.Config{Run: []string{"value/layers"}}, open) {
 			t.Errorf("%s: not found", dipping)
+		}
+	}
+}
+
+func TestEachActivationMeetsAModelsThinLayers(t *testing.T) {
+	for name, wrong := range map[string]func(ls spec.Layers, rows int) bool{
+		"one output": func(ls spec.Layers, rows int) bool {
+			return rows >= 32 && len(ls[0].Biases) == 1 && len(ls[0].Weights[0]) >= 64
+		},
+		"two inputs": func(ls spec.Layers, rows int) bool {
+			return rows >= 32 && len(ls[0].Biases) > 128 && len(ls[0].Weights[0]) == 2
+		},
+		"other alpha": func(ls spec.Layers, _ int) bool {
+			return len(ls) > 2 && len(ls[1].Biases) == 64 && ls[1].Activation != ls[0].Activation && ls[1].Activation.HasAlpha()
+		},
+	} {
+		open := hooked{eval: func(_ context.Context, m spec.Model, x, y [][]float64) error {
+			if ls, ok := m.Network.(spec.Layers); ok && wrong(ls, len(x)) {
+				ls = ls.Clone().(spec.Layers)
+				ls[min(1, len(ls)-1)].Activation.Alpha += 0.5
+				for i := range x {
+					row, _ := reference.Layers(ls, x[i])
+					copy(y[i], row)
+				}
+			}
+			return nil
+		}, info: &spec.Info{Forms: []spec.Form{spec.FormLayers}, Precision: spec.Float64, Activations: spec.ActivationNames()}}.open
+		if !finds(t, props.Config{Run: []string{"value/activation/elu"}}, open) {
+			t.Errorf("%s: not found", name)
 		}
 	}
 }

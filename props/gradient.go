@@ -17,7 +17,7 @@ func gradientProperties(info spec.Info) (list []*property) {
 	for _, name := range activation.Names() {
 		forms := formsWith(info, name)
 		list = append(list, &property{
-			name: "gradient/activation/" + name, cases: sweepCases/2 + 1, forms: forms, about: name, near: nearActivation(name),
+			name: "gradient/activation/" + name, cases: sweepCases/2 + afterSweep, forms: forms, about: name, near: nearActivation(name),
 			notApplicable: when(len(forms) == 0, "the activation is not declared"),
 			build:         func(b *build.Builder, i int) (spec.Case, error) { return slopeSweep(b, name, i) },
 		})
@@ -110,7 +110,11 @@ func slopeSweep(b *build.Builder, name string, i int) (spec.Case, error) {
 	const shortBatch = 8
 	b.ForGradients()
 	i = kinksSecond(i, 6)
-	c, err := sweepPart(b, name, 2*i+i/4%2)
+	part := 2*i + i/4%2
+	if i >= sweepCases/2 {
+		part = i + sweepCases/2
+	}
+	c, err := sweepPart(b, name, part)
 	if c.Cotangents = [][]float64{{choice.Pick(b.Source, 1.0, 1, -2)}}; err != nil || slices.Contains(b.Info.Gradients, spec.ByInputs) {
 		return c, err
 	}

@@ -415,7 +415,7 @@ func TestASlowFlakyEntryIsNotTriedForMinutes(t *testing.T) {
 			return nil
 		}}
 		known := []result.Known{{Name: "slow", Symptom: result.Hung, Flaky: true, Case: c}}
-		if r := check(t, props.Config{Run: []string{"value/layers"}, Cases: 1, Known: known}, slow.open); r.ExitStatus() != 0 || loads != 4 {
+		if r := check(t, props.Config{Run: []string{"value/layers"}, Cases: 1, Known: known}, slow.open); r.ExitStatus() != 0 || loads != 5 {
 			t.Errorf("status %d after %d loads", r.ExitStatus(), loads)
 		}
 	})

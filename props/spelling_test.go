@@ -174,11 +174,14 @@ func TestEverySeedLeavesEachDefaultOutAndFoldsIntoEachProduct(t *testing.T) {
 				return nil
 			}
 			has := func(text string) bool { return bytes.Contains(file, []byte(text)) }
+			count := func(operator string) int { return bytes.Count(file, []byte(operator+"_")) }
 			for kind, is := range map[string]bool{
 				"epsilon":            has("BatchNormalization") && !has("epsilon") && len(m.Network.Graph().Outputs) > 4,
 				"alphas":             m.Encoding.More == "omitted-defaults" && has("LeakyRelu") && has("Elu") && len(m.Network.Graph().Outputs) == len(onnxInfo.Activations),
 				"alpha on the left":  m.Encoding.More == "gemm-alpha gemm-beta weights-left" && has("alpha"),
 				"a norm, transposed": m.Encoding.More == "norm-after trans-a" && has("transA") && has("transB"),
+				"two norms in a row": m.Encoding.More == "norm-after norm-before" && count("BatchNormalization") == 4 && count("Gemm") == 2,
+				"one product, twins": m.Encoding.More == "shared-nodes" && count("MatMul") == 2 && count("LeakyRelu") == 2 && count("Elu") == 2,
 				"a scale on Sub":     m.Encoding.More == "scale-after sub swapped-operands" && has("Sub"),
 			} {
 				if is {
@@ -187,7 +190,7 @@ func TestEverySeedLeavesEachDefaultOutAndFoldsIntoEachProduct(t *testing.T) {
 			}
 			return nil
 		}}
-		if check(t, props.Config{Run: []string{"value/graph"}, Cases: 1500, Seed: seed, Jobs: 1}, engine.open); len(seen) != 5 {
+		if check(t, props.Config{Run: []string{"value/graph"}, Cases: 1700, Seed: seed, Jobs: 1}, engine.open); len(seen) != 7 {
 			t.Errorf("seed %d has only %v", seed, seen)
 		}
 	}

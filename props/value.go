@@ -15,7 +15,7 @@ func valueProperties(info spec.Info) (list []*property) {
 	for i, name := range activation.Names() {
 		forms := formsWith(info, name)
 		list = append(list, &property{
-			name: "value/activation/" + name, cases: sweepCases + 1, forms: forms, about: name, near: nearActivation(name), activation: name, optIn: i >= activation.Original,
+			name: "value/activation/" + name, cases: sweepCases + afterSweep, forms: forms, about: name, near: nearActivation(name), activation: name, optIn: i >= activation.Original,
 			notApplicable: when(len(forms) == 0, "the activation is not declared"),
 			build:         func(b *build.Builder, i int) (spec.Case, error) { return sweep(b, name, i) },
 		})
@@ -51,8 +51,8 @@ func largeCase(schedule *[]build.Size) builder {
 	}
 }
 
-// Of every eight cases of a sweep, five are its dense parts. One more follows them, with the edges.
-const sweepCases = build.SweepParts / 5 * 8
+// Of every eight cases of a sweep, five are its dense parts. The edges and the thin shapes follow them.
+const sweepCases, afterSweep = build.SweepParts / 5 * 8, 1 + build.ThinShapes
 
 func sweep(b *build.Builder, name string, i int) (spec.Case, error) {
 	const fewRows = 3
@@ -81,6 +81,8 @@ func sweepPart(b *build.Builder, name string, i int) (spec.Case, error) {
 		return inBatches(b, b.Lanes(name, i/lanesEvery))
 	} else if i == sweepCases {
 		return inBatches(b, build.Neuron(b.Info, b.Form, b.Usual(name), b.EdgeArguments()))
+	} else if i > sweepCases && i < sweepCases+afterSweep {
+		return inBatches(b, b.Thin(name, i-sweepCases-1))
 	}
 	a, arguments := b.WithAlpha(name), b.SpecialArguments(name)
 	if i%8 < 5 {

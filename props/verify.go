@@ -159,26 +159,37 @@ func (v *verification) plan(rows [][]float64, batch int) (p *trial.Plan, sent []
 	return p, sent, err
 }
 
-// caseOf evaluates the rows in batches. A call that has room left goes round to the first rows again.
+// caseOf evaluates the rows in batches, in order. A call that has room left goes round to the first rows again.
 func (v *verification) caseOf(rows [][]float64, batch int) spec.Case {
 	var calls []spec.Call
 	if v.modelRules.FileBatch > 0 {
 		rows = edit.Cycled(rows, (len(rows)+batch-1)/batch*batch)
-	}
-	for inputs := range slices.Chunk(rows, batch) {
-		calls = append(calls, spec.Call{Inputs: inputs})
-	}
-	if len(calls) == 1 && v.modelRules.FileBatch > 0 { // a program that is called only once could keep its first answer
-		calls = append(calls, spec.Call{Inputs: slices.Concat(rows[1:], rows[:1])})
+		if calls = inChunks(rows, batch); len(calls) == 1 { // a program that is called only once could keep its first answer
+			calls = append(calls, spec.Call{Inputs: slices.Concat(rows[1:], rows[:1])})
+		}
+		return edit.WithCalls(v.template, calls)
 	}
 	// Engines have other code for a single row, and for a few. The first rows are of every kind that is generated.
-	rest := rows
-	for _, size := range []int{1, 1, 1, 1, 1, 1, 2, 3} {
-		if size < min(len(rows), batch) && size <= len(rest) && v.modelRules.FileBatch == 0 {
-			calls, rest = append(calls, spec.Call{Inputs: rest[:size]}), rest[size:]
+	sizes := []int{1, 1, 1, 1, 1, 1, 2, 3}
+	if calls = inChunks(rows, batch); len(v.wanted) == 0 {
+		// The first case also has a buffer grow, and fills whole tiles, with a remainder and without.
+		calls = append(inChunks(rows[:1], batch), inChunks(rows[1:], batch)...)
+		sizes = append(sizes, min(batch, 32), min((batch-1)|1, 39))
+	}
+	next := 0
+	for _, size := range sizes {
+		if size <= batch {
+			calls, next = append(calls, spec.Call{Inputs: edit.Cycled(rows, next+size)[next:]}), next+size
 		}
 	}
 	return edit.WithCalls(v.template, calls)
+}
+
+func inChunks(rows [][]float64, batch int) (calls []spec.Call) {
+	for inputs := range slices.Chunk(rows, batch) {
+		calls = append(calls, spec.Call{Inputs: inputs})
+	}
+	return calls
 }
 
 // wantDistinctAnswers refuses to pass on generated rows that all saturate the model.

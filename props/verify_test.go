@@ -85,7 +85,7 @@ func TestVerifyPassesCorrectEvaluators(t *testing.T) {
 func TestVerifyStaysWithinTheDeclaration(t *testing.T) {
 	small := correct.Named("small") // width 16, depth 3, batch 1
 	rows := slices.Repeat([][]float64{{1, 2}}, 300)
-	if r := wantVerified(t, small.Open, props.Model{Network: untrained(2, 16, 1), Inputs: rows}, 0); r.Properties[0].Outputs.Judged != 300 {
+	if r := wantVerified(t, small.Open, props.Model{Network: untrained(2, 16, 1), Inputs: rows}, 0); r.Properties[0].Outputs.Judged < 300 {
 		t.Errorf("%+v", r.Properties)
 	}
 	for want, m := range map[string]props.Model{
@@ -354,5 +354,30 @@ func TestVerifySendsRowsOfEveryKindAlone(t *testing.T) {
 	network := spec.Layers{{Weights: [][]float64{{1, 2, 3}}, Biases: []float64{0}, Activation: spec.Named(spec.Tanh)}}
 	if r, err := (props.Config{}).Verify(t.Context(), open, props.Model{Network: network}); err != nil || r.ExitStatus() != 1 {
 		t.Errorf("got %+v, %v", r, err)
+	}
+}
+
+func TestVerifyHasBatchesThatGrowAndLeaveARemainder(t *testing.T) {
+	for name, wrong := range map[string]func(batches []int) bool{
+		"a buffer of the first call's size": func(batches []int) bool { return batches[len(batches)-1] > batches[0] },
+		"a tail after whole tiles":          func(batches []int) bool { return batches[len(batches)-1] > 8 && batches[len(batches)-1]%4 != 0 },
+		"whole tiles alone":                 func(batches []int) bool { return batches[len(batches)-1]%16 == 0 },
+		"a second call":                     func(batches []int) bool { return len(batches) == 2 },
+	} {
+		for _, inputs := range [][][]float64{nil, {{1, 2}}} {
+			var batches []int
+			open := hooked{
+				load: func(spec.Model) error { batches = nil; return nil },
+				eval: func(_ context.Context, _ spec.Model, x, y [][]float64) error {
+					if batches = append(batches, len(x)); wrong(batches) {
+						y[len(y)-1][0]++
+					}
+					return nil
+				},
+			}.open
+			if r, err := (props.Config{}).Verify(t.Context(), open, props.Model{Network: untrained(2, 1), Inputs: inputs}); err != nil || r.ExitStatus() != 1 {
+				t.Errorf("%s, with %d rows: got %v, %v", name, len(inputs), r, err)
+			}
+		}
 	}
 }

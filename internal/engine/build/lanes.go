@@ -2,6 +2,7 @@ package build
 
 import (
 	"math"
+	"slices"
 
 	"example.com/ffcheck/internal/activation"
 	"example.com/ffcheck/internal/engine/choice"
@@ -52,6 +53,15 @@ func (b *Builder) Lanes(name string, turn int) Sample {
 	return Sample{b.passedOn(ls), rows}
 }
 
+// otherAlpha draws a with an alpha that is plainly another, if the declaration has one.
+func (b *Builder) otherAlpha(a spec.Activation) spec.Activation {
+	other := a
+	for try := 0; try < 16 && a.HasAlpha() && (math.Abs(other.Alpha-a.Alpha) < 0.05 || math.Abs(other.Alpha) < 0.05); try++ {
+		other = b.WithAlpha(a.Name)
+	}
+	return other
+}
+
 // oneRow has a fan-in that is worth a matrix-vector kernel, which may bring its own activations.
 func (b *Builder) oneRow() block {
 	if b.backward { // each weight is also a number to judge
@@ -77,4 +87,39 @@ func (b *Builder) boundedArguments(a spec.Activation, arguments []float64) (kept
 		}
 	}
 	return kept
+}
+
+// ThinShapes counts the turns of [Builder.Thin].
+const ThinShapes = 4
+
+// Thin has the named activation where a model's ends and its fused middle have kernels of their own: in a layer of one output,
+// of a few, and of a few inputs, and in layers of one width that differ in alpha. Each row has one argument.
+func (b *Builder) Thin(name string, turn int) Sample {
+	const batch = 35
+	widths := [ThinShapes][]int{{67, 1}, {67, 3}, {2, 131}, {8, 64, 64, 64}}[turn]
+	widths = widths[:min(len(widths), b.Depth(len(widths)-1)+1)]
+	if b.Form == spec.FormGraph { // an edge costs far more than a weight
+		widths = slices.Concat(widths[:1], edit.Cycled([]int{min(widths[1], 32)}, len(widths)-1))
+	} else if b.Form == spec.FormMLP && b.Depth(len(widths)) < len(widths) { // its last layer has no activation
+		widths = widths[:max(len(widths)-1, 2)]
+	}
+	var ls spec.Layers
+	a := b.Usual(name)
+	for i, width := range widths[1:] {
+		l := spec.Layer{Weights: edit.NewRows(b.Width(width), b.Width(widths[i]), 0), Biases: make([]float64, b.Width(width)), Activation: a}
+		for j, row := range l.Weights {
+			if row[(len(row)-1+j)%len(row)] = float64(1 - i%2*2*(j%2)); i == 0 { // every other value changes sides, for the next alpha
+				l.Weights[j] = slices.Repeat([]float64{1}, len(row))
+			}
+		}
+		ls = append(ls, l)
+		if b.Form != spec.FormMLP && !b.Info.OneActivation {
+			a = b.otherAlpha(a)
+		}
+	}
+	rows := edit.NewRows(b.Batch(batch), len(ls[0].Weights[0]), 0)
+	for i, row := range rows {
+		row[b.Int(0, len(row)-1)] = b.round(float64(i%2*2-1) * b.withinSum(b.Real(0.25, 8)) * min(b.format.Largest()/20, 1))
+	}
+	return Sample{b.passedOn(ls), rows}
 }

@@ -22,7 +22,7 @@ type kind struct {
 	always, never, varied spellings
 }
 
-var rewritables = slices.Concat(inTurns(rewrites()), inTurns(defaults()), inTurns(folds()))
+var rewritables = slices.Concat(inTurns(rewrites()), inTurns(defaults()), inTurns(folds()), inTurns(merges()))
 
 func rewrites() []kind {
 	product, onBranches := spellings{spelling.MatMul}, spellings{spelling.Elementwise, spelling.Constants, spelling.MatMul}
@@ -83,6 +83,26 @@ func folds() (kinds []kind) {
 		}
 		for _, matMul := range []spellings{{spelling.WeightsLeft}, {spelling.Sub}, {spelling.Sub, spelling.Swapped}} {
 			kinds = append(kinds, kind{build: (*Builder).oneProduct, always: slices.Concat(fold, matMul, product)})
+		}
+	}
+	return kinds
+}
+
+// merges has nodes that are nearly the same, or that stand side by side, which an engine may make one.
+func merges() []kind {
+	// An optimiser knows the plainest tensors best.
+	plain := func(also ...*spelling.Spelling) spellings {
+		return append(also, spelling.SpeltOut, spelling.RowBias, spelling.ScalarBias, spelling.Constants)
+	}
+	product := spellings{spelling.MatMul}
+	kinds := []kind{
+		{build: (*Builder).nearTwins, always: spellings{spelling.SharedNodes}, never: plain(), varied: spellings{spelling.MatMul, spelling.SeveralOutputs, spelling.Elementwise}},
+		{build: (*Builder).nearTwins, always: spellings{spelling.SharedWeights}, never: plain(spelling.Elementwise), varied: product},
+		{build: (*Builder).twoProducts, always: spellings{spelling.Alpha, spelling.Beta}, never: plain(spelling.MatMul), varied: spellings{spelling.TransB}},
+	}
+	for _, after := range (spellings{spelling.ScaleAfter, spelling.ShiftAfter, spelling.NormAfter}) {
+		for _, before := range (spellings{spelling.ScaleBefore, spelling.ShiftBefore, spelling.NormBefore}) {
+			kinds = append(kinds, kind{build: (*Builder).twoProducts, always: spellings{after, before}, never: plain(), varied: product})
 		}
 	}
 	return kinds

@@ -39,6 +39,35 @@ func (b *Builder) oneProduct() Sample {
 	return Sample{spec.Layers{b.squareLayer(width, b.preferred(spec.Identity))}, b.Rows(b.Batch(b.Int(2, 6)), width)}
 }
 
+// twoProducts has nothing between them but what their spellings add.
+func (b *Builder) twoProducts() Sample {
+	width, a := b.Width(3), b.preferred(spec.Identity)
+	return Sample{spec.Layers{b.squareLayer(width, a), b.squareLayer(width, a)}, b.Rows(b.Batch(3), width)}
+}
+
+// nearTwins has vertices on one source that differ in just one of weight, bias and alpha, also with a bias of 0.
+func (b *Builder) nearTwins() Sample {
+	f := &Frame{}
+	source, weight, bias := f.addInputs(1), b.format.Round(b.Real(0.5, 1)), b.fraction()
+	add := func(a spec.Activation, weight, bias float64) {
+		v := f.add(a, source...)
+		f.units[v].weights, f.units[v].bias, f.outputs = []float64{weight}, bias, append(f.outputs, v)
+	}
+	for _, a := range []spec.Activation{b.preferred(spec.Identity), b.preferred(spec.ReLU)} {
+		add(a, weight, bias)
+		add(a, weight, b.fraction())
+		add(a, weight, 0)
+		add(a, -weight, bias)
+	}
+	for _, name := range b.Info.Activations {
+		if usual := b.Usual(name); usual.HasAlpha() {
+			add(usual, weight, bias)
+			add(b.otherAlpha(usual), weight, bias)
+		}
+	}
+	return Sample{f.Graph(), [][]float64{{-4}, {4}, {0.25}}[:b.Batch(3)]}
+}
+
 // oldClips has the activations that Clip can be, at the oldest opset, since the operator has changed.
 func (b *Builder) oldClips() Sample {
 	if len(b.Info.Opsets) > 0 {

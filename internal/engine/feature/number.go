@@ -20,6 +20,8 @@ var numberValues = []*Feature{
 			return anyOf(s.allLayers, func(l *spec.Layer) bool { return len(twins(l.Weights)) > 0 }) ||
 				anyOf(s.graphs, func(g *graphFacts) bool { return len(twins(incoming(g.Graph, g.Index))) > 0 })
 		}},
+	{name: "near-rows", text: "a row that is nearly the one before", specificity: Common, IsNumber: true, costly: true,
+		test: anyCall(func(c *callFacts) bool { return anyNeighbours(c.rowsInTurn(), near) }), remove: distantRows},
 	valueOf("unit-weight", "a weight of 1", Incidental, edit.Weight, isOne, another),
 	valueOf("zero-input", "an input of 0", Incidental, edit.Input, isZero, one),
 	valueOf("zero-bias", "a bias of 0", Incidental, edit.Bias, isZero, one),

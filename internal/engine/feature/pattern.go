@@ -179,6 +179,21 @@ func unrelatedRows(p *trial.Plan, _ Need) spec.Case {
 	})
 }
 
+// near reports whether two rows differ, but nowhere by more than a rounded key or a tolerance could overlook.
+func near(a, b []float64) bool {
+	return !slices.Equal(a, b) && slices.EqualFunc(a, b, func(x, y float64) bool { return math.Abs(x-y) <= 0.01*max(1, math.Abs(x)) })
+}
+
+func distantRows(p *trial.Plan, _ Need) spec.Case {
+	return edit.Nets(p.Case, edit.Every, func(n *edit.Net) {
+		for i, row := range n.Rows {
+			if i > 0 && near(n.Rows[i-1], row) {
+				row[0] = -math.Copysign(0.5, n.Rows[i-1][0])
+			}
+		}
+	})
+}
+
 // rowsInTurn returns the call's rows, after the last that the network got before.
 func (c *callFacts) rowsInTurn() [][]float64 {
 	if len(c.earlier) == 0 {

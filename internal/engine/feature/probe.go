@@ -93,9 +93,5 @@ func (x *Probe) Narrowed(needs []Need) (narrowed []Need) {
 		narrowed = append(narrowed, WithText(need))
 	}
 	narrowed = slices.CompactFunc(narrowed, func(a, b Need) bool { return a.Feature == b.Feature })
-	// Growing one size changes others, so it says little beside a need for one of them.
-	if !slices.ContainsFunc(narrowed, func(need Need) bool { return SpecificityOf(need) == Distinctive || Of(need).size != nil }) {
-		return x.withSmallSize(narrowed)
-	}
-	return narrowed
+	return x.withSmallSize(narrowed)
 }

@@ -260,7 +260,7 @@ func periodic(seen map[int]bool, modulus int) (residues []int, ok bool) {
 func (x *Probe) withSmallSize(needs []Need) []Need {
 	survey := SurveyOf(x.Plan)
 	for _, f := range table {
-		if f.size == nil || !f.size.grows || slices.ContainsFunc(needs, func(need Need) bool { return need.Feature == f.name }) {
+		if f.size == nil || !f.size.grows || !x.growsApart(f, needs) {
 			continue
 		}
 		n := f.size.largest(survey)
@@ -275,4 +275,22 @@ func (x *Probe) withSmallSize(needs []Need) []Need {
 		}
 	}
 	return needs
+}
+
+// growsApart reports whether a size can grow and leave the needs as they are. Most change others, and so say little beside a need
+// for one of them. The batch of a lone call changes none, and neither does one side of a lone layer.
+func (x *Probe) growsApart(f *Feature, needs []Need) bool {
+	lone := len(x.Plan.Calls) == 1 && x.Plan.Kinds == trial.Valid
+	return !slices.ContainsFunc(needs, func(need Need) bool {
+		switch other := Of(need); {
+		case other == f || other.SpansCalls:
+			return true
+		case lone && f == batch:
+			return false
+		case lone && x.Plan.Case.Network.Depth() == 1 && (f == width && other == fanIn || f == fanIn && other == width):
+			return false
+		default:
+			return SpecificityOf(need) == Distinctive || other.size != nil
+		}
+	})
 }

@@ -95,13 +95,16 @@ func (x tester) explain(f *trial.Failure) (*Finding, *trial.Failure) {
 		i := slices.IndexFunc(x.findings, func(old *Finding) bool {
 			return len(old.needs) > 0 && !slices.Contains(tried, old) && survey.Has(old.needs...) && x.mayExplain(old, f)
 		})
-		if i < 0 {
-			break
+		nearest := i
+		if i < 0 { // one without needs may yet account for it
+			nearest = slices.IndexFunc(x.findings, func(old *Finding) bool { return len(old.needs) == 0 && x.mayExplain(old, f) })
 		}
 		// A slightly wrong value does not excuse a gradient that is far off.
-		if g := f.Behind(); g != nil && !x.findings[i].resembles(g) {
+		if g := f.Behind(); g != nil && nearest >= 0 && !x.findings[nearest].resembles(g) {
 			f, tried = g, nil
 			continue
+		} else if i < 0 {
+			break
 		}
 		// A bug of one call cannot be why a call fails that passes on its own.
 		if len(f.Plan.Calls) > 1 && x.findings[i].stateless() && !trial.Fatal(f.Symptom) {
