@@ -1,6 +1,7 @@
 package props
 
 import (
+	"math"
 	"slices"
 
 	"example.com/ffcheck/internal/engine/build"
@@ -16,7 +17,7 @@ func ceilingOf(need result.Need) (c build.Ceiling, ok bool) {
 	if need.From == nil || *need.From < 2 || need.To != nil || need.Modulus > 0 { // else a size next to it will do
 		return c, false
 	}
-	switch most := int(*need.From) - 1; need.Feature {
+	switch most := int(min(*need.From, math.MaxInt32)) - 1; need.Feature {
 	case "batch":
 		c.Batch = most
 	case "fan-in", "inputs":

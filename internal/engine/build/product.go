@@ -128,7 +128,8 @@ func (c Ceiling) fit(sizes []int, count []factor) {
 	if len(sizes) > 3 { // a hidden layer's width is the next one's fan-in
 		c = c.And(Ceiling{Width: c.FanIn})
 	}
-	most := []int{cmp.Or(c.Batch, 2*largestBatch), cmp.Or(c.FanIn, widest), cmp.Or(c.Width, widest)}
+	c = c.And(Ceiling{Batch: 2 * largestBatch, FanIn: widest, Width: widest})
+	most := []int{c.Batch, c.FanIn, c.Width}
 	for k := range most {
 		sizes[k] = min(sizes[k], most[k])
 	}

@@ -22,7 +22,7 @@ func main() {
 	var (
 		pattern    = flag.String("declarations", ".*", "regular expression for the whole `name` of the declarations to run")
 		count      = flag.Uint64("drawn", 40, "number of declarations drawn at random")
-		firstDrawn = flag.Uint64("from", 1000, "number of the first of those")
+		firstDrawn = flag.Uint64("from", 3000, "number of the first of those")
 		seed       = flag.Uint64("seed", 0, "seed of the runs")
 		tablePath  = flag.String("table", "", "write the table to this Markdown `file`, in place of standard output")
 	)
