@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"example.com/ffcheck/gen"
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/testbed/faults"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reference"
@@ -203,5 +204,23 @@ func TestALongSumIsNoRoundNumberBeforeItsBias(t *testing.T) {
 		if !finds(t, props.Config{Run: []string{"value/large"}, Seed: seed}, open) {
 			t.Errorf("seed %d: a sum that passes through float32 is not found", seed)
 		}
+	}
+}
+
+// XNNPACK, for one, refuses a multiplier of 256.
+func TestASiblingKeepsItsMultipliersInRange(t *testing.T) {
+	t.Parallel()
+	least, most := 1.0, 1.0
+	open := spec.QuantizedFunc(spec.Info{PerChannel: true}, func(q *spec.Quantized, x []float64) ([]float64, error) {
+		for i, l := range q.Layers {
+			for _, scale := range l.WeightScales {
+				m := arithmetic.Multiplier(q.InputOf(i).Scale, scale, l.Output.Scale)
+				least, most = min(least, m), max(most, m)
+			}
+		}
+		return reference.Quantized(q, x)
+	})
+	if check(t, props.Config{Run: []string{"state/interleave"}, Cases: 1200, Jobs: 1}, open); least < 0.999*0x1p-30 || most > 1.001*192 || most < 128 {
+		t.Errorf("they go from %v to %v", least, most)
 	}
 }

@@ -31,6 +31,19 @@ type calibration struct {
 // The multipliers lie between these.
 const leastMultiplier, mostMultiplier = 0x1p-30, 192
 
+// holdMultipliers brings back those that a sibling's changed scales took out of that range, and keeps them changed. Engines refuse 256.
+func holdMultipliers(q *spec.Quantized) {
+	for i, l := range q.Layers {
+		for j, scale := range l.WeightScales {
+			if m := arithmetic.Multiplier(q.InputOf(i).Scale, scale, l.Output.Scale); m > 1.001*mostMultiplier {
+				l.WeightScales[j] = float32(float64(scale) * mostMultiplier / 2 / m)
+			} else if m < 0.999*leastMultiplier {
+				l.WeightScales[j] = float32(float64(scale) * leastMultiplier * 2 / m)
+			}
+		}
+	}
+}
+
 func (b *Builder) drawCalibration(f *Frame, sharp float64) *calibration {
 	c := &calibration{Builder: b, sharp: b.Chance(sharp), dyadic: b.Chance(0.2), overshoot: b.Real(0.3, 0.9)}
 	if b.Form == spec.FormONNX && slices.Max(f.widths) > 32 { // other scales leave a long sum of float32s in doubt

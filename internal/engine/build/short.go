@@ -25,7 +25,13 @@ func (b *Builder) drawForShortFormat() {
 }
 
 // Representable rounds what a recipe has written without regard to a short format, such as a weight of 1 in q1.15.
+// It also keeps multipliers within their range.
 func (b *Builder) Representable(c spec.Case) spec.Case {
+	for _, other := range edit.Networks(c) {
+		if q, ok := other.Network.(*spec.Quantized); ok {
+			holdMultipliers(q)
+		}
+	}
 	if !b.isShort() || b.holds(c) { // most cases need no copy
 		return c
 	}
