@@ -27,19 +27,19 @@ type fit struct {
 }
 
 // holdToCoarser is the tracker's Coarser. It has an answer at most once.
-func (s *search) holdToCoarser(ctx context.Context) (*trial.Failure, result.Need) {
+func (s *search) holdToCoarser(ctx context.Context) (*trial.Failure, result.Need, *trial.Rules) {
 	if !s.sought {
 		s.sought, s.fit = true, s.seekFit(ctx)
 	}
 	if s.fit == nil || s.heldTo != nil {
-		return nil, result.Need{}
+		return nil, result.Need{}, nil
 	}
 	s.heldTo, s.rules = &s.fit.Machine, s.rulesFor(declaring(s.rules.Info, s.fit.Machine))
 	for _, r := range s.runs {
 		rules := *s.rules
 		r.rules, rules.KeepAnswers = &rules, r.rules.KeepAnswers
 	}
-	return s.fit.shown, feature.Coarser(s.fit.Machine)
+	return s.fit.shown, feature.Coarser(s.fit.Machine), s.rules
 }
 
 // admitCoarser heeds a known failure that names a declaration, if that still is the one that fits.
@@ -75,40 +75,44 @@ func (s *search) seekFit(ctx context.Context) *fit {
 	if len(shown) < plainCases/10 {
 		return nil
 	}
-	best, ok := s.bestOf(ctx, declared.Coarser(), plainCases/20)
-	if best != nil && s.cures(ctx, *best, shown) && (best.Bits >= declared.Bits || s.errsAsMuchAs(ctx, *best) != nil) {
-		return &fit{*best, shown[0]}
-	} else if !ok {
-		return nil
-	}
-	// Another bug may fail more cases than that, or spare those of a format that is far too narrow. The smallest cases tell the two apart.
+	var best *fit
+	most := plainCases / 20
 	for _, m := range declared.Coarser() {
-		if m.Bits >= declared.Bits || m.Largest() > declared.Largest() {
+		if most < 0 {
+			break
+		} else if failures, ok := s.plainFailures(ctx, plainCase, m, 0, most+1); !ok {
+			return nil
+		} else if len(failures) <= most {
+			best, most = &fit{Machine: m}, len(failures)-1
+		}
+	}
+	if best != nil {
+		if best.shown = s.curedBy(ctx, best.Machine, shown); best.shown != nil && (best.Bits >= declared.Bits || s.errsAsMuchAs(ctx, best.Machine) != nil) {
+			return best
+		}
+	}
+	return s.fitBesideOtherBugs(ctx, declared)
+}
+
+// fitBesideOtherBugs goes by the smallest cases, since another bug may fail many plain ones, or spare those of a format that is far too narrow.
+// Of the narrower formats that fit those, it takes the first, unless a later one passes plainly more.
+func (s *search) fitBesideOtherBugs(ctx context.Context, declared arithmetic.Machine) (best *fit) {
+	most := plainCases / 2
+	for _, m := range declared.Coarser() {
+		if m.Bits >= declared.Bits || m.Largest() > declared.Largest() || most < 0 {
 			continue
 		} else if failures, ok := s.plainFailures(ctx, tinyCase, m, 0, 1); !ok {
-			break
+			return nil
 		} else if len(failures) > 0 {
 			continue
 		}
-		if shown = s.errsAsMuchAs(ctx, m); shown != nil && s.cures(ctx, m, shown) {
-			if best, _ = s.bestOf(ctx, []arithmetic.Machine{m}, plainCases/4); best != nil {
-				return &fit{m, shown[0]}
+		if shown := s.curedBy(ctx, m, s.errsAsMuchAs(ctx, m)); shown != nil {
+			if failures, ok := s.plainFailures(ctx, plainCase, m, 0, most+1); ok && len(failures) <= most {
+				best, most = &fit{m, shown}, len(failures)-plainCases/20-1
 			}
 		}
 	}
-	return nil
-}
-
-// bestOf returns the first of the machines at which the fewest plain cases fail, if no more than so many do. It gives up if the evaluator ends.
-func (s *search) bestOf(ctx context.Context, machines []arithmetic.Machine, most int) (best *arithmetic.Machine, ok bool) {
-	for i := 0; i < len(machines) && most >= 0; i++ {
-		if failures, ok := s.plainFailures(ctx, plainCase, machines[i], 0, most+1); !ok {
-			return nil, false
-		} else if len(failures) <= most {
-			best, most = &machines[i], len(failures)-1
-		}
-	}
-	return best, true
+	return best
 }
 
 // errsAsMuchAs returns failures of the smallest networks whose errors are near those of a narrower format, or nil if there are few.
@@ -125,19 +129,23 @@ func (s *search) errsAsMuchAs(ctx context.Context, narrower arithmetic.Machine) 
 	return nil
 }
 
-// cures reports whether most of the failures pass once they are rounded to m, and held to it. Cases that are made for m may just miss a bug.
-func (s *search) cures(ctx context.Context, m arithmetic.Machine, failures []*trial.Failure) bool {
-	cured, left := 0, 0
+// curedBy returns the first failure that passes once it is rounded to m, and held to it, if most do. Cases that are made for m may just miss a bug.
+func (s *search) curedBy(ctx context.Context, m arithmetic.Machine, failures []*trial.Failure) *trial.Failure {
+	var cured []*trial.Failure
+	left := 0
 	for _, f := range failures {
 		if p, _, err := s.rulesFor(declaring(s.rules.Info, m)).Fit(f.Plan.Case); err == nil {
 			if outcome, err := s.tracker.Run(ctx, s.runner, p); err != nil || outcome.Failure != nil {
 				left++
 			} else if outcome.Outputs.Judged > 0 && outcome.Outputs.Unjudged == 0 {
-				cured++
+				cured = append(cured, f)
 			}
 		}
 	}
-	return cured > 3*left
+	if len(cured) <= 3*left {
+		return nil
+	}
+	return cured[0]
 }
 
 // plainFailures runs small networks with piecewise activations, made for m, until so many are wrong. If bits is set, they are judged by so many.

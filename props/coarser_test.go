@@ -124,3 +124,20 @@ func TestASecondBugDoesNotMakeAnEvaluatorLookCoarserStill(t *testing.T) {
 		t.Errorf("got %v", r.Findings)
 	}
 }
+
+func TestTheFitBesideASecondBugIsTheOneThatPassesMost(t *testing.T) {
+	info := spec.Info{Precision: spec.Float32, Activations: []string{spec.Identity, spec.ReLU, spec.LeakyReLU}}
+	open := spec.LayersFunc(info, func(ls spec.Layers, x []float64) ([]float64, error) {
+		n := edit.Net{Network: ls.Clone()}
+		n.Numbers(edit.Weight, func(w *float64) { *w = spec.BFloat16.Round(*w) })
+		n.Replace(func(a spec.Activation) bool { return a.Name == spec.ReLU }, spec.Named(spec.ReLU6))
+		return reference.Layers(n.Network.(spec.Layers), x)
+	})
+	r := check(t, props.Config{Run: []string{"value/layers"}, Cases: 100, Jobs: 1}, open)
+	if len(r.Findings) != 2 || r.Findings[0].Name != "as-bfloat16-wrong-value" || r.Findings[1].Name != "relu-wrong-value" {
+		t.Fatalf("got %v", r.Findings)
+	}
+	if theta := r.Findings[0].Case.Network.Theta(); spec.BFloat16.Round(theta[0]) == theta[0] {
+		t.Errorf("the case of the precision shows the other bug: %v", r.Findings[0])
+	}
+}

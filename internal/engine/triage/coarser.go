@@ -15,9 +15,14 @@ func (x tester) coarser(f *trial.Failure) *Finding {
 	if x.Coarser == nil || f.Symptom != result.WrongValue || slices.ContainsFunc(x.findings, func(old *Finding) bool { return old.Known() && feature.AboutDigits(old.needs) }) {
 		return nil
 	}
-	shown, need := x.Coarser(x.ctx)
+	shown, need, fitting := x.Coarser(x.ctx)
 	if shown == nil {
 		return nil
+	}
+	// A case that the fitting declaration does not cure has become another bug's.
+	x.strays = func(p *trial.Plan) bool {
+		held, _, err := fitting.Fit(p.Case)
+		return err == nil && x.run(held) != nil
 	}
 	shown.Plan.Case.Property = f.Plan.Case.Property
 	finding := &Finding{failure: x.shrunk(shown, time.Now().Add(x.ShrinkTime)), symptom: result.WrongValue, needs: []result.Need{need}, size: trial.AnySize}
@@ -28,9 +33,11 @@ func (x tester) coarser(f *trial.Failure) *Finding {
 // CoarserFinding returns the latest finding that says which declaration fits, or nil.
 func (t *Tracker) CoarserFinding() *Finding {
 	for _, f := range slices.Backward(t.findings) {
-		if len(f.needs) == 1 && feature.Of(f.needs[0]).IsCoarser {
+		if f.isCoarser() {
 			return f
 		}
 	}
 	return nil
 }
+
+func (f *Finding) isCoarser() bool { return len(f.needs) == 1 && feature.Of(f.needs[0]).IsCoarser }

@@ -43,7 +43,7 @@ func (x tester) record(f *Finding) (recorded *Finding, isNew bool) {
 // subsume lets a new finding take over an older one whose own case it explains: that was the same bug, seen too narrowly.
 func (x tester) subsume(f, old *Finding) bool {
 	p := old.failure.Plan
-	if !f.resembles(old.failure) || old.Known() || old.flaky || len(distinctiveNonNumbers(f.needs)) == 0 || !feature.SurveyOf(p).Has(f.needs...) {
+	if !f.resembles(old.failure) || old.Known() || old.flaky || old.isCoarser() || len(distinctiveNonNumbers(f.needs)) == 0 || !feature.SurveyOf(p).Has(f.needs...) {
 		return false
 	}
 	if cured, _ := x.takeOut(p, f.needs); !cured || x.err != nil {

@@ -125,7 +125,11 @@ func (x tester) shrunk(f *trial.Failure, deadline time.Time) *trial.Failure {
 		if slices.ContainsFunc(x.Without, func(need result.Need) bool { return feature.SurveyOf(p).Has(need) }) {
 			return nil
 		}
-		return x.unexplained(x.run(p), f.Symptom)
+		again := x.unexplained(x.run(p), f.Symptom)
+		if again != nil && x.strays != nil && x.strays(p) {
+			return nil
+		}
+		return again
 	}, func() bool { return x.err != nil || time.Now().After(deadline) })
 }
 

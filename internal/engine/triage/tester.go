@@ -37,6 +37,8 @@ type tester struct {
 	shortTimeouts bool
 	// unlike are the findings that the bug at hand must not turn into.
 	unlike []*Finding
+	// strays, if set, reports whether a failing plan shows another bug than the one that is being shrunk.
+	strays func(*trial.Plan) bool
 }
 
 // Retries is how often a case that is known to be flaky runs before it counts as passing.

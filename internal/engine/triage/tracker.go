@@ -26,8 +26,8 @@ type Tracker struct {
 	Narrowing bool
 
 	// Coarser, if set, is asked before a wrong value is investigated. If the evaluator is merely
-	// less precise than it declares, it returns a failure that shows as much, and its need.
-	Coarser func(context.Context) (*trial.Failure, result.Need)
+	// less precise than it declares, it returns a failure that shows as much, its need, and the rules that fit.
+	Coarser func(context.Context) (shown *trial.Failure, need result.Need, fitting *trial.Rules)
 
 	findings []*Finding
 	// unreplayed are known failures outside the declaration.
