@@ -24,12 +24,6 @@ func headProperties(info spec.Info) (list []*property) {
 // everydayHeads counts the cases that come before those of isolated layers.
 const everydayHeads = 416
 
-// turnAfter reports whether case i is one of the turns that follow each round of everyday cases, and which.
-func turnAfter(everyday, turns, i int) (turn int, ok bool) {
-	turn = i%(everyday+turns) - everyday
-	return turn, turn >= 0
-}
-
 func headCase(b *build.Builder, head spec.Head, i int) (spec.Case, error) {
 	if turn, ok := turnAfter(everydayHeads, build.IsolatedHeads, i); ok {
 		c, err := single(b, b.IsolatedLogits(turn))

@@ -59,6 +59,12 @@ func properties(info spec.Info) []*property {
 	return all
 }
 
+// turnAfter reports whether case i is one of the turns that follow each round of everyday cases, and which.
+func turnAfter(everyday, turns, i int) (turn int, ok bool) {
+	turn = i%(everyday+turns) - everyday
+	return turn, turn >= 0
+}
+
 const noGraphs = "the evaluator takes no graphs"
 
 func when(condition bool, reason string) string {

@@ -108,8 +108,10 @@ func (b *Builder) Thin(name string, turn int) Sample {
 	for i, width := range widths[1:] {
 		l := spec.Layer{Weights: edit.NewRows(b.Width(width), b.Width(widths[i]), 0), Biases: make([]float64, b.Width(width)), Activation: a}
 		for j, row := range l.Weights {
-			if row[(len(row)-1+j)%len(row)] = float64(1 - i%2*2*(j%2)); i == 0 { // every other value changes sides, for the next alpha
+			if i == 0 {
 				l.Weights[j] = slices.Repeat([]float64{1}, len(row))
+			} else { // every other value changes sides once, for the next alpha
+				row[(len(row)-1+j)%len(row)] = float64(1 - i%2*2*(j%2))
 			}
 		}
 		ls = append(ls, l)
