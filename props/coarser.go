@@ -2,12 +2,8 @@ package props
 
 import (
 	"context"
-	"math"
 
 	"example.com/ffcheck/internal/arithmetic"
-	"example.com/ffcheck/internal/engine/build"
-	"example.com/ffcheck/internal/engine/choice"
-	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/feature"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
@@ -39,13 +35,13 @@ func (s *search) holdToCoarser(ctx context.Context) (*trial.Failure, result.Need
 		rules := *s.rules
 		r.rules, rules.KeepAnswers = &rules, r.rules.KeepAnswers
 	}
-	return s.fit.shown, feature.Coarser(s.fit.Machine), s.rules
+	return s.fit.shown, feature.Coarser(s.declared.Precision, s.fit.Machine), s.rules
 }
 
 // admitCoarser heeds a known failure that names a declaration, if that still is the one that fits.
 func (s *search) admitCoarser(ctx context.Context) {
 	if known := s.tracker.CoarserFinding(); known != nil {
-		if s.sought, s.fit = true, s.seekFit(ctx); s.fit != nil && feature.Coarser(s.fit.Machine).Feature == known.Needs()[0].Feature {
+		if s.sought, s.fit = true, s.seekFit(ctx); s.fit != nil && feature.Coarser(s.declared.Precision, s.fit.Machine).Feature == known.Needs()[0].Feature {
 			s.holdToCoarser(ctx)
 		}
 	}
@@ -75,9 +71,10 @@ func (s *search) seekFit(ctx context.Context) *fit {
 	if len(shown) < plainCases/10 {
 		return nil
 	}
+	candidates := append(s.measureFixed(ctx, declared), declared.Coarser()...)
 	var best *fit
 	most := plainCases / 20
-	for _, m := range declared.Coarser() {
+	for _, m := range candidates {
 		if most < 0 {
 			break
 		} else if failures, ok := s.plainFailures(ctx, plainCase, m, 0, most+1); !ok {
@@ -91,14 +88,14 @@ func (s *search) seekFit(ctx context.Context) *fit {
 			return best
 		}
 	}
-	return s.fitBesideOtherBugs(ctx, declared)
+	return s.fitBesideOtherBugs(ctx, declared, candidates)
 }
 
 // fitBesideOtherBugs goes by the smallest cases, since another bug may fail many plain ones, or spare those of a format that is far too narrow.
 // Of the narrower formats that fit those, it takes the first, unless a later one passes plainly more.
-func (s *search) fitBesideOtherBugs(ctx context.Context, declared arithmetic.Machine) (best *fit) {
+func (s *search) fitBesideOtherBugs(ctx context.Context, declared arithmetic.Machine, candidates []arithmetic.Machine) (best *fit) {
 	most := plainCases / 2
-	for _, m := range declared.Coarser() {
+	for _, m := range candidates {
 		if m.Bits >= declared.Bits || m.Largest() > declared.Largest() || most < 0 {
 			continue
 		} else if failures, ok := s.plainFailures(ctx, tinyCase, m, 0, 1); !ok {
@@ -146,73 +143,4 @@ func (s *search) curedBy(ctx context.Context, m arithmetic.Machine, failures []*
 		return nil
 	}
 	return cured[0]
-}
-
-// plainFailures runs small networks with piecewise activations, made for m, until so many are wrong. If bits is set, they are judged by so many.
-// It gives up if the evaluator ends.
-func (s *search) plainFailures(ctx context.Context, cases builder, m arithmetic.Machine, bits, most int) (failures []*trial.Failure, ok bool) {
-	info := declaring(s.rules.Info, m)
-	if exact := build.ExactActivations(info); len(exact) > 0 {
-		info.Activations = exact
-	}
-	plain := property{name: "value/layers", forms: build.LayerForms(info), sharp: true, build: cases}
-	for i := 0; i < plainCases && len(failures) < most; i++ {
-		p, err := plain.plan(s.rulesFor(info), choice.Seeded(0, "plain", i), i)
-		if err == nil && bits > 0 {
-			p = p.WithBits(bits)
-		}
-		if err != nil || p == nil || stripped(p, s.without) != p {
-			continue
-		}
-		outcome, err := s.tracker.Run(ctx, s.runner, p)
-		if f := outcome.Failure; err != nil || f != nil && trial.Fatal(f.Symptom) {
-			return nil, false
-		} else if f != nil && f.Symptom == result.WrongValue {
-			failures = append(failures, f)
-		}
-	}
-	return failures, true
-}
-
-// plainCase is in turn a sweep to the ends of the range, a sum long enough to show its accumulator, a weight on its own, and everyday layers.
-func plainCase(b *build.Builder, i int) (spec.Case, error) {
-	switch format := arithmetic.Of(b.Info.Precision); {
-	case i%10 == 0 && len(b.Info.Activations) > 0:
-		return sweepPart(b, b.Info.Activations[0], 5)
-	case i%10 == 5 && format.IsFloat():
-		return loneWeight(b, math.Ldexp(b.Real(1, 2), (1-i/10%2*2)*(format.MaxExponent-4)))
-	case i%10 == 6 && format.Kind == arithmetic.Narrow:
-		return loneWeight(b, b.Real(1, 2))
-	case i%10 > 5 && format.Kind == arithmetic.Fixed: // in a longer sum, one truncation passes for several roundings
-		return tinyCase(b, i)
-	case i%10 < 4:
-		b.UseExact()
-		f := b.Shaped(b.Int(16, 48), b.Int(1, 4))
-		rows := b.Steer(f, 1)
-		return single(b, build.Sample{Network: f.Network(b.Form), Rows: rows})
-	}
-	f := b.Shaped(b.Int(1, 6), b.Int(1, 6))
-	rows := b.Fill(f, b.SmallBatch())
-	return single(b, build.Sample{Network: f.Network(b.Form), Rows: rows})
-}
-
-// loneWeight computes just that weight, so nothing rounds unless the evaluator cannot hold it.
-func loneWeight(b *build.Builder, weight float64) (spec.Case, error) {
-	f := b.Shaped(1, 1)
-	n := edit.Net{Rows: b.Fill(f, 1)}
-	n.Network = f.Network(b.Form)
-	n.Numbers(edit.Bias, func(x *float64) { *x = 0 })
-	n.Numbers(edit.Input, func(x *float64) { *x = 1 })
-	n.Numbers(edit.Weight, func(x *float64) { *x, weight = weight, 1 })
-	n.Round(b.Info.Precision)
-	return single(b, build.Sample{Network: n.Network, Rows: n.Rows})
-}
-
-// tinyCase has one or two inputs, and numbers that use every digit.
-func tinyCase(b *build.Builder, i int) (spec.Case, error) {
-	f := b.Shaped(1+i%4/3, 1)
-	n := edit.Net{Rows: b.Fill(f, b.Batch(8))}
-	n.Network = f.Network(b.Form)
-	n.Numbers(edit.AnyRole, func(x *float64) { *x = b.Info.Precision.Round(b.Real(-0.4, 0.7)) })
-	return single(b, build.Sample{Network: n.Network, Rows: n.Rows})
 }

@@ -75,6 +75,8 @@ func TestACoarserEvaluatorGetsOneFindingThatNamesItsDeclaration(t *testing.T) {
 		{"q8.8-each-down-32", spec.Info{Precision: "q8.8"}, `"precision": "q8.8", "rounding"`},
 		{"q16.16-once-down-37", spec.Info{Precision: "q16.16"}, `"precision": "q16.16", "rounding"`},
 		{"q8.8-once-nearest-33", spec.Info{Precision: "q8.12"}, `"precision": "q8.8", and`},
+		{"q8.8-once-nearest-33", single, `"precision": "q8.8", and`},
+		{"q16.16-once-down-37", spec.Info{Precision: spec.Float64}, `"precision": "q16.16", "rounding"`},
 	} {
 		config, open := props.Config{Cases: 12, MaxWidth: 140, Jobs: 2}, boasting(c.real, c.claim)
 		if i > 1 { // racing callers take most of the time, whatever the format
@@ -139,5 +141,19 @@ func TestTheFitBesideASecondBugIsTheOneThatPassesMost(t *testing.T) {
 	}
 	if theta := r.Findings[0].Case.Network.Theta(); spec.BFloat16.Round(theta[0]) == theta[0] {
 		t.Errorf("the case of the precision shows the other bug: %v", r.Findings[0])
+	}
+}
+
+func TestAFewDecimalDigitsAreNotTakenForFixedPoint(t *testing.T) {
+	open := spec.LayersFunc(spec.Info{Precision: spec.Float32}, func(ls spec.Layers, x []float64) ([]float64, error) {
+		y, err := reference.Layers(ls, x)
+		for i := range y {
+			y[i] = math.Round(y[i]*1e4) / 1e4
+		}
+		return y, err
+	})
+	r := check(t, props.Config{Run: []string{"value/layers"}, Cases: 40}, open)
+	if len(r.Findings) == 0 || strings.HasPrefix(r.Findings[0].Name, "as-q") {
+		t.Errorf("got %v", r.Findings)
 	}
 }

@@ -8,8 +8,8 @@ import (
 
 const (
 	fixedPattern = "qM.N"
-	// mostFixedBits keeps an exact product within a float64.
-	mostFixedBits = 32
+	// MostFixedBits keeps an exact product within a float64.
+	MostFixedBits = 32
 )
 
 // fixedFormats makes each name one value, as the other formats are.
@@ -25,8 +25,8 @@ func parseFixed(name string) (*Format, error) {
 		return nil, nil
 	}
 	m, n := int(whole), int(fraction)
-	if m < 1 || m+n < 4 || m+n > mostFixedBits {
-		return nil, fmt.Errorf("%q: M counts the sign, so want 1 or more, and from 4 to %d bits in all, as in q1.15", name, mostFixedBits)
+	if m < 1 || m+n < 4 || m+n > MostFixedBits {
+		return nil, fmt.Errorf("%q: M counts the sign, so want 1 or more, and from 4 to %d bits in all, as in q1.15", name, MostFixedBits)
 	}
 	limit := math.Ldexp(1, m-1)
 	f, _ := fixedFormats.LoadOrStore(name, &Format{name, Fixed, onSteps(-n, -limit, limit-math.Ldexp(1, -n)), m + n - 1, 64, -n, m - 2, 0})

@@ -86,7 +86,15 @@ type Feature struct {
 func (f *Feature) IsSize() bool { return f.size != nil }
 
 // Of returns the feature of a need that has passed [Check].
-func Of(need Need) *Feature { return table[positions[need.Feature]] }
+func Of(need Need) *Feature { return byName(need.Feature) }
+
+// byName returns nil if there is no such feature.
+func byName(name string) *Feature {
+	if position, ok := positions[name]; ok {
+		return table[position]
+	}
+	return fixedInPlaceOfFloat(name)
+}
 
 // Compare orders needs, the most specific first.
 func Compare(a, b Need) int { return positions[a.Feature] - positions[b.Feature] }

@@ -174,3 +174,11 @@ func TestAFeatureIsTakenOutBesideAnUnknownActivation(t *testing.T) {
 		}
 	}
 }
+
+func TestAFixedPointInPlaceOfAFloatIsKnownByItsName(t *testing.T) {
+	for name, known := range map[string]bool{"as-q8.8": true, "as-q1.15-truncated": true, "q8.8": false, "as-q40.8": false, "as-int8": false, "as-": false} {
+		if err := Check(Need{Feature: name}); (err == nil) != known {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}

@@ -15,10 +15,9 @@ func atLeast(name string, n int) Need { return WithText(Need{Feature: name, From
 // Parse reads a feature's name, or a size with its least value: batch:33.
 func Parse(text string) (Need, error) {
 	name, from, sized := strings.Cut(strings.ToLower(strings.TrimSpace(text)), ":")
-	position, known := positions[name]
-	f := table[position]
+	f := byName(name)
 	switch n, err := strconv.Atoi(from); {
-	case !known:
+	case f == nil:
 		return Need{}, fmt.Errorf("%q is not a feature: ffcheck list prints them", name)
 	case !sized:
 		return f.anyValue(), nil
@@ -33,7 +32,7 @@ func Parse(text string) (Need, error) {
 
 // Check reports a stored need that cannot be used.
 func Check(need Need) error {
-	if _, known := positions[need.Feature]; !known {
+	if byName(need.Feature) == nil {
 		return fmt.Errorf("%q is not a feature that this version of ffcheck knows", need.Feature)
 	}
 	if Of(need).size != nil && (need.From == nil || *need.From < 1) {
