@@ -120,9 +120,7 @@ func slopeSweep(b *build.Builder, name string, i int) (spec.Case, error) {
 	}
 	var calls []spec.Call
 	for _, call := range edit.Calls(c) {
-		for rows := range slices.Chunk(call.Inputs, shortBatch) {
-			calls = append(calls, spec.Call{Inputs: rows})
-		}
+		calls = append(calls, inChunks(call.Inputs, shortBatch)...)
 	}
 	return edit.WithCalls(c, calls), nil
 }

@@ -13,7 +13,7 @@ import (
 func headProperties(info spec.Info) (list []*property) {
 	for _, head := range []spec.Head{spec.Softmax, spec.LogSoftmax} {
 		list = append(list, &property{
-			name: "value/head/" + string(head), cases: everydayHeads + build.IsolatedHeads, forms: info.Forms, about: string(head), near: []string{feature.AnyHeadName}, optIn: true,
+			name: "value/head/" + string(head), cases: everydayHeads + build.IsolatedHeads + len(info.Activations), forms: info.Forms, about: string(head), near: []string{feature.AnyHeadName}, optIn: true,
 			notApplicable: when(!slices.Contains(info.Heads, head), "the head is not declared"),
 			build:         func(b *build.Builder, i int) (spec.Case, error) { return headCase(b, head, i) },
 		})
@@ -21,11 +21,15 @@ func headProperties(info spec.Info) (list []*property) {
 	return list
 }
 
-// everydayHeads counts the cases that come before those of isolated layers.
+// everydayHeads counts the cases that come before those of isolated layers, and of each activation.
 const everydayHeads = 416
 
 func headCase(b *build.Builder, head spec.Head, i int) (spec.Case, error) {
-	if turn, ok := turnAfter(everydayHeads, build.IsolatedHeads, i); ok {
+	if turn, ok := turnAfter(everydayHeads, build.IsolatedHeads+len(b.Info.Activations), i); ok && turn >= build.IsolatedHeads {
+		c, err := inBatches(b, b.ActivatedLogits(turn-build.IsolatedHeads))
+		c.Head = head
+		return c, err
+	} else if ok {
 		c, err := single(b, b.IsolatedLogits(turn))
 		c.Head = head
 		return c, err

@@ -246,3 +246,26 @@ func TestAMaximumThatStartsFromANumberIsOneFindingOnOneSide(t *testing.T) {
 		t.Errorf("an overflow on the other side is excused: %v", r.Findings)
 	}
 }
+
+func TestAHeadMeetsLargeSumsUnderEachActivation(t *testing.T) {
+	t.Parallel()
+	info := spec.Info{
+		Forms: []spec.Form{spec.FormLayers}, Precision: spec.Float64, Heads: []spec.Head{spec.Softmax},
+		Activations: spec.AllActivationNames(), Limits: spec.Limits{Width: 8, Depth: 1, Batch: 3},
+	}
+	// The maximum starts at 0 after leaky_relu, which the author took for a relu.
+	open := hooked{info: &info, eval: func(_ context.Context, m spec.Model, x, y [][]float64) error {
+		for i, row := range x {
+			ls := m.Network.(spec.Layers)
+			if logits, _ := reference.Layers(ls, row); m.Head != "" && ls[0].Activation.Name == spec.LeakyReLU && math.Exp(slices.Max(logits)) == 0 {
+				y[i][0] = math.NaN()
+			}
+		}
+		return nil
+	}}.open
+	for seed := range uint64(4) {
+		if !finds(t, props.Config{Run: []string{"value/head/softmax"}, Seed: seed}, open) {
+			t.Errorf("seed %d: not found", seed)
+		}
+	}
+}

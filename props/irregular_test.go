@@ -2,6 +2,7 @@ package props_test
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"testing"
 
@@ -88,5 +89,26 @@ func TestQuantizedLayersInARowAreAlike(t *testing.T) {
 				t.Error("not found")
 			}
 		})
+	}
+}
+
+func TestQuantizedValuesLieAtEachPowerOfTwoPastTheClamps(t *testing.T) {
+	t.Parallel()
+	for _, power := range []int{9, 23, 29} {
+		for _, sign := range []float64{1, -1} {
+			open := spec.QuantizedFunc(spec.Info{Limits: spec.Limits{Width: 5, Depth: 1, Batch: 2}}, func(q *spec.Quantized, x []float64) ([]float64, error) {
+				y, err := reference.Quantized(q, x)
+				for j := range y {
+					l := q.Layers[0]
+					if value := sign * l.Biases[j] * float64(q.Input.Scale*l.WeightScales[0]/l.Output.Scale); value > 0 && math.Ilogb(value) == power {
+						y[j] = -1 - y[j]
+					}
+				}
+				return y, err
+			})
+			if !finds(t, props.Config{Run: []string{"value/large"}}, open) {
+				t.Errorf("%v times 2^%d was not found", sign, power)
+			}
+		}
 	}
 }

@@ -170,12 +170,11 @@ func (v *verification) caseOf(rows [][]float64, batch int) spec.Case {
 		return edit.WithCalls(v.template, calls)
 	}
 	// Engines have other code for a single row, and for a few. The first rows are of every kind that is generated.
-	sizes := []int{1, 1, 1, 1, 1, 1, 2, 3}
-	if calls = inChunks(rows, batch); len(v.wanted) == 0 {
-		// The first case also has a buffer grow, and fills whole tiles, with a remainder and without.
-		calls = append(inChunks(rows[:1], batch), inChunks(rows[1:], batch)...)
-		sizes = append(sizes, min(batch, 32), min((batch-1)|1, 39))
+	sizes, alone := []int{1, 1, 1, 1, 1, 1, 2, 3}, 0
+	if len(v.wanted) == 0 && batch > 1 { // the first case also has a buffer grow, and fills whole tiles, with a remainder and without
+		sizes, alone = append(sizes, min(batch, 32), min((batch-1)|1, 39)), 1
 	}
+	calls = append(inChunks(rows[:alone], batch), inChunks(rows[alone:], batch)...)
 	next := 0
 	for _, size := range sizes {
 		if size <= batch {

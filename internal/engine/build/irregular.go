@@ -66,12 +66,11 @@ func (f *Frame) toggleOutput(v int) {
 }
 
 // irregularBlocks has each irregularity at the end of narrow blocks, and in the middle of wider ones.
-func irregularBlocks(info spec.Info) (sizes []Size) {
-	irregular := &dimension{shape: layersAsGraph, build: (*Builder).irregular}
-	for entry := 0; entry < 2*len(irregularities) && slices.Contains(info.Forms, spec.FormGraph) && len(info.Activations) > 0; entry++ {
-		sizes = append(sizes, Size{irregular, entry})
+func irregularBlocks(info spec.Info) []Size {
+	if !slices.Contains(info.Forms, spec.FormGraph) || len(info.Activations) == 0 {
+		return nil
 	}
-	return sizes
+	return (&dimension{shape: layersAsGraph, build: (*Builder).irregular}).entries(2 * len(irregularities))
 }
 
 func (b *Builder) irregular(entry int) Sample {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/spec"
 )
 
 // An engine may fuse the head with the last layer, or choose its code by the network. These classifiers have the shapes of real ones.
@@ -50,4 +51,24 @@ func (b *Builder) IsolatedLogits(turn int) Sample {
 		}
 		return rows
 	})
+}
+
+// ActivatedLogits ends in each declared activation in turn, since an engine may choose the head's shift by the range that it
+// expects of that. Each row shifts all the sums, some so far that even a leaky_relu leaves exp nothing.
+func (b *Builder) ActivatedLogits(turn int) Sample {
+	f := b.bareClassifier(1, 3)
+	for v := len(f.inputs); v < len(f.units); v++ {
+		if u := &f.units[v]; b.Form != spec.FormMLP && (v >= f.outputs[0] || b.Info.OneActivation) {
+			u.activation = b.Usual(b.Info.Activations[turn%len(b.Info.Activations)])
+		}
+	}
+	for class, v := range f.outputs {
+		f.units[v].weights[0], f.units[v].bias = 1, b.round(-b.everyday()*float64(class%3)/4)
+	}
+	var rows [][]float64
+	for _, shift := range []float64{-0x1p17, 0x1p10, -0x1p14, -0x1p10, 0x1p7, -0x1p7, 0.5, -0.5} {
+		rows = append(rows, make([]float64, len(f.inputs)))
+		rows[len(rows)-1][0] = b.round(math.Copysign(min(math.Abs(shift), b.largestSum()/2), shift))
+	}
+	return Sample{f.Network(b.Form), rows}
 }

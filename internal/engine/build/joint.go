@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"example.com/ffcheck/internal/engine/choice"
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
 )
 
@@ -11,12 +12,7 @@ import (
 
 // numbered lists the entries of a dimension that are not sizes, but each a combination.
 func numbered(count int) func(spec.Limits) []int {
-	return func(spec.Limits) (entries []int) {
-		for i := range count {
-			entries = append(entries, i)
-		}
-		return entries
-	}
+	return func(spec.Limits) []int { return edit.Span(0, count) }
 }
 
 const tile = 16

@@ -160,13 +160,21 @@ func thresholds(sizes []int, small int) []int {
 
 func pastPowerOfTwo(n int) bool { return (n-1)&(n-2) == 0 }
 
+// entries returns so many of d's, where they are combinations and not sizes.
+func (d *dimension) entries(count int) (sizes []Size) {
+	for entry := range count {
+		sizes = append(sizes, Size{d, entry})
+	}
+	return sizes
+}
+
 // Schedule returns the sizes to cover.
 func Schedule(info spec.Info) []Size {
 	schedule := shuffledSizes(info)
 	if !Quantizes(info) && !slices.ContainsFunc(ExactActivations(info), func(name string) bool { return !saturatesEarly(name) }) {
 		schedule = append(schedule, unfadingSizes(info)...)
 	}
-	return slices.Concat(schedule, isolatedSizes(info, false), underflows(info), irregularBlocks(info), alikeQuantizations(info))
+	return slices.Concat(schedule, isolatedSizes(info, false), underflows(info), irregularBlocks(info), alikeQuantizations(info), farPastClamps(info))
 }
 
 // shuffledSizes has those of the dimensions, in an order in which any stretch has some of each.

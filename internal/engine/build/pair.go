@@ -20,7 +20,7 @@ func (b *Builder) Pair(entry int, secondReader bool) Sample {
 	if secondReader {
 		f.widths, f.outputs = nil, append(f.outputs, f.add(b.passThrough(first), f.units[len(f.units)-1].sources...))
 	}
-	f.weighAll(1)
+	f.weighOnes()
 	return Sample{f.Network(b.Form), b.Rows(b.Batch(8), width)}
 }
 
@@ -44,11 +44,11 @@ func (b *Builder) pairFrame(first, second spec.Activation) *Frame {
 	return f
 }
 
-func (f *Frame) weighAll(weight float64) {
+func (f *Frame) weighOnes() {
 	f.allocate()
 	for _, u := range f.units {
 		for i := range u.weights {
-			u.weights[i] = weight
+			u.weights[i] = 1
 		}
 	}
 }
@@ -78,7 +78,7 @@ func (b *Builder) NegatedPair(turn int) Sample {
 		second = b.Usual(seconds[turn/len(names)%len(seconds)])
 	}
 	f := b.pairFrame(first, second)
-	f.weighAll(1)
+	f.weighOnes()
 	for _, u := range f.layer(min(1, len(f.widths)-2)) {
 		for i := range u.weights {
 			u.weights[i] = -1

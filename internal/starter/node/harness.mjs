@@ -216,7 +216,7 @@ async function answer({ op, id, form, network, onnx, input, output, inputs, batc
       return { outputs: writeNumbers(await evaluate(model, await encoded(inputs))) };
     case "time": {
       const copies = [];
-      for (const rows of structuredClone(batches)) copies.push(await encoded(rows));
+      for (const rows of repeat > 1 ? structuredClone(batches) : []) copies.push(await encoded(rows));
       start = process.hrtime.bigint();
       for (let round = 1; round < repeat; round++) {
         for (const batch of copies) {

@@ -244,7 +244,8 @@ def answer(request: Any, models: dict[int, Any]) -> dict[str, Any]:
         elapsed = time.perf_counter_ns() - start
         return {"nanoseconds": elapsed, "theta": list(map(float, theta)), "inputs": as_lists(inputs)}
     if op == "time":
-        batches = [encoded(model, copy.deepcopy(rows)) for rows in request["batches"]]
+        repeated = request["batches"] if request["repeat"] > 1 else []
+        batches = [encoded(model, copy.deepcopy(rows)) for rows in repeated]
         start = time.perf_counter_ns()
         for _ in range(request["repeat"] - 1):
             for batch in batches:

@@ -1,0 +1,39 @@
+package build
+
+import (
+	"cmp"
+	"math"
+
+	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/spec"
+)
+
+// A kernel may round or narrow a value before its clamp, in a way that only works near the type. So values lie at each power of two past it, as far as is judged.
+const (
+	nearestPower, farthestPower = 8, 29
+	farValues                   = 2 * (farthestPower - nearestPower + 1)
+)
+
+// farMultipliers are one that shifts right, and one that shifts left.
+var farMultipliers = []float64{0.75, 96}
+
+func farPastClamps(info spec.Info) []Size {
+	if !Quantizes(info) {
+		return nil
+	}
+	width := (&Builder{Info: info}).Width(farValues)
+	return (&dimension{shape: anyLayers, build: (*Builder).farBiases}).entries((farValues + width - 1) / width * len(farMultipliers))
+}
+
+func (b *Builder) farBiases(entry int) Sample {
+	width, multiplier := b.Width(farValues), farMultipliers[entry%len(farMultipliers)]
+	q := b.passingOn(width, b.Depth(1))
+	last := &q.Layers[len(q.Layers)-1]
+	last.WeightScales[0] = float32(multiplier)
+	for j := range last.Biases {
+		rung := (entry/len(farMultipliers)*width + j) % farValues
+		size := math.Ldexp(b.Real(1.1, 1.9), nearestPower+rung/2) / multiplier
+		last.Biases[j] = math.Trunc(min(size, 0.9*cmp.Or(b.Info.Limits.Sum, math.Inf(1)))) * float64(1-rung%2*2)
+	}
+	return Sample{q, edit.NewRows(b.Batch(2), width, float64(q.Input.ZeroPoint))}
+}
