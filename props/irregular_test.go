@@ -112,3 +112,14 @@ func TestQuantizedValuesLieAtEachPowerOfTwoPastTheClamps(t *testing.T) {
 		}
 	}
 }
+
+func TestAQuantizedSumUsesEveryBitOfAnInt32(t *testing.T) {
+	open := spec.QuantizedFunc(spec.Info{Limits: spec.Limits{Width: 5, Depth: 1, Batch: 2}}, func(q *spec.Quantized, x []float64) ([]float64, error) {
+		n := edit.Net{Network: q.Clone()}
+		n.Numbers(edit.Bias, func(bias *float64) { *bias = min(*bias, 0x1p30) })
+		return reference.Quantized(n.Network.(*spec.Quantized), x)
+	})
+	if !finds(t, props.Config{Run: []string{"value/large"}}, open) {
+		t.Error("not found")
+	}
+}

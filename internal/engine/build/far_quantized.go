@@ -14,8 +14,8 @@ const (
 	farValues                   = 2 * (farthestPower - nearestPower + 1)
 )
 
-// farMultipliers are one that shifts right, and one that shifts left.
-var farMultipliers = []float64{0.75, 96}
+// farMultipliers are one that shifts right, one that shifts left, and one that brings the largest sums back within the type.
+var farMultipliers = []float64{0.75, 96, 0x3p-26}
 
 func farPastClamps(info spec.Info) []Size {
 	if !Quantizes(info) {
@@ -32,7 +32,7 @@ func (b *Builder) farBiases(entry int) Sample {
 	last.WeightScales[0] = float32(multiplier)
 	for j := range last.Biases {
 		rung := (entry/len(farMultipliers)*width + j) % farValues
-		size := math.Ldexp(b.Real(1.1, 1.9), nearestPower+rung/2) / multiplier
+		size := b.Real(1.1, 1.9) * min(math.Ldexp(1/multiplier, nearestPower+rung/2), 0x1p30)
 		last.Biases[j] = math.Trunc(min(size, 0.9*cmp.Or(b.Info.Limits.Sum, math.Inf(1)))) * float64(1-rung%2*2)
 	}
 	return Sample{q, edit.NewRows(b.Batch(2), width, float64(q.Input.ZeroPoint))}
