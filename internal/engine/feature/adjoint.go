@@ -25,8 +25,7 @@ var largeGradient = &Feature{
 	remove: func(p *trial.Plan, need Need) spec.Case {
 		return withGradientsUnder(p, *cmp.Or(need.From, new(modestGradient))/16)
 	},
-	covers: func(*Survey, Need, Need) bool { return true },
-	apart:  large.apart,
+	apart: large.apart,
 	narrow: func(x *Probe, need Need) (Need, bool) {
 		bound := func(doublings int) float64 { return math.Ldexp(modestGradient, doublings) }
 		failing := sort.Search(math.Ilogb(largestGradient(x.Plan)/modestGradient)+1, func(doublings int) bool {

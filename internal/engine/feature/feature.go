@@ -52,6 +52,8 @@ type Feature struct {
 	SpansCalls bool
 	// NearlyEverywhere says that so many cases have it that a bug of this cause alone is told from others only by its size.
 	NearlyEverywhere bool
+	// WasLoose says that an entry of the first release also excuses it outside its range, unless the two are [Apart].
+	WasLoose bool
 	// shaped marks what growing a size can take away, and so what a smallest case may have by accident.
 	shaped bool
 	// unlisted keeps it out of [All], and costly out of a [Coverage].

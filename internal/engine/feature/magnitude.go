@@ -59,7 +59,7 @@ func magnitude(name, text string, test func(float64) bool, direction int) *Featu
 		return onNumbers(edit.AnyRole, covered(need), moderate)(p, need)
 	}
 	f.narrow = func(x *Probe, need Need) (Need, bool) { return x.narrowMagnitude(need, direction), false }
-	f.covers = func(*Survey, Need, Need) bool { return true }
+	f.WasLoose = true
 	f.apart = func(old, need Need) bool {
 		const far = 1024
 		return old.From != nil && need.From != nil && *need.From < *old.From/far || old.To != nil && need.To != nil && *need.To > *old.To*far

@@ -95,7 +95,7 @@ func (x tester) narrower(f *Finding) *Finding {
 	d, changed := x.newDiagnosis(f), false
 	d.needs = slices.Clone(f.needs)
 	for i, need := range d.needs {
-		if !isActivation(need) {
+		if changed = changed || feature.Of(need).WasLoose; !isActivation(need) {
 			continue
 		}
 		if region := d.Narrowed([]result.Need{{Feature: need.Feature}})[0]; region.Mirrored || feature.Ranged(region) && !feature.Ranged(need) {
@@ -119,6 +119,7 @@ func covers(known, f *Finding) bool {
 		switch {
 		case feature.SpecificityOf(need) == feature.Incidental && len(namesOf(known.needs, notIncidental)) > 0:
 			continue
+		case ok && known.known.Error == 0 && feature.Of(need).WasLoose && !feature.Apart(need, own):
 		case !ok || !survey.Covers(need, own):
 			return false
 		}
