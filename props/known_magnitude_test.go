@@ -56,3 +56,37 @@ func TestAKnownSizeOfNumberExcusesNothingOutsideItsRange(t *testing.T) {
 		})
 	}
 }
+
+func TestResultsThatAreFlushedAreOneFindingWhichExcusesNoOther(t *testing.T) {
+	t.Parallel()
+	flushing := func(below, tanhError float64) spec.Factory {
+		return spec.LayersFunc(spec.Info{Activations: []string{spec.Identity, spec.LeakyReLU, spec.Tanh}}, func(ls spec.Layers, x []float64) (_ []float64, err error) {
+			for i := 0; i < len(ls) && err == nil; i++ {
+				x, err = reference.Layers(ls[i:i+1], x)
+				for j := range x {
+					if math.Abs(x[j]) < below {
+						x[j] = 0
+					} else if ls[i].Activation.Name == spec.Tanh {
+						x[j] *= 1 + tanhError
+					}
+				}
+			}
+			return x, err
+		})
+	}
+	config := props.Config{Run: []string{"value/layers", "value/activation"}, Cases: 400}
+	r := check(t, config, flushing(1e-4, 0))
+	if f := only(t, r); f.Needs[0].Text != "a product, sum or value whose size is roughly below 0.0002" {
+		t.Fatalf("got %v", f)
+	}
+	config.Known, config.Seed = r.Updated(nil), 1
+	if r := check(t, config, flushing(1e-4, 0)); r.ExitStatus() != 0 {
+		t.Errorf("the same bug: %v", r.Findings)
+	}
+	config.FailFast = true
+	for name, open := range map[string]spec.Factory{"a higher threshold": flushing(1e-2, 0), "a slight error elsewhere": flushing(1e-4, 1e-6)} {
+		if check(t, config, open).ExitStatus() != 1 {
+			t.Errorf("%s is excused", name)
+		}
+	}
+}

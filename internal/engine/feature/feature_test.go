@@ -54,6 +54,9 @@ func TestARewriteRemovesItsFeatureAndKeepsTheCaseValid(t *testing.T) {
 		for _, f := range features {
 			if need := f.anyValue(); SurveyOf(p).Has(need) && tried[f.name] < 60 && removable(f, p) {
 				edited := p.Edited(f.remove(p, need))
+				if f == tinyValue { // it has no rewrite
+					edited = f.rejudge(p, need)
+				}
 				if tried[f.name]++; edited != nil && !SurveyOf(edited).Has(need) {
 					removed[f.name]++
 				}

@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
@@ -25,27 +26,11 @@ var largeProduct = &Feature{
 
 // largestProduct returns the size of the largest that a valid call makes, if the need covers it, or else 0.
 func largestProduct(p *trial.Plan, need Need) (largest float64) {
-	for _, call := range p.Calls {
-		n := p.Networks[call.Network].Network
-		if _, quantized := n.(*spec.Quantized); call.Want == nil || quantized {
-			continue
+	eachVertex(p, func(v vertexFacts) {
+		if size := math.Abs(v.value.Mid) * v.heaviest; size <= math.MaxFloat64 {
+			largest = max(largest, size)
 		}
-		g, heaviest := n.Graph(), map[string]float64{}
-		if p.Networks[call.Network].Kind == trial.WrongOrder { // its judge has the vertices sorted
-			g = edit.InOrder(g)
-		}
-		for _, e := range g.Edges {
-			heaviest[e.From] = max(heaviest[e.From], math.Abs(e.Weight))
-		}
-		for _, row := range call.Inputs {
-			_, values := call.Judge.Vertices(row)
-			for v, value := range values {
-				if size := math.Abs(value.Mid) * heaviest[g.Vertices[v].ID]; value.Bounded() && size <= math.MaxFloat64 {
-					largest = max(largest, size)
-				}
-			}
-		}
-	}
+	})
 	if largest < *cmp.Or(need.From, new(ordinarySum)) {
 		return 0
 	}
@@ -59,11 +44,8 @@ func shortProducts(x *Probe) (need Need, found bool) {
 	if x.Symptom != result.WrongValue || x.OutOfTime() || largest == 0 || largest > beyondFloat32 {
 		return need, false
 	}
-	factors := func(exponent int) (weight, input float64) {
-		return math.Ldexp(1, exponent/2), math.Ldexp(1.5, exponent-exponent/2)
-	}
 	fails := func(exponent int) bool {
-		weight, input := factors(exponent)
+		weight, input := factorsOf(exponent)
 		return x.Fails(x.term(weight, input, 0)) || x.Fails(x.term(weight, -input, 0))
 	}
 	top := math.Ilogb(largest) + 1
@@ -71,7 +53,7 @@ func shortProducts(x *Probe) (need Need, found bool) {
 		return need, false
 	}
 	least := sort.Search(top, fails)
-	weight, input := factors(least)
+	weight, input := factorsOf(least)
 	for _, sign := range []float64{1, -1} {
 		if !x.Passes(x.term(weight, sign, 0)) || !x.Passes(x.term(1, sign*input, 0)) || !x.Passes(x.term(1, sign, sign*weight*input)) {
 			return need, false
@@ -91,4 +73,42 @@ func (x *Probe) term(weight, input, bias float64) *trial.Plan {
 		n.Numbers(edit.Weight, func(w *float64) { *w, weight = *w*weight, 1 })
 		n.Numbers(edit.Bias, func(b *float64) { *b, bias = bias, 0 })
 	}))
+}
+
+// factorsOf returns two numbers of like size, whose product is 1.5 times that power of two.
+func factorsOf(exponent int) (weight, input float64) {
+	return math.Ldexp(1, exponent/2), math.Ldexp(1.5, exponent-exponent/2)
+}
+
+// vertexFacts are a vertex's intervals at one row, and the sizes of the weights other than 0 on the edges that leave it.
+type vertexFacts struct {
+	sum, value         judge.Interval
+	lightest, heaviest float64
+}
+
+// eachVertex visits those of every row of a valid call, as far as they are bounded. A quantised network has none.
+func eachVertex(p *trial.Plan, visit func(vertexFacts)) {
+	for _, call := range p.Calls {
+		n := p.Networks[call.Network].Network
+		if _, quantized := n.(*spec.Quantized); call.Want == nil || quantized {
+			continue
+		}
+		g, lightest, heaviest := n.Graph(), map[string]float64{}, map[string]float64{}
+		if p.Networks[call.Network].Kind == trial.WrongOrder { // its judge has the vertices sorted
+			g = edit.InOrder(g)
+		}
+		for _, e := range g.Edges {
+			if size := math.Abs(e.Weight); size > 0 {
+				lightest[e.From], heaviest[e.From] = min(cmp.Or(lightest[e.From], size), size), max(heaviest[e.From], size)
+			}
+		}
+		for _, row := range call.Inputs {
+			sums, values := call.Judge.Vertices(row)
+			for v, value := range values {
+				if id := g.Vertices[v].ID; value.Bounded() {
+					visit(vertexFacts{sums[v], value, cmp.Or(lightest[id], 1), heaviest[id]})
+				}
+			}
+		}
+	}
 }

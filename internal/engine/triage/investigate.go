@@ -139,6 +139,9 @@ func (x tester) confirm(finding *Finding) bool {
 	if p.Rules.Standard.Bits != 0 {
 		p = cmp.Or(p.WithBits(0), p)
 	}
+	if p.Rules.Standard.FlushBelow != 0 {
+		p = cmp.Or(p.WithFlush(0), p)
+	}
 	if finding.symptom == result.Hung {
 		runs = 1
 	}

@@ -129,8 +129,19 @@ func (p *Plan) WithBits(bits int) *Plan {
 	if rules.Standard.Bits, rules.Standard.Precision = bits, rules.Info.Precision; bits > 0 {
 		rules.Standard.Precision = spec.Precision(rules.Format().WithBits(bits).Name)
 	}
-	if coarse, err := rules.Plan(p.Case); err == nil {
-		return coarse
+	return p.under(rules)
+}
+
+// WithFlush returns p judged as if anything below that size may be taken for 0, or nil. Zero means only what is subnormal.
+func (p *Plan) WithFlush(below float64) *Plan {
+	rules := *p.Rules
+	rules.Standard.FlushBelow = below
+	return p.under(rules)
+}
+
+func (p *Plan) under(rules Rules) *Plan {
+	if rejudged, err := rules.Plan(p.Case); err == nil {
+		return rejudged
 	}
 	return nil
 }
