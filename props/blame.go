@@ -45,8 +45,8 @@ func (p *property) distanceTo(needs []result.Need) distance {
 func (s *search) setAside(ctx context.Context, r *run, f failedCase, finding *triage.Finding) error {
 	const mostFindings = 4
 	var met []*triage.Finding
-	// The case has had its verdict once it passes, or meets a bug that is the property's own.
-	for p := f.whole; finding != nil && r.distanceTo(finding.Needs()) != onSubject; {
+	// The case has had its verdict once it passes, or its last call meets a bug that is the property's own.
+	for p, made := f.whole, f.Plan.Calls; finding != nil && (len(made) < len(p.Calls) || r.distanceTo(finding.Needs()) != onSubject); {
 		if finding == s.tracker.CoarserFinding() || slices.Contains(met, finding) || len(met) == mostFindings || r.end == 0 {
 			return nil
 		}
@@ -55,6 +55,7 @@ func (s *search) setAside(ctx context.Context, r *run, f failedCase, finding *tr
 		}
 		outcome, err := s.tracker.Run(ctx, s.runner, p)
 		if finding = nil; outcome.Failure != nil {
+			made = outcome.Failure.Plan.Calls
 			finding, err = s.file(ctx, r, outcome.Failure)
 		} else {
 			r.merge(&tally{handled: outcome.Handled, outputs: outcome.Outputs})

@@ -1,6 +1,7 @@
 package feature
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -115,9 +116,26 @@ func replacedByFirst(p *trial.Plan, test func(spec.Activation) bool, preferred .
 	return p.Case
 }
 
-// avoidArguments keeps the activation where it can: rows that stay clear of the need's range stand in for the others.
+// avoidArguments keeps the activation where it can, since another bug may lie in its other arguments.
 func avoidArguments(p *trial.Plan, need Need) spec.Case {
-	cleared := Ranged(need)
+	if Ranged(need) {
+		if c, ok := withClearRows(p, need); ok {
+			return c
+		} else if moved := p.Edited(withBiasesOutside(p, need)); moved != nil { // a wide layer may have the need at every row
+			if c, ok := withClearRows(moved, need); ok {
+				return c
+			}
+		}
+		if len(p.Rules.Info.Activations) == 1 {
+			return moveArguments(p, need)
+		}
+	}
+	return replacedByFirst(p, isNamed(need.Feature), spec.Identity, spec.LeakyReLU)
+}
+
+// withClearRows lets rows that stay clear of the need's range stand in for the others, if each call has one.
+func withClearRows(p *trial.Plan, need Need) (_ spec.Case, cleared bool) {
+	cleared = true
 	c := edit.EachCall(p.Case, func(i int, call *spec.Call) {
 		within := rowsWithin(p, p.Calls[i], need)
 		clear := slices.Index(within, false)
@@ -131,12 +149,25 @@ func avoidArguments(p *trial.Plan, need Need) spec.Case {
 			}
 		}
 	})
-	if cleared {
-		return c
-	} else if Ranged(need) && len(p.Rules.Info.Activations) == 1 {
-		return moveArguments(p, need)
-	}
-	return replacedByFirst(p, isNamed(need.Feature), spec.Identity, spec.LeakyReLU)
+	return c, cleared
+}
+
+// withBiasesOutside gives each bias that lies in the need's range the value of the last one that does not.
+func withBiasesOutside(p *trial.Plan, need Need) spec.Case {
+	return edit.Nets(p.Case, edit.Every, func(n *edit.Net) {
+		var inside []*float64
+		var outside *float64
+		n.Numbers(edit.Bias, func(bias *float64) {
+			if inRange(need, *bias) {
+				inside = append(inside, bias)
+			} else {
+				outside = bias
+			}
+		})
+		for _, bias := range inside {
+			*bias = *cmp.Or(outside, bias)
+		}
+	})
 }
 
 // moveArguments is for an activation that no other can replace. It draws the sums ever closer to a point outside the need's range.
