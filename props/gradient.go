@@ -36,7 +36,10 @@ func gradientProperties(info spec.Info) (list []*property) {
 			name: "gradient/batch", cases: 150, forms: info.Forms, about: "batch", build: differentiated(largeBatch, true),
 			notApplicable: when(info.Limits.Batch == 1, "the batch is limited to 1"),
 		},
-		&property{name: "gradient/state", cases: 200, forms: info.Forms, about: "calls", near: []string{"eval-first", "skip-evals", "alternates", "callers", "overflow", "batch-change", "live", "loads", "earlier-row"}, build: differentiated(earlierGradients, true)},
+		(&property{
+			name: "gradient/state", cases: 200, forms: info.Forms, about: "calls", build: differentiated(earlierGradients, true),
+			near: []string{"eval-first", "skip-evals", "alternates", "callers", "overflow", "batch-change", "live", "loads", "earlier-row"},
+		}).followedBy(build.Paddings(info), differentiated(afterOverflowInPadding, true)),
 	)
 	for _, p := range list {
 		p.gradient, p.optIn, p.notApplicable = true, true, cmp.Or(when(len(info.Gradients) == 0, "gradients are not declared"), p.notApplicable)

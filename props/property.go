@@ -65,6 +65,19 @@ func turnAfter(everyday, turns, i int) (turn int, ok bool) {
 	return turn, turn >= 0
 }
 
+// followedBy adds so many cases after p's default ones. They hardly depend on the seed, so a longer run does not repeat them.
+func (p *property) followedBy(turns int, more builder) *property {
+	first, others := p.cases, p.build
+	p.cases += turns
+	p.build = func(b *build.Builder, i int) (spec.Case, error) {
+		if i < first || i >= first+turns {
+			return others(b, i)
+		}
+		return more(b, i-first)
+	}
+	return p
+}
+
 const noGraphs = "the evaluator takes no graphs"
 
 func when(condition bool, reason string) string {

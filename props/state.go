@@ -2,7 +2,6 @@ package props
 
 import (
 	"cmp"
-	"slices"
 
 	"example.com/ffcheck/internal/engine/build"
 	"example.com/ffcheck/internal/engine/choice"
@@ -20,10 +19,10 @@ func stateProperties(info spec.Info) []*property {
 			notApplicable: when(info.Limits.Batch == 1, "the batch is limited to 1"),
 		},
 		{name: "state/interleave", cases: everydayInterleavings + build.IsolatedSiblings(info), forms: info.Forms, about: "live", near: []string{"loads"}, build: sideBySide, placed: placedCalls(4)},
-		{
+		(&property{
 			name: "state/recover", cases: 200, forms: info.Forms, near: []string{"earlier-rejection", "overflow"}, build: afterBadCall,
 			accepts: func(p *trial.Plan) bool { return p.Kinds != trial.Valid && p.Final().Kind == trial.Valid },
-		},
+		}).followedBy(build.Paddings(info), afterOverflowInPadding),
 		{name: "state/arguments", cases: 150, forms: info.Forms, about: "reused-arguments", build: reusedArguments, notApplicable: remote},
 		{
 			name: "state/concurrent", cases: 40, forms: info.Forms, about: "callers", build: concurrentCalls,
@@ -80,47 +79,6 @@ func (l *loaded) fresh(count int) [][]float64 {
 	}
 	d, _ := l.Network.Dims()
 	return l.Builder.Rows(l.Batch(count), d)
-}
-
-// afterBadCall puts an overflow or a rejection before a plain call.
-func afterBadCall(b *build.Builder, i int) (spec.Case, error) {
-	l := load(b, i)
-	if b.Chance(0.5) {
-		l.call(0, l.Sample.Rows)
-	}
-	d, _ := l.Network.Dims()
-	overflows := b.Info.Limits.Sum == 0 && !build.Quantizes(b.Info) // no row alone overflows an int32
-	switch kind := b.Int(0, 5); {
-	case kind == 5 && overflows: // networks may share their buffers, and a wider one reaches the padding
-		f := b.Shaped(b.Int(1, 12), b.Int(4, 16), b.Int(4, 16), b.Int(1, 12))
-		rows := b.Fill(f, 1)
-		rows[0] = b.OverflowingRow(len(rows[0]))
-		l.calls = append(l.calls, spec.Call{Network: l.add(f.Network(b.Form), b.Form), Inputs: rows, Close: b.Chance(0.5)})
-	case kind < 3 && overflows:
-		rows := l.fresh(choice.Pick(b.Source, 1, len(l.Sample.Rows), 3))
-		rows[b.Int(0, len(rows)-1)] = b.OverflowingRow(d)
-		if b.Chance(0.25) { // large batches have kernels of their own
-			l.Sample.Rows = l.fresh(b.Int(8, 70))
-			rows = slices.Concat(rows, l.Sample.Rows[min(len(rows), len(l.Sample.Rows)):])
-		}
-		l.call(0, rows)
-	case kind == 3 || build.Quantizes(b.Info) && b.Form == spec.FormONNX:
-		l.call(0, b.WrongLength(l.Sample.Rows))
-	default:
-		reason := choice.Pick(b.Source, spec.Cycle, spec.Cycle, spec.Order, spec.UnknownVertex)
-		if b.Form == spec.FormLayers || b.Form == spec.FormMLP {
-			reason = choice.Pick(b.Source, spec.Shape, spec.UnknownActivation)
-		} else if b.Form == spec.FormQuantized {
-			reason = spec.Shape
-		}
-		invalid, err := b.Invalid(reason)
-		if err != nil {
-			return spec.Case{}, err
-		}
-		l.once(invalid.Network, b.Form, invalid.Rows)
-	}
-	l.call(0, l.Sample.Rows)
-	return l.done()
 }
 
 func reusedArguments(b *build.Builder, i int) (spec.Case, error) {

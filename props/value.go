@@ -25,7 +25,7 @@ func valueProperties(info spec.Info) (list []*property) {
 	graph := &property{name: "value/graph", general: true, cases: 3000, forms: build.GraphForms(info), build: randomGraph, placed: placedGraph}
 	layers := &property{name: "value/layers", general: true, cases: everydayLayers + build.NegatedPairs(info), forms: build.LayerForms(info), build: layersCase, placed: placedLayers}
 	return append(list,
-		graph.followedBy(build.GraphMotifs(info)), layers.followedBy(build.LayerMotifs(info)),
+		graph.followedBy(inTurn(build.GraphMotifs(info))), layers.followedBy(inTurn(build.LayerMotifs(info))),
 		&property{
 			name: "value/exact", cases: 1000, forms: info.Forms, build: exactCase, accepts: (*trial.Plan).Exact, sharp: true,
 			notApplicable: when(len(build.ExactActivations(info)) == 0 && !slices.Contains(info.Forms, spec.FormMLP), "no piecewise-linear activation is declared"),
@@ -34,17 +34,8 @@ func valueProperties(info spec.Info) (list []*property) {
 	)
 }
 
-// followedBy adds cases after p's default ones. They hardly depend on the seed, so a longer run does not repeat them.
-func (p *property) followedBy(samples []func(*build.Builder) build.Sample) *property {
-	first, others := p.cases, p.build
-	p.cases += len(samples)
-	p.build = func(b *build.Builder, i int) (spec.Case, error) {
-		if i < first || i >= first+len(samples) {
-			return others(b, i)
-		}
-		return inBatches(b, samples[i-first](b))
-	}
-	return p
+func inTurn(samples []func(*build.Builder) build.Sample) (int, builder) {
+	return len(samples), func(b *build.Builder, turn int) (spec.Case, error) { return inBatches(b, samples[turn](b)) }
 }
 
 // formsWith returns the forms in which an activation can be sent. Every MLP has the identity.

@@ -1,6 +1,7 @@
 package feature
 
 import (
+	"math"
 	"slices"
 
 	"example.com/ffcheck/internal/engine/build"
@@ -65,12 +66,19 @@ func onCase(change func(*spec.Case)) func(*trial.Plan, Need) spec.Case {
 }
 
 func zeroOverflowingRows(p *trial.Plan, _ Need) spec.Case {
-	return eachRow(p, func(call trial.Call, row, d int) []float64 {
+	c := eachRow(p, func(call trial.Call, row, d int) []float64 {
 		if call.Want != nil && !call.Want[row][0].Bounded() {
 			return make([]float64, d)
 		}
 		return nil
 	})
+	c.Cotangents = slices.Clone(c.Cotangents)
+	for i, row := range c.Cotangents {
+		if slices.ContainsFunc(row, func(x float64) bool { return math.Abs(x) > math.Sqrt(p.Rules.Format().Largest()) }) {
+			c.Cotangents[i] = ones(len(row))
+		}
+	}
+	return c
 }
 
 // makeStepsValid puts valid calls in place of invalid steps, so that there are as many calls and loads as before.
