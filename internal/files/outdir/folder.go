@@ -51,7 +51,7 @@ var formats = []format{
 
 // Prepare creates the folder for the results of a command, such as "check".
 // It returns any reason that Write would fail for, so that no run is wasted.
-// Until Write succeeds, the folder is marked, so that an earlier run's results are not taken for this one's.
+// Until Write succeeds, the folder is marked, so that a report neither overlooks this run nor takes an earlier one for it.
 func (f Folder) Prepare(command string) error {
 	if err := os.MkdirAll(f.Path, 0o777); err != nil {
 		return err
@@ -67,7 +67,10 @@ func (f Folder) Prepare(command string) error {
 			return err
 		}
 	}
-	return f.Outdate()
+	if f.KeepsResults() {
+		return nil
+	}
+	return f.markUnfinished()
 }
 
 // Outdate marks the results in the folder as those of an earlier run, unless they are among the files to keep.

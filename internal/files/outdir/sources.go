@@ -18,7 +18,7 @@ import (
 func (f Folder) Sources(paths ...string) (files []string, err error) {
 	own, among := filepath.Join(f.Path, resultsFile), false
 	for _, path := range paths {
-		found, err := resultsUnder(path)
+		found, err := f.resultsUnder(path)
 		if err != nil {
 			return nil, err
 		}
@@ -66,7 +66,7 @@ func isShard(path string) bool {
 	return err == nil && r.Shard.Count > 0
 }
 
-func resultsUnder(path string) (files []string, err error) {
+func (f Folder) resultsUnder(path string) (files []string, err error) {
 	if stat, err := os.Stat(path); err != nil || !stat.IsDir() {
 		return []string{path}, err
 	}
@@ -74,6 +74,10 @@ func resultsUnder(path string) (files []string, err error) {
 	err = filepath.WalkDir(path+string(filepath.Separator), func(file string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Name() == resultsFile {
 			files = append(files, file)
+		} else if dir := filepath.Dir(file); err == nil && entry.Name() == results.UnfinishedFile && !disk.Same(dir, f.Path) {
+			if _, err := os.Stat(filepath.Join(dir, resultsFile)); err != nil {
+				return fmt.Errorf("%s holds no %s, since the run there did not finish", dir, resultsFile)
+			}
 		}
 		return err
 	})
