@@ -45,13 +45,19 @@ func (p *property) distanceTo(needs []result.Need) distance {
 func (s *search) setAside(ctx context.Context, r *run, f failedCase, finding *triage.Finding) error {
 	const mostFindings = 4
 	var met []*triage.Finding
-	// The case has had its verdict once it passes, or its last call meets a bug that is the property's own.
-	for p, made := f.whole, f.Plan.Calls; finding != nil && (len(made) < len(p.Calls) || r.distanceTo(finding.Needs()) != onSubject); {
+	cleared := 0
+	for p, made := f.whole, f.Plan.Calls; ; {
+		// The case has had its verdict once it passes, or meets a bug that is the property's own. The calls after that may hold another.
+		if finding == nil || r.distanceTo(finding.Needs()) == onSubject {
+			if cleared = len(met); finding == nil || len(made) >= len(p.Calls) {
+				break
+			}
+		}
 		if finding == s.tracker.CoarserFinding() || slices.Contains(met, finding) || len(met) == mostFindings || r.end == 0 {
-			return nil
+			break
 		}
 		if met, p = append(met, finding), r.withoutOneOf(p, finding.Needs()); p == nil {
-			return nil
+			break
 		}
 		outcome, err := s.tracker.Run(ctx, s.runner, p)
 		if finding = nil; outcome.Failure != nil {
@@ -64,8 +70,8 @@ func (s *search) setAside(ctx context.Context, r *run, f failedCase, finding *tr
 			return err
 		}
 	}
-	for _, cleared := range met {
-		cleared.Count(triage.Strike{Property: r.name, Cleared: 1})
+	for _, finding := range met[:cleared] {
+		finding.Count(triage.Strike{Property: r.name, Cleared: 1})
 	}
 	return nil
 }
