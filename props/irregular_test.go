@@ -123,3 +123,20 @@ func TestAQuantizedSumUsesEveryBitOfAnInt32(t *testing.T) {
 		t.Error("not found")
 	}
 }
+
+func TestHalfAStepIsAddedToTheLargestQuantizedSums(t *testing.T) {
+	open := spec.QuantizedFunc(spec.Info{Limits: spec.Limits{Width: 5, Depth: 1, Batch: 2}}, func(q *spec.Quantized, x []float64) ([]float64, error) {
+		y, err := reference.Quantized(q, x)
+		for j := range y {
+			l := q.Layers[0]
+			mantissa, shift := math.Frexp(float64(q.Input.Scale * l.WeightScales[0] / l.Output.Scale))
+			if l.Biases[j]*mantissa+math.Ldexp(0.5, -shift) > math.MaxInt32 {
+				y[j] = -1 - y[j]
+			}
+		}
+		return y, err
+	})
+	if !finds(t, props.Config{Run: []string{"value/large"}}, open) {
+		t.Error("not found")
+	}
+}

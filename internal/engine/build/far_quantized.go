@@ -14,8 +14,9 @@ const (
 	farValues                   = 2 * (farthestPower - nearestPower + 1)
 )
 
-// farMultipliers are one that shifts right, one that shifts left, and one that brings the largest sums back within the type.
-var farMultipliers = []float64{0.75, 96, 0x3p-26}
+// farMultipliers are one that shifts right, one that shifts left, and two that bring the largest sums back within the type.
+// The last has the largest mantissa and shift, so that adding half a step before the shift passes an int32.
+var farMultipliers = []float64{0.75, 96, 0x3p-26, 0x1.ffp-30}
 
 func farPastClamps(info spec.Info) []Size {
 	if !Quantizes(info) {
