@@ -185,3 +185,15 @@ func TestAFixedPointInPlaceOfAFloatIsKnownByItsName(t *testing.T) {
 		}
 	}
 }
+
+func TestARangeAtOneEndJoinsOneAtBothAndKeepsTheGap(t *testing.T) {
+	both, above := logitsBeyond(16), Need{Feature: largeLogitName, From: new(8.0)}
+	for _, merged := range []Need{Merged(both, above), Merged(above, both)} {
+		if from, to := Ends(merged); from != 8 || to != -16 {
+			t.Errorf("got %s", merged.Text)
+		}
+	}
+	if everywhere := Merged(both, Need{Feature: largeLogitName, From: new(-20.0)}); Ranged(everywhere) {
+		t.Errorf("got %s", everywhere.Text)
+	}
+}

@@ -101,6 +101,9 @@ func hull(a, b Need) Need {
 	if a.To == nil && b.From == nil && a.From != nil && b.To != nil && *a.From > *b.To { // they lie at the two ends
 		return Need{Feature: a.Feature, From: a.From, To: b.To}
 	}
+	if both := cmp.Or(withOtherEnd(a, b), withOtherEnd(b, a)); both != nil {
+		return *both
+	}
 	h := Need{Feature: a.Feature, Mirrored: a.Mirrored}
 	if a.From != nil && b.From != nil {
 		h.From = new(min(*a.From, *b.From))
@@ -144,4 +147,16 @@ func rangeText(need Need, digits int) string {
 		return "below " + shown(need.To) + " or above " + shown(need.From)
 	}
 	return "between " + shown(need.From) + " and " + shown(need.To)
+}
+
+// withOtherEnd joins a range that lies at one end with one that lies at both, if that leaves a gap. Otherwise it returns nil.
+func withOtherEnd(one, both Need) *Need {
+	if (one.From == nil) == (one.To == nil) || !wraps(both) {
+		return nil
+	}
+	joined := Need{Feature: both.Feature, From: new(min(*both.From, *cmp.Or(one.From, both.From))), To: new(max(*both.To, *cmp.Or(one.To, both.To)))}
+	if !wraps(joined) {
+		return nil
+	}
+	return &joined
 }
