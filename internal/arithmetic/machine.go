@@ -91,3 +91,7 @@ func (f *Format) WithFraction(bits int) string {
 	whole, _, _ := strings.Cut(f.Name, ".")
 	return fmt.Sprintf("%s.%d", whole, bits)
 }
+
+// FlushBelow makes an *interval.Judge allow for an evaluator that takes any float below that size for 0.
+// Package interval sets it, so that the engine has this without its being public.
+var FlushBelow func(judge any, size float64)

@@ -19,9 +19,6 @@ type Arithmetic struct {
 	// Bits, if set, replaces the precision's 24 or 53 significant bits,
 	// to learn whether a case is exact with fewer, or an answer right for fewer.
 	Bits int
-	// FlushBelow, if it is above a float's smallest normal number, takes its place,
-	// to learn whether an answer is right for an evaluator that takes smaller ones for 0.
-	FlushBelow float64
 	// Folds is for an engine that is given a model file, and may rewrite it. A vertex with one source is then
 	// a scale and shift, which the engine may derive from other numbers, and merge into the sum before or after it.
 	// No case is exact.
@@ -81,13 +78,6 @@ func newFormat(of *arithmetic.Format, rounding string, bits int) format {
 		f.roundoff, f.grain = 2*f.roundoff, 2*f.grain
 	}
 	return f
-}
-
-// flushBelow lets a float lose whatever is smaller.
-func (f *format) flushBelow(size float64) {
-	if f.kind != arithmetic.Fixed && size > f.tiny {
-		f.tiny, f.minExp, f.underflow = size, math.Ilogb(size)+1, max(f.underflow, size/2)
-	}
 }
 
 // gamma bounds the relative error of n roundings.

@@ -51,7 +51,7 @@ func New(n spec.Network, a Arithmetic) (*Judge, error) {
 		return nil, errors.New("the network is quantised: its judge comes from NewQuantized")
 	}
 	j := &Judge{network: n, format: newFormat(machine.Format, machine.Rounding, a.Bits)}
-	if j.flushBelow(a.FlushBelow); machine.Kind == arithmetic.Narrow {
+	if machine.Kind == arithmetic.Narrow {
 		j.accumulator = newAccumulator(machine, j.format, a.Bits)
 	}
 	if ls, ok := n.(spec.Layers); ok {

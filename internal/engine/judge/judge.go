@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/reference/interval"
 	"example.com/ffcheck/spec"
 )
@@ -34,6 +35,8 @@ type Differentiator interface {
 // A Standard chooses the judge. It is plain data, so that it can travel to another process. The zero Standard is float64.
 type Standard struct {
 	interval.Arithmetic
+	// FlushBelow, if it is above a float's smallest normal number, takes its place.
+	FlushBelow float64
 	// Tight judges by back-substitution, which real models need.
 	Tight bool
 	// ONNX says that the network travels in that form, in which a quantised one may be computed in floats.
@@ -59,6 +62,7 @@ func (s Standard) For(n spec.Network) (Judge, error) {
 	if err != nil {
 		return nil, err
 	}
+	arithmetic.FlushBelow(intervals, s.FlushBelow)
 	j := &floatJudge{Judge: intervals, tight: s.Tight, done: s.Done}
 	if s.Tight {
 		j.judged = map[*float64][]Interval{}

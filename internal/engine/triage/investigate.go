@@ -135,13 +135,7 @@ func (x tester) shrunk(f *trial.Failure, deadline time.Time) *trial.Failure {
 
 // confirm runs the finding's case as a replay would: on a fresh evaluator, with the full time limits and arithmetic.
 func (x tester) confirm(finding *Finding) bool {
-	p, runs := finding.failure.Plan, 2
-	if p.Rules.Standard.Bits != 0 {
-		p = cmp.Or(p.WithBits(0), p)
-	}
-	if p.Rules.Standard.FlushBelow != 0 {
-		p = cmp.Or(p.WithFlush(0), p)
-	}
+	p, runs := finding.failure.Plan.AsDeclared(), 2
 	if finding.symptom == result.Hung {
 		runs = 1
 	}

@@ -132,11 +132,24 @@ func (p *Plan) WithBits(bits int) *Plan {
 	return p.under(rules)
 }
 
-// WithFlush returns p judged as if anything below that size may be taken for 0, or nil. Zero means only what is subnormal.
+// WithFlush returns p judged as if anything below that size may be taken for 0, or nil.
 func (p *Plan) WithFlush(below float64) *Plan {
 	rules := *p.Rules
 	rules.Standard.FlushBelow = below
 	return p.under(rules)
+}
+
+// Relaxed reports whether [Plan.WithBits] or [Plan.WithFlush] has changed the arithmetic.
+func (r *Rules) Relaxed() bool { return r.Standard.Bits > 0 || r.Standard.FlushBelow > 0 }
+
+// AsDeclared undoes them, if the case allows that.
+func (p *Plan) AsDeclared() *Plan {
+	if !p.Rules.Relaxed() {
+		return p
+	}
+	rules := *p.Rules
+	rules.Standard.Bits, rules.Standard.FlushBelow, rules.Standard.Precision = 0, 0, rules.Info.Precision
+	return cmp.Or(p.under(rules), p)
 }
 
 func (p *Plan) under(rules Rules) *Plan {

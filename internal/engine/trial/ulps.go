@@ -78,7 +78,7 @@ func (c LoneCurve) Arguments(row []float64) []float64 {
 // holdToPromise narrows a call's intervals to the accuracy that is declared under activation_ulps, where that applies.
 func (p *Plan) holdToPromise(call Call) {
 	info, n := p.Rules.Info, p.Networks[call.Network]
-	if len(info.ActivationULPs) == 0 || !strings.HasPrefix(p.Case.Property, "value/activation/") || n.Kind != Valid || n.Head != "" || p.Rules.Standard.Bits > 0 || p.Rules.Standard.FlushBelow > 0 {
+	if len(info.ActivationULPs) == 0 || !strings.HasPrefix(p.Case.Property, "value/activation/") || n.Kind != Valid || n.Head != "" || p.Rules.Relaxed() {
 		return
 	}
 	a, ok := LoneCurveOf(n.Network)
