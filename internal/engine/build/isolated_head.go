@@ -65,10 +65,6 @@ func (b *Builder) ActivatedLogits(turn int) Sample {
 	for class, v := range f.outputs {
 		f.units[v].weights[0], f.units[v].bias = 1, b.round(-b.everyday()*float64(class%3)/4)
 	}
-	var rows [][]float64
-	for _, shift := range []float64{-0x1p17, 0x1p10, -0x1p14, -0x1p10, 0x1p7, -0x1p7, 0.5, -0.5} {
-		rows = append(rows, make([]float64, len(f.inputs)))
-		rows[len(rows)-1][0] = b.round(math.Copysign(min(math.Abs(shift), b.largestSum()/2), shift))
-	}
+	rows := b.atFirstInput(len(f.inputs), []float64{-0x1p17, 0x1p10, -0x1p14, -0x1p10, 0x1p7, -0x1p7, 0.5, -0.5})
 	return Sample{f.Network(b.Form), rows}
 }

@@ -180,8 +180,9 @@ func (b *Builder) motifUnit() float64 { return math.Ldexp(1, min(math.Ilogb(b.la
 
 // motifRows bring a dense vertex's sum to either side of 0: by less than a shift, by more, and past any clip.
 func (b *Builder) motifRows(width int) (rows [][]float64) {
+	unit := b.motifUnit()
 	for _, pair := range [][]float64{{1.5, 0.5}, {-1, 0.75}, {0.5, 0.75}, {-0.5, -0.5}, {6, -2}, {-3, 1.5}} {
-		rows = append(rows, edit.Cycled([]float64{pair[0] * b.motifUnit(), pair[1] * b.motifUnit()}, width))
+		rows = append(rows, edit.Cycled([]float64{pair[0] * unit, pair[1] * unit}, width))
 	}
 	return rows
 }

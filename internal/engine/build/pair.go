@@ -84,11 +84,16 @@ func (b *Builder) NegatedPair(turn int) Sample {
 			u.weights[i] = -1
 		}
 	}
-	var rows [][]float64
-	for _, x := range []float64{-0.875, 0.875, -2.5, 2.5, -7, 7}[:b.Batch(6)] {
-		row := make([]float64, f.widths[0])
+	rows := b.atFirstInput(f.widths[0], []float64{-0.875, 0.875, -2.5, 2.5, -7, 7}[:b.Batch(6)])
+	return Sample{f.Network(b.Form), rows}
+}
+
+// atFirstInput returns a row for each number, which it has first, as far as the sums have room. The other inputs are 0.
+func (b *Builder) atFirstInput(width int, numbers []float64) (rows [][]float64) {
+	for _, x := range numbers {
+		row := make([]float64, width)
 		row[0] = b.round(math.Copysign(min(math.Abs(x), b.largestSum()/2), x))
 		rows = append(rows, row)
 	}
-	return Sample{f.Network(b.Form), rows}
+	return rows
 }

@@ -12,7 +12,7 @@ func underflows(info spec.Info) []Size {
 	if arithmetic.Of(info.Precision).Kind != arithmetic.Narrow {
 		return nil
 	}
-	return []Size{{&dimension{shape: anyLayers, build: (*Builder).tinyProducts}, 1}}
+	return (&dimension{shape: anyLayers, build: (*Builder).tinyProducts}).entries(1)
 }
 
 // tinyProducts has one of either sign at each of the 48 powers of two from the least normal number down, as far as its factors reach.
