@@ -198,7 +198,7 @@ func exactCase(b *build.Builder, _ int) (spec.Case, error) {
 
 func nearActivation(name string) []string {
 	if name == spec.Identity {
-		return []string{"large-sum"}
+		return []string{"large-sum", "large-value"}
 	}
 	return []string{name + "-alpha"}
 }

@@ -203,7 +203,7 @@ func init() {
 		[]*Feature{
 			smooth, dead, unreached, unusedInput, lateInput, earlyOutput, inputLabels, outputLabels, edgeOrder, names,
 			batchIsWidth, square, sameShape, batch, earlierRow, fanIn, width, fanOut, skipLength, depth, skipEdge, inputs, outputs, levelWidth, span, vertices, layerWeights, weights, work,
-			largeProduct, largeSum, tinyValue, largeGradient, ofReals(large), ofReals(tiny), ofReals(digits),
+			largeProduct, largeValue, largeSum, tinyValue, zeroSources, largeGradient, ofReals(large), ofReals(tiny), ofReals(digits),
 		},
 		quantized,
 		spellings(),

@@ -6,7 +6,6 @@ import (
 	"sort"
 
 	"example.com/ffcheck/internal/engine/edit"
-	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
@@ -78,37 +77,4 @@ func (x *Probe) term(weight, input, bias float64) *trial.Plan {
 // factorsOf returns two numbers of like size, whose product is 1.5 times that power of two.
 func factorsOf(exponent int) (weight, input float64) {
 	return math.Ldexp(1, exponent/2), math.Ldexp(1.5, exponent-exponent/2)
-}
-
-// vertexFacts are a vertex's intervals at one row, and the sizes of the weights other than 0 on the edges that leave it.
-type vertexFacts struct {
-	sum, value         judge.Interval
-	lightest, heaviest float64
-}
-
-// eachVertex visits those of every row of a valid call, as far as they are bounded. A quantised network has none.
-func eachVertex(p *trial.Plan, visit func(vertexFacts)) {
-	for _, call := range p.Calls {
-		n := p.Networks[call.Network].Network
-		if _, quantized := n.(*spec.Quantized); call.Want == nil || quantized {
-			continue
-		}
-		g, lightest, heaviest := n.Graph(), map[string]float64{}, map[string]float64{}
-		if p.Networks[call.Network].Kind == trial.WrongOrder { // its judge has the vertices sorted
-			g = edit.InOrder(g)
-		}
-		for _, e := range g.Edges {
-			if size := math.Abs(e.Weight); size > 0 {
-				lightest[e.From], heaviest[e.From] = min(cmp.Or(lightest[e.From], size), size), max(heaviest[e.From], size)
-			}
-		}
-		for _, row := range call.Inputs {
-			sums, values := call.Judge.Vertices(row)
-			for v, value := range values {
-				if id := g.Vertices[v].ID; value.Bounded() {
-					visit(vertexFacts{sums[v], value, cmp.Or(lightest[id], 1), heaviest[id]})
-				}
-			}
-		}
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
@@ -27,8 +28,12 @@ const (
 	beyondFloat32 = 1e38
 )
 
-// farthestSum returns the sum of the greatest size that a valid call makes and the need covers, or 0.
-func farthestSum(p *trial.Plan, need Need) (farthest float64) {
+func farthestSum(p *trial.Plan, need Need) float64 {
+	return farthestOf(p, need, func(sum, _ judge.Interval) judge.Interval { return sum })
+}
+
+// farthestOf returns the measure of the greatest size that a vertex has in a valid call and the need covers, or 0.
+func farthestOf(p *trial.Plan, need Need, measure func(sum, value judge.Interval) judge.Interval) (farthest float64) {
 	if !Ranged(need) {
 		need.From, need.To = new(ordinarySum), new(-ordinarySum)
 	}
@@ -38,10 +43,10 @@ func farthestSum(p *trial.Plan, need Need) (farthest float64) {
 			continue
 		}
 		for _, row := range call.Inputs {
-			sums, _ := n.Judge.Vertices(row)
-			for _, sum := range sums {
-				if sum.Bounded() && math.Abs(sum.Mid) > math.Abs(farthest) && inRange(need, sum.Mid) {
-					farthest = sum.Mid
+			sums, values := n.Judge.Vertices(row)
+			for v := range sums {
+				if x := measure(sums[v], values[v]); x.Bounded() && math.Abs(x.Mid) > math.Abs(farthest) && inRange(need, x.Mid) {
+					farthest = x.Mid
 				}
 			}
 		}
@@ -90,10 +95,16 @@ func withNearRows(p *trial.Plan, isFar func(row *trial.Plan) bool) spec.Case {
 }
 
 // saturation finds a bug that strikes any large sum, however the network came by it.
-// The sign of one is that the identity, on its own, is right at 1 and wrong at a power of two beyond the case's sums.
 func saturation(x *Probe) (need Need, found bool) {
-	need.Feature = largeSumName
-	farthest := farthestSum(x.Plan, need)
+	need, found = x.identityBeyond(largeSumName, farthestSum)
+	return need, found && x.Passes(Remove(x.Plan, need))
+}
+
+// identityBeyond returns the need for the large arguments at which the identity is wrong,
+// if on its own it is right at 1, and wrong at a power of two beyond the case's farthest.
+func (x *Probe) identityBeyond(name string, farthestIn func(*trial.Plan, Need) float64) (need Need, found bool) {
+	need.Feature = name
+	farthest := farthestIn(x.Plan, need)
 	if x.Symptom != result.WrongValue || x.OutOfTime() || farthest == 0 || math.Abs(farthest) > beyondFloat32 {
 		return need, false
 	}
@@ -112,5 +123,5 @@ func saturation(x *Probe) (need Need, found bool) {
 		return need, false
 	}
 	need.From, need.To = boundsOf(arguments, wrong)
-	return need, !inRange(need, 0) && x.Passes(Remove(x.Plan, need))
+	return need, !inRange(need, 0)
 }
