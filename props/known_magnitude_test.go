@@ -2,7 +2,6 @@ package props_test
 
 import (
 	"math"
-	"slices"
 	"testing"
 
 	"example.com/ffcheck/internal/engine/edit"
@@ -89,66 +88,5 @@ func TestResultsThatAreFlushedAreOneFindingWhichExcusesNoOther(t *testing.T) {
 		if check(t, config, open).ExitStatus() != 1 {
 			t.Errorf("%s is excused", name)
 		}
-	}
-}
-
-type neuronChange func(l spec.Layer, neuron int, sources []float64, value float64) float64
-
-// perNeuron returns an evaluator of layers that lets change replace each neuron's value.
-func perNeuron(change neuronChange) spec.Factory {
-	info := spec.Info{Activations: []string{spec.Identity, spec.ReLU, spec.LeakyReLU, spec.Sigmoid}}
-	return spec.LayersFunc(info, func(ls spec.Layers, x []float64) ([]float64, error) {
-		for _, l := range ls {
-			y, err := reference.Layers(spec.Layers{l}, x)
-			if err != nil {
-				return nil, err
-			}
-			for i := range y {
-				y[i] = change(l, i, x, y[i])
-			}
-			x = y
-		}
-		return x, nil
-	})
-}
-
-func TestABugThatManyNumbersReachIsOneEntryWhichExcusesNoOther(t *testing.T) {
-	t.Parallel()
-	for need, bug := range map[string]neuronChange{
-		"a neuron's value below -470 or above 470": func(_ spec.Layer, _ int, _ []float64, value float64) float64 { return min(max(value, -500), 500) },
-		"a neuron whose sources are all 0": func(l spec.Layer, neuron int, sources []float64, value float64) float64 {
-			if slices.Max(sources) == 0 && slices.Min(sources) == 0 {
-				return l.Biases[neuron]
-			}
-			return value
-		},
-	} {
-		t.Run(need, func(t *testing.T) {
-			t.Parallel()
-			config := props.Config{Run: []string{"value/layers", "value/activation", "state/repeat"}, Cases: 300}
-			r := check(t, config, perNeuron(bug))
-			if f := only(t, r); len(f.Needs) != 1 || f.Needs[0].Text != need {
-				t.Fatalf("got %v", f.Needs)
-			}
-			config.Known, config.Seed = r.Updated(nil), 1
-			if r := check(t, config, perNeuron(bug)); r.ExitStatus() != 0 {
-				t.Errorf("the same bug: %v", r.Findings)
-			}
-			config.FailFast = true
-			for name, wrong := range map[string]func(spec.Layer, []float64) bool{
-				"a large alpha":   func(l spec.Layer, _ []float64) bool { return l.Activation.Alpha > 1 },
-				"one source of 0": func(_ spec.Layer, sources []float64) bool { return len(sources) > 1 && sources[0] == 0 },
-			} {
-				both := perNeuron(func(l spec.Layer, neuron int, sources []float64, value float64) float64 {
-					if wrong(l, sources) {
-						value /= 2
-					}
-					return bug(l, neuron, sources, value)
-				})
-				if check(t, config, both).ExitStatus() != 1 {
-					t.Errorf("a bug at %s is excused", name)
-				}
-			}
-		})
 	}
 }

@@ -70,6 +70,8 @@ type Feature struct {
 
 	// soleCause reports whether the feature explains a bug all by itself.
 	soleCause func(*Probe) (Need, bool)
+	// causesGradients says that it can do so for a wrong gradient too.
+	causesGradients bool
 	// spurious reports whether the case passed without the need for another reason.
 	spurious func(probe *Probe, need Need, without *trial.Plan) bool
 	// narrow limits a need to the values at which the bug shows. If alone is true, the range implies the needs about numbers.
@@ -203,7 +205,7 @@ func init() {
 		[]*Feature{
 			smooth, dead, unreached, unusedInput, lateInput, earlyOutput, inputLabels, outputLabels, edgeOrder, names,
 			batchIsWidth, square, sameShape, batch, earlierRow, fanIn, width, fanOut, skipLength, depth, skipEdge, inputs, outputs, levelWidth, span, vertices, layerWeights, weights, work,
-			largeProduct, largeValue, largeSum, tinyValue, zeroSources, largeGradient, ofReals(large), ofReals(tiny), ofReals(digits),
+			largeProduct, largeValue, largeSum, tinyValue, zeroSources, zeroSum, largeGradient, ofReals(large), ofReals(tiny), ofReals(digits),
 		},
 		quantized,
 		spellings(),

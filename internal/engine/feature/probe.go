@@ -38,19 +38,23 @@ func (x *Probe) Fails(p *trial.Plan) bool {
 // Passes reports whether p, which may be nil, runs without showing the bug.
 func (x *Probe) Passes(p *trial.Plan) bool { return p != nil && !x.Fails(p) }
 
-// SoleCause returns the one need of a bug that a single feature explains.
-func (x *Probe) SoleCause() (Need, bool) {
+// SoleCause returns the needs of a bug that a single feature explains, beside a call for gradients. Otherwise it returns nil.
+func (x *Probe) SoleCause() []Need {
 	if x.Plan.Case.Callers <= 1 && (x.Plan.Case.Head != "" || x.needsSpelling()) { // either outlasted shrinking, so no other feature is the whole cause
-		return Need{}, false
+		return nil
+	}
+	var beside []Need
+	if len(x.Plan.Case.Cotangents) > 0 {
+		beside = []Need{gradient.anyValue()}
 	}
 	for _, f := range table {
-		if f.soleCause != nil && len(x.Plan.Case.Cotangents) == 0 { // or else the gradients are a second cause
+		if f.soleCause != nil && (beside == nil || f.causesGradients && x.Symptom == result.WrongGradient) {
 			if need, found := f.soleCause(x); found {
-				return WithText(need), true
+				return append([]Need{WithText(need)}, beside...)
 			}
 		}
 	}
-	return Need{}, false
+	return nil
 }
 
 func (x *Probe) needsSpelling() bool {

@@ -7,38 +7,75 @@ import (
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/internal/engine/trial"
-	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
 
-const zeroSourcesName = "zero-sources"
+const zeroSourcesName, zeroSumName = "zero-sources", "zero-sum"
 
-// zeroSources is the need of an evaluator that skips a neuron which gets no signal. Inputs, weights and activations can all make it so.
-var zeroSources = &Feature{
-	name: zeroSourcesName, text: "a neuron whose sources are all 0", specificity: Distinctive, unlisted: true,
-	within: func(s *Survey, _ Need) bool { return hasSilence(s.plan) },
-	remove: breakSilences, soleCause: skipsSilent,
-}
+// These are the needs of evaluators that skip work on zeros. Inputs, weights and activations can all make one, so no need about numbers holds.
+var (
+	zeroSources = &Feature{
+		name: zeroSourcesName, text: "a neuron whose sources are all 0", specificity: Distinctive, unlisted: true,
+		within: func(s *Survey, _ Need) bool {
+			return len(silentLayers(s.plan)) > 0 || len(silentSources.in(s.plan)) > 0
+		},
+		remove: func(p *trial.Plan, _ Need) spec.Case {
+			for round := 0; round < signalRounds && len(silentLayers(p)) > 0; round++ {
+				p = cmp.Or(p.Edited(withSignalledLayers(p)), p)
+			}
+			return silentSources.remove(p)
+		},
+		soleCause: skipsSilent, causesGradients: true,
+	}
+	zeroSum = &Feature{
+		name: zeroSumName, text: "an input, or a neuron's sum, of 0", specificity: Distinctive, unlisted: true,
+		within:    func(s *Survey, _ Need) bool { return len(zeroSums.in(s.plan)) > 0 },
+		remove:    func(p *trial.Plan, _ Need) spec.Case { return zeroSums.remove(p) },
+		soleCause: skipsZeros, causesGradients: true,
+	}
+)
 
-// signal is a sum at which no activation is 0, and which every format holds.
+// signal is a sum at which no activation is 0, and which every format but an integer holds.
 const signal = 0.5
 
-// A silence is a neuron whose sources may all be 0 at a row of a valid call.
+// signalRounds bounds a rewrite, in which one signal may silence later vertices.
+const signalRounds = 16
+
+// A silenceTest reports whether vertex v has the zeros that a bug needs, and which vertex could end that with a signal.
+type silenceTest func(x *edit.Index, v int, sums, values []judge.Interval) (cause int, silent bool)
+
+var (
+	silentSources silenceTest = func(x *edit.Index, v int, _, values []judge.Interval) (int, bool) {
+		if len(x.Sources[v]) == 0 {
+			return 0, false
+		}
+		return x.Sources[v][0], !slices.ContainsFunc(x.Sources[v], func(source int) bool { return !mayBeZero(values[source]) })
+	}
+	zeroSums silenceTest = func(x *edit.Index, v int, sums, values []judge.Interval) (int, bool) {
+		if x.IsInput[v] {
+			return v, mayBeZero(values[v])
+		}
+		return v, mayBeZero(sums[v])
+	}
+)
+
+func mayBeZero(v judge.Interval) bool { return v.Bounded() && v.Contains(0) }
+
+// A silence is a vertex that passes a test at a row of a valid call.
 type silence struct {
-	network     int
-	neuron      spec.Vertex
-	firstSource string
+	network int
+	vertex  spec.Vertex
+	cause   string
 }
 
-func silences(p *trial.Plan) (all []silence) {
+func (test silenceTest) in(p *trial.Plan) (all []silence) {
 	eachGraph(p, func(call trial.Call, g *spec.Graph) {
 		x := edit.NewIndex(g)
 		for _, row := range call.Inputs {
-			_, values := call.Judge.Vertices(row)
-			hasSignal := func(v int) bool { return !mayBeZero(values[v]) }
-			for v, sources := range x.Sources {
-				if len(sources) > 0 && !slices.ContainsFunc(sources, hasSignal) {
-					all = append(all, silence{call.Network, g.Vertices[v], g.Vertices[sources[0]].ID})
+			sums, values := call.Judge.Vertices(row)
+			for v, vertex := range g.Vertices {
+				if cause, silent := test(x, v, sums, values); silent {
+					all = append(all, silence{call.Network, vertex, g.Vertices[cause].ID})
 				}
 			}
 		}
@@ -46,30 +83,21 @@ func silences(p *trial.Plan) (all []silence) {
 	return all
 }
 
-func hasSilence(p *trial.Plan) bool { return len(silences(p)) > 0 }
-
-// mayBeZero leaves out an interval that holds 0 only because it is wide.
-func mayBeZero(v judge.Interval) bool {
-	return v.Bounded() && v.Mid == 0 || v.Contains(0) && v.Conclusive()
-}
-
-// breakSilences lets other rows stand in where it can. Otherwise a silent neuron's first source gives a signal, which may silence later ones.
-func breakSilences(p *trial.Plan, _ Need) spec.Case {
-	const rounds = 16
-	p = cmp.Or(p.Edited(withNearRows(p, hasSilence)), p)
-	for range rounds {
-		all, c := silences(p), p.Case
-		if len(all) == 0 {
+// remove lets other rows stand in where it can. Otherwise each cause gives a signal.
+func (test silenceTest) remove(p *trial.Plan) spec.Case {
+	p = cmp.Or(p.Edited(withNearRows(p, func(row *trial.Plan) bool { return len(test.in(row)) > 0 })), p)
+	for range signalRounds {
+		causes, c := map[int]edit.Set{}, p.Case
+		for _, s := range test.in(p) {
+			if causes[s.network] == nil {
+				causes[s.network] = edit.Set{}
+			}
+			causes[s.network][s.cause] = true
+		}
+		if len(causes) == 0 {
 			break
 		}
-		sources := map[int]edit.Set{}
-		for _, s := range all {
-			if sources[s.network] == nil {
-				sources[s.network] = edit.Set{}
-			}
-			sources[s.network][s.firstSource] = true
-		}
-		for network, chosen := range sources {
+		for network, chosen := range causes {
 			c = edit.Nets(c, func(k int) bool { return k == network }, func(n *edit.Net) { giveSignal(n, chosen) })
 		}
 		p = cmp.Or(p.Edited(c), p)
@@ -100,27 +128,4 @@ func giveSignal(n *edit.Net, chosen edit.Set) {
 		}
 		neurons = neurons[1:]
 	})
-}
-
-// skipsSilent finds a bug that strikes a silent neuron in any layer, though it gets the same sum right if one source has a signal.
-func skipsSilent(x *Probe) (need Need, found bool) {
-	need.Feature = zeroSourcesName
-	all := silences(x.Plan)
-	if x.Symptom != result.WrongValue || len(all) == 0 {
-		return need, false
-	}
-	neuron := func(weights ...float64) spec.Layer {
-		return spec.Layer{Weights: [][]float64{weights}, Biases: []float64{all[0].neuron.Bias}, Activation: all[0].neuron.Activation}
-	}
-	muted := spec.Layer{Weights: [][]float64{{0}}, Biases: []float64{0}, Activation: spec.Named(spec.Identity)}
-	found = !x.OutOfTime() && x.Fails(x.layers(spec.Layers{neuron(1)}, 0)) && x.Fails(x.layers(spec.Layers{muted, neuron(1)}, signal)) &&
-		x.Passes(x.layers(spec.Layers{neuron(1, 1, -1)}, 0, signal, signal))
-	return need, found && x.Passes(Remove(x.Plan, need))
-}
-
-// layers returns a plan that applies them to one row, or nil.
-func (x *Probe) layers(ls spec.Layers, row ...float64) *trial.Plan {
-	c := x.Plan.Case
-	c.Network, _ = edit.InForm(ls, c.Form)
-	return x.Plan.Edited(edit.WithCalls(c, []spec.Call{{Inputs: [][]float64{row}}}))
 }

@@ -40,8 +40,8 @@ func (x tester) newDiagnosis(f *Finding) *diagnosis {
 func (x tester) diagnose(f *Finding) {
 	d := x.newDiagnosis(f)
 	f.size = trial.AnySize
-	if need, found := d.SoleCause(); found {
-		if f.needs = []result.Need{need}; feature.Of(need).NearlyEverywhere {
+	if needs := d.SoleCause(); needs != nil {
+		if f.needs = needs; feature.Of(needs[0]).NearlyEverywhere {
 			f.size = d.size(f.failure)
 		}
 		return
