@@ -62,15 +62,7 @@ func TestAKernelForMostlyDeadRelusIsChecked(t *testing.T) {
 			}
 			return theta, inputs, err
 		}
-		quantized := func(q *spec.Quantized, x []float64) ([]float64, error) {
-			if len(q.Layers) == 2 && q.Layers[0].Activation.Name == spec.ReLU {
-				hidden, err := reference.Quantized(&spec.Quantized{Type: q.Type, Input: q.Input, Layers: q.Layers[:1]}, x)
-				if zero := float64(q.InputOf(1).ZeroPoint); err == nil && kernel(hidden, liveOf(hidden, zero), zero) {
-					return reference.Quantized(&spec.Quantized{Type: q.Type, Input: q.InputOf(1), Layers: q.Layers[1:]}, hidden)
-				}
-			}
-			return reference.Quantized(q, x)
-		}
+		quantized := hiddenChanged(func(hidden []float64, zero float64) { kernel(hidden, liveOf(hidden, zero), zero) })
 		for kind, c := range map[string]struct {
 			property string
 			open     spec.Factory
@@ -85,6 +77,37 @@ func TestAKernelForMostlyDeadRelusIsChecked(t *testing.T) {
 					t.Error("not found")
 				}
 			})
+		}
+	}
+}
+
+// hiddenChanged evaluates a quantised network, and lets change at the values between two layers.
+func hiddenChanged(change func(hidden []float64, zeroPoint float64)) func(*spec.Quantized, []float64) ([]float64, error) {
+	return func(q *spec.Quantized, x []float64) ([]float64, error) {
+		if len(q.Layers) != 2 {
+			return reference.Quantized(q, x)
+		}
+		hidden, err := reference.Quantized(&spec.Quantized{Type: q.Type, Input: q.Input, Layers: q.Layers[:1]}, x)
+		if err != nil {
+			return nil, err
+		}
+		change(hidden, float64(q.InputOf(1).ZeroPoint))
+		return reference.Quantized(&spec.Quantized{Type: q.Type, Input: q.InputOf(1), Layers: q.Layers[1:]}, hidden)
+	}
+}
+
+func TestAKernelMustSkipOnlyHiddenValuesAtTheirZeroPoint(t *testing.T) {
+	for precision, levels := range map[spec.Precision][]float64{spec.Int8: {-128, 0, 127}, spec.Uint8: {0, 128, 255}} {
+		for _, level := range levels {
+			info := spec.Info{Precision: precision, Limits: spec.Limits{Width: 300, Depth: 2, Batch: 4}}
+			open := spec.QuantizedFunc(info, hiddenChanged(func(hidden []float64, zeroPoint float64) {
+				if len(hidden) >= 64 && allAt(level, hidden) {
+					copy(hidden, slices.Repeat([]float64{zeroPoint}, len(hidden)))
+				}
+			}))
+			if !finds(t, props.Config{Run: []string{"value/large"}}, open) {
+				t.Errorf("%s at %v: not found", precision, level)
+			}
 		}
 	}
 }

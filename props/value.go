@@ -25,7 +25,8 @@ func valueProperties(info spec.Info) (list []*property) {
 	graph := &property{name: "value/graph", general: true, cases: 3000, forms: build.GraphForms(info), build: randomGraph, placed: placedGraph}
 	layers := &property{name: "value/layers", general: true, cases: everydayLayers + build.NegatedPairs(info), forms: build.LayerForms(info), build: layersCase, placed: placedLayers}
 	return append(list,
-		graph.followedBy(inTurn(build.GraphMotifs(info))), layers.followedBy(inTurn(build.LayerMotifs(info))),
+		graph.followedBy(inTurn(build.GraphMotifs(info), build.Grazes(info))),
+		layers.followedBy(inTurn(build.LayerMotifs(info), build.Grazes(info))),
 		&property{
 			name: "value/exact", cases: 1000, forms: info.Forms, build: exactCase, accepts: (*trial.Plan).Exact, sharp: true,
 			notApplicable: when(len(build.ExactActivations(info)) == 0 && !slices.Contains(info.Forms, spec.FormMLP), "no piecewise-linear activation is declared"),
@@ -34,7 +35,8 @@ func valueProperties(info spec.Info) (list []*property) {
 	)
 }
 
-func inTurn(samples []func(*build.Builder) build.Sample) (int, builder) {
+func inTurn(lists ...[]func(*build.Builder) build.Sample) (int, builder) {
+	samples := slices.Concat(lists...)
 	return len(samples), func(b *build.Builder, turn int) (spec.Case, error) { return inBatches(b, samples[turn](b)) }
 }
 

@@ -17,8 +17,10 @@ var liveCounts = []func(n, row int) int{
 	func(_, _ int) int { return 3 },
 	func(n, _ int) int { return n/20 + 2 },
 	func(n, _ int) int { return n / 5 },
-	func(n, row int) int { return []int{2, 0, n, 1}[row%4] },
+	liveByRow,
 }
+
+func liveByRow(n, row int) int { return []int{2, 0, n, 1}[row%4] }
 
 // dormantBlocks are the shapes of the layer that reads those neurons.
 var dormantBlocks = append([]block{{2, 19, 5}}, rowBlocks...)
@@ -31,19 +33,56 @@ func gates(info spec.Info) []string {
 	})
 }
 
-func dormancies(info spec.Info) []Size {
-	if len(gates(info)) == 0 || info.Limits.Depth == 1 || arithmetic.Of(info.Precision).Largest() < 8 {
+func dormancies(info spec.Info) (sizes []Size) {
+	if info.Limits.Depth == 1 || arithmetic.Of(info.Precision).Largest() < 8 {
 		return nil
 	}
-	return (&dimension{shape: anyLayers, build: (*Builder).dormant}).entries(len(liveCounts) * len(dormantBlocks))
+	if len(gates(info)) > 0 {
+		sizes = (&dimension{shape: anyLayers, build: (*Builder).dormant}).entries(len(liveCounts) * len(dormantBlocks))
+	}
+	if Quantizes(info) {
+		sizes = append(sizes, (&dimension{shape: anyLayers, build: (*Builder).atLevel}).entries(len(levels)*len(dormantBlocks))...)
+	}
+	return sizes
 }
 
 // dormant has a wide hidden layer in which each row wakes a few neurons. No input and no sum is 0.
 func (b *Builder) dormant(entry int) Sample {
-	const mostPatterns = 5
-	live, size := liveCounts[entry%len(liveCounts)], dormantBlocks[entry/len(liveCounts)]
 	gate := b.Usual(preferred(gates(b.Info), func(name string) bool { return name == spec.ReLU })[0])
-	b.Use(gate)
+	f, rows := b.waking(gate, liveCounts[entry%len(liveCounts)], dormantBlocks[entry/len(liveCounts)])
+	if Quantizes(b.Info) {
+		b.quantizeWhole(f, b.nonzero(5))
+	}
+	return Sample{f.Network(b.Form), rows}
+}
+
+// levels are the integers that a kernel may take for a zero point, counted from the middle of the type.
+var levels = []float64{-128, 0, 127}
+
+// atLevel is like dormant, but the hidden values rest at a level that is not their zero point.
+func (b *Builder) atLevel(entry int) Sample {
+	a, zeroPoint := b.clearest(), -float64(b.Int(2, 5))
+	f, rows := b.waking(a, liveByRow, dormantBlocks[entry/len(levels)])
+	resting := levels[entry%len(levels)] - zeroPoint
+	for j := range f.layer(0) {
+		f.layer(0)[j].bias += resting - asleep
+	}
+	for v := f.firstOf(2); v < f.firstOf(min(3, len(f.widths))); v++ { // the next layer then only sees those that are awake
+		for _, weight := range f.units[v].weights {
+			f.units[v].bias -= float64(weight * a.Apply(resting))
+		}
+	}
+	b.quantizeWhole(f, zeroPoint)
+	return Sample{f.Network(b.Form), rows}
+}
+
+// asleep is the sum of a hidden neuron that a row does not wake.
+const asleep = -1
+
+// waking returns whole layers, and rows that each wake so many neurons of the first, which has that activation.
+func (b *Builder) waking(a spec.Activation, live func(n, row int) int, size block) (*Frame, [][]float64) {
+	const mostPatterns = 5
+	b.Use(a)
 	f := b.Shaped(min(size.batch, mostPatterns), size.inputs, size.outputs)
 	f.allocate()
 	rows := edit.NewRows(b.Batch(size.batch), f.widths[0], b.unit)
@@ -54,7 +93,7 @@ func (b *Builder) dormant(entry int) Sample {
 	hidden := f.layer(0)
 	for k := range f.widths[0] {
 		for rank, j := range b.lastFirst(len(hidden)) {
-			if hidden[j].weights[k] = -1; rank < live(len(hidden), k) {
+			if hidden[j].weights[k] = asleep; rank < live(len(hidden), k) {
 				hidden[j].weights[k] = float64(2 * b.Int(1, 2))
 			}
 			hidden[j].bias -= b.unit * hidden[j].weights[k]
@@ -65,23 +104,21 @@ func (b *Builder) dormant(entry int) Sample {
 		for i := range u.weights {
 			u.weights[i] = b.nonzero(3)
 		}
-		if u.bias = 3 * b.unit; u.activation == gate {
-			u.activation = b.passThrough(gate)
+		if u.bias = 3 * b.unit; u.activation == a {
+			u.activation = b.passThrough(a)
 		}
 	}
-	if Quantizes(b.Info) {
-		b.quantizeWhole(f)
-	}
-	return Sample{f.Network(b.Form), rows}
+	return f, rows
 }
 
-// quantizeWhole keeps the values of whole layers, around zero points near the middle of the type. Each sum gains a quarter, so that no rounding is in doubt.
-func (b *Builder) quantizeWhole(f *Frame) {
+// quantizeWhole keeps the values of whole layers, around a zero point that is so far from the middle of the type.
+// Each sum gains a quarter, so that no rounding is in doubt.
+func (b *Builder) quantizeWhole(f *Frame, zeroPoint float64) {
 	least, _ := b.format.Ends()
 	f.quantized = edit.Quantize(f.Network(spec.FormLayers).(spec.Layers), b.Info.Precision)
 	for i := range f.quantized.Layers {
 		l := &f.quantized.Layers[i]
-		l.WeightScales[0], l.Output.ZeroPoint = 0.25, int(least+128+b.nonzero(5))
+		l.WeightScales[0], l.Output.ZeroPoint = 0.25, int(least+128+zeroPoint)
 		for j, row := range l.Weights {
 			l.Biases[j] = 4*l.Biases[j] + 1
 			for k := range row {
