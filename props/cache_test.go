@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"example.com/ffcheck/internal/engine/edit"
@@ -223,4 +224,94 @@ func TestACacheWithAToleranceNeedsNearRows(t *testing.T) {
 		return nil
 	}}.open
 	wantNeeds(t, check(t, props.Config{Run: []string{"value/activation/identity"}, Jobs: 1}, open), "near-rows")
+}
+
+// A sharing evaluator takes a valid network for one that is still loaded, if their keys are equal.
+type sharing struct {
+	*caching
+	loaded map[any]spec.Network
+}
+
+// sharingBy keys a network by what is left after forget.
+func sharingBy(form spec.Form, forget func(spec.Network)) spec.Factory {
+	return func(ctx context.Context) (spec.Evaluator, error) {
+		e, err := cachingBy(form, func(n spec.Network) any { forget(n); return fmt.Sprint(n) })(ctx)
+		return sharing{e.(*caching), map[any]spec.Network{}}, err
+	}
+}
+
+type sharedProgram struct {
+	spec.Program
+	forget func()
+}
+
+func (p sharedProgram) Close() error {
+	p.forget()
+	return p.Program.Close()
+}
+
+func (e sharing) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
+	key := e.key(m.Network.Clone())
+	if first, ok := e.loaded[key]; ok {
+		own := m.Network
+		if m.Network = first.Clone(); m.Form == spec.FormGraph { // it keeps its own numbers, by their places
+			_ = m.Network.SetTheta(own.Theta()) // equal keys have equal sizes
+		}
+		return e.Evaluator.Load(ctx, m)
+	}
+	e.loaded[key] = m.Network.Clone()
+	p, err := e.Evaluator.Load(ctx, m)
+	return sharedProgram{p, func() { delete(e.loaded, key) }}, err
+}
+
+func TestNetworksThatAreLoadedAtOnceDifferInArrangementAlone(t *testing.T) {
+	graph := func(forget func(*spec.Graph)) func(spec.Network) {
+		return func(n spec.Network) { forget(n.(*spec.Graph)) }
+	}
+	weights := func(forget func(w [][]float64)) func(spec.Network) {
+		return func(n spec.Network) { ls, _ := edit.LayersOf(n); forget(ls[0].Weights) }
+	}
+	for name, c := range map[string]struct {
+		form   spec.Form
+		forget func(spec.Network)
+	}{
+		"inputs":  {spec.FormGraph, graph(func(g *spec.Graph) { slices.Sort(g.Inputs) })},
+		"outputs": {spec.FormGraph, graph(func(g *spec.Graph) { slices.Sort(g.Outputs) })},
+		"neurons": {spec.FormLayers, weights(func(w [][]float64) { slices.SortFunc(w, slices.Compare) })},
+		"places of zeros": {spec.FormMLP, weights(func(w [][]float64) {
+			for i, row := range w {
+				w[i] = slices.DeleteFunc(row, func(w float64) bool { return w == 0 })
+			}
+		})},
+		"channels' scales": {spec.FormQuantized, func(n spec.Network) { slices.Sort(n.(*spec.Quantized).Layers[0].WeightScales) }},
+		"all but the multipliers": {spec.FormQuantized, func(n spec.Network) {
+			q := n.(*spec.Quantized)
+			for i := range q.Layers {
+				q.Layers[i].Output.Scale /= q.Input.Scale
+			}
+			q.Input.Scale = 1
+		}},
+	} {
+		if !finds(t, props.Config{Run: []string{"state/interleave"}, Seed: 1, Jobs: 1}, sharingBy(c.form, c.forget)) {
+			t.Errorf("%s: not found", name)
+		}
+	}
+}
+
+func TestAGraphIsLoadedBesideItsOtherOrders(t *testing.T) {
+	for property, forget := range map[string]func(*spec.Graph){
+		"order/vertices": func(g *spec.Graph) {
+			slices.SortFunc(g.Vertices, func(a, b spec.Vertex) int { return strings.Compare(a.ID, b.ID) })
+		},
+		"order/edges": func(g *spec.Graph) {
+			slices.SortFunc(g.Edges, func(a, b spec.Edge) int { return strings.Compare(a.From+" "+a.To, b.From+" "+b.To) })
+		},
+	} {
+		open := sharingBy(spec.FormGraph, func(n spec.Network) { forget(n.(*spec.Graph)) })
+		for _, property := range []string{property, "state/interleave"} {
+			if !finds(t, props.Config{Run: []string{property}, Jobs: 1}, open) {
+				t.Errorf("%s: not found", property)
+			}
+		}
+	}
 }

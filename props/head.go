@@ -90,7 +90,9 @@ func headInUse(b *build.Builder, head spec.Head, i int) (spec.Case, error) {
 
 // classifier is now and then an everyday network, since an engine may fuse the head with what comes before it.
 func classifier(b *build.Builder, i int) build.Sample {
-	if i%4 < 3 {
+	if i%128 == 66 {
+		return b.Distribution()
+	} else if i%4 < 3 {
 		return b.Logits(0)
 	}
 	f := b.Any()

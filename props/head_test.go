@@ -269,3 +269,22 @@ func TestAHeadMeetsLargeSumsUnderEachActivation(t *testing.T) {
 		}
 	}
 }
+
+func TestLogitsThatAlreadySumToOneStillGetTheirSoftmax(t *testing.T) {
+	open := hooked{eval: func(_ context.Context, m spec.Model, x, y [][]float64) error {
+		for r, row := range x {
+			logits, _ := reference.Graph(m.Network.Graph(), row)
+			sum := 0.0
+			for _, logit := range logits {
+				sum += logit
+			}
+			if m.Head == spec.Softmax && len(logits) > 1 && slices.Min(logits) > 0 && sum == 1 {
+				copy(y[r], logits)
+			}
+		}
+		return nil
+	}}.open
+	if !finds(t, props.Config{Run: []string{"value/head/softmax"}, Cases: 70}, open) {
+		t.Error("not found")
+	}
+}

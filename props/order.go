@@ -11,10 +11,21 @@ import (
 func orderProperties(info spec.Info) []*property {
 	graphs := build.GraphForms(info)
 	return []*property{
-		{name: "order/vertices", cases: 150, forms: graphs, near: []string{"late-input", "early-output"}, build: vertexOrders},
-		{name: "order/edges", cases: 200, forms: graphs, about: "edge-order", build: edgeOrders},
-		{name: "order/labels", cases: 300, forms: graphs, near: []string{"input-labels", "output-labels", "names"}, build: otherLabels},
-		{name: "order/neurons", cases: 150, forms: build.LayerForms(info), build: neuronOrders, notApplicable: needsDepth(info, 2)},
+		{name: "order/vertices", cases: 150, forms: graphs, near: []string{"late-input", "early-output"}, build: sometimesTogether(vertexOrders)},
+		{name: "order/edges", cases: 200, forms: graphs, about: "edge-order", build: sometimesTogether(edgeOrders)},
+		{name: "order/labels", cases: 300, forms: graphs, near: []string{"input-labels", "output-labels", "names"}, build: sometimesTogether(otherLabels)},
+		{name: "order/neurons", cases: 150, forms: build.LayerForms(info), build: sometimesTogether(neuronOrders), notApplicable: needsDepth(info, 2)},
+	}
+}
+
+// sometimesTogether keeps the first network of every third case loaded, since those that are loaded at once may share a plan.
+func sometimesTogether(variants builder) builder {
+	return func(b *build.Builder, i int) (spec.Case, error) {
+		c, err := variants(b, i)
+		if i%3 == 2 && len(c.Steps) > 0 {
+			c.Steps[0].Close = false
+		}
+		return c, err
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 // forQuantized gives some properties the cases that a quantised network has for them. The others' builders make such networks as they are.
 func forQuantized(list []*property) []*property {
 	builders := map[string]builder{
-		"value/layers": quantizedLayers, "order/neurons": channelOrders, "compose/layers": splitQuantized,
+		"value/layers": quantizedLayers, "order/neurons": sometimesTogether(channelOrders), "compose/layers": splitQuantized,
 	}
 	for _, p := range list {
 		if own, ok := builders[p.name]; ok {

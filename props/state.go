@@ -18,7 +18,10 @@ func stateProperties(info spec.Info) []*property {
 			name: "state/batch", cases: 150, forms: info.Forms, about: "batch", near: []string{"batch-change"}, build: changingBatches, placed: placedCalls(1),
 			notApplicable: when(info.Limits.Batch == 1, "the batch is limited to 1"),
 		},
-		{name: "state/interleave", cases: everydayInterleavings + build.IsolatedSiblings(info), forms: info.Forms, about: "live", near: []string{"loads"}, build: sideBySide, placed: placedCalls(4)},
+		(&property{
+			name: "state/interleave", cases: everydayInterleavings + build.IsolatedSiblings(info), forms: info.Forms, about: "live", near: []string{"loads"},
+			build: sideBySide, placed: placedCalls(4),
+		}).followedBy(together(build.Rearrangements(info))),
 		(&property{
 			name: "state/recover", cases: 200, forms: info.Forms, near: []string{"earlier-rejection", "overflow"}, build: afterBadCall,
 			accepts: func(p *trial.Plan) bool { return p.Kinds != trial.Valid && p.Final().Kind == trial.Valid },

@@ -20,6 +20,20 @@ func twins(b *build.Builder, sample build.Sample, twin spec.Network, closeSecond
 	return s.done()
 }
 
+// together loads each pair at once, and closes the first before it calls the second again.
+func together(pairs []func(*build.Builder) (build.Sample, spec.Network)) (int, builder) {
+	return len(pairs), func(b *build.Builder, turn int) (spec.Case, error) {
+		var s callList
+		sample, twin := pairs[turn](b)
+		first, second := s.add(sample.Network, b.Form), s.add(twin, b.Form)
+		s.call(first, sample.Rows)
+		s.call(second, sample.Rows)
+		s.calls = append(s.calls, spec.Call{Network: first, Inputs: sample.Rows, Close: true})
+		s.call(second, sample.Rows)
+		return s.done()
+	}
+}
+
 // longLife keeps one network loaded while many come and go, past a ring of slots or a counter that wraps.
 func longLife(b *build.Builder, others int) (spec.Case, error) {
 	l := load(b, 0)

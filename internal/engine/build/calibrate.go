@@ -70,7 +70,7 @@ func (b *Builder) drawCalibration(f *Frame, sharp float64) *calibration {
 func (b *Builder) zeroPoint() int {
 	least, most := b.format.Ends()
 	anywhere := float64(b.Int(int(least), int(most)))
-	return int(choice.Pick(b.Source, 0, 0, least, most, least+128, b.round(least+128+b.nonzero(5)), anywhere, anywhere, anywhere, anywhere))
+	return int(choice.Pick(b.Source, 0, 0, least, most, least+128, b.round(least+128+b.nonzero(5)), choice.Pick(b.Source, least+1, most-1), anywhere, anywhere, anywhere))
 }
 
 // snap rounds a scale down to a power of two, if all are such.

@@ -74,6 +74,20 @@ func (b *Builder) Winners(turn int) Sample {
 	return Sample{f.Network(b.Form), rows}
 }
 
+// Distribution is a classifier whose logits are already probabilities, which a head must not take for its own result.
+func (b *Builder) Distribution() Sample {
+	classes := choice.Pick(b.Source, 2, 3, 10)
+	f := b.bareClassifier(1, classes)
+	share := 1.0
+	for i, v := range f.outputs {
+		if i < len(f.outputs)-1 {
+			share /= 2
+		}
+		f.units[v].bias = share
+	}
+	return Sample{f.Network(b.Form), edit.NewRows(1, len(f.inputs), 0)}
+}
+
 // centre keeps a classifier's logits as they are, with inputs of 0 and 1 in place of minus and plus size.
 func (b *Builder) centre(f *Frame, rows [][]float64, size float64) {
 	for _, row := range rows {
