@@ -78,6 +78,12 @@ func longBatches(info spec.Info) (sizes []Size) {
 	for _, shape := range shapes {
 		sizes = append(sizes, Size{&dimension{shape: anyLayers, build: func(b *Builder, _ int) Sample { return b.longBatch(shape[0], shape[1:]) }}, 1})
 	}
+	if Quantizes(info) { // an error of a few steps can fade in dense layers
+		for _, around := range [][2]int{{0, 1}, {1, 1}, {1, 0}} {
+			layer := isolation{block: block{520, 67, 67}, before: around[0], after: around[1]}.within(info.Limits)
+			sizes = append(sizes, Size{&dimension{shape: anyLayers, build: func(b *Builder, _ int) Sample { return b.isolated(layer, integersFainterBy(0)) }}, 1})
+		}
+	}
 	return sizes
 }
 
