@@ -40,6 +40,8 @@ var (
 	graphTwinnings = []twinning{
 		inGraph(func(g *spec.Graph) { slices.Reverse(g.Inputs) }),
 		inGraph(func(g *spec.Graph) { slices.Reverse(g.Outputs) }),
+		inGraph(func(g *spec.Graph) { slices.Reverse(inner(g.Inputs)) }),
+		inGraph(func(g *spec.Graph) { slices.Reverse(inner(g.Outputs)) }),
 		inGraph(func(g *spec.Graph) { slices.Reverse(g.Edges) }),
 		inGraph(func(g *spec.Graph) { slices.Reverse(g.Vertices[:len(g.Inputs)]) }),
 		inGraph(func(g *spec.Graph) { slices.Reverse(g.Vertices[len(g.Vertices)-len(g.Outputs):]) }),
@@ -122,6 +124,9 @@ func inGraph(reorder func(*spec.Graph)) twinning {
 		return Sample{f.Graph(), rows}, twin
 	}
 }
+
+// inner leaves out both ends, by which a hasty test takes a list for one in order.
+func inner(labels []string) []string { return labels[1:max(len(labels)-1, 1)] }
 
 // inScales starts from layers whose values pass 6, with a scale for each neuron if that is declared.
 func inScales(change func(*spec.Quantized)) twinning {

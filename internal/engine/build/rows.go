@@ -2,6 +2,7 @@ package build
 
 import (
 	"math"
+	"slices"
 
 	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/edit"
@@ -10,8 +11,10 @@ import (
 
 // A wide layer may have a kernel for inputs of one kind, such as bits, or drop numbers that are small in themselves.
 
-// rowKinds give the k-th input of row r, where the drawn one is x, a whole number from -3 to 3 but 0. Each row has one place that is hot.
-var rowKinds = []func(x float64, r int, hot bool) float64{
+// A rowKind gives an input of row r, where the drawn one is x, a whole number from -3 to 3 but 0. Each row has one place that is hot.
+type rowKind func(x float64, r int, hot bool) float64
+
+var rowKinds = []rowKind{
 	func(x float64, _ int, hot bool) float64 { return keptIf(x > 0 || hot, 1) },                  // bits
 	func(x float64, _ int, _ bool) float64 { return math.Copysign(1, x) },                        // signs
 	func(_ float64, _ int, hot bool) float64 { return keptIf(hot, 1) },                           // one-hot
@@ -26,7 +29,33 @@ var rowKinds = []func(x float64, r int, hot bool) float64{
 var rowBlocks = []block{{1, 1100, 9}, {4, 300, 33}, {35, 67, 67}}
 
 func (b *Builder) kindOfRows(entry int) Sample {
-	kind, size := rowKinds[entry%len(rowKinds)], rowBlocks[entry/len(rowKinds)]
+	return b.withRows(rowKinds[entry%len(rowKinds)], rowBlocks[entry/len(rowKinds)], func(r int) int { return r })
+}
+
+// dataKinds are also rows as data sets have them.
+var dataKinds = append(slices.Clip(rowKinds),
+	func(_ float64, _ int, hot bool) float64 { return 2 + keptIf(hot, 1) }, // alike, but for one place
+	oneOf(0, 3, 127, 128, 200, 255),                                        // pixels
+	oneOf(-128, -100, -1, 0, 90, 127),
+	oneOf(0, 255, 256, 32768, 40000, 65535),
+	oneOf(-32768, -200, -1, 0, 128, 32767), // samples of sound
+)
+
+func oneOf(numbers ...float64) rowKind {
+	return func(x float64, _ int, _ bool) float64 { return numbers[int(x+3-keptIf(x > 0, 1))] }
+}
+
+var dataBlocks = []block{{8, 5, 3}, {12, 300, 9}}
+
+// likeData has batches in which a hot place comes again, both at once and later, as a token does.
+func likeData() []Size {
+	return (&dimension{shape: anyLayers, build: func(b *Builder, entry int) Sample {
+		return b.withRows(dataKinds[entry%len(dataKinds)], dataBlocks[entry/len(dataKinds)], func(r int) int { return r / 2 % 3 })
+	}}).entries(len(dataKinds) * len(dataBlocks))
+}
+
+// withRows gives a layer rows of one kind. Those with the same token have the same hot place.
+func (b *Builder) withRows(kind rowKind, size block, token func(r int) int) Sample {
 	if b.Form == spec.FormGraph { // an edge costs far more than a weight
 		size.outputs = min(size.outputs, 9)
 	}
@@ -40,7 +69,7 @@ func (b *Builder) kindOfRows(entry int) Sample {
 	}
 	for r, row := range rows {
 		for k := range row {
-			row[k] = b.round(zero + kind(b.nonzero(3), r, k == places[r%len(places)]))
+			row[k] = b.round(min(zero+kind(b.nonzero(3), r, k == places[token(r)%len(places)]), b.format.Largest()))
 		}
 	}
 	if c != nil {

@@ -1,0 +1,125 @@
+package props_test
+
+import (
+	"context"
+	"math"
+	"slices"
+	"testing"
+
+	"example.com/ffcheck/adapters/gonum"
+	"example.com/ffcheck/props"
+	"example.com/ffcheck/reference"
+	"example.com/ffcheck/spec"
+)
+
+var oneLayer = spec.Limits{Width: 300, Depth: 1, Batch: 12}
+
+func every(numbers []float64, test func(float64) bool) bool {
+	return !slices.ContainsFunc(numbers, func(x float64) bool { return !test(x) })
+}
+
+func TestAShortCutForOneKindOfNumbersIsChecked(t *testing.T) {
+	wraps := func(bits int) func(spec.Layer, []float64) {
+		end := math.Ldexp(1, bits)
+		return func(_ spec.Layer, x []float64) {
+			if len(x) >= 256 && every(x, func(x float64) bool { return x == math.Trunc(x) && 0 <= x && x < end }) && slices.Max(x) == end-1 {
+				x[slices.Index(x, end-1)] = -1
+			}
+		}
+	}
+	for name, shortCut := range map[string]func(l spec.Layer, x []float64){
+		"bytes are read as signed": wraps(8),
+		"words are read as signed": wraps(16),
+		"a neuron is taken for one that starts alike": func(l spec.Layer, x []float64) {
+			if len(x) >= 64 && len(l.Weights) > 1 && !slices.Contains(l.Weights[0], 0) && slices.Equal(l.Weights[0][:48], l.Weights[1][:48]) && slices.Min(l.Weights[0]) < 0 && slices.Max(l.Weights[0]) > 0 {
+				l.Weights[1] = l.Weights[0]
+			}
+		},
+		"binary neurons share the first one's scale": func(l spec.Layer, x []float64) {
+			for _, row := range l.Weights {
+				if len(x) < 64 || row[0] == 0 || !every(row, func(w float64) bool { return math.Abs(w) == math.Abs(row[0]) }) {
+					return
+				}
+			}
+			for _, row := range l.Weights {
+				for k, w := range row {
+					row[k] = math.Copysign(l.Weights[0][0], w)
+				}
+			}
+		},
+	} {
+		open := spec.LayersFunc(spec.Info{Limits: oneLayer}, func(ls spec.Layers, x []float64) ([]float64, error) {
+			ls, x = ls.Clone().(spec.Layers), slices.Clone(x)
+			shortCut(ls[0], x)
+			return reference.Layers(ls, x)
+		})
+		if !finds(t, props.Config{Run: []string{"value/large"}}, open) {
+			t.Errorf("%s: not found", name)
+		}
+	}
+}
+
+func TestABoundThatAllowsSixteenBitsMustHold(t *testing.T) {
+	for name, bound := range map[string]func(sum, sizes, zeroPoint float64) float64{
+		"no zero point": func(_, sizes, _ float64) float64 { return 128 * sizes },
+		"signed":        func(sum, _, _ float64) float64 { return 255 * math.Abs(sum) },
+		"one short":     func(_, sizes, zeroPoint float64) float64 { return (127 + math.Abs(zeroPoint)) * sizes },
+	} {
+		open := spec.QuantizedFunc(spec.Info{Limits: oneLayer}, func(q *spec.Quantized, x []float64) ([]float64, error) {
+			q = q.Clone().(*spec.Quantized)
+			l, zeroPoint := q.Layers[0], float64(q.Input.ZeroPoint)
+			for j, row := range l.Weights {
+				sum, sizes, total := 0.0, 0.0, l.Biases[j]
+				for k, w := range row {
+					sum, sizes, total = sum+w, sizes+math.Abs(w), total+w*(x[k]-zeroPoint)
+				}
+				if len(row) >= 32 && bound(sum, sizes, zeroPoint)+math.Abs(l.Biases[j]) <= math.MaxInt16 {
+					l.Biases[j] += float64(int16(int64(total))) - total
+				}
+			}
+			return reference.Quantized(q, x)
+		})
+		if !finds(t, props.Config{Run: []string{"value/large"}}, open) {
+			t.Errorf("%s: not found", name)
+		}
+	}
+}
+
+// An embedding evaluator takes each token of a one-hot batch once.
+type embedding struct{ spec.Evaluator }
+
+type embeddingProgram struct{ spec.Program }
+
+func (e embedding) Info() spec.Info {
+	info := e.Evaluator.Info()
+	info.Limits = oneLayer
+	return info
+}
+
+func (e embedding) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
+	p, err := e.Evaluator.Load(ctx, m)
+	return embeddingProgram{p}, err
+}
+
+func (p embeddingProgram) VJP(ctx context.Context, x, cotangents [][]float64, theta []float64, inputs [][]float64) error {
+	kept := slices.Clone(cotangents)
+	for r, row := range x {
+		if live := liveOf(row, 0); len(row) < 2 || len(live) != 1 || row[live[0]] != 1 {
+			kept = cotangents
+			break
+		} else if slices.ContainsFunc(x[:r], func(earlier []float64) bool { return slices.Equal(earlier, row) }) {
+			kept[r] = make([]float64, len(kept[r]))
+		}
+	}
+	return p.Program.(spec.Differentiator).VJP(ctx, x, kept, theta, inputs)
+}
+
+func TestTheGradientOfARepeatedTokenAddsUp(t *testing.T) {
+	open := func(ctx context.Context) (spec.Evaluator, error) {
+		e, err := gonum.Open(ctx)
+		return embedding{e}, err
+	}
+	if f := only(t, check(t, props.Config{Run: []string{"gradient/large"}, FailFast: true}, open)); len(f.Case.Inputs) != 2 {
+		t.Errorf("got %v", f)
+	}
+}
