@@ -7,7 +7,7 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-// A kernel may store a layer in fewer bits if its weights have few sizes, share a sum among neurons that are alike, or sum in fewer bits.
+// A kernel may pack weights that have few sizes, share a sum among neurons that are alike, or keep a small sum in 16 bits.
 
 // sizeRules give the size of the weight at row i and column k, where the drawn one is w.
 var sizeRules = []func(i, k int, w float64) float64{
@@ -35,7 +35,7 @@ var likenesses = []func(m *matrix, own, other []float64){
 func scaledBy(factor func(*matrix) float64) func(m *matrix, own, other []float64) {
 	return func(m *matrix, own, other []float64) {
 		for k, w := range other {
-			if own[k] = w * factor(m); Quantizes(m.Info) {
+			if own[k] = w * factor(m); Quantizes(m.Info) { // weights are signed, whatever the type
 				own[k] = math.Round(own[k])
 			} else {
 				own[k] = m.round(own[k])
