@@ -30,6 +30,15 @@ func TestAShortCutForOneKindOfNumbersIsChecked(t *testing.T) {
 	for name, shortCut := range map[string]func(l spec.Layer, x []float64){
 		"bytes are read as signed": wraps(8),
 		"words are read as signed": wraps(16),
+		"the least of four bits loses its sign": func(l spec.Layer, x []float64) {
+			if all := slices.Concat(l.Weights...); len(x) >= 64 && slices.Min(all) == -8 && slices.Max(all) == 7 {
+				for _, row := range l.Weights {
+					if k := slices.Index(row, -8); k >= 0 {
+						row[k] = 8
+					}
+				}
+			}
+		},
 		"a neuron is taken for one that starts alike": func(l spec.Layer, x []float64) {
 			if len(x) >= 64 && len(l.Weights) > 1 && !slices.Contains(l.Weights[0], 0) && slices.Equal(l.Weights[0][:48], l.Weights[1][:48]) && slices.Min(l.Weights[0]) < 0 && slices.Max(l.Weights[0]) > 0 {
 				l.Weights[1] = l.Weights[0]
@@ -121,5 +130,39 @@ func TestTheGradientOfARepeatedTokenAddsUp(t *testing.T) {
 	}
 	if f := only(t, check(t, props.Config{Run: []string{"gradient/large"}, FailFast: true}, open)); len(f.Case.Inputs) != 2 {
 		t.Errorf("got %v", f)
+	}
+}
+
+func TestAFormulaForAWholeVectorIsChecked(t *testing.T) {
+	for _, band := range [][2]float64{{0.0005, 0.001}, {-0.1, -0.05}, {3, 6}} {
+		open := spec.LayersFunc(spec.Info{Limits: oneLayer}, func(ls spec.Layers, x []float64) ([]float64, error) {
+			y, err := reference.Layers(ls, x)
+			sums, _ := reference.Layers(spec.Layers{{Weights: ls[0].Weights, Biases: ls[0].Biases, Activation: spec.Named(spec.Identity)}}, x)
+			if len(y) >= 32 && slices.Min(sums) < slices.Max(sums) && every(sums, func(sum float64) bool { return band[0] < sum && sum < band[1] }) {
+				y[0] *= 1.001
+			}
+			return y, err
+		})
+		if !finds(t, props.Config{Run: []string{"value/activation/tanh"}}, open) {
+			t.Errorf("from %v to %v: not found", band[0], band[1])
+		}
+	}
+}
+
+func TestAShiftMustSuitEveryChannel(t *testing.T) {
+	for name, tested := range map[string]func(n int) int{"first": func(int) int { return 0 }, "last": func(n int) int { return n - 1 }} {
+		open := spec.QuantizedFunc(spec.Info{Limits: oneLayer, PerChannel: true}, func(q *spec.Quantized, x []float64) ([]float64, error) {
+			q = q.Clone().(*spec.Quantized)
+			scales, rest := q.Layers[0].WeightScales, float64(q.Input.Scale)/float64(q.Layers[0].Output.Scale)
+			if fraction, _ := math.Frexp(rest * float64(scales[tested(len(scales))])); fraction == 0.5 {
+				for j, scale := range scales {
+					scales[j] = float32(math.Ldexp(1/rest, math.Ilogb(rest*float64(scale))))
+				}
+			}
+			return reference.Quantized(q, x)
+		})
+		if !finds(t, props.Config{Run: []string{"value/large"}}, open) {
+			t.Errorf("the %s: not found", name)
+		}
 	}
 }

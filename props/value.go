@@ -58,8 +58,8 @@ func largeCase(schedule *[]build.Size) builder {
 	}
 }
 
-// Of every eight cases of a sweep, five are its dense parts. The edges and the thin shapes follow them.
-const sweepCases, afterSweep = build.SweepParts / 5 * 8, 1 + build.ThinShapes
+// Of every eight cases of a sweep, five are its dense parts. The edges, the thin shapes and the bands follow them.
+const sweepCases, afterSweep = build.SweepParts / 5 * 8, 1 + build.ThinShapes + 1
 
 func sweep(b *build.Builder, name string, i int) (spec.Case, error) {
 	const fewRows = 3
@@ -88,6 +88,8 @@ func sweepPart(b *build.Builder, name string, i int) (spec.Case, error) {
 		return inBatches(b, b.Lanes(name, i/lanesEvery))
 	} else if i == sweepCases {
 		return inBatches(b, build.Neuron(b.Info, b.Form, b.Usual(name), b.EdgeArguments()))
+	} else if i == sweepCases+afterSweep-1 {
+		return inBands(b, name)
 	} else if i > sweepCases && i < sweepCases+afterSweep {
 		return inBatches(b, b.Thin(name, i-sweepCases-1))
 	}
@@ -101,6 +103,21 @@ func sweepPart(b *build.Builder, name string, i int) (spec.Case, error) {
 		a = b.Usual(name)
 	}
 	return inBatches(b, build.Neuron(b.Info, b.Form, a, arguments))
+}
+
+func inBands(b *build.Builder, name string) (spec.Case, error) {
+	network, batches := b.Bands(name)
+	if len(batches) == 0 {
+		return spec.Case{}, build.ErrUnsuitable
+	}
+	var s callList
+	loaded := s.add(network, b.Form)
+	for _, batch := range batches {
+		for rows := range slices.Chunk(batch, b.Batch(len(batch))) {
+			s.call(loaded, rows)
+		}
+	}
+	return s.done()
 }
 
 // inBatches calls a network with all the rows, in as few calls as the declaration allows.

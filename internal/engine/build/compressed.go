@@ -49,6 +49,7 @@ var compressedWidths = [][]int{{11, 6}, {128, 18}}
 func compressible(info spec.Info) []Size {
 	sizes := (&dimension{shape: anyLayers, build: (*Builder).fewSizes}).entries(len(sizeRules) * len(compressedWidths))
 	sizes = append(sizes, (&dimension{shape: anyLayers, build: (*Builder).pairedNeurons}).entries(2*len(likenesses)*len(compressedWidths))...)
+	sizes = append(sizes, (&dimension{shape: anyLayers, build: (*Builder).fewBits}).entries(len(packedBits)*len(packedEnds))...)
 	if Quantizes(info) {
 		sizes = append(sizes, (&dimension{shape: anyLayers, build: (*Builder).pastShortSum}).entries(2*len(levels)*len(shortSumWidths))...)
 	}
@@ -61,6 +62,37 @@ func (b *Builder) fewSizes(entry int) Sample {
 			for k, w := range row {
 				row[k] = math.Copysign(sizeRules[entry%len(sizeRules)](i, k, w), w) + 0
 			}
+		}
+	})
+}
+
+var (
+	packedBits = []int{2, 3, 4, 6, 8, 16}
+	// packedEnds give the ends of whole numbers that fill 2 * half codes, signed or not, and of those that need one more.
+	packedEnds = []func(half float64) (least, most float64){
+		func(half float64) (_, _ float64) { return -half, half - 1 },
+		func(half float64) (_, _ float64) { return -half, half },
+		func(half float64) (_, _ float64) { return -half - 1, half - 1 },
+		func(half float64) (_, _ float64) { return 0, 2*half - 1 },
+		func(half float64) (_, _ float64) { return 0, 2 * half },
+	}
+)
+
+// fewBits has whole weights that only just fit so many bits, or only just do not. Each neuron has both ends.
+func (b *Builder) fewBits(entry int) Sample {
+	least, most := packedEnds[entry%len(packedEnds)](math.Ldexp(1, packedBits[entry/len(packedEnds)]-1))
+	largest := b.format.Largest()
+	if Quantizes(b.Info) {
+		largest = arithmetic.LargestWeight
+	}
+	least, most = max(least, -largest), min(most, largest)
+	return b.withWeights([]int{67, 9}, func(m *matrix) {
+		for _, row := range m.w {
+			for k, w := range row {
+				row[k] = min(max(w, least), most)
+			}
+			row[b.Int(0, len(row)-1)] = least
+			row[b.Int(0, len(row)-1)] = most
 		}
 	})
 }

@@ -125,3 +125,24 @@ func (b *Builder) Thin(name string, turn int) Sample {
 	}
 	return Sample{b.passedOn(ls), rows}
 }
+
+// Bands returns a wide layer of the named activation, and a batch for each power of two. All the arguments of a row have nearly one size,
+// with either sign or with both, since a kernel may choose a cheaper formula for a whole vector or batch.
+func (b *Builder) Bands(name string) (spec.Network, [][][]float64) {
+	const leastPower, mostPower = -14, 7
+	width, inputs := b.Width(67), b.Width(2)
+	l := spec.Layer{Weights: edit.NewRows(width, inputs, 0), Biases: make([]float64, width), Activation: b.Usual(name)}
+	for j, row := range l.Weights {
+		size := b.round(b.Real(0.8, 0.99))
+		row[inputs-1] = size * float64(1-j%2*2)
+		row[0] = size
+	}
+	var batches [][][]float64
+	for power := max(leastPower, b.format.MinExponent+1); power <= mostPower && math.Ldexp(1.5, power) <= b.largestSum(); power++ {
+		size := math.Ldexp(1, power)
+		batch := b.atFirstInput(inputs, []float64{size, -size, 1.5 * size, -1.5 * size, 0})
+		batch[len(batch)-1][inputs-1] = size
+		batches = append(batches, batch)
+	}
+	return b.passedOn(spec.Layers{l}), batches
+}

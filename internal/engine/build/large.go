@@ -174,7 +174,8 @@ func Schedule(info spec.Info) []Size {
 	if !Quantizes(info) && !slices.ContainsFunc(ExactActivations(info), func(name string) bool { return !saturatesEarly(name) }) {
 		schedule = append(schedule, unfadingSizes(info)...)
 	}
-	return slices.Concat(schedule, isolatedSizes(info, false), underflows(info), irregularBlocks(info), alikeQuantizations(info), farPastClamps(info), dormancies(info), likeData(), compressible(info))
+	return slices.Concat(schedule, isolatedSizes(info, false), underflows(info), irregularBlocks(info), alikeQuantizations(info), farPastClamps(info),
+		dormancies(info), likeData(), compressible(info), unlikeChannels(info))
 }
 
 // shuffledSizes has those of the dimensions, in an order in which any stretch has some of each.
