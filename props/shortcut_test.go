@@ -166,3 +166,46 @@ func TestAShiftMustSuitEveryChannel(t *testing.T) {
 		}
 	}
 }
+
+func TestEachSparseFormatMeetsAnIrregularLayer(t *testing.T) {
+	// fills reports whether a layer is worth a kernel, and has weights exactly where the format does.
+	fills := func(w [][]float64, format func(i, k int) bool) bool {
+		for i, row := range w {
+			for k := range row {
+				if (row[k] != 0) != format(i, k) {
+					return false
+				}
+			}
+		}
+		return len(w) >= 16 && len(w[0]) >= 16
+	}
+	for name, takes := range map[string]func(w [][]float64) bool{
+		"wide groups": func(w [][]float64) bool {
+			return len(w[0]) > len(w) && fills(w, func(i, k int) bool { return 4*i/len(w) == 4*k/len(w[0]) })
+		},
+		"a causal band": func(w [][]float64) bool { return fills(w, func(i, k int) bool { return i-2 <= k && k <= i }) },
+		"wide, in tiles": func(w [][]float64) bool {
+			return len(w[0]) > len(w) && slices.Contains(w[0], 0) && w[0][len(w[0])-1] != 0 && fills(w, func(i, k int) bool { return w[i/4*4][k/4*4] != 0 })
+		},
+		"the second and fourth of four": func(w [][]float64) bool {
+			apart := false
+			for four := range slices.Chunk(slices.Concat(w...), 4) {
+				if len(liveOf(four, 0)) != 2 {
+					return false
+				}
+				apart = apart || slices.Equal(liveOf(four, 0), []int{1, 3})
+			}
+			return apart && len(w) >= 16 && len(w[0])%16 == 0
+		},
+	} {
+		met := false
+		info := spec.Info{Forms: []spec.Form{spec.FormLayers}, Precision: spec.Float32, Activations: []string{spec.Identity}, Limits: spec.Limits{Width: 128, Depth: 1, Batch: 4}}
+		check(t, props.Config{Run: []string{"value/large"}, Jobs: 1}, hooked{info: &info, load: func(m spec.Model) error {
+			met = met || takes(m.Network.(spec.Layers)[0].Weights)
+			return nil
+		}}.open)
+		if !met {
+			t.Errorf("no layer is %s", name)
+		}
+	}
+}
