@@ -140,3 +140,35 @@ func TestHalfAStepIsAddedToTheLargestQuantizedSums(t *testing.T) {
 		t.Error("not found")
 	}
 }
+
+func TestAGraphHasCrowdsOfEachOddity(t *testing.T) {
+	most := map[string]int{}
+	info := spec.Info{Forms: []spec.Form{spec.FormGraph}, Precision: spec.Float64, Activations: []string{spec.Identity}, Limits: spec.Limits{Width: 300, Depth: 2, Batch: 2}}
+	check(t, props.Config{Run: []string{"value/large"}, Jobs: 1}, hooked{info: &info, load: func(m spec.Model) error {
+		g, sources, readers, counts := m.Network.Graph(), map[string]int{}, map[string]int{}, map[string]int{}
+		for _, e := range g.Edges {
+			sources[e.To]++
+			readers[e.From]++
+		}
+		for _, v := range g.Vertices {
+			switch input := v.Activation.Name == ""; {
+			case input && readers[v.ID] == 0:
+				counts["unused inputs"]++
+			case !input && sources[v.ID] == 0 && readers[v.ID] == 0:
+				counts["outputs without sources"]++
+			case !input && sources[v.ID] == 0:
+				counts["constants"]++
+				counts["readers of a constant"] = max(counts["readers of a constant"], readers[v.ID])
+			}
+		}
+		for oddity, count := range counts {
+			most[oddity] = max(most[oddity], count)
+		}
+		return nil
+	}}.open)
+	for _, oddity := range []string{"unused inputs", "outputs without sources", "constants", "readers of a constant"} {
+		if most[oddity] <= 256 {
+			t.Errorf("no graph has over %d %s", most[oddity], oddity)
+		}
+	}
+}

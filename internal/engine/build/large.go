@@ -175,7 +175,7 @@ func Schedule(info spec.Info) []Size {
 		schedule = append(schedule, unfadingSizes(info)...)
 	}
 	return slices.Concat(schedule, isolatedSizes(info, false), underflows(info), irregularBlocks(info), alikeQuantizations(info), farPastClamps(info),
-		dormancies(info), likeData(), compressible(info), unlikeChannels(info), maskedLayers())
+		dormancies(info), likeData(), compressible(info), unlikeChannels(info), maskedLayers(), crowdedGraphs(info))
 }
 
 // shuffledSizes has those of the dimensions, in an order in which any stretch has some of each.
