@@ -1,7 +1,6 @@
 package props
 
 import (
-	"cmp"
 	"slices"
 
 	"example.com/ffcheck/internal/activation"
@@ -89,7 +88,8 @@ func sweepPart(b *build.Builder, name string, i int) (spec.Case, error) {
 	} else if i == sweepCases {
 		return inBatches(b, build.Neuron(b.Info, b.Form, b.Usual(name), b.EdgeArguments()))
 	} else if i == sweepCases+afterSweep-1 {
-		return inBands(b, name)
+		network, bands := b.Bands(name)
+		return eachInBatches(b, network, bands...)
 	} else if i > sweepCases && i < sweepCases+afterSweep {
 		return inBatches(b, b.Thin(name, i-sweepCases-1))
 	}
@@ -105,30 +105,22 @@ func sweepPart(b *build.Builder, name string, i int) (spec.Case, error) {
 	return inBatches(b, build.Neuron(b.Info, b.Form, a, arguments))
 }
 
-func inBands(b *build.Builder, name string) (spec.Case, error) {
-	network, batches := b.Bands(name)
-	if len(batches) == 0 {
-		return spec.Case{}, build.ErrUnsuitable
-	}
-	var s callList
-	loaded := s.add(network, b.Form)
-	for _, batch := range batches {
-		for rows := range slices.Chunk(batch, b.Batch(len(batch))) {
-			s.call(loaded, rows)
-		}
-	}
-	return s.done()
-}
-
 // inBatches calls a network with all the rows, in as few calls as the declaration allows.
 func inBatches(b *build.Builder, sample build.Sample) (spec.Case, error) {
-	if len(sample.Rows) == 0 {
+	return eachInBatches(b, sample.Network, sample.Rows)
+}
+
+// eachInBatches does that for each group of rows in turn.
+func eachInBatches(b *build.Builder, n spec.Network, groups ...[][]float64) (spec.Case, error) {
+	if len(groups) == 0 || len(groups[0]) == 0 {
 		return spec.Case{}, build.ErrUnsuitable
 	}
 	var s callList
-	network := s.add(sample.Network, b.Form)
-	for rows := range slices.Chunk(sample.Rows, cmp.Or(b.Info.Limits.Batch, len(sample.Rows))) {
-		s.call(network, rows)
+	network := s.add(n, b.Form)
+	for _, group := range groups {
+		for rows := range slices.Chunk(group, b.Batch(len(group))) {
+			s.call(network, rows)
+		}
 	}
 	return s.done()
 }
