@@ -1,8 +1,6 @@
 package build
 
 import (
-	"slices"
-
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
 )
@@ -12,31 +10,7 @@ func alikeQuantizations(info spec.Info) []Size {
 	if !Quantizes(info) {
 		return nil
 	}
-	return (&dimension{shape: anyLayers, build: (*Builder).quantizedAlike}).entries(2 + len(info.Activations))
-}
-
-// unlikeMultipliers are pairs for which an engine may have different code: one shifts, or shifts left, or does nothing.
-var unlikeMultipliers = [][2]float32{{0.5, 0.75}, {1, 0.75}, {1.5, 0.75}, {0.5, 0.125}}
-
-// unlikeChannels are for an engine that chooses that code by only some of a layer's channels.
-func unlikeChannels(info spec.Info) []Size {
-	const widths, places, turns = 2, 3, 2
-	if !Quantizes(info) || !info.PerChannel {
-		return nil
-	}
-	return (&dimension{shape: anyLayers, build: func(b *Builder, entry int) Sample {
-		pair, rest := unlikeMultipliers[entry%len(unlikeMultipliers)], entry/len(unlikeMultipliers)
-		width := b.Width([widths]int{3, 35}[rest/turns/places])
-		return b.oneChannelApart(width, (width-1)*(rest/turns%places)/2, pair[rest%turns], pair[1-rest%turns])
-	}}).entries(len(unlikeMultipliers) * turns * places * widths)
-}
-
-func (b *Builder) oneChannelApart(width, channel int, own, others float32) Sample {
-	q := b.passingOn(width, b.Depth(1))
-	scales := slices.Repeat([]float32{others / passingWeight}, width)
-	scales[channel] = own / passingWeight
-	q.Layers[0].WeightScales = scales
-	return Sample{q, edit.NewRows(1, width, float64(q.Input.ZeroPoint+24))}
+	return each(anyLayers, edit.Span(0, 2+len(info.Activations)), (*Builder).quantizedAlike)
 }
 
 // quantizedAlike has equal layers that pass their values on. By the entry, only the first input's scale is another, or its zero point, or the first activation.

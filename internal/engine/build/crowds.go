@@ -62,10 +62,10 @@ func crowdedGraphs(info spec.Info) []Size {
 	if !largeGraph.suits(info) {
 		return nil
 	}
-	return (&dimension{shape: largeGraph, build: func(b *Builder, entry int) Sample {
+	return eachPair(largeGraph, crowds, crowdSizes, func(b *Builder, add crowd, n int) Sample {
 		b.Use(b.clearest())
 		f := &Frame{}
-		depth, outputs := crowds[entry%len(crowds)](b, f, b.Width(crowdSizes[entry/len(crowds)]))
+		depth, outputs := add(b, f, b.Width(n))
 		return b.finish(f, depth, outputs...)
-	}}).entries(len(crowds) * len(crowdSizes))
+	})
 }

@@ -38,18 +38,18 @@ func dormancies(info spec.Info) (sizes []Size) {
 		return nil
 	}
 	if len(gates(info)) > 0 {
-		sizes = (&dimension{shape: anyLayers, build: (*Builder).dormant}).entries(len(liveCounts) * len(dormantBlocks))
+		sizes = eachPair(anyLayers, liveCounts, dormantBlocks, (*Builder).dormant)
 	}
 	if Quantizes(info) {
-		sizes = append(sizes, (&dimension{shape: anyLayers, build: (*Builder).atLevel}).entries(len(levels)*len(dormantBlocks))...)
+		sizes = append(sizes, eachPair(anyLayers, levels, dormantBlocks, (*Builder).atLevel)...)
 	}
 	return sizes
 }
 
 // dormant has a wide hidden layer in which each row wakes a few neurons. No input and no sum is 0.
-func (b *Builder) dormant(entry int) Sample {
+func (b *Builder) dormant(live func(n, row int) int, size block) Sample {
 	gate := b.Usual(preferred(gates(b.Info), func(name string) bool { return name == spec.ReLU })[0])
-	f, rows := b.waking(gate, liveCounts[entry%len(liveCounts)], dormantBlocks[entry/len(liveCounts)])
+	f, rows := b.waking(gate, live, size)
 	if Quantizes(b.Info) {
 		b.quantizeWhole(f, b.nonzero(5))
 	}
@@ -60,10 +60,10 @@ func (b *Builder) dormant(entry int) Sample {
 var levels = []float64{-128, 0, 127}
 
 // atLevel is like dormant, but the hidden values rest at a level that is not their zero point.
-func (b *Builder) atLevel(entry int) Sample {
+func (b *Builder) atLevel(level float64, size block) Sample {
 	a, zeroPoint := b.clearest(), -float64(b.Int(2, 5))
-	f, rows := b.waking(a, liveByRow, dormantBlocks[entry/len(levels)])
-	resting := levels[entry%len(levels)] - zeroPoint
+	f, rows := b.waking(a, liveByRow, size)
+	resting := level - zeroPoint
 	for j := range f.layer(0) {
 		f.layer(0)[j].bias += resting - asleep
 	}

@@ -23,16 +23,17 @@ func farPastClamps(info spec.Info) []Size {
 		return nil
 	}
 	width := (&Builder{Info: info}).Width(farValues)
-	return (&dimension{shape: anyLayers, build: (*Builder).farBiases}).entries((farValues + width - 1) / width * len(farMultipliers))
+	return eachPair(anyLayers, farMultipliers, edit.Span(0, (farValues+width-1)/width), (*Builder).farBiases)
 }
 
-func (b *Builder) farBiases(entry int) Sample {
-	width, multiplier := b.Width(farValues), farMultipliers[entry%len(farMultipliers)]
+// farBiases has one part of those values: as many as the declared width holds.
+func (b *Builder) farBiases(multiplier float64, part int) Sample {
+	width := b.Width(farValues)
 	q := b.passingOn(width, b.Depth(1))
 	last := &q.Layers[len(q.Layers)-1]
 	last.WeightScales[0] = float32(multiplier)
 	for j := range last.Biases {
-		rung := (entry/len(farMultipliers)*width + j) % farValues
+		rung := (part*width + j) % farValues
 		size := b.Real(1.1, 1.9) * min(math.Ldexp(1/multiplier, nearestPower+rung/2), 0x1p30)
 		last.Biases[j] = math.Trunc(min(size, 0.9*cmp.Or(b.Info.Limits.Sum, math.Inf(1)))) * float64(1-rung%2*2)
 	}

@@ -70,12 +70,12 @@ func irregularBlocks(info spec.Info) []Size {
 	if !slices.Contains(info.Forms, spec.FormGraph) || len(info.Activations) == 0 {
 		return nil
 	}
-	return (&dimension{shape: layersAsGraph, build: (*Builder).irregular}).entries(2 * len(irregularities))
+	return eachPair(layersAsGraph, irregularities, []bool{true, false}, (*Builder).irregular)
 }
 
-func (b *Builder) irregular(entry int) Sample {
+func (b *Builder) irregular(spoil irregularity, atEnd bool) Sample {
 	const batch = 9
-	width, atEnd := 16, entry < len(irregularities)
+	width := 16
 	if !atEnd {
 		width = 35
 	}
@@ -86,7 +86,7 @@ func (b *Builder) irregular(entry int) Sample {
 		if !atEnd {
 			v -= f.widths[layer+1] / 2
 		}
-		irregularities[entry%len(irregularities)](b, f, layer, v)
+		spoil(b, f, layer, v)
 	}
 	f.widths = nil
 	rows := b.Steer(f, b.Batch(batch))

@@ -4,16 +4,10 @@ import (
 	"slices"
 
 	"example.com/ffcheck/internal/engine/choice"
-	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/spec"
 )
 
 // These cases are large in several directions at once, as kernels that tile, and thresholds on a product, need.
-
-// numbered lists the entries of a dimension that are not sizes, but each a combination.
-func numbered(count int) func(spec.Limits) []int {
-	return func(spec.Limits) []int { return edit.Span(0, count) }
-}
 
 const tile = 16
 

@@ -160,14 +160,6 @@ func thresholds(sizes []int, small int) []int {
 
 func pastPowerOfTwo(n int) bool { return (n-1)&(n-2) == 0 }
 
-// entries returns so many of d's, where they are combinations and not sizes.
-func (d *dimension) entries(count int) (sizes []Size) {
-	for entry := range count {
-		sizes = append(sizes, Size{d, entry})
-	}
-	return sizes
-}
-
 // Schedule returns the sizes to cover.
 func Schedule(info spec.Info) []Size {
 	schedule := shuffledSizes(info)
@@ -179,7 +171,7 @@ func Schedule(info spec.Info) []Size {
 
 // shortCuts has the patterns for which an evaluator may have a path of its own, forwards or backwards.
 func shortCuts(info spec.Info) []Size {
-	return slices.Concat(dormancies(info), likeData(), compressible(info), unlikeChannels(info), maskedLayers(), crowdedGraphs(info))
+	return slices.Concat(dormancies(info), likeData(), compressible(), pastCheaperArithmetic(info), maskedLayers(), crowdedGraphs(info))
 }
 
 // shuffledSizes has those of the dimensions, in an order in which any stretch has some of each.

@@ -57,12 +57,12 @@ func banded(before, after, stride int) mask {
 }
 
 func maskedLayers() []Size {
-	return (&dimension{shape: anyLayers, build: (*Builder).masked}).entries(len(masks) * len(maskedWidths))
+	return eachPair(anyLayers, masks, maskedWidths, (*Builder).masked)
 }
 
-func (b *Builder) masked(entry int) Sample {
-	return b.withWeights(maskedWidths[entry/len(masks)], func(m *matrix) {
-		kept := masks[entry%len(masks)](m)
+func (b *Builder) masked(format mask, widths []int) Sample {
+	return b.withWeights(widths, func(m *matrix) {
+		kept := format(m)
 		for i, row := range m.w {
 			for k, w := range row {
 				row[k] = keptIf(kept(i, k), w)

@@ -49,9 +49,9 @@ var dataBlocks = []block{{8, 5, 3}, {12, 300, 9}}
 
 // likeData has batches in which a hot place comes again, both at once and later, as a token does.
 func likeData() []Size {
-	return (&dimension{shape: anyLayers, build: func(b *Builder, entry int) Sample {
-		return b.withRows(dataKinds[entry%len(dataKinds)], dataBlocks[entry/len(dataKinds)], func(r int) int { return r / 2 % 3 })
-	}}).entries(len(dataKinds) * len(dataBlocks))
+	return eachPair(anyLayers, dataKinds, dataBlocks, func(b *Builder, kind rowKind, size block) Sample {
+		return b.withRows(kind, size, func(r int) int { return r / 2 % 3 })
+	})
 }
 
 // withRows gives a layer rows of one kind. Those with the same token have the same hot place.

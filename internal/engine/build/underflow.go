@@ -12,12 +12,11 @@ func underflows(info spec.Info) []Size {
 	if arithmetic.Of(info.Precision).Kind != arithmetic.Narrow {
 		return nil
 	}
-	return (&dimension{shape: anyLayers, build: (*Builder).tinyProducts}).entries(1)
+	return each(anyLayers, []int{48}, (*Builder).tinyProducts)
 }
 
-// tinyProducts has one of either sign at each of the 48 powers of two from the least normal number down, as far as its factors reach.
-func (b *Builder) tinyProducts(int) Sample {
-	const powers = 48
+// tinyProducts has one of either sign at each of so many powers of two from the least normal number down, as far as its factors reach.
+func (b *Builder) tinyProducts(powers int) Sample {
 	b.Use(b.clearest())
 	f := b.Shaped(1, 2*powers)
 	f.allocate()
