@@ -160,7 +160,7 @@ func largeBatch(b *build.Builder, i int) (spec.Case, error) {
 func earlierGradients(b *build.Builder, i int) (spec.Case, error) {
 	switch {
 	case i%200 == 150:
-		return load(b, i).repeated(270) // past a counter of one byte
+		return load(b, i).repeated(1030) // past a counter of one byte, or a tape of 1,024 entries
 	case i%10 == 9 && takesCallers(b.Info):
 		return concurrentCalls(b, i/10)
 	case i%10 == 5 && !b.Info.Remote:

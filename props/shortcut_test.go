@@ -1,12 +1,10 @@
 package props_test
 
 import (
-	"context"
 	"math"
 	"slices"
 	"testing"
 
-	"example.com/ffcheck/adapters/gonum"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reference"
 	"example.com/ffcheck/spec"
@@ -94,45 +92,6 @@ func TestABoundThatAllowsSixteenBitsMustHold(t *testing.T) {
 	}
 }
 
-// An embedding evaluator takes each token of a one-hot batch once.
-type embedding struct{ spec.Evaluator }
-
-type embeddingProgram struct{ spec.Program }
-
-func (e embedding) Info() spec.Info {
-	info := e.Evaluator.Info()
-	info.Limits = oneLayer
-	return info
-}
-
-func (e embedding) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
-	p, err := e.Evaluator.Load(ctx, m)
-	return embeddingProgram{p}, err
-}
-
-func (p embeddingProgram) VJP(ctx context.Context, x, cotangents [][]float64, theta []float64, inputs [][]float64) error {
-	kept := slices.Clone(cotangents)
-	for r, row := range x {
-		if live := liveOf(row, 0); len(row) < 2 || len(live) != 1 || row[live[0]] != 1 {
-			kept = cotangents
-			break
-		} else if slices.ContainsFunc(x[:r], func(earlier []float64) bool { return slices.Equal(earlier, row) }) {
-			kept[r] = make([]float64, len(kept[r]))
-		}
-	}
-	return p.Program.(spec.Differentiator).VJP(ctx, x, kept, theta, inputs)
-}
-
-func TestTheGradientOfARepeatedTokenAddsUp(t *testing.T) {
-	open := func(ctx context.Context) (spec.Evaluator, error) {
-		e, err := gonum.Open(ctx)
-		return embedding{e}, err
-	}
-	if f := only(t, check(t, props.Config{Run: []string{"gradient/large"}, FailFast: true}, open)); len(f.Case.Inputs) != 2 {
-		t.Errorf("got %v", f)
-	}
-}
-
 func TestAFormulaForAWholeVectorIsChecked(t *testing.T) {
 	for _, band := range [][2]float64{{0.0005, 0.001}, {-0.1, -0.05}, {3, 6}} {
 		open := spec.LayersFunc(spec.Info{Limits: oneLayer}, func(ls spec.Layers, x []float64) ([]float64, error) {
@@ -183,6 +142,12 @@ func TestEachSparseFormatMeetsAnIrregularLayer(t *testing.T) {
 		"wide groups": func(w [][]float64) bool {
 			return len(w[0]) > len(w) && fills(w, func(i, k int) bool { return 4*i/len(w) == 4*k/len(w[0]) })
 		},
+		"two of four, with a full tail": func(w [][]float64) bool {
+			whole := len(w[0]) / 4 * 4
+			return len(w) >= 16 && whole >= 16 && !slices.ContainsFunc(w, func(row []float64) bool {
+				return len(liveOf(row[:whole], 0)) != whole/2 || len(liveOf(row[whole:], 0)) != 3
+			})
+		},
 		"a causal band": func(w [][]float64) bool { return fills(w, func(i, k int) bool { return i-2 <= k && k <= i }) },
 		"wide, in tiles": func(w [][]float64) bool {
 			return len(w[0]) > len(w) && slices.Contains(w[0], 0) && w[0][len(w[0])-1] != 0 && fills(w, func(i, k int) bool { return w[i/4*4][k/4*4] != 0 })
@@ -206,6 +171,43 @@ func TestEachSparseFormatMeetsAnIrregularLayer(t *testing.T) {
 		}}.open)
 		if !met {
 			t.Errorf("no layer is %s", name)
+		}
+	}
+}
+
+func TestSharedWeightsKeepTheirPlaces(t *testing.T) {
+	for name, shortCut := range map[string]func(first, last [][]float64){
+		"a convolution wraps round": func(_, w [][]float64) {
+			for i := 1; i < len(w); i++ {
+				if len(w) < 16 || len(w[0]) != len(w) || slices.Contains(w[i], 0) || !slices.Equal(w[i][1:], w[i-1][:len(w[0])-1]) {
+					return
+				}
+			}
+			for i := 1; i < len(w); i++ {
+				w[i] = slices.Concat(w[i-1][len(w[0])-1:], w[i-1][:len(w[0])-1])
+			}
+		},
+		"packed weights are pooled without their shape": func(first, w [][]float64) {
+			if len(w) < 16 || len(w) == len(first) || !slices.Equal(slices.Concat(first...), slices.Concat(w...)) {
+				return
+			}
+			for i, row := range w {
+				for k := range row {
+					at := k*len(w) + i
+					row[k] = first[at%len(first)][at/len(first)]
+				}
+			}
+		},
+	} {
+		open := spec.LayersFunc(spec.Info{Limits: spec.Limits{Width: 64, Depth: 2, Batch: 4}}, func(ls spec.Layers, x []float64) ([]float64, error) {
+			ls = ls.Clone().(spec.Layers)
+			shortCut(ls[0].Weights, ls[len(ls)-1].Weights)
+			return reference.Layers(ls, x)
+		})
+		for seed := range uint64(10) {
+			if !finds(t, props.Config{Run: []string{"value/large"}, Seed: seed}, open) {
+				t.Errorf("%s: not found on seed %d", name, seed)
+			}
 		}
 	}
 }

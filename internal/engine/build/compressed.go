@@ -7,7 +7,7 @@ import (
 	"example.com/ffcheck/internal/arithmetic"
 )
 
-// A kernel may pack weights that have few sizes, or share a sum among neurons that are alike.
+// A kernel may pack weights that have few sizes or are shared, or share a sum among neurons that are alike.
 
 // A sizeRule gives the size of the weight at row i and column k, where the drawn one is w.
 type sizeRule func(i, k int, w float64) float64
@@ -55,6 +55,7 @@ func compressible() []Size {
 		eachPair(anyLayers, sizeRules, compressedWidths, (*Builder).fewSizes),
 		eachTriple(anyLayers, []bool{true, false}, likenesses, compressedWidths, (*Builder).pairedNeurons),
 		eachPair(anyLayers, packedEnds, packedBits, (*Builder).fewBits),
+		eachPair(anyLayers, sharings, sharingWidths, (*Builder).sharedWeights),
 	)
 }
 
@@ -109,6 +110,31 @@ func (b *Builder) pairedNeurons(neighbours bool, like likeness, widths []int) Sa
 			}
 			like(m, m.w[own], m.w[other])
 			m.biases[own], m.biases[other] = 2*b.unit, b.unit
+		}
+	})
+}
+
+// A sharing says which number of a list is the weight at row i and column k of a layer with n neurons and d sources.
+type sharing func(i, k, n, d int) int
+
+var sharings = []sharing{
+	func(i, k, n, _ int) int { return n + k - i },     // a convolution that does not wrap round
+	func(i, k, n, _ int) int { return 2*n + k - 2*i }, // with a stride
+	func(i, k, _, _ int) int { return k + i },         // flipped
+	func(i, k, _, d int) int { return i*d + k },       // the whole list, in another shape
+	func(i, k, n, _ int) int { return k*n + i },       // by columns
+}
+
+var sharingWidths = [][]int{{6, 4, 6}, {32, 32, 32}, {16, 48, 16}}
+
+// sharedWeights takes the list from the layer before.
+func (b *Builder) sharedWeights(place sharing, widths []int) Sample {
+	return b.withWeights(widths, func(m *matrix) {
+		list := slices.Concat(m.before...)
+		for i, row := range m.w {
+			for k := range row {
+				row[k] = list[place(i, k, len(m.w), len(row))%len(list)]
+			}
 		}
 	})
 }

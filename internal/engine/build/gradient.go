@@ -40,7 +40,7 @@ func GradientSchedule(info spec.Info) []Size {
 	if slices.Contains(info.Activations, spec.ReLU) {
 		schedule = append(schedule, Size{&dimension{shape: anyLayers, build: (*Builder).halfDead}, min(cmp.Or(info.Limits.Depth, deadDepth), deadDepth)})
 	}
-	return slices.Concat(schedule, isolatedSizes(info, true), irregularBlocks(info), shortCuts(info))
+	return slices.Concat(schedule, isolatedSizes(info, true), irregularBlocks(info), shortCuts(info), usualLosses())
 }
 
 // halfDead has one relu in each layer that lets the gradient through, beside others that must stop it. In other deep cases, all let it through.

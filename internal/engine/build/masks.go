@@ -7,7 +7,7 @@ package build
 type mask func(m *matrix) (kept func(i, k int) bool)
 
 var masks = []mask{
-	someOfEach(1, 2), someOfEach(1, 4), someOfEach(2, 4), someOfEach(4, 8),
+	someOfEach(1, 2), someOfEach(1, 4), someOfEach(2, 4), someOfEach(4, 8), withFullTail(someOfEach(2, 4), 4),
 	someTiles(1, 4), someTiles(4, 1), someTiles(2, 2), someTiles(4, 4), someTiles(8, 8), someTiles(16, 16),
 	inGroups(2), inGroups(4), inGroups(8),
 	banded(2, 0, 1), banded(0, 3, 1), banded(1, 4, 1), banded(0, 2, 2),
@@ -25,6 +25,14 @@ func someOfEach(kept, run int) mask {
 			}
 			return order[k%run] < kept
 		}
+	}
+}
+
+// withFullTail keeps all the weights after a row's last whole run.
+func withFullTail(format mask, run int) mask {
+	return func(m *matrix) func(i, k int) bool {
+		kept := format(m)
+		return func(i, k int) bool { return k >= len(m.w[0])/run*run || kept(i, k) }
 	}
 }
 
