@@ -39,7 +39,7 @@ func gradientProperties(info spec.Info) (list []*property) {
 		(&property{
 			name: "gradient/state", cases: 200, forms: info.Forms, about: "calls", build: differentiated(earlierGradients, true),
 			near: []string{"eval-first", "skip-evals", "alternates", "callers", "overflow", "batch-change", "live", "loads", "earlier-row"},
-		}).followedBy(build.Paddings(info), differentiated(afterOverflowInPadding, true)),
+		}).followedBy(build.Paddings(info), differentiated(afterOverflowInPadding, true)).followedBy(workloadGradients(info)),
 	)
 	for _, p := range list {
 		p.gradient, p.optIn, p.notApplicable = true, true, cmp.Or(when(len(info.Gradients) == 0, "gradients are not declared"), p.notApplicable)
@@ -180,4 +180,13 @@ func earlierGradients(b *build.Builder, i int) (spec.Case, error) {
 		return load(b, i).longBatches(i / 30)
 	}
 	return load(b, i).shortBatches()
+}
+
+func workloadGradients(info spec.Info) (int, builder) {
+	uses := []use{(*loaded).growing, (*loaded).besideAnother, (*loaded).afterOverflow}
+	if takesCallers(info) {
+		uses = append(uses, (*loaded).atOnce)
+	}
+	turns, values := onWorkloads(uses...)
+	return turns, differentiated(values, true)
 }

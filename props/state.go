@@ -13,24 +13,26 @@ import (
 func stateProperties(info spec.Info) []*property {
 	remote := when(info.Remote, "it needs an evaluator in process")
 	list := []*property{
-		{name: "state/repeat", cases: 150, forms: info.Forms, about: "calls", build: repeatedCalls},
-		{
+		(&property{name: "state/repeat", cases: 150, forms: info.Forms, about: "calls", build: repeatedCalls}).followedBy(onWorkloads((*loaded).again)),
+		(&property{
 			name: "state/batch", cases: 150, forms: info.Forms, about: "batch", near: []string{"batch-change"}, build: changingBatches, placed: placedCalls(1),
 			notApplicable: when(info.Limits.Batch == 1, "the batch is limited to 1"),
-		},
+		}).followedBy(onWorkloads((*loaded).growing)),
 		(&property{
 			name: "state/interleave", cases: everydayInterleavings + build.IsolatedSiblings(info), forms: info.Forms, about: "live", near: []string{"loads"},
 			build: sideBySide, placed: placedCalls(4),
-		}).followedBy(together(build.Rearrangements(info))),
+		}).followedBy(together(build.Rearrangements(info))).followedBy(onWorkloads((*loaded).besideAnother)),
 		(&property{
 			name: "state/recover", cases: 200, forms: info.Forms, near: []string{"earlier-rejection", "overflow"}, build: afterBadCall,
 			accepts: func(p *trial.Plan) bool { return p.Kinds != trial.Valid && p.Final().Kind == trial.Valid },
-		}).followedBy(build.Paddings(info), afterOverflowInPadding),
-		{name: "state/arguments", cases: 150, forms: info.Forms, about: "reused-arguments", build: reusedArguments, notApplicable: remote},
-		{
+		}).followedBy(build.Paddings(info), afterOverflowInPadding).followedBy(onWorkloads((*loaded).afterRejection, (*loaded).afterOverflow)),
+		(&property{
+			name: "state/arguments", cases: 150, forms: info.Forms, about: "reused-arguments", build: reusedArguments, notApplicable: remote,
+		}).followedBy(onWorkloads((*loaded).overwritten)),
+		(&property{
 			name: "state/concurrent", cases: 40, forms: info.Forms, about: "callers", build: concurrentCalls,
 			notApplicable: cmp.Or(remote, when(!info.Concurrent, "concurrent calls are not declared")),
-		},
+		}).followedBy(onWorkloads((*loaded).atOnce)),
 	}
 	for _, p := range list {
 		if p.accepts == nil {
@@ -64,13 +66,17 @@ type loaded struct {
 
 // load gives every tenth case some size, since a kernel's path for large layers keeps a state of its own.
 func load(b *build.Builder, i int) *loaded {
-	l := &loaded{Builder: b}
 	if i%10 == 6 {
-		l.another = b.Sizable(i / 10)
-		l.Sample = l.another()
-	} else {
-		l.Sample = b.Mixed(b.Any)
+		return loadAlike(b, b.Sizable(i/10))
 	}
+	l := &loaded{Builder: b, Sample: b.Mixed(b.Any)}
+	l.add(l.Network, b.Form)
+	return l
+}
+
+// loadAlike loads one of a maker's networks.
+func loadAlike(b *build.Builder, maker func() build.Sample) *loaded {
+	l := &loaded{Builder: b, Sample: maker(), another: maker}
 	l.add(l.Network, b.Form)
 	return l
 }

@@ -9,6 +9,9 @@ import (
 	"example.com/ffcheck/spec"
 )
 
+// canOverflow reports whether a row may be sent that overflows. No row alone overflows an int32.
+func canOverflow(info spec.Info) bool { return info.Limits.Sum == 0 && !build.Quantizes(info) }
+
 // afterBadCall puts an overflow or a rejection before a plain call.
 func afterBadCall(b *build.Builder, i int) (spec.Case, error) {
 	l := load(b, i)
@@ -16,7 +19,7 @@ func afterBadCall(b *build.Builder, i int) (spec.Case, error) {
 		l.call(0, l.Sample.Rows)
 	}
 	d, _ := l.Network.Dims()
-	overflows := b.Info.Limits.Sum == 0 && !build.Quantizes(b.Info) // no row alone overflows an int32
+	overflows := canOverflow(b.Info)
 	switch kind := b.Int(0, 5); {
 	case kind == 5 && overflows: // networks may share their buffers, and a wider one reaches the padding
 		f := b.Shaped(b.Int(1, 12), b.Int(4, 16), b.Int(4, 16), b.Int(1, 12))

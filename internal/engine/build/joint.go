@@ -60,20 +60,6 @@ func (b *Builder) manyEdges(int) Sample {
 	return b.finish(f, 1, outputs...)
 }
 
-// Sizable returns a maker of networks of one shape, which is in turn wide at little cost, and middling in every direction.
-func (b *Builder) Sizable(turn int) func() Sample {
-	wide := []int{1026, 258, 4096, 258}[turn/2%4] // at a threshold, a short format would cover it with many rows
-	if b.Form == spec.FormGraph {                 // a vertex costs far more than a neuron
-		wide = min(wide, 514)
-	}
-	widths, batch := []int{wide, 2, wide, 1}, 2
-	if turn%2 == 1 {
-		widths, batch = []int{b.Int(33, 70), b.Int(33, 70)}, b.Int(33, 70)
-	}
-	exact := b.sometimesExact(1)
-	return func() Sample { return b.fillLarge(b.Shaped(widths...), batch, exact) }
-}
-
 // Stream is a wide layer whose rows each differ from the one before in one input, as a search that makes one move at a time has them.
 func (b *Builder) Stream(turn int) Sample {
 	const moves = 8
