@@ -171,8 +171,8 @@ func (v *verification) caseOf(rows [][]float64, batch int) spec.Case {
 	}
 	// Engines have other code for a single row, and for a few. The first rows are of every kind that is generated.
 	sizes, alone := []int{1, 1, 1, 1, 1, 1, 2, 3}, 0
-	if len(v.wanted) == 0 && batch > 1 { // the first case also has a buffer grow, and fills whole tiles, with a remainder and without
-		sizes, alone = append(sizes, min(batch, 32), min((batch-1)|1, 39)), 1
+	if len(v.wanted) == 0 && batch > 1 { // the first case also fills whole tiles, with a remainder and without, and has a buffer grow twice
+		sizes, alone = append(sizes, min(batch, 32), min((batch-1)|1, 39), batch), 1
 	}
 	calls = append(inChunks(rows[:alone], batch), inChunks(rows[alone:], batch)...)
 	next := 0

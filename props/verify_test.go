@@ -362,6 +362,7 @@ func TestVerifyHasBatchesThatGrowAndLeaveARemainder(t *testing.T) {
 		"a buffer of the first call's size": func(batches []int) bool { return batches[len(batches)-1] > batches[0] },
 		"a tail after whole tiles":          func(batches []int) bool { return batches[len(batches)-1] > 8 && batches[len(batches)-1]%4 != 0 },
 		"whole tiles alone":                 func(batches []int) bool { return batches[len(batches)-1]%16 == 0 },
+		"a buffer that grows only once":     func(batches []int) bool { return batches[len(batches)-1] > 64 },
 		"a second call":                     func(batches []int) bool { return len(batches) == 2 },
 	} {
 		for _, inputs := range [][][]float64{nil, {{1, 2}}} {
