@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -193,5 +194,38 @@ func TestEverySeedLeavesEachDefaultOutAndFoldsIntoEachProduct(t *testing.T) {
 		if check(t, props.Config{Run: []string{"value/graph"}, Cases: 1700, Seed: seed, Jobs: 1}, engine.open); len(seen) != 7 {
 			t.Errorf("seed %d has only %v", seed, seen)
 		}
+	}
+}
+
+func TestEachSpellingMeetsFullTilesAndAProductSeveralReaders(t *testing.T) {
+	t.Parallel()
+	var mutex sync.Mutex
+	seen := map[string]bool{}
+	engine := anONNXEngine{look: func(m spec.Model, file []byte) error {
+		mutex.Lock()
+		defer mutex.Unlock()
+		g, products := m.Network.Graph(), bytes.Count(file, []byte("Gemm_"))
+		if m.Network.Validate() != nil {
+			return nil
+		}
+		if len(g.Inputs) == 1 && len(g.Outputs) == 2 && len(g.Edges) == products && m.Encoding.More == "several-outputs" {
+			seen[fmt.Sprint(products, " products")] = true
+		}
+		for _, s := range spelling.Further() {
+			if len(g.Inputs) > 64 && len(g.Outputs) > 64 && s.In(m.Encoding) {
+				seen[s.Name] = true
+			}
+		}
+		return nil
+	}}
+	check(t, props.Config{Run: []string{"value/graph"}}, engine.open)
+	wanted := []string{"2 products", "3 products"}
+	for _, s := range spelling.Further() {
+		if s.Declared(onnxInfo) {
+			wanted = append(wanted, s.Name)
+		}
+	}
+	if missed := slices.DeleteFunc(wanted, func(name string) bool { return seen[name] }); len(missed) > 0 {
+		t.Errorf("no case has %v", missed)
 	}
 }

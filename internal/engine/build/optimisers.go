@@ -22,7 +22,7 @@ type kind struct {
 	always, never, varied spellings
 }
 
-var rewritables = slices.Concat(inTurns(rewrites()), inTurns(defaults()), inTurns(folds()), inTurns(merges()))
+var rewritables = slices.Concat(inTurns(rewrites()), inTurns(defaults()), inTurns(folds()), inTurns(merges()), inTurns(blockedSpellings()))
 
 func rewrites() []kind {
 	product, onBranches := spellings{spelling.MatMul}, spellings{spelling.Elementwise, spelling.Constants, spelling.MatMul}
@@ -48,7 +48,7 @@ func rewrites() []kind {
 		{build: (*Builder).tiedByTransposes, always: spellings{spelling.SharedWeights, spelling.TransB}, never: product},
 	}
 	for _, reader := range (spellings{spelling.NormBefore, spelling.ScaleBefore, spelling.ShiftBefore}) {
-		kinds = append(kinds, kind{build: (*Builder).exposedSource, always: spellings{reader}, never: byProducts, varied: asOutputs})
+		kinds = append(kinds, kind{build: readProduct(1), always: spellings{reader}, never: byProducts, varied: asOutputs})
 	}
 	for _, beside := range (spellings{spelling.BareProduct, spelling.SharedWeights, spelling.ShiftAfter, spelling.ShiftBefore, spelling.NormAfter, spelling.NormBefore, spelling.FullBias}) {
 		kinds = append(kinds, kind{build: (*Builder).tied, always: spellings{beside, spelling.Beta, spelling.FixedBatch}, never: product, varied: spellings{spelling.Alpha}})
@@ -100,11 +100,27 @@ func merges() []kind {
 		{build: (*Builder).nearTwins, always: spellings{spelling.SharedWeights}, never: plain(spelling.Elementwise), varied: product},
 		{build: (*Builder).twoProducts, always: spellings{spelling.Alpha, spelling.Beta}, never: plain(spelling.MatMul), varied: spellings{spelling.TransB}},
 	}
+	for _, readers := range []int{1, 2} {
+		kinds = append(kinds, kind{build: readProduct(readers), never: plain(spelling.Elementwise), varied: spellings{spelling.MatMul, spelling.SeveralOutputs}})
+	}
 	for _, after := range (spellings{spelling.ScaleAfter, spelling.ShiftAfter, spelling.NormAfter}) {
 		for _, before := range (spellings{spelling.ScaleBefore, spelling.ShiftBefore, spelling.NormBefore}) {
 			kinds = append(kinds, kind{build: (*Builder).twoProducts, always: spellings{after, before}, never: plain(), varied: product})
 		}
 	}
+	return kinds
+}
+
+// blockedSpellings has each spelling on a layer and a batch that fill an engine's tiles, where it has other kernels.
+func blockedSpellings() (kinds []kind) {
+	add := func(with ...*spelling.Spelling) {
+		kinds = append(kinds, kind{build: (*Builder).fullTiles, always: append(with, spelling.FixedBatch), varied: spellings{spelling.MatMul}})
+	}
+	for _, s := range spelling.Further() {
+		add(s)
+	}
+	add(spelling.Div, spelling.ChannelScales)
+	add(spelling.Div, spelling.ScaleBefore)
 	return kinds
 }
 

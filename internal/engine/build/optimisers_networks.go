@@ -167,15 +167,30 @@ func (b *Builder) exposedSums() Sample {
 	return Sample{f.Graph(), [][]float64{{-4}, {4}, {0.25}}[:b.Batch(3)]}
 }
 
-// exposedSource has a product as an output that one other vertex reads, so that nothing may be folded back into it.
-func (b *Builder) exposedSource() Sample {
-	f := &Frame{}
-	source := f.addInputs(1)[0]
-	for range 2 {
-		source = f.add(b.preferred(spec.Identity), source)
-		f.units[source].weights, f.units[source].bias, f.outputs = []float64{b.fraction()}, b.fraction(), append(f.outputs, source)
+// readProduct has a product that further ones read, so that nothing may be folded back into it. If only one reads it, it is an output too.
+func readProduct(readers int) func(*Builder) Sample {
+	return func(b *Builder) Sample {
+		f := &Frame{}
+		product := func(source int) int {
+			v := f.add(b.preferred(spec.Identity), source)
+			f.units[v].weights, f.units[v].bias = []float64{b.fraction()}, b.fraction()
+			return v
+		}
+		inner := product(f.addInputs(1)[0])
+		if readers == 1 {
+			f.outputs = []int{inner}
+		}
+		for range readers {
+			f.outputs = append(f.outputs, product(inner))
+		}
+		return Sample{f.Graph(), b.Rows(b.SmallBatch(), 1)}
 	}
-	return Sample{f.Graph(), b.Rows(b.SmallBatch(), 1)}
+}
+
+// fullTiles is like manyChannels, with an activation that more spellings change, and with a batch that fills a tile too.
+func (b *Builder) fullTiles() Sample {
+	width := b.Width(b.Int(67, 79))
+	return Sample{spec.Layers{b.squareLayer(width, b.preferred(spec.ReLU))}, b.Rows(b.Batch(19), width)}
 }
 
 // manyChannels is wider than a tile of any vector unit, and has some left over.

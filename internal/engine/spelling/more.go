@@ -121,6 +121,9 @@ func named(name, text string, traits trait) *Spelling {
 	return s
 }
 
+// Further returns the spellings that [spec.Encoding.More] names.
+func Further() []*Spelling { return slices.Clone(more) }
+
 // Declared reports whether the evaluator may be sent the spelling.
 func (s *Spelling) Declared(info spec.Info) bool {
 	return (s.traits&tensors == 0 || info.Tensors) && (s.traits&heads == 0 || len(info.Heads) > 0) && s.suits(info)
