@@ -197,3 +197,9 @@ func TestARangeAtOneEndJoinsOneAtBothAndKeepsTheGap(t *testing.T) {
 		t.Errorf("got %s", everywhere.Text)
 	}
 }
+
+func TestANarrowGapShowsInARangesText(t *testing.T) {
+	if got := rangeText(Need{From: new(-4.0), To: new(-4.000001)}, 5); got != "below -4.000001 or above -4" {
+		t.Errorf("got %q", got)
+	}
+}

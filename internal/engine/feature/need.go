@@ -134,6 +134,9 @@ func rangeText(need Need, digits int) string {
 		}
 		return strconv.FormatFloat(*x, 'g', digits, 64)
 	}
+	for wraps(need) && shown(need.From) == shown(need.To) && digits < 17 { // a gap must show
+		digits++
+	}
 	switch {
 	case need.To == nil:
 		return "above " + shown(need.From)
