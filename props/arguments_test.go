@@ -118,3 +118,111 @@ func TestAHeadMustLeaveItsRowsAlone(t *testing.T) {
 		t.Errorf("got %v", f)
 	}
 }
+
+// followsAt reports whether row i lies where it would in one block.
+func followsAt(rows [][]float64, i int) bool {
+	start := i * len(rows[0])
+	return cap(rows[0]) > start && &rows[0][:start+1][start] == &rows[i][0]
+}
+
+func isBlock(rows [][]float64) bool {
+	return !slices.ContainsFunc(edit.Span(0, len(rows)), func(i int) bool { return !followsAt(rows, i) })
+}
+
+func TestRowsAreCutFromOneTableInWaysThatAreNoBlock(t *testing.T) {
+	t.Parallel()
+	for name, takesForBlock := range map[string]func(rows [][]float64) bool{
+		"the second row":     func(rows [][]float64) bool { return len(rows) > 1 && followsAt(rows, 1) },
+		"the last row":       func(rows [][]float64) bool { return followsAt(rows, len(rows)-1) },
+		"a long batch's end": func(rows [][]float64) bool { return len(rows) > 256 && followsAt(rows, len(rows)-1) },
+		"three rows backwards": func(rows [][]float64) bool {
+			return len(rows) > 2 && isBlock([][]float64{rows[2], rows[1], rows[0]})
+		},
+	} {
+		for _, argument := range []int{0, 1} {
+			hasty := hooked{info: &layersOnly, eval: func(_ context.Context, _ spec.Model, x, y [][]float64) error {
+				if rows := [][][]float64{x, y}[argument]; takesForBlock(rows) && !isBlock(rows) {
+					y[0][0] = math.NaN()
+				}
+				return nil
+			}}
+			r := check(t, props.Config{Run: ofArguments.Run, FailFast: true}, hasty.open)
+			if f := only(t, r); !slices.ContainsFunc(f.Needs, func(need result.Need) bool { return need.Feature == "one-table" }) {
+				t.Errorf("%s of argument %d: the needs are %v", name, argument, f.Needs)
+			}
+		}
+	}
+}
+
+func TestABlockOfRowsIsNoScratchSpace(t *testing.T) {
+	inPlace := hooked{info: &layersOnly, eval: func(_ context.Context, _ spec.Model, x, _ [][]float64) error {
+		if len(x) > 1 && isBlock(x) {
+			x[0][0]++
+		}
+		return nil
+	}}
+	if f := only(t, check(t, props.Config{Run: ofArguments.Run}, inPlace.open)); f.Symptom != result.ChangedArguments || len(f.Case.Inputs) != 2 {
+		t.Errorf("got %v", f)
+	}
+}
+
+func TestWeightsAndBiasesLieApartAndHaveSpareCapacity(t *testing.T) {
+	for name, load := range map[string]func(l spec.Layer) error{
+		"a bias after the weights": func(l spec.Layer) error { _ = append(l.Weights[0], 1); return nil },
+		"padded biases":            func(l spec.Layer) error { _ = append(l.Biases, 0); return nil },
+		"one block": func(l spec.Layer) error {
+			if all := slices.Concat(l.Weights...); !slices.Equal(unsafe.Slice(&l.Weights[0][0], len(all)), all) {
+				return spec.ErrFailed
+			}
+			return nil
+		},
+	} {
+		e := hooked{info: &layersOnly, load: func(m spec.Model) error { return load(m.Network.(spec.Layers)[0]) }}
+		if f := only(t, check(t, ofArguments, e.open)); f.Case.Layout != "" || !f.Case.OverwriteArguments {
+			t.Errorf("%s: got %v", name, f)
+		}
+	}
+}
+
+// A packing evaluator writes the gradients by its inputs as one block, if their rows look like one.
+type packing struct {
+	spec.Evaluator
+	takesForBlock func(rows [][]float64) bool
+}
+
+type packingProgram struct {
+	spec.Program
+	packing packing
+}
+
+func (e packing) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
+	p, err := e.Evaluator.Load(ctx, m)
+	return packingProgram{p, e}, err
+}
+
+func (p packingProgram) VJP(ctx context.Context, x, cotangents [][]float64, theta []float64, inputs [][]float64) error {
+	if p.packing.takesForBlock(inputs) {
+		inputs = slices.Collect(slices.Chunk(unsafe.Slice(&inputs[0][0], len(x)*len(x[0])), len(x[0])))
+	}
+	return p.Program.(spec.Differentiator).VJP(ctx, x, cotangents, theta, inputs)
+}
+
+func TestTheRowsOfGradientsLieApartToo(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		takesForBlock func(rows [][]float64) bool
+		wrong         bool
+	}{
+		"always":            {func([][]float64) bool { return true }, true},
+		"by the second row": {func(rows [][]float64) bool { return len(rows) > 1 && followsAt(rows, 1) }, true},
+		"by every row":      {isBlock, false},
+	} {
+		open := func(ctx context.Context) (spec.Evaluator, error) {
+			e, err := differentiable(ctx)
+			return packing{e, c.takesForBlock}, err
+		}
+		if found := finds(t, props.Config{Run: []string{"gradient/state"}}, open); found != c.wrong {
+			t.Errorf("%s: found a bug: %v", name, found)
+		}
+	}
+}

@@ -38,8 +38,9 @@ func gradientProperties(info spec.Info) (list []*property) {
 		},
 		(&property{
 			name: "gradient/state", cases: 200, forms: info.Forms, about: "calls", build: differentiated(earlierGradients, true),
-			near: []string{"eval-first", "skip-evals", "alternates", "callers", "overflow", "batch-change", "live", "loads", "earlier-row"},
-		}).followedBy(build.Paddings(info), differentiated(afterOverflowInPadding, true)).followedBy(workloadGradients(info)),
+			near: []string{"eval-first", "skip-evals", "alternates", "callers", "overflow", "batch-change", "live", "loads", "earlier-row", "one-table"},
+		}).followedBy(ofGradients(build.Paddings(info), afterOverflowInPadding)).
+			followedBy(ofGradients(onWorkloads(usesForGradients(info)...))).followedBy(ofGradients(inTables(info))),
 	)
 	for _, p := range list {
 		p.gradient, p.optIn, p.notApplicable = true, true, cmp.Or(when(len(info.Gradients) == 0, "gradients are not declared"), p.notApplicable)
@@ -182,11 +183,14 @@ func earlierGradients(b *build.Builder, i int) (spec.Case, error) {
 	return load(b, i).shortBatches()
 }
 
-func workloadGradients(info spec.Info) (int, builder) {
+func ofGradients(turns int, values builder) (int, builder) {
+	return turns, differentiated(values, true)
+}
+
+func usesForGradients(info spec.Info) []use {
 	uses := []use{(*loaded).growing, (*loaded).besideAnother, (*loaded).afterOverflow}
 	if takesCallers(info) {
 		uses = append(uses, (*loaded).atOnce)
 	}
-	turns, values := onWorkloads(uses...)
-	return turns, differentiated(values, true)
+	return uses
 }

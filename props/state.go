@@ -27,8 +27,8 @@ func stateProperties(info spec.Info) []*property {
 			accepts: func(p *trial.Plan) bool { return p.Kinds != trial.Valid && p.Final().Kind == trial.Valid },
 		}).followedBy(build.Paddings(info), afterOverflowInPadding).followedBy(onWorkloads((*loaded).afterRejection, (*loaded).afterOverflow)),
 		(&property{
-			name: "state/arguments", cases: 150, forms: info.Forms, about: "reused-arguments", build: reusedArguments, notApplicable: remote,
-		}).followedBy(onWorkloads((*loaded).overwritten)),
+			name: "state/arguments", cases: 150, forms: info.Forms, about: "reused-arguments", near: []string{"one-table"}, build: reusedArguments, notApplicable: remote,
+		}).followedBy(onWorkloads((*loaded).overwritten)).followedBy(inTables(info)),
 		(&property{
 			name: "state/concurrent", cases: 40, forms: info.Forms, about: "callers", build: concurrentCalls,
 			notApplicable: cmp.Or(remote, when(!info.Concurrent, "concurrent calls are not declared")),

@@ -5,6 +5,7 @@ import (
 
 	"example.com/ffcheck/internal/engine/build"
 	"example.com/ffcheck/internal/engine/edit"
+	"example.com/ffcheck/internal/placement"
 	"example.com/ffcheck/spec"
 )
 
@@ -82,4 +83,25 @@ func (l *loaded) atOnce() (spec.Case, error) {
 	c, err := l.done()
 	c.Callers = callers
 	return c, err
+}
+
+// inTables has each layout of rows on each workload, and on as many small networks with a few rows.
+func inTables(info spec.Info) (int, builder) {
+	layouts := placement.Names()
+	if info.Remote {
+		layouts = nil
+	}
+	return 2 * build.Workloads * len(layouts), func(b *build.Builder, turn int) (spec.Case, error) {
+		var l *loaded
+		if shape := turn / len(layouts); shape < build.Workloads {
+			l = load(b, 0)
+			l.call(0, l.fresh(2+shape))
+		} else {
+			l = loadAlike(b, b.Workload(shape-build.Workloads))
+			l.call(0, l.Sample.Rows)
+		}
+		c, err := l.done()
+		c.OverwriteArguments, c.Layout = true, layouts[turn%len(layouts)]
+		return c, err
+	}
 }

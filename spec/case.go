@@ -28,6 +28,9 @@ type Case struct {
 	// OverwriteArguments checks that no call changes its arguments, and then overwrites them, to show any that were kept.
 	// Other rows of the same shape are passed in the same memory.
 	OverwriteArguments bool
+	// Layout, with OverwriteArguments, puts the rows of each argument in one table: as a "block", with the "last-apart" or the
+	// "middle-apart", or "backwards". If it is empty, a gap follows each row.
+	Layout string
 	// Callers, if above 1, is the number of goroutines that then repeat the calls to Network at once.
 	Callers int
 	// Flaky says that the case does not fail every time, so that a replay repeats it.

@@ -11,6 +11,7 @@ import (
 	"example.com/ffcheck/internal/files/inputs"
 	"example.com/ffcheck/internal/files/jsonfile"
 	"example.com/ffcheck/internal/files/limit"
+	"example.com/ffcheck/internal/placement"
 )
 
 // ReadNetwork reads a network file. An error names the line, the key and the cause.
@@ -39,7 +40,7 @@ var (
 	layerKeys   = []string{"weights", "biases", "activation", "alpha"}
 	vertexKeys  = []string{"id", "bias", "activation", "alpha"}
 	edgeKeys    = []string{"from", "to", "weight"}
-	caseKeys    = []string{"format", "property", "network", "inputs", "cotangents", "eval_first", "skip_evals", "alternates", "head", "form", "encoding", "others", "steps", "overwrite_arguments", "callers", "flaky"}
+	caseKeys    = []string{"format", "property", "network", "inputs", "cotangents", "eval_first", "skip_evals", "alternates", "head", "form", "encoding", "others", "steps", "overwrite_arguments", "layout", "callers", "flaky"}
 	otherKeys   = []string{"network", "form", "head"}
 	callKeys    = []string{"network", "inputs", "chained", "close"}
 )
@@ -222,6 +223,8 @@ func readCase(r *jsonfile.Reader) (c Case) {
 			c.Steps = jsonfile.List(r, limit.Steps, readCall)
 		case "overwrite_arguments":
 			c.OverwriteArguments = r.Bool()
+		case "layout":
+			c.Layout = readOneOf(r, placement.Names())
 		case "flaky":
 			c.Flaky = r.Bool()
 		case "callers":

@@ -102,6 +102,9 @@ func (c Case) MarshalJSON() ([]byte, error) {
 		b = appendList(key(b, "steps"), c.Steps, func(b []byte, call Call) []byte { return appendCall(b, call, rowWriter(c.Network)) })
 	}
 	b = appendFlag(b, "overwrite_arguments", c.OverwriteArguments)
+	if c.Layout != "" {
+		b = appendString(key(b, "layout"), c.Layout)
+	}
 	b = appendFlag(b, "eval_first", c.EvalFirst)
 	b = appendFlag(b, "skip_evals", c.SkipEvals)
 	b = appendFlag(b, "alternates", c.Alternates)

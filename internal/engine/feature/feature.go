@@ -197,7 +197,7 @@ func init() {
 	table = slices.Concat(
 		[]*Feature{cycle, wrongOrder, shortRow, longRow, wrongLength},
 		malformedNetworks(),
-		[]*Feature{callers, reusedArguments, evalFirst, alternates, skipEvals, overflow, earlierRejection, batchChange, live, loads, calls},
+		[]*Feature{callers, oneTable, reusedArguments, evalFirst, alternates, skipEvals, overflow, earlierRejection, batchChange, live, loads, calls},
 		heads,
 		eachActivation(alphaOf),
 		[]*Feature{sourceless, outputFeeds},

@@ -19,7 +19,11 @@ var (
 	}
 	reusedArguments = &Feature{
 		name: "reused-arguments", text: "a caller that looks at its arguments again, or reuses them", Clause: "7.8", specificity: Distinctive,
-		test: func(s *Survey) bool { return s.plan.Case.OverwriteArguments }, remove: onCase(func(c *spec.Case) { c.OverwriteArguments = false }),
+		test: func(s *Survey) bool { return s.plan.Case.OverwriteArguments }, remove: onCase(func(c *spec.Case) { c.OverwriteArguments, c.Layout = false, "" }),
+	}
+	oneTable = &Feature{
+		name: "one-table", text: "rows that are cut from one table", specificity: Distinctive,
+		test: func(s *Survey) bool { return s.plan.Case.Layout != "" }, remove: onCase(func(c *spec.Case) { c.Layout = "" }),
 	}
 	overflow         = &Feature{name: "overflow", text: "a row that may overflow", Clause: "7.3", specificity: Distinctive, test: hasKind(trial.Overflow), remove: zeroOverflowingRows}
 	earlierRejection = &Feature{

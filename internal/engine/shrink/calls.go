@@ -18,7 +18,9 @@ func (s *shrinker) calls() {
 	if !change(func(c *spec.Case) { c.Callers = 0 }) {
 		change(func(c *spec.Case) { c.Callers = min(c.Callers, 2) })
 	}
-	change(func(c *spec.Case) { c.OverwriteArguments = false })
+	if !change(func(c *spec.Case) { c.OverwriteArguments, c.Layout = false, "" }) {
+		change(func(c *spec.Case) { c.Layout = "" })
+	}
 	steps := func() int { return len(s.current().Steps) }
 	s.reduce(steps, 1, func(lo, hi int) bool {
 		return s.try(edit.WithCalls(s.current(), edit.Cut(edit.Calls(s.current()), lo, hi)))

@@ -44,7 +44,7 @@ func Smaller(a, b *trial.Plan) bool { return costOf(a).less(costOf(b)) }
 func costOf(p *trial.Plan) (c cost) {
 	format := p.Rules.Format()
 	addNumber := func(x *float64) { c[numbers] += numberCost(*x, format) }
-	c[calls] = float64(p.Case.Callers) + count(p.Case.OverwriteArguments)
+	c[calls] = float64(p.Case.Callers) + count(p.Case.OverwriteArguments) + count(p.Case.Layout != "")/4
 	c[calls] += count(len(p.Case.Cotangents) > 0)/4 + count(p.Case.EvalFirst)/8 + count(p.Case.SkipEvals)/8 + count(p.Case.Alternates)/4
 	for _, x := range slices.Concat(p.Case.Cotangents...) {
 		c[numbers] += 1 + numberCost(x, format) + 2*count(x == 0)

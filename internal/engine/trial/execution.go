@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -124,8 +125,9 @@ func (e *execution) load(call Call) *Failure {
 		}
 	}
 	if !e.Rules.Info.Remote {
-		m.Network = e.network.lend(n.Network)
+		m.Network = e.network.lend(n.Network, e.laidOut)
 	}
+	overran := e.watchEnds("load", rowsOf(m.Network))
 	var program spec.Program
 	err := e.guard(e.ctx, "load", e.Rules.LoadTimeout, func(ctx context.Context) (err error) {
 		program, err = e.evaluator.Load(ctx, m)
@@ -143,7 +145,7 @@ func (e *execution) load(call Call) *Failure {
 	}
 	e.programs[call.Network] = program
 	if e.Case.OverwriteArguments {
-		return e.network.takeBack(m.Network, n.Network, n.Kind)
+		return cmp.Or(overran(), e.network.takeBack(m.Network, n.Network, n.Kind))
 	}
 	return nil
 }
@@ -232,10 +234,7 @@ func (e *execution) arguments(call Call) (x, y [][]float64) {
 		x = e.lend(&e.inputs, x)
 	}
 	_, r := e.Networks[call.Network].Network.Dims()
-	if y = edit.NewRows(len(x), r, math.NaN()); e.Case.OverwriteArguments {
-		y = spacedOut(y)
-	}
-	return x, y
+	return x, e.laidOut(edit.NewRows(len(x), r, math.NaN()))
 }
 
 func (e *execution) close(network int) *Failure {

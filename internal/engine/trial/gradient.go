@@ -92,13 +92,16 @@ var errNoVJP = fmt.Errorf("%w: gradients are declared, but the program has no VJ
 // vjp asks for a call's gradients with those cotangents, and does not judge them. It has none if the call failed or was refused.
 func (e *execution) vjp(call Call, wanted [][]float64, o *Outcome) ([]float64, *Failure) {
 	g, x, cotangents := call.Gradient, e.lend(&e.inputs, call.Inputs), e.lend(&e.cotangents, wanted)
-	got := slices.Repeat([]float64{math.NaN()}, len(g.Want))
 	var theta []float64
+	var inputs [][]float64
 	if g.Theta > 0 {
-		theta = got[:g.Theta:g.Theta]
+		theta = e.laidOut(edit.NewRows(1, g.Theta, math.NaN()))[0]
 	}
-	inputs := slices.Collect(slices.Chunk(got[g.Theta:], len(x[0])))
-	overran := e.watchEnds("vjp", x, cotangents)
+	if len(g.Want) > g.Theta {
+		inputs = e.laidOut(edit.NewRows((len(g.Want)-g.Theta)/len(x[0]), len(x[0]), math.NaN()))
+	}
+	answer := append([][]float64{theta}, inputs...)
+	overran := e.watchEnds("vjp", x, cotangents, answer)
 	err := e.guard(e.ctx, "vjp", e.Rules.Timeout, func(ctx context.Context) error {
 		if program, ok := e.programs[call.Network].(spec.Differentiator); ok {
 			return program.VJP(ctx, x, cotangents, theta, inputs)
@@ -115,9 +118,9 @@ func (e *execution) vjp(call Call, wanted [][]float64, o *Outcome) ([]float64, *
 	} else if f := overran(); f != nil {
 		return nil, f
 	}
-	if given := got; e.Case.OverwriteArguments && !e.racing {
-		got = slices.Clone(given)
-		if f := e.overwrite("vjp", [][]float64{given}); f != nil {
+	got := slices.Concat(answer...)
+	if e.watchesArguments() {
+		if f := e.overwrite("vjp", answer); f != nil {
 			return nil, f
 		}
 	}

@@ -10,34 +10,35 @@ import (
 
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/judge"
+	"example.com/ffcheck/internal/placement"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
 
-// overwritten replaces the numbers of an argument once its call is over. A NaN could be lost in a comparison.
-const overwritten = -77
+// overwritten replaces the numbers of an argument once its call is over.
+const overwritten = placement.Foreign
 
-// spacedOut copies rows as a caller cuts them from a larger table: each has spare capacity, which holds a number that is not its own.
-func spacedOut(rows [][]float64) [][]float64 {
-	var block []float64
-	for _, row := range rows {
-		block = append(append(block, row...), overwritten)
+// watchesArguments reports whether the caller looks at its arguments again.
+func (e *execution) watchesArguments() bool { return e.Case.OverwriteArguments && !e.racing }
+
+// laidOut returns rows where the case's caller keeps them, which is a copy if it looks at them again.
+func (e *execution) laidOut(rows [][]float64) [][]float64 {
+	if !e.watchesArguments() {
+		return rows
+	} else if layout, ok := placement.Named(e.Case.Layout); ok {
+		return layout.Copy(rows)
 	}
-	spaced := make([][]float64, len(rows))
-	for i, row := range rows {
-		spaced[i], block = block[:len(row):len(row)+1], block[len(row)+1:]
-	}
-	return spaced
+	return placement.Spaced(rows)
 }
 
-// watchEnds returns a function that fails if the numbers past rows from [spacedOut] have changed.
-func (e *execution) watchEnds(op string, arguments ...[][]float64) (overran func() *Failure) {
-	var rows [][]float64 // a copy, since an evaluator may put a row of its own in the place of one
-	if e.Case.OverwriteArguments && !e.racing {
-		rows = slices.Concat(arguments...)
+// watchEnds returns a function that fails if the numbers past rows from [execution.laidOut] have changed.
+func (e *execution) watchEnds(op string, arguments ...[][]float64) func() *Failure {
+	if !e.watchesArguments() {
+		return func() *Failure { return nil }
 	}
+	overran := placement.Watch(slices.Concat(arguments...))
 	return func() *Failure {
-		if slices.ContainsFunc(rows, func(row []float64) bool { return row[:len(row)+1][len(row)] != overwritten }) {
+		if overran() {
 			return &Failure{Symptom: result.ChangedArguments, Message: op + " wrote past the end of a row, as append does"}
 		}
 		return nil
@@ -49,7 +50,7 @@ type buffer struct{ memory, held [][]float64 }
 
 // lend returns a copy of rows. A caller that reuses its arguments puts new numbers where the last call's were, if they fit.
 func (e *execution) lend(b *buffer, rows [][]float64) [][]float64 {
-	if !e.Case.OverwriteArguments || e.racing {
+	if !e.watchesArguments() {
 		return edit.CloneRows(rows)
 	}
 	sameLength := func(a, b []float64) bool { return len(a) == len(b) }
@@ -59,7 +60,7 @@ func (e *execution) lend(b *buffer, rows [][]float64) [][]float64 {
 			copy(b.memory[i], row)
 		}
 	} else {
-		b.memory = spacedOut(rows)
+		b.memory = e.laidOut(rows)
 	}
 	b.held = rows
 	return slices.Clone(b.memory)

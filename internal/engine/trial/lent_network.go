@@ -17,9 +17,13 @@ type networkBuffer struct {
 }
 
 // lend returns a copy of n, as far as it fits in the memory of the last.
-func (b *networkBuffer) lend(n spec.Network) spec.Network {
+func (b *networkBuffer) lend(n spec.Network, laidOut func([][]float64) [][]float64) spec.Network {
 	defer func() { *b = networkBuffer{} }() // a load that fails may leave it in any state
 	n = n.Clone()
+	for i, l := range layersIn(n) {
+		l.Weights, l.Biases = laidOut(l.Weights), laidOut([][]float64{l.Biases})[0]
+		b.move(i, l)
+	}
 	switch old := b.memory.(type) {
 	case *spec.Graph:
 		if g, ok := n.(*spec.Graph); ok {
@@ -29,22 +33,38 @@ func (b *networkBuffer) lend(n spec.Network) spec.Network {
 		}
 	case spec.Layers:
 		if ls, ok := n.(spec.Layers); ok {
-			for i := range ls {
-				b.move(i, &ls[i])
-			}
 			return inPlaceOf(old, ls)
 		}
 	case *spec.Quantized:
 		if q, ok := n.(*spec.Quantized); ok {
-			for i := range q.Layers {
-				b.move(i, &q.Layers[i].Layer)
-			}
 			q.Layers = inPlaceOf(old.Layers, q.Layers)
 			*old = *q
 			return old
 		}
 	}
 	return n
+}
+
+func layersIn(n spec.Network) (layers []*spec.Layer) {
+	switch n := n.(type) {
+	case spec.Layers:
+		for i := range n {
+			layers = append(layers, &n[i])
+		}
+	case *spec.Quantized:
+		for i := range n.Layers {
+			layers = append(layers, &n.Layers[i].Layer)
+		}
+	}
+	return layers
+}
+
+// rowsOf returns the weights and biases of a network's layers.
+func rowsOf(n spec.Network) (rows [][]float64) {
+	for _, l := range layersIn(n) {
+		rows = append(append(rows, l.Weights...), l.Biases)
+	}
+	return rows
 }
 
 func (b *networkBuffer) move(i int, l *spec.Layer) {

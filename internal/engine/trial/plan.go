@@ -14,6 +14,7 @@ import (
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/internal/engine/spelling"
+	"example.com/ffcheck/internal/placement"
 	"example.com/ffcheck/spec"
 )
 
@@ -85,6 +86,9 @@ func (r *Rules) Plan(c spec.Case) (*Plan, error) {
 	p := &Plan{Rules: r, Case: c, Networks: make([]Network, 0, 1+len(c.Others)), Calls: make([]Call, 0, 1+len(c.Steps))}
 	if r.Info.Remote && c.OverwriteArguments || c.Callers > 1 && !r.Info.Concurrent {
 		return nil, errors.New("the case needs an evaluator in process, which declares concurrent calls if it has callers")
+	}
+	if _, ok := placement.Named(c.Layout); c.Layout != "" && !(ok && c.OverwriteArguments) {
+		return nil, fmt.Errorf("a layout needs overwrite_arguments, and is one of %v", placement.Names())
 	}
 	if err := r.admitCotangents(c); err != nil {
 		return nil, err

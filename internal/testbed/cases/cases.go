@@ -15,6 +15,7 @@ import (
 	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/internal/engine/spelling"
 	"example.com/ffcheck/internal/engine/trial"
+	"example.com/ffcheck/internal/placement"
 	"example.com/ffcheck/spec"
 )
 
@@ -108,6 +109,9 @@ func Any(info spec.Info) *rapid.Generator[*trial.Plan] {
 		}
 		if c.OverwriteArguments = sometimes("overwrite"); sometimes("callers") {
 			c.Callers = 2
+		}
+		if c.OverwriteArguments && sometimes("layout") {
+			c.Layout = rapid.SampledFrom(placement.Names()).Draw(t, "layout")
 		}
 		return fit(t, info, edit.Assemble(c, networks, calls))
 	})

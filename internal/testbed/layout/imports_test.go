@@ -31,7 +31,7 @@ func TestImportsStayLight(t *testing.T) {
 
 // levels lists the packages from the bottom up. One may import those of its own level and below. A * matches a folder.
 var levels = [][]string{
-	{"internal/activation", "internal/arithmetic", "internal/files/limit", "internal/files/jsonfile", "internal/files/csvfile",
+	{"internal/activation", "internal/arithmetic", "internal/placement", "internal/files/limit", "internal/files/jsonfile", "internal/files/csvfile",
 		"internal/files/npyfile", "internal/files/inputs", "internal/files/disk",
 		"internal/text/escape", "internal/system/child", "internal/starter", "internal/starter/*"},
 	{"spec"},

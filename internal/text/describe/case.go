@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/ffcheck/internal/placement"
 	"example.com/ffcheck/spec"
 )
 
@@ -37,7 +38,11 @@ func Case(c spec.Case, row, output int) []Part {
 		parts = append(parts, Part{"Before", Elide(len(c.Steps), 4, func(i int) string { return fmt.Sprintf("%d. %s", i+1, call(c.Steps[i])) }, more)})
 	}
 	if c.OverwriteArguments {
-		parts = append(parts, Part{"Calls", []string{"each call's rows lie apart in memory, and its arguments are overwritten once it returns, and refilled if the next call has other rows, or the next load a network, that fit"}})
+		rows := "lie apart in memory"
+		if layout, ok := placement.Named(c.Layout); ok {
+			rows = "are cut from one table, where they " + layout.Text
+		}
+		parts = append(parts, Part{"Calls", []string{"each call's rows " + rows + ", and its arguments are overwritten once it returns, and refilled if the next call has other rows, or the next load a network, that fit"}})
 	}
 	if c.Callers > 1 {
 		parts = append(parts, Part{"Callers", []string{fmt.Sprintf("%d at once", c.Callers)}})
