@@ -19,7 +19,20 @@ func pastCheaperArithmetic(info spec.Info) (sizes []Size) {
 	if info.PerChannel {
 		sizes = append(sizes, eachTriple(anyLayers, unlikeMultipliers, []float64{0, 0.5, 1}, []int{3, 35}, (*Builder).oneChannelApart)...)
 	}
-	return sizes
+	return append(sizes, eachPair(anyLayers, []float32{0x1p-7, 0x1p-11, 0x1p-17, -0x1p-11, -0x1p-17}, []float32{0.125, 0x1p-24}, (*Builder).nearlyEqualScales)...)
+}
+
+// nearlyEqualScales has an input scale that is a share larger than the output's. With equal ones, the sum would round the other way.
+func (b *Builder) nearlyEqualScales(share, scale float32) Sample {
+	const weightScale, tie = 0x1p-22, 100.5
+	width := b.Width(2)
+	q := b.passingOn(width, b.Depth(1))
+	first := &q.Layers[0]
+	q.Input.Scale, first.Output.Scale, first.WeightScales[0] = scale+float32(scale*share), scale, weightScale
+	for j := range first.Biases {
+		first.Biases[j] = math.Round((tie - float64(tie*float64(share/2))) / weightScale)
+	}
+	return Sample{q, edit.NewRows(1, width, float64(q.Input.ZeroPoint+1))}
 }
 
 // pastShortSum has no biases, and the smallest weights with which a row takes the sum past 16 bits. So any bound on it that is too low shows.

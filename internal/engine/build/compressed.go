@@ -84,11 +84,7 @@ var (
 // fewBits has whole weights that only just fit so many bits, or only just do not. Each neuron has both ends.
 func (b *Builder) fewBits(ends func(half float64) (least, most float64), bits int) Sample {
 	least, most := ends(math.Ldexp(1, bits-1))
-	largest := b.format.Largest()
-	if Quantizes(b.Info) {
-		largest = arithmetic.LargestWeight
-	}
-	least, most = max(least, -largest), min(most, largest)
+	least, most = b.heldAsWeight(least), b.heldAsWeight(most)
 	return b.withWeights([]int{67, 9}, func(m *matrix) {
 		for _, row := range m.w {
 			for k, w := range row {
@@ -98,6 +94,27 @@ func (b *Builder) fewBits(ends func(half float64) (least, most float64), bits in
 			row[b.Int(0, len(row)-1)] = most
 		}
 	})
+}
+
+// codebooks have as many different weights as an index of so many bits can tell apart, and one more.
+func codebooks() []Size {
+	return each(anyLayers, []int{4, 5, 8, 9, 16, 17, 64, 65, 256, 257}, func(b *Builder, count int) Sample {
+		return b.withWeights([]int{67, 18}, func(m *matrix) {
+			d := len(m.w[0])
+			for code, place := range b.Perm(len(m.w) * d) {
+				m.w[place/d][place%d] = b.heldAsWeight(float64(code%count - count/2))
+			}
+		})
+	})
+}
+
+// heldAsWeight returns the nearest to a whole number that is in a weight's range.
+func (b *Builder) heldAsWeight(w float64) float64 {
+	largest := b.format.Largest()
+	if Quantizes(b.Info) {
+		largest = arithmetic.LargestWeight
+	}
+	return min(max(w, -largest), largest)
 }
 
 // pairedNeurons makes every other neuron like its neighbour, or the second half like the first.

@@ -56,6 +56,35 @@ func (b *Builder) dormant(live func(n, row int) int, size block) Sample {
 	return Sample{f.Network(b.Form), rows}
 }
 
+// prunedNeurons are for an engine that takes idle neurons out of a wide hidden layer. One without weights still has a value.
+func prunedNeurons(info spec.Info) []Size {
+	if info.Limits.Depth == 1 {
+		return nil
+	}
+	return each(anyLayers, info.Activations, func(b *Builder, name string) Sample {
+		a := b.Usual(name)
+		b.Use(a)
+		f := b.fillWhole(b.Shaped(3, 131, 3))
+		hidden := f.layer(0)
+		for j := range hidden {
+			if j%8 < 6 {
+				clear(hidden[j].weights)
+				hidden[j].bias = b.unit * float64(j%8/2-1)
+			}
+		}
+		for v := f.firstOf(2); v < f.firstOf(min(3, len(f.widths))); v++ {
+			u := &f.units[v]
+			for j := range u.weights { // each output reads one kind of idle neuron, with one sign, and half the busy ones
+				u.weights[j] = keptIf(j%8/2 == v%3 || j%8 == 7, 1)
+			}
+			if u.activation == a {
+				u.activation = b.passThrough(a)
+			}
+		}
+		return b.withFewRows(f)
+	})
+}
+
 // levels are the integers that a kernel may take for a zero point, counted from the middle of the type.
 var levels = []float64{-128, 0, 127}
 

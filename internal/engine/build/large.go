@@ -166,12 +166,12 @@ func Schedule(info spec.Info) []Size {
 	if !Quantizes(info) && !slices.ContainsFunc(ExactActivations(info), func(name string) bool { return !saturatesEarly(name) }) {
 		schedule = append(schedule, unfadingSizes(info)...)
 	}
-	return slices.Concat(schedule, isolatedSizes(info, false), underflows(info), irregularBlocks(info), alikeQuantizations(info), farPastClamps(info), shortCuts(info))
+	return slices.Concat(schedule, isolatedSizes(info, false), underflows(info), irregularBlocks(info), alikeQuantizations(info), farPastClamps(info), shortCuts(info), variedLayers(info))
 }
 
 // shortCuts has the patterns for which an evaluator may have a path of its own, forwards or backwards.
 func shortCuts(info spec.Info) []Size {
-	return slices.Concat(dormancies(info), likeData(), compressible(), pastCheaperArithmetic(info), maskedLayers(), crowdedGraphs(info))
+	return slices.Concat(dormancies(info), likeData(), compressible(), pastCheaperArithmetic(info), maskedLayers(), crowdedGraphs(info), codebooks(), prunedNeurons(info))
 }
 
 // shuffledSizes has those of the dimensions, in an order in which any stretch has some of each.

@@ -173,10 +173,8 @@ func (b *Builder) patternedBiases(entry int) Sample {
 	})
 }
 
-// wholeLayers fills layers with small whole numbers, none of them 0, and then lets change at the last one's weights and biases.
-func (b *Builder) wholeLayers(widths []int, change func(*matrix)) *Frame {
-	b.sometimesExact(0.7)
-	f := b.Shaped(widths...)
+// fillWhole fills layers with small whole numbers. No weight is 0.
+func (b *Builder) fillWhole(f *Frame) *Frame {
 	f.allocate()
 	zeroBiases := b.Chance(0.3)
 	for v := f.widths[0]; v < len(f.units); v++ {
@@ -185,6 +183,13 @@ func (b *Builder) wholeLayers(widths []int, change func(*matrix)) *Frame {
 		}
 		f.units[v].bias = keptIf(!zeroBiases, b.unit*b.nonzero(3))
 	}
+	return f
+}
+
+// wholeLayers lets change at the last weights and biases of layers from [Builder.fillWhole].
+func (b *Builder) wholeLayers(widths []int, change func(*matrix)) *Frame {
+	b.sometimesExact(0.7)
+	f := b.fillWhole(b.Shaped(widths...))
 	ls := f.Network(spec.FormLayers).(spec.Layers) // it shares the frame's weights
 	last := ls[len(ls)-1]
 	change(&matrix{b, last.Weights, edit.CloneRows(ls[max(len(ls)-2, 0)].Weights), last.Biases, b.Perm(len(last.Weights[0])), b.Int(1, 3)})
@@ -194,9 +199,12 @@ func (b *Builder) wholeLayers(widths []int, change func(*matrix)) *Frame {
 	return f
 }
 
-// withWeights gives [Builder.wholeLayers] a few rows.
 func (b *Builder) withWeights(widths []int, change func(*matrix)) Sample {
-	f := b.wholeLayers(widths, change)
+	return b.withFewRows(b.wholeLayers(widths, change))
+}
+
+// withFewRows gives whole layers their rows, and their quantisation.
+func (b *Builder) withFewRows(f *Frame) Sample {
 	if Quantizes(b.Info) {
 		c := b.drawCalibration(f, 1)
 		c.unbiased = b.noBiases

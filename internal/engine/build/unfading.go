@@ -37,7 +37,6 @@ func unfadingSizes(info spec.Info) []Size {
 
 // unfading is a chain whose weights make up for each slope. They turn the sign, so that the roundings of the biases do not add up.
 func (b *Builder) unfading(depth int, exact bool) Sample {
-	const grid = 0x1p-12
 	names := preferred(b.Info.Activations,
 		func(name string) bool { return slopeAt(name, unfadingSum) != 0 },
 		b.hasNoDeclaredError,
@@ -52,7 +51,15 @@ func (b *Builder) unfading(depth int, exact bool) Sample {
 	if !canBeExact(b.palette[0]) && depth > deepestUndamped && b.format.Bits <= 24 {
 		gain -= 1.0 / 256
 	}
-	f := b.Shaped(slices.Repeat([]int{1}, depth+1)...)
+	return b.fillUnfading(b.narrowLayers(depth), gain)
+}
+
+func (b *Builder) narrowLayers(depth int) *Frame {
+	return b.Shaped(slices.Repeat([]int{1}, depth+1)...)
+}
+
+func (b *Builder) fillUnfading(f *Frame, gain float64) Sample {
+	const grid = 0x1p-12
 	f.allocate()
 	rows := edit.NewRows(1, f.widths[0], 0.25)
 	z := f.start(rows[0])

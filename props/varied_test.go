@@ -1,0 +1,83 @@
+package props_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"example.com/ffcheck/props"
+	"example.com/ffcheck/reference"
+	"example.com/ffcheck/spec"
+)
+
+var ofLargeValues = props.Config{Run: []string{"value/large"}, FailFast: true}
+
+func TestAPassOverTheLayersMeetsManyKindsAndIdleNeurons(t *testing.T) {
+	t.Parallel()
+	idle := func(bias float64) func(spec.Layers) {
+		return func(ls spec.Layers) {
+			for i, l := range ls[:len(ls)-1] {
+				for j, row := range l.Weights {
+					if len(l.Weights) >= 64 && len(row) > 1 && l.Activation.Name == spec.Softplus && l.Biases[j] == bias && every(row, func(w float64) bool { return w == 0 }) {
+						for _, reader := range ls[i+1].Weights {
+							reader[j] = 0
+						}
+					}
+				}
+			}
+		}
+	}
+	for name, pass := range map[string]func(ls spec.Layers){
+		"a table of 16 activations": func(ls spec.Layers) {
+			var table []spec.Activation
+			for i, l := range ls {
+				if slices.ContainsFunc(table, func(a spec.Activation) bool { return a.Name == l.Activation.Name }) {
+					continue
+				}
+				ls[i].Activation = append(table, l.Activation)[len(table)%16]
+				table = append(table, l.Activation)
+			}
+		},
+		"a table of 64 shapes": func(ls spec.Layers) {
+			shapes := map[[2]int]bool{}
+			for _, l := range ls {
+				if shapes[[2]int{len(l.Weights), len(l.Weights[0])}] = true; len(shapes) > 64 {
+					clear(l.Weights[0])
+				}
+			}
+		},
+		"a codebook of 256 takes one more": func(ls spec.Layers) {
+			all := slices.Concat(ls[0].Weights...)
+			if codes := slices.Compact(slices.Sorted(slices.Values(all))); len(codes) == 257 && len(all) > 1024 {
+				last := slices.Index(all, codes[256])
+				ls[0].Weights[last/len(ls[0].Weights[0])][last%len(ls[0].Weights[0])] = codes[0]
+			}
+		},
+		"an idle neuron is taken for 0": idle(0),
+		"so is one with a bias below 0": idle(-1),
+	} {
+		open := spec.LayersFunc(spec.Info{Activations: spec.AllActivationNames(), Limits: spec.Limits{Width: 140, Depth: 80, Batch: 4}}, func(ls spec.Layers, x []float64) ([]float64, error) {
+			ls = ls.Clone().(spec.Layers)
+			pass(ls)
+			return reference.Layers(ls, x)
+		})
+		if !finds(t, ofLargeValues, open) {
+			t.Errorf("%s: not found", name)
+		}
+	}
+}
+
+func TestNearlyEqualScalesAreNotEqual(t *testing.T) {
+	for _, tolerance := range []float64{1e-3, 1e-5} {
+		open := spec.QuantizedFunc(spec.Info{Limits: oneLayer}, func(q *spec.Quantized, x []float64) ([]float64, error) {
+			q = q.Clone().(*spec.Quantized)
+			if output := &q.Layers[0].Output; math.Abs(float64(q.Input.Scale/output.Scale)-1) < tolerance {
+				output.Scale = q.Input.Scale
+			}
+			return reference.Quantized(q, x)
+		})
+		if !finds(t, ofLargeValues, open) {
+			t.Errorf("within %v: not found", tolerance)
+		}
+	}
+}
