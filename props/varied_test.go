@@ -46,6 +46,23 @@ func TestAPassOverTheLayersMeetsManyKindsAndIdleNeurons(t *testing.T) {
 				}
 			}
 		},
+		"a buffer shrinks for good at a bottleneck": func(ls spec.Layers) {
+			for i := 1; i < len(ls)-2; i++ {
+				if before := len(ls[i-1].Weights); before > 32 && 4*len(ls[i].Weights) <= before && len(ls[i+1].Weights) > 32 {
+					clear(ls[i+1].Weights[32])
+				}
+			}
+		},
+		"a buffer is sized by the first 64 layers": func(ls spec.Layers) {
+			widest := 16
+			for i, l := range ls[:len(ls)-1] {
+				if i < 64 {
+					widest = max(widest, len(l.Weights))
+				} else if len(l.Weights) > widest {
+					clear(l.Weights[widest])
+				}
+			}
+		},
 		"a codebook of 256 takes one more": func(ls spec.Layers) {
 			all := slices.Concat(ls[0].Weights...)
 			if codes := slices.Compact(slices.Sorted(slices.Values(all))); len(codes) == 257 && len(all) > 1024 {

@@ -7,26 +7,32 @@ import (
 	"example.com/ffcheck/spec"
 )
 
-// An evaluator may keep a table of the kinds of layer in a network. These networks have many kinds.
+// An evaluator may keep a table of the kinds of layer in a network, or size its buffers by some of them. These networks have many kinds.
 
 func variedLayers(info spec.Info) []Size {
-	sizes := each(deepLayers, []int{10}, (*Builder).manyShapes)
+	sizes := each(deepLayers, [][]int{manyShapes(10), autoencoder, widestLast}, func(b *Builder, widths []int) Sample {
+		exact := b.sometimesExact(1)
+		return b.fillLarge(b.Shaped(widths...), 2, exact)
+	})
 	if info.OneActivation || Quantizes(info) || len(info.Activations) < 2 {
 		return sizes
 	}
 	return append(sizes, each(deepLayers, []bool{false, true}, (*Builder).everyActivation)...)
 }
 
+var (
+	autoencoder = []int{9, 140, 40, 8, 40, 140, 9}
+	widestLast  = append(slices.Repeat([]int{4}, 67), 35, 4)
+)
+
 // manyShapes has a layer from each width up to the widest to each other, and back.
-func (b *Builder) manyShapes(widest int) Sample {
-	var widths []int
+func manyShapes(widest int) (widths []int) {
 	for narrow := 2; narrow < widest; narrow++ {
 		for wide := narrow + 1; wide <= widest; wide++ {
 			widths = append(widths, narrow, wide)
 		}
 	}
-	exact := b.sometimesExact(1)
-	return b.fillLarge(b.Shaped(widths...), 2, exact)
+	return widths
 }
 
 // everyActivation is a chain with each that is declared. One without a slope comes first, since it hides what lies before it.
