@@ -40,7 +40,8 @@ func gradientProperties(info spec.Info) (list []*property) {
 			name: "gradient/state", cases: 200, forms: info.Forms, about: "calls", build: differentiated(earlierGradients, true),
 			near: []string{"eval-first", "skip-evals", "alternates", "callers", "overflow", "batch-change", "live", "loads", "earlier-row", "one-table"},
 		}).followedBy(ofGradients(build.Paddings(info), afterOverflowInPadding)).
-			followedBy(ofGradients(onWorkloads(usesForGradients(info)...))).followedBy(ofGradients(inTables(info))),
+			followedBy(ofGradients(onWorkloads(usesForGradients(info)...))).followedBy(ofGradients(inTables(info))).
+			followedBy(ofGradients(afterEach(shortWarmUps))),
 	)
 	for _, p := range list {
 		p.gradient, p.optIn, p.notApplicable = true, true, cmp.Or(when(len(info.Gradients) == 0, "gradients are not declared"), p.notApplicable)

@@ -12,11 +12,11 @@ import (
 
 func headProperties(info spec.Info) (list []*property) {
 	for _, head := range []spec.Head{spec.Softmax, spec.LogSoftmax} {
-		list = append(list, &property{
+		list = append(list, (&property{
 			name: "value/head/" + string(head), cases: everydayHeads + build.IsolatedHeads + len(info.Activations), forms: info.Forms, about: string(head), near: []string{feature.AnyHeadName}, optIn: true,
 			notApplicable: when(!slices.Contains(info.Heads, head), "the head is not declared"),
 			build:         func(b *build.Builder, i int) (spec.Case, error) { return headCase(b, head, i) },
-		})
+		}).followedBy(warmHead(head)))
 	}
 	return list
 }

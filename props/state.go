@@ -13,7 +13,8 @@ import (
 func stateProperties(info spec.Info) []*property {
 	remote := when(info.Remote, "it needs an evaluator in process")
 	list := []*property{
-		(&property{name: "state/repeat", cases: 150, forms: info.Forms, about: "calls", build: repeatedCalls}).followedBy(onWorkloads((*loaded).again)),
+		(&property{name: "state/repeat", cases: 150, forms: info.Forms, about: "calls", build: repeatedCalls}).
+			followedBy(onWorkloads((*loaded).again)).followedBy(afterEach(warmUps)).followedBy(warmActivations(info)),
 		(&property{
 			name: "state/batch", cases: 150, forms: info.Forms, about: "batch", near: []string{"batch-change"}, build: changingBatches, placed: placedCalls(1),
 			notApplicable: when(info.Limits.Batch == 1, "the batch is limited to 1"),

@@ -85,16 +85,24 @@ func TestAPassOverTheLayersMeetsManyKindsAndIdleNeurons(t *testing.T) {
 }
 
 func TestNearlyEqualScalesAreNotEqual(t *testing.T) {
-	for _, tolerance := range []float64{1e-3, 1e-5} {
-		open := spec.QuantizedFunc(spec.Info{Limits: oneLayer}, func(q *spec.Quantized, x []float64) ([]float64, error) {
-			q = q.Clone().(*spec.Quantized)
-			if output := &q.Layers[0].Output; math.Abs(float64(q.Input.Scale/output.Scale)-1) < tolerance {
-				output.Scale = q.Input.Scale
+	for name, pair := range map[string]func(q *spec.Quantized) (own *float32, other float32){
+		"input and output": func(q *spec.Quantized) (*float32, float32) { return &q.Layers[0].Output.Scale, q.Input.Scale },
+		"two channels": func(q *spec.Quantized) (*float32, float32) {
+			scales := q.Layers[0].WeightScales
+			return &scales[min(1, len(scales)-1)], scales[0]
+		},
+	} {
+		for _, tolerance := range []float64{1e-4, 1e-5} {
+			open := spec.QuantizedFunc(spec.Info{Limits: oneLayer, PerChannel: true}, func(q *spec.Quantized, x []float64) ([]float64, error) {
+				q = q.Clone().(*spec.Quantized)
+				if own, other := pair(q); math.Abs(float64(other / *own)-1) < tolerance {
+					*own = other
+				}
+				return reference.Quantized(q, x)
+			})
+			if !finds(t, ofLargeValues, open) {
+				t.Errorf("%s, within %v: not found", name, tolerance)
 			}
-			return reference.Quantized(q, x)
-		})
-		if !finds(t, ofLargeValues, open) {
-			t.Errorf("within %v: not found", tolerance)
 		}
 	}
 }

@@ -19,16 +19,22 @@ func pastCheaperArithmetic(info spec.Info) (sizes []Size) {
 	if info.PerChannel {
 		sizes = append(sizes, eachTriple(anyLayers, unlikeMultipliers, []float64{0, 0.5, 1}, []int{3, 35}, (*Builder).oneChannelApart)...)
 	}
-	return append(sizes, eachPair(anyLayers, []float32{0x1p-7, 0x1p-11, 0x1p-17, -0x1p-11, -0x1p-17}, []float32{0.125, 0x1p-24}, (*Builder).nearlyEqualScales)...)
+	shares, ofChannels := []float32{0x1p-7, 0x1p-11, 0x1p-14, 0x1p-17, -0x1p-11, -0x1p-17}, slices.Compact([]bool{false, info.PerChannel})
+	return append(sizes, eachTriple(anyLayers, shares, []float32{0.125, 0x1p-24}, ofChannels, (*Builder).nearlyEqualScales)...)
 }
 
-// nearlyEqualScales has an input scale that is a share larger than the output's. With equal ones, the sum would round the other way.
-func (b *Builder) nearlyEqualScales(share, scale float32) Sample {
+// nearlyEqualScales makes the input's scale a share larger than the output's, or that of every other channel larger than the rest.
+// With equal ones, a sum would round the other way.
+func (b *Builder) nearlyEqualScales(share, scale float32, ofChannels bool) Sample {
 	const weightScale, tie = 0x1p-22, 100.5
-	width := b.Width(2)
+	larger := func(scale float32) float32 { return scale + float32(scale*share) }
+	width := b.Width(19)
 	q := b.passingOn(width, b.Depth(1))
 	first := &q.Layers[0]
-	q.Input.Scale, first.Output.Scale, first.WeightScales[0] = scale+float32(scale*share), scale, weightScale
+	q.Input.Scale, first.Output.Scale, first.WeightScales[0] = larger(scale), scale, weightScale
+	if ofChannels {
+		q.Input.Scale, first.WeightScales = scale, edit.Cycled([]float32{weightScale, larger(weightScale)}, width)
+	}
 	for j := range first.Biases {
 		first.Biases[j] = math.Round((tie - float64(tie*float64(share/2))) / weightScale)
 	}

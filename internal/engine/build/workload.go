@@ -8,10 +8,12 @@ import (
 
 // A kernel may keep a workspace for hidden values only past some width, batch or depth, or only for single rows.
 
-var workloads = []struct {
+type workload struct {
 	batch  int
 	widths []int
-}{
+}
+
+var workloads = []workload{
 	{1, []int{20, 131, 131, 10}},
 	{1, []int{5, 1100, 3}},
 	{67, []int{35, 131, 35}},
@@ -45,6 +47,18 @@ func (b *Builder) Sizable(turn int) func() Sample {
 		wide = min(wide, 514)
 	}
 	return b.makerOf([]int{wide, 2, wide, 1}, 2)
+}
+
+// pastOneTile has a tile and a remainder in every direction, and is cheap enough for a thousand calls.
+var pastOneTile = workload{11, []int{5, 35, 19}}
+
+// Cheap is like [Builder.Workload], for a shape that is just past one tile.
+func (b *Builder) Cheap() func() Sample { return b.makerOf(pastOneTile.widths, pastOneTile.batch) }
+
+// CheapWith has that shape and an activation.
+func (b *Builder) CheapWith(name string) func() Sample {
+	b.Use(b.Usual(name))
+	return func() Sample { return b.fillLarge(b.Shaped(pastOneTile.widths...), pastOneTile.batch, false) }
 }
 
 func (b *Builder) makerOf(widths []int, batch int) func() Sample {
