@@ -30,8 +30,11 @@ func (b *Builder) nearlyEqualScales(share, scale float32, ofChannels bool) Sampl
 	larger := func(scale float32) float32 { return scale + float32(scale*share) }
 	width := b.Width(19)
 	q := b.passingOn(width, b.Depth(1))
+	for i := range q.Layers {
+		q.Layers[i].Output.Scale = scale
+	}
 	first := &q.Layers[0]
-	q.Input.Scale, first.Output.Scale, first.WeightScales[0] = larger(scale), scale, weightScale
+	q.Input.Scale, first.WeightScales[0] = larger(scale), weightScale
 	if ofChannels {
 		q.Input.Scale, first.WeightScales = scale, edit.Cycled([]float32{weightScale, larger(weightScale)}, width)
 	}

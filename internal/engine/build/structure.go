@@ -186,7 +186,7 @@ func (b *Builder) fillWhole(f *Frame) *Frame {
 	return f
 }
 
-// wholeLayers lets change at the last weights and biases of layers from [Builder.fillWhole].
+// wholeLayers returns layers from [Builder.fillWhole], once change has rewritten the last one's weights and biases.
 func (b *Builder) wholeLayers(widths []int, change func(*matrix)) *Frame {
 	b.sometimesExact(0.7)
 	f := b.fillWhole(b.Shaped(widths...))
