@@ -91,12 +91,15 @@ func (x tester) mayExplain(old *Finding, f *trial.Failure) bool {
 // explain returns the finding that accounts for a failure, or else what still fails once the findings' needs are out.
 func (x tester) explain(f *trial.Failure) (*Finding, *trial.Failure) {
 	var tried []*Finding
-	needsSteps := false
+	needsSteps, turns := false, map[*Finding]int{}
 	for range 3*len(x.findings) + 1 {
-		survey := feature.SurveyOf(f.Plan)
-		i := slices.IndexFunc(x.findings, func(old *Finding) bool {
-			return len(old.needs) > 0 && !slices.Contains(tried, old) && survey.Has(old.needs...) && x.mayExplain(old, f)
-		})
+		survey, i := feature.SurveyOf(f.Plan), -1
+		for k, old := range x.findings { // they take turns, since taking out one's needs can bring another's back
+			if (i < 0 || turns[old] < turns[x.findings[i]]) &&
+				len(old.needs) > 0 && !slices.Contains(tried, old) && survey.Has(old.needs...) && x.mayExplain(old, f) {
+				i = k
+			}
+		}
 		nearest := i
 		if i < 0 { // one without needs may yet account for it
 			nearest = slices.IndexFunc(x.findings, func(old *Finding) bool { return len(old.needs) == 0 && x.mayExplain(old, f) })
@@ -119,6 +122,7 @@ func (x tester) explain(f *trial.Failure) (*Finding, *trial.Failure) {
 			needsSteps, tried = true, append(tried, x.findings[i])
 			continue
 		}
+		turns[x.findings[i]]++
 		switch cured, rest := x.takeOut(f.Plan, x.findings[i].needs); {
 		case rest != nil:
 			f, tried, needsSteps = x.oneAtATime(rest), nil, false
