@@ -36,7 +36,7 @@ const (
 )
 
 // Run makes f a target for the properties that the patterns select, or for all of them.
-// The families are "value", "order", "compose", "state" and "reject".
+// The families are "value", "order", "compose", "state", "reject" and "gradient".
 func Run(f *testing.F, open spec.Factory, patterns ...string) {
 	f.Helper()
 	RunConfig(f, open, props.Config{Run: patterns})

@@ -40,10 +40,10 @@ func rewrites() []kind {
 		{build: (*Builder).tied, always: spellings{spelling.UnusedHead}, varied: product},
 		{build: (*Builder).oldClips, always: spellings{spelling.Clip}},
 		{build: (*Builder).sideBySide, always: spellings{spelling.EmptyInput}},
-		{build: (*Builder).manyChannels, always: spellings{spelling.NormBefore}, varied: product},
-		{build: (*Builder).manyChannels, always: spellings{spelling.NormAfter}, varied: product},
-		{build: (*Builder).manyChannels, always: spellings{spelling.ChannelScales, spelling.ShiftAfter}, varied: product},
-		{build: (*Builder).manyChannels, always: spellings{spelling.ChannelSlopes}},
+		{build: manyChannels, always: spellings{spelling.NormBefore}, varied: product},
+		{build: manyChannels, always: spellings{spelling.NormAfter}, varied: product},
+		{build: manyChannels, always: spellings{spelling.ChannelScales, spelling.ShiftAfter}, varied: product},
+		{build: manyChannels, always: spellings{spelling.ChannelSlopes}},
 		{build: (*Builder).exposedSums, always: spellings{spelling.SharedNodes}, never: byProducts, varied: asOutputs},
 		{build: (*Builder).tiedByTransposes, always: spellings{spelling.SharedWeights, spelling.TransB}, never: product},
 	}
@@ -114,7 +114,7 @@ func merges() []kind {
 // blockedSpellings has each spelling on a layer and a batch that fill an engine's tiles, where it has other kernels.
 func blockedSpellings() (kinds []kind) {
 	add := func(with ...*spelling.Spelling) {
-		kinds = append(kinds, kind{build: (*Builder).fullTiles, always: append(with, spelling.FixedBatch), varied: spellings{spelling.MatMul}})
+		kinds = append(kinds, kind{build: fullTiles, always: append(with, spelling.FixedBatch), varied: spellings{spelling.MatMul}})
 	}
 	for _, s := range spelling.Further() {
 		add(s)

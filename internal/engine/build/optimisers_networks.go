@@ -187,17 +187,19 @@ func readProduct(readers int) func(*Builder) Sample {
 	}
 }
 
-// fullTiles is like manyChannels, with an activation that more spellings change, and with a batch that fills a tile too.
-func (b *Builder) fullTiles() Sample {
-	width := b.Width(b.Int(67, 79))
-	return Sample{spec.Layers{b.squareLayer(width, b.preferred(spec.ReLU))}, b.Rows(b.Batch(19), width)}
+// pastTile has a layer that is wider than a tile of any vector unit, with some channels left over.
+func pastTile(name string, batch int) func(*Builder) Sample {
+	return func(b *Builder) Sample {
+		width := b.Width(b.Int(67, 79))
+		return Sample{spec.Layers{b.squareLayer(width, b.preferred(name))}, b.Rows(b.Batch(batch), width)}
+	}
 }
 
-// manyChannels is wider than a tile of any vector unit, and has some left over.
-func (b *Builder) manyChannels() Sample {
-	width := b.Width(b.Int(67, 79))
-	return Sample{spec.Layers{b.squareLayer(width, b.preferred(spec.LeakyReLU))}, b.Rows(b.Batch(3), width)}
-}
+var (
+	manyChannels = pastTile(spec.LeakyReLU, 3)
+	// fullTiles has an activation that more spellings change, and a batch that fills a tile too.
+	fullTiles = pastTile(spec.ReLU, 19)
+)
 
 func (b *Builder) squareLayer(width int, a spec.Activation) spec.Layer {
 	numbers := func() (row []float64) {
