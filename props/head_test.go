@@ -288,3 +288,22 @@ func TestLogitsThatAlreadySumToOneStillGetTheirSoftmax(t *testing.T) {
 		t.Error("not found")
 	}
 }
+
+func TestALargeBatchOfManyClassesIsOdd(t *testing.T) {
+	t.Parallel()
+	inTwoThreads := ownHead{newHead: func() func([][]float64) {
+		return func(y [][]float64) {
+			if len(y)*len(y[0]) > 1<<16 {
+				y = y[:len(y)/2*2]
+			}
+			for _, row := range y {
+				copy(row, reference.Head(spec.Softmax, row))
+			}
+		}
+	}}
+	for seed := range uint64(3) {
+		if !finds(t, props.Config{Run: []string{"value/head/softmax"}, Seed: seed}, inTwoThreads.open) {
+			t.Errorf("not found on seed %d", seed)
+		}
+	}
+}

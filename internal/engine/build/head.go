@@ -28,7 +28,7 @@ func (b *Builder) Logits(batch int) Sample {
 
 // LargeLogits is like Logits, in each shape in turn that may have a kernel of its own.
 func (b *Builder) LargeLogits(turn int) Sample {
-	shapes := []block{b.blocked(), {2, 1025, 10}, {33, 260, 10}, {3, 33, 1001}, {9, 3, 1100}, {1, 130, 130}, {2, 3, widest}}
+	shapes := []block{b.blocked(), {2, 1025, 10}, {33, 260, 10}, {3, 33, 1001}, {9, 3, 1100}, {1, 130, 130}, {2, 3, widest}, {67, 3, 1001}}
 	shape := shapes[turn%len(shapes)]
 	return b.logits(shape.batch, shape.inputs, shape.outputs)
 }
