@@ -12,6 +12,7 @@ import (
 	"example.com/ffcheck/adapters/onnx"
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/judge"
+	"example.com/ffcheck/internal/engine/spelling"
 	"example.com/ffcheck/internal/engine/triage"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/internal/text/describe"
@@ -69,8 +70,9 @@ func (c Config) Verify(ctx context.Context, open spec.Factory, m Model) (*result
 			err = cmp.Or(err, v.explain(ctx, f.whole, f.Failure))
 		}
 	}
+	err = cmp.Or(err, v.wantDistinctAnswers())
 	v.report()
-	return s.finish(cmp.Or(err, v.wantDistinctAnswers())), nil
+	return s.finish(err), nil
 }
 
 const (
@@ -191,12 +193,21 @@ func inChunks(rows [][]float64, batch int) (calls []spec.Call) {
 	return calls
 }
 
-// wantDistinctAnswers refuses to pass on generated rows that all saturate the model.
+// wantDistinctAnswers refuses to pass on generated rows that all saturate the model, or on outputs that are lost in their intervals.
 func (v *verification) wantDistinctAnswers() error {
-	if !v.summary.Generated || v.failures > 0 || v.outputs.Judged == 0 || len(v.wanted) < 2 || judge.TellsRowsApart(v.wanted) {
+	if v.failures > 0 || v.outputs.Judged == 0 {
 		return nil
 	}
-	return errors.New("one answer would pass for every generated row: give --inputs, with rows that the model was made for")
+	alike, outputs := len(v.wanted) > 1 && !judge.TellsRowsApart(v.wanted), slices.Concat(v.wanted...)
+	switch {
+	case alike && v.summary.Generated:
+		return errors.New("one answer would pass for every generated row: give --inputs, with rows that the model was made for")
+	case judge.LostAtZero(outputs):
+		return errors.New("0 would pass for every output: on these rows the model's values are smaller than rounding may make its errors")
+	case alike && slices.ContainsFunc(v.wanted, func(row []judge.Interval) bool { return !slices.Equal(row, v.wanted[0]) }):
+		v.note("one answer would pass for every row")
+	}
+	return nil
 }
 
 func (v *verification) countWrongRows(p *trial.Plan, answers [][][]float64) {
@@ -257,8 +268,8 @@ func (v *verification) whyNotShrunk(p *trial.Plan) string {
 		return "The converted file does not compute the network, or the evaluator gets one of its operators wrong. Try it on another evaluator."
 	case p.Rules.Labels != nil:
 		return "The logits are right, but the label is not that of the largest: each output here is the row's label. Look at ArgMax and the operators after it."
-	case p.Rules.BesideLogits:
-		return "The logits and the probabilities are each right as the only output, but not together: here the logits come first. Look for a head that works in place."
+	case p.Rules.Joined:
+		return fmt.Sprintf("Each output is right as the only one, but not together: a row here joins %s. Look for a head that works in place, or that is removed.", outputNames(p.Rules.File))
 	case p.Case.Head != "" && !slices.Contains(v.declared.Heads, p.Case.Head):
 		return fmt.Sprintf("The logits are right, but the file's final %s is not. Declare it under heads to have this shrunk.", p.Case.Head)
 	}
@@ -275,6 +286,7 @@ func (v *verification) reproduce(ctx context.Context, f *trial.Failure) (*trial.
 	if v.summary.OwnFile {
 		fixed := v.modelRules.FileBatch > 0
 		encodings = []spec.Encoding{{TransB: true, FixedBatch: fixed}, {MatMul: true, SpeltOut: true, FixedBatch: fixed}, {RowBias: true, Constants: true}}
+		encodings = append(encodings, spec.Encoding{SpeltOut: true, More: spelling.ValueInfo.Name})
 		cases = append(cases, whole)
 	}
 	for _, c := range cases {

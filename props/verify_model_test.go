@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
+	"example.com/ffcheck/adapters/gonum"
 	"example.com/ffcheck/adapters/onnx"
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/props"
@@ -75,6 +77,22 @@ func TestVerifyDoesNotPassOnRowsThatSaturateTheModel(t *testing.T) {
 		t.Errorf("got %q", r.Incomplete)
 	}
 	wantVerified(t, reference.Open, props.Model{Network: barometer(false), Inputs: [][]float64{{0}, {1}}}, 0)
+}
+
+func TestVerifyDoesNotPassOnOwnRowsWhoseOutputsAreLostInRounding(t *testing.T) {
+	cancelling := func(bias float64) props.Model {
+		l := spec.Layer{Weights: [][]float64{{0.1, -0.1, 0x1p-40}}, Biases: []float64{bias}, Activation: spec.Named(spec.Identity)}
+		return props.Model{Network: spec.Layers{l}, Inputs: [][]float64{{0.3, 0.3, 1}, {0.7, 0.7, -2}}}
+	}
+	if r := wantVerified(t, gonum.Open32, cancelling(0), 2); !strings.Contains(r.Incomplete, "0 would pass") {
+		t.Errorf("got %q", r.Incomplete)
+	}
+	if notes := wantVerified(t, gonum.Open32, cancelling(1), 0).Properties[0].Notes; !slices.Contains(notes, "one answer would pass for every row") {
+		t.Errorf("got %q", notes)
+	}
+	if notes := wantVerified(t, gonum.Open, cancelling(0), 0).Properties[0].Notes; notes != nil {
+		t.Errorf("got %q", notes)
+	}
 }
 
 // A boundEngine repeats each program's first answer.

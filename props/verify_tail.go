@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"example.com/ffcheck/adapters/onnx"
 	"example.com/ffcheck/internal/engine/edit"
@@ -19,10 +20,10 @@ type sentTail struct {
 	onnx.Tail
 	// file is nil if the evaluator gets the network and the head.
 	file *spec.ONNXFile
-	// withLogits, if set, has them as an output too, as the user's file does.
-	withLogits *spec.ONNXFile
-	// twice is the network of such a row, once it has been needed.
-	twice spec.Network
+	// together, if set, has the earlier outputs too, as the user's file does.
+	together *spec.ONNXFile
+	// repeated is the network of such a row, once it has been needed.
+	repeated spec.Network
 	// rows counts those that it answered, and undecided those whose logits are too close to show the label.
 	rows, undecided int
 	leftOff         bool
@@ -41,14 +42,7 @@ func (v *verification) prepareTails(tails []onnx.Tail) {
 	for _, tail := range tails {
 		switch {
 		case v.summary.OwnFile || tail.Head == "" && tail.Labels == nil:
-			if file, err := tail.File(v.declared); err != nil {
-				v.leaveOff(tail, err)
-				if v.summary.OwnFile && tail.Head == "" && tail.Labels == nil { // the evaluator could have run it
-					v.note("the final " + tail.Operator + " was not judged")
-				}
-			} else {
-				v.tails = append(v.tails, &sentTail{Tail: tail, file: file, withLogits: v.withLogits(tail)})
-			}
+			v.prepareOwnTail(tail)
 		case tail.Labels != nil:
 			v.leaveOff(tail, "only an evaluator that gets the file gives labels")
 		case !slices.Contains(v.declared.Heads, tail.Head):
@@ -59,19 +53,40 @@ func (v *verification) prepareTails(tails []onnx.Tail) {
 	}
 }
 
-func (v *verification) withLogits(tail onnx.Tail) *spec.ONNXFile {
-	if tail.WithLogits == nil || tail.Labels != nil {
-		return nil
+func (v *verification) prepareOwnTail(tail onnx.Tail) {
+	file, err := tail.File(v.declared)
+	unheld := slices.IndexFunc(tail.Labels, func(label float64) bool { return v.declared.Precision.Round(label) != label })
+	switch {
+	case err != nil:
+		v.leaveOff(tail, err)
+		if v.summary.OwnFile && tail.Head == "" && tail.Labels == nil { // the evaluator could have run it
+			v.note("the final " + tail.Operator + " was not judged")
+		}
+		return
+	case unheld >= 0:
+		v.leaveOff(tail, fmt.Sprintf("a reply in %s cannot hold the label %.0f", v.declared.Precision, tail.Labels[unheld]))
+		v.note(labelsNotJudged)
+		return
+	case tail.LeftOff != "":
+		v.leaveOff(onnx.Tail{Operator: tail.LeftOff}, "ffcheck cannot follow it")
+		v.note("the final " + tail.LeftOff + " was not judged")
 	}
-	file, err := tail.WithLogits(v.declared)
-	if err != nil {
-		v.notice(fmt.Sprintf("the logits and the final %s were only judged apart: %v", tail.Operator, err))
+	sent := &sentTail{Tail: tail, file: file}
+	if v.tails = append(v.tails, sent); tail.Together != nil {
+		if sent.together, err = tail.Together(v.declared); err != nil {
+			v.judgedApart(sent, err)
+		}
 	}
-	return file
+}
+
+func (v *verification) judgedApart(tail *sentTail, why any) {
+	tail.together = nil
+	v.notice(fmt.Sprintf("the final %s was only judged apart from the file's other outputs: %v", tail.Operator, why))
 }
 
 // judgeTails makes the calls of a plan that passed again, for each tail. It returns the first that fails, if any does.
 func (v *verification) judgeTails(ctx context.Context, logits *trial.Plan, rows int) (*trial.Plan, trial.Outcome, error) {
+	passed := []*trial.Plan{logits}
 	for _, tail := range v.tails {
 		if tail.leftOff {
 			continue
@@ -94,17 +109,42 @@ func (v *verification) judgeTails(ctx context.Context, logits *trial.Plan, rows 
 		if v.add(&property{}, p, outcome, false); outcome.Failure != nil {
 			return p, outcome, nil
 		}
-		if tail.withLogits != nil { // both have been counted
-			if tail.twice == nil {
-				tail.twice = edit.OutputsTwice(logits.Case.Network)
-			}
-			p = p.Beside(logits, tail.withLogits, tail.twice)
+		passed = append(passed, p)
+		if p = v.joined(tail, passed); p != nil { // each part has been counted
 			if outcome, err = v.runner.Run(ctx, p); err != nil || outcome.Failure != nil {
 				return p, outcome, err
 			}
 		}
 	}
 	return logits, trial.Outcome{}, nil
+}
+
+// joined returns the plan for a tail beside the earlier outputs, or nil if there is none. The first that passed is the logits'.
+func (v *verification) joined(tail *sentTail, passed []*trial.Plan) *trial.Plan {
+	if tail.together == nil {
+		return nil
+	}
+	var parts []*trial.Plan
+	for _, output := range tail.together.Outputs {
+		i := slices.IndexFunc(passed, func(p *trial.Plan) bool { return p.Rules.File.Output == output.Name })
+		if i < 0 {
+			v.judgedApart(tail, "one of them was left off")
+			return nil
+		}
+		parts = append(parts, passed[i])
+	}
+	if tail.repeated == nil {
+		tail.repeated = edit.OutputsRepeated(passed[0].Case.Network, len(parts))
+	}
+	return passed[0].Joined(parts, tail.together, tail.repeated)
+}
+
+func outputNames(file *spec.ONNXFile) string {
+	var names []string
+	for _, output := range file.Outputs {
+		names = append(names, fmt.Sprintf("%.80q", output.Name))
+	}
+	return strings.Join(names, ", ")
 }
 
 // countLabels counts each label once. Where logits tie, either label is right, so there is nothing to judge.

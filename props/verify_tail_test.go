@@ -78,7 +78,8 @@ func (tailEngine) Close() error { return nil }
 func TestVerifyJudgesAClassifierToItsEnd(t *testing.T) {
 	m := classifierModel(t)
 	right := tailEngine{softmax: func(s []float64) []float64 { return reference.Head(spec.Softmax, s) }, best: slices.Max[[]float64]}
-	if v := wantVerified(t, right.open, m, 0).Verification; !slices.Equal(v.Judged, []string{"logits", "softmax", "labels"}) || !v.Rewritten || v.Notices != nil {
+	if v := wantVerified(t, right.open, m, 0).Verification; !slices.Equal(v.Judged, []string{"logits", "softmax", "labels"}) || !v.Rewritten ||
+		len(v.Notices) != 1 || !strings.Contains(v.Notices[0], "only judged apart") {
 		t.Errorf("%+v", v)
 	}
 	noSoftmax, argMin, few := right, right, right
@@ -151,44 +152,57 @@ func TestATailThatCannotBeJudgedFailsAStrictRun(t *testing.T) {
 	}
 }
 
-// A headInPlace gives a file's logits and probabilities by their names, and may let the second overwrite the first.
-type headInPlace struct {
+// A namedOutputs gives a file's logits, probabilities and labels by their names. Where it has several, it may give another kind for some.
+type namedOutputs struct {
 	tailEngine
-	overwrites bool
-	logits     spec.Network
+	logits        spec.Network
+	kinds, mixUps map[string]string
 }
 
-func (e headInPlace) open(context.Context) (spec.Evaluator, error) { return e, nil }
+func (e namedOutputs) open(context.Context) (spec.Evaluator, error) { return e, nil }
 
-func (e headInPlace) Info() spec.Info {
+func (e namedOutputs) Info() spec.Info {
 	info := e.tailEngine.Info()
 	info.Tensors = true
 	return info
 }
 
-func (e headInPlace) Load(_ context.Context, m spec.Model) (spec.Program, error) {
+func (e namedOutputs) Load(_ context.Context, m spec.Model) (spec.Program, error) {
 	e.model = m
 	return e, nil
 }
 
-func (e headInPlace) Eval(_ context.Context, x, y [][]float64) error {
+func (e namedOutputs) Eval(_ context.Context, x, y [][]float64) error {
 	outputs := e.model.File.Outputs
 	for i, input := range x {
 		logits, err := reference.Eval(e.logits, input)
 		if err != nil {
 			return err
 		}
-		var row []float64
+		label := slices.Repeat([]float64{float64(slices.Index(logits, slices.Max(logits)))}, len(logits))
+		values, row := map[string][]float64{"logits": logits, "softmax": reference.Head(spec.Softmax, logits), "label": label}, []float64{}
 		for _, output := range outputs {
-			if output.Name == "y" || e.overwrites && len(outputs) > 1 {
-				row = append(row, reference.Head(spec.Softmax, logits)...)
-			} else {
-				row = append(row, logits...)
+			kind := e.kinds[output.Name]
+			if other, ok := e.mixUps[kind]; ok && len(outputs) > 1 {
+				kind = other
 			}
+			row = append(row, values[kind]...)
 		}
 		copy(y[i], row)
 	}
 	return nil
+}
+
+func TestVerifyRunsLabelsAndProbabilitiesTogether(t *testing.T) {
+	m := classifierModel(t)
+	e := namedOutputs{logits: m.Network, kinds: map[string]string{"add_result2": "logits", "out_activations_result": "softmax", "output_label/ffcheck_rows": "label"}}
+	if v := wantVerified(t, e.open, m, 0).Verification; v.Notices != nil {
+		t.Errorf("%+v", v)
+	}
+	e.mixUps = map[string]string{"softmax": "logits"} // ArgMax has no need of the Softmax before it
+	if f := wantVerified(t, e.open, m, 1).Findings[0]; !strings.Contains(f.Hints[0], "not together") {
+		t.Errorf("%v", f)
+	}
 }
 
 func TestVerifyRunsLogitsAndProbabilitiesTogether(t *testing.T) {
@@ -203,10 +217,28 @@ func TestVerifyRunsLogitsAndProbabilitiesTogether(t *testing.T) {
 		t.Fatal(err)
 	}
 	model := props.Model{Network: m.Network, File: m.File, Tails: m.Tails}
-	if v := wantVerified(t, headInPlace{logits: network}.open, model, 0).Verification; v.Notices != nil {
+	e := namedOutputs{logits: network, kinds: map[string]string{"t3": "logits", "y": "softmax"}}
+	if v := wantVerified(t, e.open, model, 0).Verification; v.Notices != nil {
 		t.Errorf("%+v", v)
 	}
-	if f := wantVerified(t, headInPlace{logits: network, overwrites: true}.open, model, 1).Findings[0]; !strings.Contains(f.Hints[0], "in place") {
+	e.mixUps = map[string]string{"logits": "softmax"}
+	if f := wantVerified(t, e.open, model, 1).Findings[0]; !strings.Contains(f.Hints[0], "in place") {
 		t.Errorf("%v", f)
+	}
+}
+
+func TestALabelThatIsNotFollowedToItsEndFailsAStrictRun(t *testing.T) {
+	right := tailEngine{softmax: func(s []float64) []float64 { return reference.Head(spec.Softmax, s) }, best: slices.Max[[]float64]}
+	for notice, change := range map[string]func(*onnx.Tail){
+		"left off the final Cast":        func(tail *onnx.Tail) { tail.LeftOff = "Cast" },
+		"cannot hold the label 16777217": func(tail *onnx.Tail) { tail.Labels[0] = 1<<24 + 1 },
+	} {
+		m := classifierModel(t)
+		change(&m.Tails[1])
+		for want, strict := range []bool{false, true} {
+			if r, err := (props.Config{Strict: strict}).Verify(t.Context(), right.open, m); err != nil || r.ExitStatus() != want || !hasNotice(r, notice) {
+				t.Errorf("%s, strict %v: %v, %+v", notice, strict, err, r.Verification)
+			}
+		}
 	}
 }

@@ -10,6 +10,9 @@ import (
 
 // activate applies a to x, whose last axis has that width.
 func (e *exporter) activate(a spec.Activation, x string, width int) string {
+	if e.Uses(spelling.ValueInfo) {
+		defer e.declareValues(x, len(e.nodes), width)
+	}
 	i := slices.IndexFunc(activationSpellings, func(s activationSpelling) bool { return s.activation == a.Name })
 	if a.Custom != nil {
 		e.err = unspellable("the activation %q is custom", a.Name)
@@ -42,6 +45,21 @@ func (e *exporter) activate(a spec.Activation, x string, width int) string {
 		attributes = append(attributes, e.unlessDefault(fixed.value == fixed.byDefault, floatAttribute(fixed.name, float64(fixed.value))))
 	}
 	return e.node(s.operator, []string{x}, attributes...)
+}
+
+// declareValues has value_info declare x, and the numbers that the nodes from first on make of it, element by element.
+func (e *exporter) declareValues(x string, first, width int) {
+	if i := slices.IndexFunc(e.nodes[:first], func(n exportedNode) bool { return n.outputs[0] == x }); i >= 0 {
+		e.nodes[i].width = width
+	}
+	alike := map[string]bool{x: true}
+	for i := first; i < len(e.nodes); i++ {
+		if n := &e.nodes[i]; n.operator != "Concat" && slices.ContainsFunc(n.inputs, func(name string) bool { return alike[name] }) {
+			if alike[n.outputs[0]] = true; n.operator != "Greater" {
+				n.width = width
+			}
+		}
+	}
 }
 
 // amongOtherSlopes gives PRelu channels with slopes of their own, which are then cut off. A layer has only one alpha.

@@ -115,7 +115,7 @@ func (e *exporter) splitChain(x string, width, _ int) string {
 	}
 	for _, first := range []int{1, 1, width - 2} {
 		sizes := []int{first, width - first}
-		split := exportedNode{"Split", []string{x}, []string{e.fresh("t"), e.fresh("t")}, []protoMessage{intAttribute("axis", e.lastAxis())}}
+		split := exportedNode{operator: "Split", inputs: []string{x}, outputs: []string{e.fresh("t"), e.fresh("t")}, attributes: []protoMessage{intAttribute("axis", e.lastAxis())}}
 		if e.Opset < 13 {
 			split.attributes = append(split.attributes, intsAttribute("split", sizes))
 		} else {

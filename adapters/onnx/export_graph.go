@@ -82,7 +82,7 @@ func (e *graphExporter) separateOutputs(r int) (names []string) {
 		return []string{exportedOutput}
 	case r <= mostOutputs && e.asks(spelling.SeveralOutputs):
 		for i := range r {
-			names = append(names, nth(exportedOutput, i))
+			names = append(names, e.nth(exportedOutput, i))
 		}
 	}
 	return names
@@ -143,7 +143,7 @@ func (e *graphExporter) valuesOf(ids []string) []string {
 func (e *graphExporter) nameInputs(g *spec.Graph) {
 	if d := len(e.inputs); d > 1 && d <= mostInputs && e.asks(spelling.SeveralInputs) && needsEveryInput(g) {
 		for i, id := range e.inputs {
-			e.values[id] = e.addInput(nth(exportedInput, i), 1)
+			e.values[id] = e.addInput(e.nth(exportedInput, i), 1)
 		}
 		return
 	}
@@ -171,7 +171,7 @@ func (e *graphExporter) cutColumns(values []string) {
 		i, ok := e.uncut[value]
 		switch {
 		case ok && !e.sliced && e.has("Split"):
-			split := exportedNode{"Split", []string{e.row}, e.valuesOf(e.inputs), []protoMessage{intAttribute("axis", e.lastAxis())}}
+			split := exportedNode{operator: "Split", inputs: []string{e.row}, outputs: e.valuesOf(e.inputs), attributes: []protoMessage{intAttribute("axis", e.lastAxis())}}
 			if e.Opset >= 18 {
 				split.attributes = append(split.attributes, intAttribute("num_outputs", len(e.inputs)))
 			}

@@ -37,6 +37,7 @@ type exportedNode struct {
 	operator        string
 	inputs, outputs []string
 	attributes      []protoMessage
+	width           int // of its value, if value_info declares that
 }
 
 // firstOpset says when an operator, as it is written here, arrived after oldestOpset. Engines lack the float64 Clip of opset 11.

@@ -88,6 +88,7 @@ func TestFurtherSpellings(t *testing.T) {
 		{plain, "norm-after scale-before", "_=Mul(x,[]) _=Gemm(_,[3 2],[2]) y=BatchNormalization(_,[2],[2],[2],[2])"},
 		{huge, "norm-after scale-before", "y=Gemm(x,[3 2],[2])"},
 		{plain, "rank-3 several-inputs swapped-operands", "_=Concat(x1,x2) _=MatMul(_,[3 2]) y=Add([2],_)"},
+		{plain, "several-inputs unsorted-names", "_=Concat(x99,x98) y=Gemm(_,[3 2],[2])"},
 		{plain, "rank-4", "y=Gemm(x,[3 2],[2])"},
 		{plain, "transpose-cycle", "_=Reshape(x,[3]) _=Transpose(_) _=Transpose(_) _=Transpose(_) _=Reshape(_,[2]) _=Gemm(_,[3 2],[2]) " +
 			"_=Reshape(_,[3]) _=Transpose(_) _=Transpose(_) _=Transpose(_) y=Reshape(_,[2])"},
@@ -105,6 +106,15 @@ func TestFurtherSpellings(t *testing.T) {
 		file := mustExport(t, spec.Model{Network: c.network, Encoding: encoding}, spec.Info{Tensors: true, Heads: []spec.Head{spec.Softmax}})
 		if got := listNodes(file.Bytes); got != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", c.more, got, c.want)
+		}
+	}
+}
+
+func TestValueInfoDeclaresTheNumbersWithinAnActivation(t *testing.T) {
+	for name, want := range map[string]string{spec.SiLU: "t3t4", spec.Step: "t3"} { // not the output, and not a truth value
+		file := mustExport(t, spec.Model{Network: threeToTwo(name), Encoding: spec.Encoding{More: "value-info"}}, spec.Info{})
+		if got := innerNames(file.Bytes); got != want {
+			t.Errorf("%s: got %s, want %s, in %s", name, got, want, listNodes(file.Bytes))
 		}
 	}
 }

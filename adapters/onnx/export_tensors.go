@@ -67,7 +67,7 @@ func (e *exporter) addInput(name string, width int) string {
 // wholeInput declares the inputs of a network that reads its row as one value.
 func (e *exporter) wholeInput(d int) string {
 	if d > 1 && e.asks(spelling.SeveralInputs) && e.has("Concat") {
-		return e.concat(e.addInput(nth(exportedInput, 0), d/2), e.addInput(nth(exportedInput, 1), d-d/2))
+		return e.concat(e.addInput(e.nth(exportedInput, 0), d/2), e.addInput(e.nth(exportedInput, 1), d-d/2))
 	}
 	return e.addInput(exportedInput, d)
 }
@@ -98,8 +98,8 @@ func (e *exporter) wholeOutput(r int, compute func() string) {
 		return
 	}
 	row := compute()
-	e.addOutput(nth(exportedOutput, 0), r/2, func() string { return e.slice(row, 0, r/2, 1) })
-	e.addOutput(nth(exportedOutput, 1), r-r/2, func() string { return e.slice(row, r/2, r, 1) })
+	e.addOutput(e.nth(exportedOutput, 0), r/2, func() string { return e.slice(row, 0, r/2, 1) })
+	e.addOutput(e.nth(exportedOutput, 1), r-r/2, func() string { return e.slice(row, r/2, r, 1) })
 }
 
 // outputsBesideHead has a head read logits that are still needed after it: as an output, if there may be two.
@@ -107,7 +107,7 @@ func (e *exporter) wholeOutput(r int, compute func() string) {
 func (e *exporter) outputsBesideHead(head spec.Head, row string, r int) {
 	name, logits, read, rest := exportedOutput, row, r, r
 	if e.tensors && r > 1 && !e.isVector(r/2) {
-		name, logits, read, rest = nth(exportedOutput, 1), nth(exportedOutput, 0), r/2, r-r/2
+		name, logits, read, rest = e.nth(exportedOutput, 1), e.nth(exportedOutput, 0), r/2, r-r/2
 		e.addOutput(logits, read, func() string { return e.slice(row, 0, read, 1) })
 		row = e.slice(row, read, r, 1)
 	}
@@ -122,4 +122,10 @@ func (e *exporter) applyHead(head spec.Head, x string) string {
 	return e.applyWith(e.unlessOmitted(e.Opset >= 13 || e.rank == 2, intAttribute("axis", e.lastAxis())), headOperators[head], x)
 }
 
-func nth(name string, i int) string { return name + strconv.Itoa(i+1) }
+// nth names one of several inputs or outputs.
+func (e *exporter) nth(name string, i int) string {
+	if e.Uses(spelling.UnsortedNames) {
+		return name + strconv.Itoa(99-i)
+	}
+	return name + strconv.Itoa(i+1)
+}

@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"example.com/ffcheck/spec"
 )
 
 // A protoMessage is a protobuf message being written. Each method appends a field.
@@ -152,6 +154,11 @@ func (e *exporter) model() []byte {
 	}
 	for _, output := range e.outputs {
 		graph = graph.bytes(graphOutput, e.tensorInfo(output.Name, output.Shape))
+	}
+	for _, n := range e.nodes {
+		if n.width > 0 && !slices.ContainsFunc(e.outputs, func(t spec.ONNXTensor) bool { return t.Name == n.outputs[0] }) {
+			graph = graph.bytes(graphValueInfo, e.tensorInfo(n.outputs[0], e.shape(e.batch, n.width)))
+		}
 	}
 	return protoMessage{}.integer(modelIRVersion, irVersionFor(e.Opset)).text(modelProducerName, "ffcheck").
 		bytes(modelOpsetImport, protoMessage{}.text(opsetDomain, "").integer(opsetVersion, e.Opset)).bytes(modelGraph, graph)

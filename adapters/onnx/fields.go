@@ -15,6 +15,7 @@ const (
 	graphInitializer = 5
 	graphInput       = 11
 	graphOutput      = 12
+	graphValueInfo   = 13
 	graphSparse      = 15
 
 	nodeInput     = 1
@@ -72,6 +73,7 @@ const (
 	dataInt8     = 3
 	dataInt32    = 6
 	dataInt64    = 7
+	dataString   = 8
 	dataBool     = 9
 	dataFloat16  = 10
 	dataDouble   = 11

@@ -31,7 +31,7 @@ func (m *modelProto) trimCasts() {
 	}
 	for i, output := range m.outputs {
 		if source, ok := widened[output.name]; ok {
-			m.outputs[i].name, m.outputs[i].dataType = source, half
+			m.outputs[i].name, m.outputs[i].dataType, m.outputs[i].whole = source, half, nil
 		}
 	}
 }

@@ -126,12 +126,17 @@ func (s *sender) file(outputs []sentOutput, info spec.Info) *spec.ONNXFile {
 		file.Rewritten = file.Rewritten || !s.travels(o, info.Tensors)
 	}
 	if file.Rewritten = file.Rewritten || !slices.Equal(names, im.model.outputNames()); file.Rewritten {
-		nodes = im.model.nodesFor(names)
-		var declared []protoMessage
+		nodes = im.model.inFileOrder(im.model.nodesFor(names))
+		var declared []valueInfoProto
 		for i, o := range outputs {
+			if own, ok := im.model.ownOutput(o.name); ok && s.travels(o, info.Tensors) {
+				declared = append(declared, own)
+				continue
+			}
 			more, name := s.asMatrix(o)
 			nodes, sent[i] = append(nodes, more...), s.tensor(name, []int{1, o.size})
-			declared = append(declared, (&exporter{dataType: dataTypes[s.precision]}).matrixInfo(name, s.batch, o.size))
+			matrix := (&exporter{dataType: dataTypes[s.precision]}).matrixInfo(name, s.batch, o.size)
+			declared = append(declared, valueInfoProto{name: name, whole: protoMessage{}.bytes(graphOutput, matrix)})
 		}
 		file.Bytes = im.rewrite(nodes, s.inputs, declared)
 	}
@@ -144,83 +149,4 @@ func (s *sender) file(outputs []sentOutput, info spec.Info) *spec.ONNXFile {
 		file.Inputs, file.Outputs = slices.Clone(s.inputs), sent
 	}
 	return file
-}
-
-// asMatrix returns the nodes that give an output one row for each input row, and the name of the result.
-func (s *sender) asMatrix(o sentOutput) (nodes []*nodeProto, name string) {
-	if len(o.shape) == 2 && o.shape[0] == 1 {
-		return nil, o.name
-	} else if s.im.isBeforeOpset(6) {
-		s.im.refuse("its output must be reshaped to rows, which needs opset 6")
-	}
-	if name = o.name + "/ffcheck_rows"; !o.isLabel {
-		return s.im.rowNodes(o.name, name, o.size), name
-	}
-	number, column := name+"_number", name+"_column"
-	cast := protoMessage{}.text(nodeInput, o.name).bytes(nodeAttribute, intAttribute("to", dataTypes[s.precision]))
-	repeat := protoMessage{}.text(nodeInput, slices.Repeat([]string{column}, o.size)...).bytes(nodeAttribute, intAttribute("axis", 1))
-	nodes = append([]*nodeProto{addedNode("Cast", number, cast)}, s.im.rowNodes(number, column, 1)...)
-	return append(nodes, addedNode("Concat", name, repeat)), name
-}
-
-// addedNode returns a node that the user's model does not have.
-func addedNode(operator, output string, fields protoMessage) *nodeProto {
-	return &nodeProto{operator: operator, whole: protoMessage{}.bytes(graphNode, fields.text(nodeOutput, output).text(nodeOpType, operator))}
-}
-
-// rowNodes reshape a value to a matrix with r columns.
-func (im *importer) rowNodes(from, to string, r int) (nodes []*nodeProto) {
-	add := func(operator, output string, fields protoMessage) {
-		nodes = append(nodes, addedNode(operator, output, fields))
-	}
-	addConstant := func(output string, tensor protoMessage) {
-		add("Constant", output, protoMessage{}.bytes(nodeAttribute, newAttribute("value", kindTensor).bytes(attributeTensor, tensor)))
-	}
-	shape := to + "_shape"
-	if im.isBeforeOpset(9) { // a Constant could not hold integers
-		addConstant(to+"_sizes", realTensor(dataFloat, []int{2}, []float64{-1, float64(r)}))
-		add("Cast", shape, protoMessage{}.text(nodeInput, to+"_sizes").bytes(nodeAttribute, intAttribute("to", dataInt64)))
-	} else {
-		addConstant(shape, protoMessage{}.integer(tensorDims, 2).integer(tensorDataType, dataInt64).integer(tensorInt64Data, -1).integer(tensorInt64Data, r))
-	}
-	add("Reshape", to, protoMessage{}.text(nodeInput, from, shape))
-	return nodes
-}
-
-// rewrite returns the model with only these nodes and outputs, and no external data.
-func (im *importer) rewrite(nodes []*nodeProto, inputs []spec.ONNXTensor, outputs []protoMessage) []byte {
-	graph, needed := protoMessage{}.text(graphName, "network"), map[string]bool{}
-	for _, input := range inputs {
-		needed[input.Name] = true
-	}
-	for _, n := range nodes {
-		graph = append(graph, n.whole...)
-		for _, name := range n.inputs {
-			needed[name] = true
-		}
-	}
-	for _, t := range im.model.initializers {
-		switch {
-		case !needed[t.name] || im.initializers[t.name] != t:
-		case t.isExternal:
-			raw := im.rawData(t)
-			im.spend(len(raw) / numbersPerByte)
-			inline := protoMessage{}.text(tensorName, t.name).integer(tensorDataType, t.dataType)
-			for _, n := range wholeNumbers(t.dims) {
-				inline = inline.integer(tensorDims, n)
-			}
-			graph = graph.bytes(graphInitializer, inline.bytes(tensorRawData, raw))
-		default:
-			graph = append(graph, t.whole...)
-		}
-	}
-	for _, declared := range im.model.inputs {
-		if needed[declared.name] {
-			graph = append(graph, declared.whole...)
-		}
-	}
-	for _, output := range outputs {
-		graph = graph.bytes(graphOutput, output)
-	}
-	return protoMessage(slices.Clone(im.model.besideGraph)).bytes(modelGraph, graph)
 }

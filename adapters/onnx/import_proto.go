@@ -16,11 +16,13 @@ import (
 type modelProto struct {
 	data            []byte
 	besideGraph     []byte         // the model's other fields, as they were written
+	besideValues    []byte         // the graph's, such as its name
 	opsets          map[string]int // by domain
 	nodes           []*nodeProto
 	initializers    []*tensorProto
 	inputs, outputs []valueInfoProto
-	trimmed         bool // its inputs and outputs are no longer those of data
+	inner           []valueInfoProto // its value_info, by which an engine may plan
+	trimmed         bool             // its inputs and outputs are no longer those of data
 }
 
 type nodeProto struct {
@@ -146,6 +148,10 @@ func (d *decoder) graph(f field, m *modelProto) {
 			m.inputs = append(m.inputs, d.valueInfo(f, place{"input", len(m.inputs)}))
 		case graphOutput:
 			m.outputs = append(m.outputs, d.valueInfo(f, place{"output", len(m.outputs)}))
+		case graphValueInfo:
+			m.inner = append(m.inner, d.valueInfo(f, place{"value_info", len(m.inner)}))
+		default:
+			m.besideValues = append(m.besideValues, f.whole...)
 		}
 	})
 }

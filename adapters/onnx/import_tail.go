@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -22,6 +23,11 @@ type Tail struct {
 	File func(spec.Info) (*spec.ONNXFile, error)
 	// WithLogits is set if the network's own outputs are an output of the file too. It is like File with two: those, and then the tail's.
 	WithLogits func(spec.Info) (*spec.ONNXFile, error)
+	// Together is set if the tail ends in an output of the file, and so does the network or an earlier tail.
+	// It is like File with all those, in the file's order. Each has the name that it has in its own File.
+	Together func(spec.Info) (*spec.ONNXFile, error)
+	// LeftOff is the first operator that File lacks, if the tail's output is numbers that ffcheck cannot follow to the end.
+	LeftOff string
 }
 
 const quantizedSoftmax = "com.microsoft.QLinearSoftmax"
@@ -30,40 +36,78 @@ var headsByOperator = map[string]spec.Head{
 	headOperators[spec.Softmax]: spec.Softmax, headOperators[spec.LogSoftmax]: spec.LogSoftmax, quantizedSoftmax: spec.Softmax,
 }
 
-// tails returns one for each operator that a tail's values come from, probabilities first.
+// A placed is a value that stands for one of the file's outputs, counting from 0.
+type placed struct {
+	sentOutput
+	place int
+}
+
+// tails returns one for each operator that a tail's values come from, and for each way from there to an output. Probabilities come first.
 func (im *importer) tails(s *sender, results []named) (tails []Tail) {
-	var labels []Tail
-	seen := map[*nodeProto]bool{}
-	for _, name := range im.model.outputNames() {
-		t := im.values[name].tail
+	var outputs []placed
+	for _, stage := range im.stages(s) {
+		if len(results) > 1 {
+			stage.err = errors.New("it takes only some of the model's outputs")
+		}
+		tail := Tail{Operator: stage.start.plainOperator(), File: func(spec.Info) (*spec.ONNXFile, error) { return nil, stage.err }}
+		if stage.err == nil {
+			tail.Head, tail.Labels, tail.File, tail.LeftOff = stage.head, stage.labels, s.fileFor(stage.end), stage.leftOff
+		}
+		if stage.logits.place >= 0 {
+			if tail.WithLogits = tail.File; stage.err == nil {
+				tail.WithLogits = s.fileFor(stage.logits.sentOutput, stage.end)
+			}
+		}
+		if stage.err == nil && stage.place >= 0 {
+			if len(outputs) == 0 && stage.logits.place >= 0 {
+				outputs = append(outputs, placed{s.outputsOf(results)[0], stage.logits.place})
+			}
+			if outputs = append(outputs, placed{stage.end, stage.place}); len(outputs) > 1 {
+				tail.Together = s.fileFor(inPlaces(outputs)...)
+			}
+		}
+		tails = append(tails, tail)
+	}
+	return tails
+}
+
+func inPlaces(outputs []placed) (sorted []sentOutput) {
+	for _, o := range slices.SortedFunc(slices.Values(outputs), func(a, b placed) int { return a.place - b.place }) {
+		sorted = append(sorted, o.sentOutput)
+	}
+	return sorted
+}
+
+// stages returns those that end an output's tail, and those on the way whose operator starts none of these.
+func (im *importer) stages(s *sender) []stage {
+	var last, earlier, kept []stage
+	names := im.model.outputNames()
+	for place, output := range im.model.outputs {
+		t := im.values[output.name].tail
 		if t == nil {
 			continue
 		}
-		logits := s.outputsOf([]named{t.before})[0]
-		for _, stage := range im.stagesOf(im.tailNodes(name, t.before.name), logits) {
-			if seen[stage.start] {
-				continue
+		logits := placed{s.outputsOf([]named{t.before})[0], slices.IndexFunc(names, func(name string) bool { return im.values[name] == t.before.value })}
+		stages := im.stagesOf(im.tailNodes(output.name, t.before.name), logits)
+		if n := len(stages) - 1; n >= 0 {
+			if stages[n].place = place; output.dataType == dataString || output.dataType == 0 { // text or a map, for which indices and rows stand
+				stages[n].leftOff = ""
 			}
-			seen[stage.start] = true
-			if len(results) > 1 {
-				stage.err = errors.New("it takes only some of the model's outputs")
-			}
-			tail := Tail{stage.start.plainOperator(), stage.head, stage.labels, s.fileFor(stage.end), s.fileFor(logits, stage.end)}
-			if stage.err != nil {
-				refuse := func(spec.Info) (*spec.ONNXFile, error) { return nil, stage.err }
-				tail = Tail{Operator: tail.Operator, File: refuse, WithLogits: refuse}
-			}
-			if !slices.ContainsFunc(im.model.outputNames(), func(name string) bool { return im.values[name] == t.before.value }) {
-				tail.WithLogits = nil
-			}
-			if tail.Labels != nil {
-				labels = append(labels, tail)
-			} else {
-				tails = append(tails, tail)
-			}
+			last, earlier = append(last, stages[n]), append(earlier, stages[:n]...)
 		}
 	}
-	return append(tails, labels...)
+	for _, next := range slices.Concat(last, earlier) {
+		same := func(other stage) bool {
+			return other.start == next.start && (next.place < 0 || other.end.name == next.end.name && other.leftOff == next.leftOff)
+		}
+		if !slices.ContainsFunc(kept, same) {
+			kept = append(kept, next)
+		}
+	}
+	slices.SortStableFunc(kept, func(a, b stage) int {
+		return cmp.Or(min(len(a.labels), 1)-min(len(b.labels), 1), a.start.index-b.start.index)
+	})
+	return kept
 }
 
 // tailNodes returns the nodes that lead from the value first to the output last, in order.
@@ -85,22 +129,29 @@ type stage struct {
 	start  *nodeProto
 	head   spec.Head
 	labels []float64
+	logits placed
 	end    sentOutput
-	err    error
+	// place is that of the output which it stands for, or -1. leftOff is the operator that it stops short of.
+	place   int
+	leftOff string
+	err     error
 }
 
-func (im *importer) stagesOf(chain []*nodeProto, logits sentOutput) (stages []stage) {
+func (im *importer) stagesOf(chain []*nodeProto, logits placed) (stages []stage) {
 	defer func() { im.node = nil }()
-	current, open := stage{end: logits}, true
+	current, open := stage{end: logits.sentOutput}, true
 	for _, im.node = range chain {
 		head, isHead := headsByOperator[im.node.operator]
 		if !isHead && im.node.operator != "ArgMax" {
-			if open = open && im.extend(&current); open && len(stages) > 0 {
+			if open && !im.extend(&current) {
+				open, current.leftOff = false, im.node.plainOperator()
+			}
+			if len(stages) > 0 {
 				stages[len(stages)-1] = current
 			}
 			continue
 		}
-		next := stage{start: im.node, head: current.head, end: current.end}
+		next := stage{start: im.node, head: current.head, logits: logits, end: current.end, place: -1}
 		switch next.end.name = im.node.outputs[0]; {
 		case !open || current.labels != nil || isHead && current.head != "" || current.end.shape == nil:
 			next.err = errors.New("ffcheck cannot follow the operators before it")
@@ -163,18 +214,41 @@ func (im *importer) extend(s *stage) bool {
 		s.end.shape = nil
 	case "Gather", "ai.onnx.ml.ArrayFeatureExtractor":
 		classes := operand(0)
-		inexact := func(x float64) bool { return x != math.Trunc(x) || math.Abs(x) > 1<<24 }
-		outside := func(i float64) bool { return i < 0 || i >= float64(len(classes.numbers)) }
-		if s.labels == nil || len(classes.shape) != 1 || slices.ContainsFunc(classes.numbers, inexact) || slices.ContainsFunc(s.labels, outside) {
+		indices := make([]float64, len(classes.numbers))
+		for i := range indices {
+			indices[i] = float64(i)
+		}
+		if len(classes.shape) != 1 || !s.lookUp(indices, classes.numbers) {
 			return false
 		}
-		s.labels = slices.Clone(s.labels)
-		for k, i := range s.labels {
-			s.labels[k] = classes.numbers[int(i)]
+	case "ai.onnx.ml.LabelEncoder":
+		if !s.lookUp(im.attribute("keys_int64s").numbers, slices.Concat(im.attribute("values_int64s").numbers, im.attribute("values_floats").numbers)) {
+			return false
 		}
 	default:
 		return false
 	}
 	s.end.name = im.node.outputs[0]
+	return true
+}
+
+// lookUp replaces each label by the value of its key. It does nothing unless each has one, which is a whole number that a float32 holds.
+func (s *stage) lookUp(keys, values []float64) bool {
+	if s.labels == nil || len(keys) != len(values) {
+		return false
+	}
+	table := map[float64]float64{}
+	for i, key := range keys {
+		table[key] = values[i]
+	}
+	var labels []float64
+	for _, key := range s.labels {
+		label, ok := table[key]
+		if !ok || len(table) < len(keys) || label != math.Trunc(label) || math.Abs(label) > 1<<24 {
+			return false
+		}
+		labels = append(labels, label)
+	}
+	s.labels = labels
 	return true
 }

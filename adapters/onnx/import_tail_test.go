@@ -21,7 +21,7 @@ func graphText(t *testing.T, opset int, graph string) []byte {
 func graphTexts(t *testing.T, opsets []int, graphs []string) (files [][]byte) {
 	var jobs []importJob
 	for i, graph := range graphs {
-		jobs = append(jobs, importJob{Text: fmt.Sprintf(`<ir_version: 8, opset_import: ["": %d]> g %s`, opsets[i%len(opsets)], graph)})
+		jobs = append(jobs, importJob{Text: fmt.Sprintf(`<ir_version: 8, opset_import: ["": %d, "ai.onnx.ml": 3]> g %s`, opsets[i%len(opsets)], graph)})
 	}
 	for _, answer := range askPython[importJob, importAnswer](t, "testdata/run_imports.py", jobs) {
 		files = append(files, answer.Files[0])
@@ -41,6 +41,13 @@ func TestTails(t *testing.T) {
 		{13, "(float[N,3] x) => (float[N,3] y) {p = Softmax(x) y = Softmax(p)}", "softmax [] rewritten; ffcheck cannot follow the operators before it;"},
 		{13, "(float[N,3] x) => (int64[N,1] y) <int64[3] c = {7, 8, -9}> {i = ArgMax<axis=1>(x) y = Gather(c, i)}", " [7 8 -9] rewritten;"},
 		{13, `(float[N,2] x) => (string[N,1] y) <string[2] c = {"a", "b"}> {p = Softmax(x) i = ArgMax<axis=-1>(p) y = Gather(c, i)}`, "softmax [] rewritten; softmax [0 1] rewritten;"},
+		{13, "(float[N,2] x) => (int64[N,1] y) {i = ArgMax<axis=1>(x) y = ai.onnx.ml.LabelEncoder<keys_int64s=[1,0], values_int64s=[5,9]>(i)}", " [9 5] rewritten;"},
+		{13, "(float[N,2] x) => (int64[N,1] y) {i = ArgMax<axis=1>(x) y = ai.onnx.ml.LabelEncoder<keys_int64s=[1], values_int64s=[5]>(i)}", " [0 1] rewritten; not ai.onnx.ml.LabelEncoder;"},
+		{13, "(float[N,2] x) => (float[N,1] y) <float[2] c = {0.5, 2}> {i = ArgMax<axis=1>(x) y = Gather(c, i)}", " [0 1] rewritten; not Gather;"},
+		{13, "(float[N,2] x) => (uint8[N,1] y) {i = ArgMax<axis=1>(x) y = Cast<to=2>(i)}", " [0 1] rewritten; not Cast;"},
+		{13, "(float[N,2] x) => (float[N,2] y, float[N,2] z) {y = Softmax(x) z = Identity(y)}", "softmax [] rewritten; softmax [] rewritten; with y z;"},
+		{13, "(float[N,2] x) => (int64[N,1] i, float[N,2] q, float[N,2] l) {l = Relu(x) p = Softmax(l) i = ArgMax<axis=1>(p) q = Identity(p)}",
+			"softmax [] rewritten; with q l; softmax [0 1] rewritten; with i/ffcheck_rows q l;"},
 	}
 	var opsets []int
 	var graphs []string
@@ -54,6 +61,16 @@ func TestTails(t *testing.T) {
 				got = append(got, err.Error()+";")
 			} else {
 				got = append(got, fmt.Sprintf("%s %v %s;", tail.Head, tail.Labels, map[bool]string{false: "as it is", true: "rewritten"}[file.Rewritten]))
+			}
+			if tail.LeftOff != "" {
+				got = append(got, "not "+tail.LeftOff+";")
+			}
+			if tail.Together != nil {
+				file, err := tail.Together(spec.Info{Precision: spec.Float32, Tensors: true})
+				if err != nil {
+					t.Fatal(err)
+				}
+				got = append(got, "with "+strings.Join(decodeModel(file.Bytes).outputNames(), " ")+";")
 			}
 		}
 		if !strings.HasSuffix(strings.Join(got, " "), c.want) {

@@ -46,6 +46,9 @@ func rewrites() []kind {
 		{build: manyChannels, always: spellings{spelling.ChannelSlopes}},
 		{build: (*Builder).exposedSums, always: spellings{spelling.SharedNodes}, never: byProducts, varied: asOutputs},
 		{build: (*Builder).tiedByTransposes, always: spellings{spelling.SharedWeights, spelling.TransB}, never: product},
+		{build: (*Builder).exposedSums, always: spellings{spelling.ValueInfo, spelling.SharedNodes}, never: byProducts, varied: spellings{spelling.SpeltOut, spelling.SeveralOutputs}},
+		{build: (*Builder).sideBySide, always: spellings{spelling.ValueInfo}, varied: spellings{spelling.SpeltOut, spelling.Elementwise}},
+		{build: (*Builder).oneProduct, always: spellings{spelling.UnsortedNames}, varied: spellings{spelling.SeveralInputs, spelling.SeveralOutputs}},
 	}
 	for _, reader := range (spellings{spelling.NormBefore, spelling.ScaleBefore, spelling.ShiftBefore}) {
 		kinds = append(kinds, kind{build: readProduct(1), always: spellings{reader}, never: byProducts, varied: asOutputs})

@@ -140,13 +140,13 @@ func TestResizeGivesValidLayersOfThatWidth(t *testing.T) {
 	})
 }
 
-func TestOutputsTwiceRepeatsTheRow(t *testing.T) {
+func TestOutputsRepeatedRepeatsTheRow(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		c := valid.Draw(t, "case").Case
+		c, times := valid.Draw(t, "case").Case, rapid.IntRange(1, 3).Draw(t, "times")
 		once, _ := reference.Eval(c.Network, c.Inputs[0])
-		twice, err := reference.Eval(edit.OutputsTwice(c.Network), c.Inputs[0])
-		if err != nil || !cmp.Equal(twice, slices.Repeat(once, 2)) {
-			t.Fatalf("got %v, %v; want %v twice", twice, err, once)
+		got, err := reference.Eval(edit.OutputsRepeated(c.Network, times), c.Inputs[0])
+		if err != nil || !cmp.Equal(got, slices.Repeat(once, times)) {
+			t.Fatalf("got %v, %v; want %v, %d times", got, err, once, times)
 		}
 	})
 }

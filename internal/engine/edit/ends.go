@@ -59,15 +59,15 @@ func (n *Net) ScaleOutputs(exponent int) {
 	}
 }
 
-// OutputsTwice returns a network whose row is that of n, twice over.
-func OutputsTwice(n spec.Network) spec.Network {
+// OutputsRepeated returns a valid network whose rows have its outputs so many times over.
+func OutputsRepeated(n spec.Network, times int) spec.Network {
 	if ls, ok := n.(spec.Layers); ok {
 		last := ls[len(ls)-1]
-		last.Weights, last.Biases = slices.Repeat(last.Weights, 2), slices.Repeat(last.Biases, 2)
+		last.Weights, last.Biases = slices.Repeat(last.Weights, times), slices.Repeat(last.Biases, times)
 		return append(slices.Clone(ls[:len(ls)-1]), last)
 	}
 	g := n.Clone().Graph()
-	for i, id := range FreshNames(g, len(g.Outputs)) {
+	for i, id := range FreshNames(g, (times-1)*len(g.Outputs)) {
 		g.Vertices = append(g.Vertices, spec.Vertex{ID: id, Activation: spec.Named(spec.Identity)})
 		g.Edges, g.Outputs = append(g.Edges, spec.Edge{From: g.Outputs[i], To: id, Weight: 1}), append(g.Outputs, id)
 	}

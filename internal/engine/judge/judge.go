@@ -151,3 +151,9 @@ func TellsRowsApart(rows [][]Interval) bool {
 	}
 	return false
 }
+
+// LostAtZero reports whether 0 is a right answer for every output, although some have another value.
+func LostAtZero(outputs []Interval) bool {
+	return !slices.ContainsFunc(outputs, func(v Interval) bool { return v.Bounded() && !v.Contains(0) }) &&
+		slices.ContainsFunc(outputs, func(v Interval) bool { return v.Bounded() && v.Mid != 0 })
+}

@@ -44,6 +44,7 @@ var (
 	OmittedDefaults   = named("omitted-defaults", "attributes left at their defaults", 0)
 	WrittenDefaults   = named("written-defaults", "default attributes written out", 0)
 	LongNames         = named("long-names", "long names that only differ at the end", addsNodes)
+	ValueInfo         = named("value-info", "declared shapes of inner values", addsNodes)
 	UnusedHead        = named("unused-head", "a head whose result is cut off", heads)
 
 	PRelu = named("prelu", "PRelu as an activation", 0)
@@ -79,6 +80,7 @@ var (
 
 	SeveralInputs  = named("several-inputs", "several input tensors", tensors)
 	SeveralOutputs = named("several-outputs", "several output tensors", tensors)
+	UnsortedNames  = named("unsorted-names", "tensors that are not in the order of their names", tensors)
 	FoldedInput    = named("folded-input", "an input whose row has two axes", tensors)
 	Rank1          = named("rank-1", "tensors of rank 1", tensors|onMatMul|onFixedBatch|addsNodes)
 	Rank3          = named("rank-3", "tensors of rank 3", tensors|onMatMul|addsNodes)
@@ -89,12 +91,12 @@ var (
 
 	more = []*Spelling{
 		TransA, Beta, BareProduct, UnitBias, ColumnBias, FullBias, WeightsLeft, WeightsTransposed, SharedWeights, WeightsAsInputs,
-		TypedData, Swapped, Sub, SharedNodes, NegativeAxes, OmittedDefaults, WrittenDefaults, LongNames, UnusedHead,
+		TypedData, Swapped, Sub, SharedNodes, NegativeAxes, OmittedDefaults, WrittenDefaults, LongNames, ValueInfo, UnusedHead,
 		PRelu, Clip, Max, Where, ChannelSlopes, EmptyInput,
 		IdentityChain, CastChain, ReshapeChain, FlattenChain, SqueezeChain, TransposeChain, TransposeCycle, SplitChain, SliceChain,
 		TransposeFold, ReversedInputs,
 		Alpha, ScaleBefore, ScaleAfter, ChannelScales, Div, ShiftBefore, ShiftAfter, NormBefore, NormAfter, Residual,
-		SeveralInputs, SeveralOutputs, FoldedInput, Rank1, Rank3, Rank4,
+		SeveralInputs, SeveralOutputs, UnsortedNames, FoldedInput, Rank1, Rank3, Rank4,
 		QLinearMatMul, MatMulInteger,
 	}
 )

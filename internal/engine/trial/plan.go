@@ -29,8 +29,8 @@ type Rules struct {
 	FileBatch int
 	// Labels, if set, are those of File's classes. It gives the label of the largest output, in place of each output.
 	Labels []float64
-	// BesideLogits says that File gives the logits, and then their probabilities.
-	BesideLogits bool
+	// Joined says that File gives several of a classifier's logits, probabilities and labels at once.
+	Joined bool
 	// Unjudged has the numbers by which any gradient passes.
 	Unjudged edit.Role
 	// KeepAnswers fills [Outcome.Answers].
@@ -114,7 +114,7 @@ func (r *Rules) Plan(c spec.Case) (*Plan, error) {
 // With prepares another case on the same rules, but for the user's file, which no edit can follow.
 func (p *Plan) With(c spec.Case) (*Plan, error) {
 	rules := *p.Rules
-	rules.File, rules.Labels, rules.BesideLogits = nil, nil, false
+	rules.File, rules.Labels, rules.Joined = nil, nil, false
 	return rules.Plan(c)
 }
 

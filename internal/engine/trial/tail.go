@@ -48,19 +48,21 @@ func (p *Plan) WithTail(head spec.Head, file *spec.ONNXFile, labels []float64) *
 	return &plan
 }
 
-// Beside returns p, which is logits with a tail, for a file whose rows have the logits and then the tail.
-// The network twice has the logits twice, and so says how long a row is.
-func (p *Plan) Beside(logits *Plan, file *spec.ONNXFile, twice spec.Network) *Plan {
-	plan := logits.WithTail("", file, nil)
-	plan.Rules.BesideLogits, plan.Case.Network, plan.Networks[0].Network = true, twice, twice
-	for i, call := range p.Calls {
-		plan.Calls[i].Judge = call.Judge
-		for k, tail := range call.Want {
-			plan.Calls[i].Want[k] = slices.Concat(logits.Calls[i].Want[k], tail)
+// Joined returns p for a file whose rows have the answers of the parts side by side. Each part is p, or p with a tail.
+// The network repeated has p's outputs once for each, and so says how long a row is.
+func (p *Plan) Joined(parts []*Plan, file *spec.ONNXFile, repeated spec.Network) *Plan {
+	plan := p.WithTail("", file, nil)
+	plan.Rules.Joined, plan.Case.Network, plan.Networks[0].Network = true, repeated, repeated
+	for i, call := range plan.Calls {
+		for k := range call.Want {
+			call.Want[k] = nil
+			for _, part := range parts {
+				call.Want[k] = append(call.Want[k], part.Calls[i].Want[k]...)
+			}
 		}
 	}
 	return plan
 }
 
 // OnlyInFile reports whether the answer is of a kind that no export gives.
-func (r *Rules) OnlyInFile() bool { return r.Labels != nil || r.BesideLogits }
+func (r *Rules) OnlyInFile() bool { return r.Labels != nil || r.Joined }
