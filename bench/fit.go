@@ -107,6 +107,9 @@ func admitsBatch(info spec.Info, m spec.Model, batch int) error {
 		return fmt.Errorf("batch %d is above the declared %d", batch, limit)
 	}
 	if rows := edit.FileBatch(m.File, m.Network); rows > 0 && batch != rows {
+		if len(m.File.HeldAxes) > 0 {
+			return errors.New("ffcheck can only follow the ONNX file one row at a time")
+		}
 		return fmt.Errorf("the ONNX file fixes the batch at %d", rows)
 	}
 	return nil

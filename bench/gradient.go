@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/ffcheck/internal/arithmetic"
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
@@ -39,7 +40,29 @@ type gradientBatch struct {
 }
 
 // gradientBatches draws batches from the gate's rows. Each has cotangents of its own, and the first rows come twice, so an old answer is a wrong answer.
-func (g *gate) gradientBatches(n spec.Network, batch int, declared []spec.Gradient) (batches []gradientBatch, err error) {
+func (g *gate) gradientBatches(n spec.Network, batch int, declared []spec.Gradient) ([]gradientBatch, error) {
+	batches, err := g.drawGradients(n, batch, declared)
+	if err != nil {
+		if kept := g.clearOfKinks(); len(kept.inputs) >= minPool {
+			return kept.drawGradients(n, batch, declared)
+		}
+	}
+	return batches, err
+}
+
+// clearOfKinks keeps the rows whose own gradients are all conclusive. One sum near a kink widens those of its whole batch.
+func (g *gate) clearOfKinks() *gate {
+	kept := &gate{format: g.format, judge: g.judge}
+	for i, x := range g.inputs {
+		theta, _ := g.judge.(judge.Differentiator).Gradients([][]float64{x}, edit.NewRows(1, len(g.want[i]), 1))
+		if !slices.ContainsFunc(theta, func(v judge.Interval) bool { return !g.judge.Conclusive(v) }) {
+			kept.inputs, kept.want = append(kept.inputs, x), append(kept.want, g.want[i])
+		}
+	}
+	return kept
+}
+
+func (g *gate) drawGradients(n spec.Network, batch int, declared []spec.Gradient) (batches []gradientBatch, err error) {
 	random, pool := seeded(batch), pickRows(len(g.inputs), batch)
 	for _, picks := range slices.Concat(pool[:1], pool[:minPool]) {
 		b := gradientBatch{network: n, x: gather(g.inputs, picks, true), cotangents: split(make([]float64, batch*len(g.want[0])), len(g.want[0]))}

@@ -67,6 +67,12 @@ func TestGradientsAreTimedAndJudged(t *testing.T) {
 	}
 }
 
+func TestARowNearAKinkDoesNotCostItsBatchTheTime(t *testing.T) {
+	if got := run(t, only("gradient/mnist/batch=32"), gonum.Open32).Benchmark.Timings[0]; got.Status != result.Pass || got.Judged == 0 {
+		t.Errorf("got %s: %s", got.Status, got.Reason)
+	}
+}
+
 func TestGradientsAreLeftOutUnlessDeclared(t *testing.T) {
 	if b := run(t, only("xor/batch=1", "gradient"), fake{}.open).Benchmark; len(b.Workloads) != 1 {
 		t.Errorf("got %v", b.Workloads)

@@ -2,6 +2,8 @@ package props_test
 
 import (
 	"context"
+	"maps"
+	"math"
 	"slices"
 	"testing"
 
@@ -10,6 +12,7 @@ import (
 
 	"example.com/ffcheck/gen"
 	"example.com/ffcheck/internal/arithmetic"
+	"example.com/ffcheck/internal/engine/spelling"
 	"example.com/ffcheck/internal/testbed/faults"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reference"
@@ -222,5 +225,49 @@ func TestASiblingKeepsItsMultipliersInRange(t *testing.T) {
 	})
 	if check(t, props.Config{Run: []string{"state/interleave"}, Cases: 1200, Jobs: 1}, open); least < 0.999*0x1p-30 || most > 1.001*192 || most < 128 {
 		t.Errorf("they go from %v to %v", least, most)
+	}
+}
+
+func TestQLinearMatMulMeetsLargeLayers(t *testing.T) {
+	t.Parallel()
+	const panel = 128
+	info := spec.Info{Forms: []spec.Form{spec.FormONNX}, Precision: spec.Uint8, Activations: []string{spec.Identity}, PerChannel: true, Limits: spec.Limits{Depth: 1}}
+	spoilers := map[string]func(l *spec.QuantizedLayer, batch int){
+		"a panel of inputs, in one row": func(l *spec.QuantizedLayer, batch int) {
+			if batch == 1 && len(l.Weights[0]) > 8*panel {
+				clear(l.Weights[0][:panel])
+			}
+		},
+		"a panel's scales, in a batch": func(l *spec.QuantizedLayer, batch int) {
+			if batch > 32 && len(l.WeightScales) > panel && len(l.Weights[0]) > panel {
+				copy(l.WeightScales[panel:], slices.Clone(l.WeightScales))
+			}
+		},
+		"a long batch": func(l *spec.QuantizedLayer, batch int) {
+			if batch > 2*panel && len(l.Weights) > 32 && len(l.Weights[0]) > 32 {
+				clear(l.Weights[0])
+			}
+		},
+	}
+	missed := maps.Clone(spoilers)
+	// It stays right, and notes which of the faults would have been far off.
+	open := hooked{info: &info, eval: func(_ context.Context, m spec.Model, x, y [][]float64) error {
+		if !spelling.QLinearMatMul.In(m.Encoding) || m.Encoding.Mix != 0 || floats.Norm(m.Network.(*spec.Quantized).Layers[0].Biases, 1) != 0 {
+			return nil
+		}
+		maps.DeleteFunc(missed, func(_ string, spoil func(*spec.QuantizedLayer, int)) bool {
+			q := m.Network.Clone().(*spec.Quantized)
+			spoil(&q.Layers[0], len(x))
+			for i, row := range x {
+				if outputs, _ := reference.Quantized(q, row); floats.Distance(outputs, y[i], math.Inf(1)) > 2 {
+					return true
+				}
+			}
+			return false
+		})
+		return nil
+	}}.open
+	if r := check(t, props.Config{Run: []string{"value/large"}, Jobs: 1}, open); len(r.Findings) > 0 || len(missed) > 0 {
+		t.Errorf("missed %v, found %v", slices.Sorted(maps.Keys(missed)), r.Findings)
 	}
 }

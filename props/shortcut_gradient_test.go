@@ -15,7 +15,8 @@ type vjpChange func(call int, x, cotangents [][]float64)
 
 type changingVJP struct {
 	spec.Evaluator
-	change vjpChange
+	change  vjpChange
+	declare func(*spec.Info)
 }
 
 type changingProgram struct {
@@ -25,13 +26,20 @@ type changingProgram struct {
 }
 
 func (change vjpChange) open(ctx context.Context) (spec.Evaluator, error) {
-	e, err := gonum.Open(ctx)
-	return changingVJP{e, change}, err
+	return change.declaring(func(info *spec.Info) { info.Limits = oneLayer })(ctx)
+}
+
+func (change vjpChange) declaring(declare func(*spec.Info)) spec.Factory {
+	return func(ctx context.Context) (spec.Evaluator, error) {
+		e, err := gonum.Open(ctx)
+		return changingVJP{e, change, declare}, err
+	}
 }
 
 func (e changingVJP) Info() spec.Info {
 	info := e.Evaluator.Info()
-	info.Limits, info.Concurrent = oneLayer, false
+	info.Concurrent = false
+	e.declare(&info)
 	return info
 }
 
@@ -108,6 +116,19 @@ func TestATapeThatFillsAfterAThousandCallsIsFound(t *testing.T) {
 		}
 	})
 	if !finds(t, props.Config{Run: []string{"gradient/state"}}, full.open) {
+		t.Error("not found")
+	}
+}
+
+func TestABackwardPassOfFourMillionMultiplicationsIsChecked(t *testing.T) {
+	t.Parallel()
+	losesAShare := vjpChange(func(_ int, x, cotangents [][]float64) {
+		if len(x)*len(x[0])*len(cotangents[0]) >= 1<<22 {
+			cotangents[0] = make([]float64, len(cotangents[0]))
+		}
+	})
+	open := losesAShare.declaring(func(info *spec.Info) { info.Forms = []spec.Form{spec.FormLayers} })
+	if !finds(t, props.Config{Run: []string{"gradient/large"}}, open) {
 		t.Error("not found")
 	}
 }

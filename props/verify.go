@@ -286,7 +286,11 @@ func (v *verification) reproduce(ctx context.Context, f *trial.Failure) (*trial.
 	if v.summary.OwnFile {
 		fixed := v.modelRules.FileBatch > 0
 		encodings = []spec.Encoding{{TransB: true, FixedBatch: fixed}, {MatMul: true, SpeltOut: true, FixedBatch: fixed}, {RowBias: true, Constants: true}}
-		encodings = append(encodings, spec.Encoding{SpeltOut: true, More: spelling.ValueInfo.Name})
+		for _, s := range []*spelling.Spelling{spelling.ValueInfo, spelling.QLinearMatMul, spelling.MatMulInteger} {
+			if s.Declared(v.declared) {
+				encodings = append(encodings, spec.Encoding{SpeltOut: true, More: s.Name})
+			}
+		}
 		cases = append(cases, whole)
 	}
 	for _, c := range cases {

@@ -105,7 +105,10 @@ func (v *verification) useOwnFile(m Model, network spec.Network) error {
 	}
 	v.modelRules.File, v.modelRules.FileBatch, v.modelRules.Standard.Folds = file, batch, m.Folds
 	v.template, v.summary.OwnFile = spec.Case{Network: network, Form: spec.FormONNX}, true
-	v.summary.Rewritten = file.Rewritten
+	if v.summary.Rewritten = file.Rewritten; len(file.HeldAxes) > 0 {
+		v.notice(fmt.Sprintf("the file leaves axis %d of an input open, but ffcheck can only follow it at the size 1", file.HeldAxes[0]))
+		v.note("an open axis was only judged at the size 1")
+	}
 	return nil
 }
 

@@ -242,3 +242,18 @@ func TestALabelThatIsNotFollowedToItsEndFailsAStrictRun(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAxisThatIsHeldAtOneFailsAStrictRun(t *testing.T) {
+	m := classifierModel(t)
+	own := m.File
+	m.Tails, m.File = nil, func(info spec.Info) (*spec.ONNXFile, error) {
+		file, err := own(info)
+		file.HeldAxes = []int{1}
+		return file, err
+	}
+	for want, strict := range []bool{false, true} {
+		if r, err := (props.Config{Strict: strict}).Verify(t.Context(), tailEngine{}.open, m); err != nil || r.ExitStatus() != want || !hasNotice(r, "axis 1") {
+			t.Errorf("strict %v: %v, %+v", strict, err, r.Verification)
+		}
+	}
+}

@@ -75,6 +75,8 @@ type ONNXFile struct {
 	Inputs, Outputs []ONNXTensor
 	// Rewritten says that Bytes are not those of the user's file, though they have its nodes.
 	Rewritten bool
+	// HeldAxes are those that an input of the user's file leaves open, but that only get the size 1.
+	HeldAxes []int
 }
 
 // An ONNXTensor is an input or output of a model. A shape without -1 has a fixed batch, or holds one row.

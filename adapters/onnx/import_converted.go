@@ -90,7 +90,7 @@ func (s *sender) readInputs(d int) {
 		if i > 0 && batch != s.batch {
 			im.refuse("its batch differs from that of the first input")
 		}
-		s.batch, numbers = batch, numbers+product(row)
+		s.batch, numbers, im.heldAxes = batch, numbers+product(row), append(im.heldAxes, heldAxesOf(input, row, batch < 0)...)
 		s.inputs = append(s.inputs, s.tensor(input.name, row))
 	}
 	if im.place = nil; numbers != d {

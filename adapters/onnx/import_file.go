@@ -119,6 +119,7 @@ func (s *sender) travels(o sentOutput, tensors bool) bool {
 func (s *sender) file(outputs []sentOutput, info spec.Info) *spec.ONNXFile {
 	im, nodes := s.im, s.im.model.nodes
 	file := &spec.ONNXFile{Bytes: im.model.data, Input: s.inputs[0].Name, Shape: slices.Clone(s.inputs[0].Shape), Rewritten: len(im.externalFiles) > 0 || im.model.trimmed}
+	file.HeldAxes = slices.Clone(im.heldAxes)
 	var names []string
 	var sent []spec.ONNXTensor
 	for _, o := range outputs {

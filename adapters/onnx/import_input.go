@@ -46,7 +46,7 @@ func (im *importer) declareInputs(oneRow bool) {
 		if len(im.inputs) > 0 && batch != im.batch {
 			im.refuse("%w", errMixesRows)
 		}
-		im.batch = batch
+		im.batch, im.heldAxes = batch, append(im.heldAxes, heldAxesOf(input, shape, batch == dynamicBatch)...)
 		v := im.newVariable(draftType, shape, 0, func(int) draft { return draft{role: roleInput} })
 		v.dataType = input.dataType
 		im.define(input.name, v)
@@ -99,6 +99,16 @@ func (im *importer) rowOf(input valueInfoProto, oneRow bool) (shape []int, batch
 		open = &openAxis{axis: axes[n-1], mustBeSeen: n > 1}
 	}
 	return shape, batch, open
+}
+
+// heldAxesOf returns the open axes that have the size 1 in a row. Beside a dynamic batch, weights have shown that size.
+func heldAxesOf(input valueInfoProto, row []int, dynamic bool) (axes []int) {
+	for axis, n := range input.dims {
+		if n <= 0 && row[axis] == 1 && !dynamic {
+			axes = append(axes, axis)
+		}
+	}
+	return axes
 }
 
 // openAxisBehind returns the open axis of the input that v comes from with no product between, or nil.

@@ -16,7 +16,8 @@ type importer struct {
 	inputs        []named
 	inferred      []inferredSize
 	openAxes      []*openAxis
-	batch         int // the rows in each call
+	heldAxes      []int // see [spec.ONNXFile]
+	batch         int   // the rows in each call
 
 	node  *nodeProto // being evaluated
 	place fmt.Stringer

@@ -83,9 +83,10 @@ func (im *importer) runQuantized(oneRow bool) *Imported {
 		m.Notices = append(m.Notices, fmt.Sprintf("left off the final %s: the outputs are the values of %.80q", strings.Join(leftOff, " and "), f.last.name))
 	}
 	for _, tail := range im.tails(im.ownSender(m.Precision), results) {
-		tail.Together, tail.LeftOff = nil, ""
-		tail.File = func(spec.Info) (*spec.ONNXFile, error) {
-			return nil, errors.New("only the integer logits of a quantised network are judged")
+		if tail.Together, tail.LeftOff = nil, ""; tail.Head != "" || tail.Labels != nil { // any other says what else is wrong with it
+			tail.File = func(spec.Info) (*spec.ONNXFile, error) {
+				return nil, errors.New("only the integer logits of a quantised network are judged")
+			}
 		}
 		m.Tails = append(m.Tails, tail)
 	}

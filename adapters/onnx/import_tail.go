@@ -19,7 +19,8 @@ type Tail struct {
 	// Labels, if set, has one for each output. The tail gives that of the largest.
 	Labels []float64
 	// File is like [Imported.File], for the model up to the end of the tail. A label comes once for each of the network's outputs.
-	// It always fails for a tail that has neither Head nor Labels, and says why.
+	// It always fails for a tail that has neither Head nor Labels, and says why. The error wraps
+	// [errors.ErrUnsupported] if the tail may well be a head or a label, behind operators that ffcheck cannot follow.
 	File func(spec.Info) (*spec.ONNXFile, error)
 	// WithLogits is set if the network's own outputs are an output of the file too. It is like File with two: those, and then the tail's.
 	WithLogits func(spec.Info) (*spec.ONNXFile, error)
@@ -137,26 +138,28 @@ type stage struct {
 	err     error
 }
 
+var keepShape = []string{"Identity", "Cast", "QuantizeLinear", "DequantizeLinear"}
+
 func (im *importer) stagesOf(chain []*nodeProto, logits placed) (stages []stage) {
 	defer func() { im.node = nil }()
-	current, open := stage{end: logits.sentOutput}, true
+	current, open, sameShape := stage{end: logits.sentOutput}, true, true
 	for _, im.node = range chain {
 		head, isHead := headsByOperator[im.node.operator]
 		if !isHead && im.node.operator != "ArgMax" {
 			if open && !im.extend(&current) {
 				open, current.leftOff = false, im.node.plainOperator()
 			}
-			if len(stages) > 0 {
+			if sameShape = sameShape && (open || slices.Contains(keepShape, im.node.operator)); len(stages) > 0 {
 				stages[len(stages)-1] = current
 			}
 			continue
 		}
 		next := stage{start: im.node, head: current.head, logits: logits, end: current.end, place: -1}
 		switch next.end.name = im.node.outputs[0]; {
-		case !open || current.labels != nil || isHead && current.head != "" || current.end.shape == nil:
-			next.err = errors.New("ffcheck cannot follow the operators before it")
-		case !im.takesWholeRows(current.end.shape):
+		case sameShape && current.end.shape != nil && !im.takesWholeRows(current.end.shape):
 			next.err = fmt.Errorf("%v does not run along each whole row", im.node)
+		case !open || current.labels != nil || isHead && current.head != "" || current.end.shape == nil:
+			next.err = fmt.Errorf("ffcheck cannot follow the operators before it%.0w", errors.ErrUnsupported)
 		case isHead:
 			next.head = head
 		default:

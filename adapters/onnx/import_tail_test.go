@@ -2,6 +2,7 @@ package onnx
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -75,6 +76,37 @@ func TestTails(t *testing.T) {
 		}
 		if !strings.HasSuffix(strings.Join(got, " "), c.want) {
 			t.Errorf("%s: got %q, want %q", c.graph, got, c.want)
+		}
+	}
+}
+
+func TestALabelAlongTheBatchIsNotTakenForOneThatCannotBeFollowed(t *testing.T) {
+	const start = "(float16[N,3] x) => (int64[N] y) {p = Softmax(x) q = Cast<to=1>(p) "
+	for i, data := range graphTexts(t, []int{13}, []string{start + "y = ArgMax<axis=1, keepdims=0>(q)}", start + "y = ArgMax<keepdims=0>(q)}"}) {
+		if _, err := mustImport(t, data).Tails[1].File(spec.Info{}); err == nil || errors.Is(err, errors.ErrUnsupported) != (i == 0) {
+			t.Errorf("%d: got %v", i, err)
+		}
+	}
+}
+
+func TestAFileSaysWhichOpenAxesOnlyGetOneSize(t *testing.T) {
+	const weights = " <float[3,2] w = random, int64[2] s = {1, 3}> "
+	wanted := map[string]string{
+		"(float[N,3] x) => (float[N,2] y)" + weights + "{y = MatMul(x, w)}":                   "[] []",
+		"(float[1,F] x) => (float[1,2] y)" + weights + "{y = MatMul(x, w)}":                   "[] []",
+		"(float[1,S,3] x) => (float[1,S,2] y)" + weights + "{y = MatMul(x, w)}":               "[1] [1]",
+		"(float[N,3] x) => (float[N,2] y)" + weights + "{r = Reshape(x, s) y = MatMul(r, w)}": "[0] []",
+	}
+	graphs := slices.Sorted(maps.Keys(wanted))
+	for i, data := range graphTexts(t, []int{13}, graphs) {
+		converted, err := ReadConverted(bytes.NewReader(data), nil, 3, 2)
+		if err != nil {
+			t.Fatal(err)
+		}
+		own, _ := mustImport(t, data).File(spec.Info{Precision: spec.Float32})
+		other, _ := converted.File(spec.Info{Precision: spec.Float32})
+		if got := fmt.Sprint(own.HeldAxes, other.HeldAxes); got != wanted[graphs[i]] {
+			t.Errorf("%s: got %s, want %s", graphs[i], got, wanted[graphs[i]])
 		}
 	}
 }

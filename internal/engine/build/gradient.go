@@ -40,7 +40,12 @@ func GradientSchedule(info spec.Info) []Size {
 	if slices.Contains(info.Activations, spec.ReLU) {
 		schedule = append(schedule, Size{&dimension{shape: anyLayers, build: (*Builder).halfDead}, min(cmp.Or(info.Limits.Depth, deadDepth), deadDepth)})
 	}
-	return slices.Concat(schedule, isolatedSizes(info, true), irregularBlocks(info), shortCuts(info), usualLosses())
+	return slices.Concat(schedule, isolatedSizes(info, true), irregularBlocks(info), shortCuts(info), usualLosses(), mostMultiplications())
+}
+
+// mostMultiplications has the product past 2^22, where a backward pass may first be shared among threads.
+func mostMultiplications() []Size {
+	return []Size{{byProduct, slices.IndexFunc(products, func(p product) bool { return slices.Equal(p.count, multiplications) })}}
 }
 
 // halfDead has one relu in each layer that lets the gradient through, beside others that must stop it. In other deep cases, all let it through.

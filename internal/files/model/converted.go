@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -24,8 +25,10 @@ func (m *Model) UseConverted(path string) error {
 	if err != nil {
 		return err
 	}
-	if err := m.wantSameTails(converted.Narrow); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+	if narrow := converted.Narrow; narrow != nil {
+		if err := cmp.Or(m.wantSameTails(narrow), m.wantSameBatches(fromONNX(narrow))); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
 	}
 	notices := converted.Notices
 	_, quantized := m.Network.(*spec.Quantized)
@@ -64,9 +67,6 @@ func (m *Model) UseConverted(path string) error {
 
 // wantSameTails refuses a narrow conversion whose probabilities or labels are others. Its logits are judged apart, so that would not show.
 func (m *Model) wantSameTails(narrow *onnx.Imported) error {
-	if narrow == nil {
-		return nil
-	}
 	for _, tail := range narrow.Tails {
 		if indexOfTail(m.Tails, tail) < 0 {
 			return fmt.Errorf("its final %s gives what the network does not", tail.Operator)
@@ -78,6 +78,23 @@ func (m *Model) wantSameTails(narrow *onnx.Imported) error {
 		}
 	}
 	return nil
+}
+
+// wantSameBatches refuses a narrow conversion that has lost its source's batches. It would be judged one row at a time.
+func (m *Model) wantSameBatches(narrow *Model) error {
+	if narrow.holdsBatch() && !m.holdsBatch() {
+		return errors.New("its batch is open, but unlike the network it mixes the rows of one, or fixes their number inside")
+	}
+	return nil
+}
+
+// holdsBatch reports whether the file leaves its batch open, and is only sent one row.
+func (m *Model) holdsBatch() bool {
+	if m.File == nil {
+		return false
+	}
+	file, err := m.File(spec.Info{Precision: m.Precision, Tensors: true})
+	return err == nil && slices.Contains(file.HeldAxes, 0)
 }
 
 // wantSameEnds refuses a conversion of a quantised network whose integers stand for other numbers. Only integers are judged, so that would not show.
@@ -113,8 +130,8 @@ func (m *Model) wantSameEnds(narrow *onnx.Imported) error {
 
 func indexOfTail(tails []onnx.Tail, like onnx.Tail) int {
 	return slices.IndexFunc(tails, func(t onnx.Tail) bool {
-		if t.Operator == "ArgMax" && like.Operator == "ArgMax" && (t.Labels == nil || like.Labels == nil) {
-			return true // after a quantised softmax it is left off, with a notice
+		if t.Operator == "ArgMax" && like.Operator == "ArgMax" && (isUnfollowed(t) || isUnfollowed(like)) {
+			return true // as after a quantised softmax; it is left off, with a notice
 		} else if t.Labels != nil || like.Labels != nil {
 			return slices.Equal(t.Labels, like.Labels)
 		}
@@ -123,3 +140,11 @@ func indexOfTail(tails []onnx.Tail, like onnx.Tail) int {
 }
 
 func isOnlyHead(t onnx.Tail) bool { return t.Head != "" && t.Labels == nil && t.WithLogits == nil }
+
+func isUnfollowed(t onnx.Tail) bool {
+	if t.Labels != nil {
+		return false
+	}
+	_, err := t.File(spec.Info{})
+	return errors.Is(err, errors.ErrUnsupported)
+}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"errors"
 	"testing"
 
 	"example.com/ffcheck/adapters/onnx"
@@ -10,6 +11,9 @@ import (
 func TestANarrowConversionKeepsItsTails(t *testing.T) {
 	softmax, log := onnx.Tail{Operator: "Softmax", Head: spec.Softmax}, onnx.Tail{Operator: "LogSoftmax", Head: spec.LogSoftmax}
 	labels := func(table ...float64) onnx.Tail { return onnx.Tail{Operator: "ArgMax", Labels: table} }
+	refused := func(err error) onnx.Tail {
+		return onnx.Tail{Operator: "ArgMax", File: func(spec.Info) (*spec.ONNXFile, error) { return nil, err }}
+	}
 	for name, c := range map[string]struct {
 		source, narrow []onnx.Tail
 		same           bool
@@ -17,7 +21,8 @@ func TestANarrowConversionKeepsItsTails(t *testing.T) {
 		"in another order":         {[]onnx.Tail{softmax, labels(1, 2)}, []onnx.Tail{labels(1, 2), softmax}, true},
 		"quantised":                {[]onnx.Tail{softmax}, []onnx.Tail{{Operator: "QLinearSoftmax", Head: spec.Softmax}}, true},
 		"only the logits of two":   {[]onnx.Tail{{Operator: "Softmax", Head: spec.Softmax, WithLogits: func(spec.Info) (*spec.ONNXFile, error) { return nil, nil }}}, nil, true},
-		"labels that are left off": {[]onnx.Tail{labels(1, 2)}, []onnx.Tail{labels()}, true},
+		"labels that are left off": {[]onnx.Tail{labels(1, 2)}, []onnx.Tail{refused(errors.ErrUnsupported)}, true},
+		"labels along the batch":   {[]onnx.Tail{labels(1, 2)}, []onnx.Tail{refused(errors.New("another axis"))}, false},
 		"lost":                     {[]onnx.Tail{softmax}, nil, false},
 		"gained":                   {nil, []onnx.Tail{softmax}, false},
 		"another head":             {[]onnx.Tail{softmax}, []onnx.Tail{log}, false},
@@ -50,6 +55,26 @@ func TestAQuantizedConversionKeepsWhatItsIntegersStandFor(t *testing.T) {
 		"the shift's sign": {onnx.Imported{Network: network(0.5, 0.25), RealInputs: []onnx.Scaling{{Scale: 2, Shift: -1}}}, false},
 	} {
 		if err := source.wantSameEnds(&c.narrow); (err == nil) != c.same {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestANarrowConversionKeepsItsBatches(t *testing.T) {
+	holding := func(axes ...int) *Model {
+		return &Model{File: func(spec.Info) (*spec.ONNXFile, error) { return &spec.ONNXFile{HeldAxes: axes}, nil }}
+	}
+	for name, c := range map[string]struct {
+		source, narrow *Model
+		same           bool
+	}{
+		"kept":                {holding(), holding(), true},
+		"never there":         {holding(0), holding(0), true},
+		"a sequence":          {&Model{}, holding(1), true},
+		"lost":                {holding(), holding(0), false},
+		"lost from a network": {&Model{}, holding(0), false},
+	} {
+		if err := c.source.wantSameBatches(c.narrow); (err == nil) != c.same {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
