@@ -231,7 +231,7 @@ func TestASiblingKeepsItsMultipliersInRange(t *testing.T) {
 func TestQLinearMatMulMeetsLargeLayers(t *testing.T) {
 	t.Parallel()
 	const panel = 128
-	info := spec.Info{Forms: []spec.Form{spec.FormONNX}, Precision: spec.Uint8, Activations: []string{spec.Identity}, PerChannel: true, Limits: spec.Limits{Depth: 1}}
+	info := spec.Info{Forms: []spec.Form{spec.FormONNX}, Precision: spec.Uint8, Activations: []string{spec.Identity, spec.ReLU6}, PerChannel: true, Limits: spec.Limits{Depth: 1}}
 	spoilers := map[string]func(l *spec.QuantizedLayer, batch int){
 		"a panel of inputs, in one row": func(l *spec.QuantizedLayer, batch int) {
 			if batch == 1 && len(l.Weights[0]) > 8*panel {
@@ -241,6 +241,16 @@ func TestQLinearMatMulMeetsLargeLayers(t *testing.T) {
 		"a panel's scales, in a batch": func(l *spec.QuantizedLayer, batch int) {
 			if batch > 32 && len(l.WeightScales) > panel && len(l.Weights[0]) > panel {
 				copy(l.WeightScales[panel:], slices.Clone(l.WeightScales))
+			}
+		},
+		"an upper clamp, with a scale for each neuron": func(l *spec.QuantizedLayer, batch int) {
+			if batch > 16 && len(l.WeightScales) > 64 && l.Activation.Name == spec.ReLU6 {
+				l.Activation = spec.Named(spec.ReLU)
+			}
+		},
+		"a sum of weights past 16 bits": func(l *spec.QuantizedLayer, _ int) {
+			if len(l.WeightScales) > 1 && math.Abs(floats.Sum(l.Weights[0])) > 1<<15 {
+				l.Biases[0] += 1 << 16
 			}
 		},
 		"a long batch": func(l *spec.QuantizedLayer, batch int) {

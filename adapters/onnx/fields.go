@@ -25,21 +25,23 @@ const (
 	nodeAttribute = 5
 	nodeDomain    = 7
 
-	attributeName   = 1
-	attributeFloat  = 2
-	attributeInt    = 3
-	attributeString = 4
-	attributeTensor = 5
-	attributeGraph  = 6
-	attributeFloats = 7
-	attributeInts   = 8
-	attributeType   = 20
-	attributeSparse = 22
+	attributeName    = 1
+	attributeFloat   = 2
+	attributeInt     = 3
+	attributeString  = 4
+	attributeTensor  = 5
+	attributeGraph   = 6
+	attributeFloats  = 7
+	attributeInts    = 8
+	attributeStrings = 9
+	attributeType    = 20
+	attributeSparse  = 22
 
 	tensorDims         = 1
 	tensorDataType     = 2
 	tensorFloatData    = 4
 	tensorInt32Data    = 5
+	tensorStringData   = 6
 	tensorInt64Data    = 7
 	tensorName         = 8
 	tensorRawData      = 9

@@ -46,7 +46,8 @@ type Imported struct {
 	// Tails are what the file does to Network's outputs, such as a classifier's Softmax.
 	Tails []Tail
 
-	file func(spec.Info) (*spec.ONNXFile, error)
+	file    func(spec.Info) (*spec.ONNXFile, error)
+	endings func() []ending
 }
 
 // File returns the model itself, for an evaluator of the onnx form, or the reason why that evaluator's answers
@@ -71,9 +72,11 @@ func Import(r io.Reader, dir fs.FS) (*Imported, error) {
 
 func importBytes(data []byte, dir fs.FS) (m *Imported, err error) {
 	var model *modelProto
+	var endings func() []ending
 	run := (*importer).run
 	if err := catch(func() {
-		if model = decodeModel(data); model.isQuantized() {
+		model = decodeModel(data)
+		if endings = model.endings(dir); model.isQuantized() {
 			run = (*importer).runQuantized
 		} else {
 			model.trimCasts()
@@ -83,7 +86,10 @@ func importBytes(data []byte, dir fs.FS) (m *Imported, err error) {
 	}
 	var inferred []inferredSize
 	attempt := func(oneRow bool) error {
-		return catch(func() { m = run(newImporter(model, dir, inferred), oneRow) })
+		return catch(func() {
+			m = run(newImporter(model, dir, inferred), oneRow)
+			m.endings = endings
+		})
 	}
 	for {
 		// A model that moves the batch axis, or has none, is still a network when it gets one row at a time.

@@ -19,6 +19,8 @@ type Converted struct {
 	Notices []string
 	// Narrow is the import of a model that is quantised or in half precision, which is too coarse to be held to a wider network.
 	Narrow *Imported
+
+	endings func() []ending
 }
 
 // ReadConverted reads a model that should take rows of d numbers, and give rows of r. Several inputs or outputs are
@@ -43,7 +45,7 @@ func ReadConverted(file io.Reader, dir fs.FS, d, r int) (c *Converted, err error
 		s := &sender{im: im}
 		s.readInputs(d)
 		outputs, notices := s.readOutputs(r)
-		c = &Converted{File: s.fileFor(outputs...), Notices: notices}
+		c = &Converted{File: s.fileFor(outputs...), Notices: notices, endings: model.endings(dir)}
 	})
 	return c, err
 }
@@ -61,7 +63,7 @@ func readNarrow(data []byte, dir fs.FS, d, r int) (*Converted, error) {
 	if inputs, outputs := m.Network.Dims(); inputs != d || outputs != r {
 		return nil, fmt.Errorf("it takes %d numbers in a row and gives %d, but the network has %d inputs and %d outputs", inputs, outputs, d, r)
 	}
-	return &Converted{File: m.File, Narrow: m}, nil
+	return &Converted{File: m.File, Narrow: m, endings: m.endings}, nil
 }
 
 func (s *sender) readInputs(d int) {

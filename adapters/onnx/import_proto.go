@@ -38,6 +38,7 @@ type attributeProto struct {
 	name    string
 	numbers []float64 // one or many, real or whole
 	text    string
+	texts   []string
 	tensor  *tensorProto
 	branch  *modelProto
 }
@@ -47,6 +48,7 @@ type tensorProto struct {
 	dataType   int
 	dims       []float64
 	numbers    []float64
+	texts      []string
 	raw        []byte
 	isExternal bool
 	external   map[string]string
@@ -199,6 +201,8 @@ func (d *decoder) attribute(f field, index int) (a attributeProto) {
 			a.numbers = d.numbers(a.numbers, f, protowire.VarintType)
 		case attributeString:
 			a.text = d.text(f)
+		case attributeStrings:
+			a.texts = append(a.texts, d.text(f))
 		case attributeTensor:
 			a.tensor = d.tensor(f, place{"t", single})
 		case attributeGraph:
@@ -229,6 +233,8 @@ func (d *decoder) tensor(f field, at place) *tensorProto {
 			t.numbers = d.numbers(t.numbers, f, protowire.Fixed64Type)
 		case tensorInt32Data, tensorInt64Data:
 			t.numbers = d.numbers(t.numbers, f, protowire.VarintType)
+		case tensorStringData:
+			t.texts = append(t.texts, d.text(f))
 		case tensorRawData:
 			t.raw = d.expect(f, protowire.BytesType).data
 		case tensorDataLocation:

@@ -53,14 +53,19 @@ func (b *Builder) HeavyWeights(turn int) Sample {
 	least, most := b.format.Ends()
 	c, zero := b.drawCalibration(f, 1), choice.Pick(b.Source, most-3, most-3, least+float64(b.Int(3, 125)))
 	c.input.ZeroPoint = int(zero)
-	rows := edit.NewRows(b.Batch(size.batch), f.widths[0], zero)
+	rows := c.quantize(f, b.nearZeroPoint(b.Batch(size.batch), f.widths[0], zero))
+	return Sample{f.quantized, rows}
+}
+
+// nearZeroPoint returns rows in which only a few inputs leave it, by little.
+func (b *Builder) nearZeroPoint(batch, d int, zero float64) [][]float64 {
+	rows := edit.NewRows(batch, d, zero)
 	for _, row := range rows {
 		for range 3 {
 			row[b.Int(0, len(row)-1)] = zero + b.nonzero(3)
 		}
 	}
-	c.quantize(f, rows)
-	return Sample{f.quantized, rows}
+	return rows
 }
 
 func integersFainterBy(powers int) isolatingFill {

@@ -4,66 +4,110 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/spelling"
 	"example.com/ffcheck/spec"
 )
 
-// An integerProduct is a way to write a quantised layer, for which an engine has a kernel of its own.
-type integerProduct struct {
-	spelling   *spelling.Spelling
-	perChannel bool
+// An engine has a kernel for each way to write a quantised layer. Other recipes nudge biases, which QLinearMatMul cannot carry.
+// So these layers have none, and their inputs and outputs lie around the middle of the type.
+
+var integerProducts = []spellings{{spelling.QLinearMatMul}, {spelling.MatMulInteger}, {spelling.MatMul}, {spelling.TransB}, {}}
+
+// An unbiasedLayer is what each of those is tried on.
+type unbiasedLayer struct {
+	block
+	// activation, if set, comes with scales of every digit. Otherwise they are powers of two, which leave no long sum in doubt.
+	activation string
+	// heavy gives each neuron large weights of one sign, and keeps the inputs at their zero point, which is far from 0.
+	heavy bool
 }
 
-// speltBlocks has each large shape in each such way. Other large layers have biases, which QLinearMatMul cannot carry.
-func speltBlocks(info spec.Info) []Size {
+func speltLayers(info spec.Info) []Size {
 	if !Quantizes(info) || !slices.Contains(info.Forms, spec.FormONNX) {
 		return nil
 	}
-	var ways []integerProduct
-	for _, s := range (spellings{spelling.QLinearMatMul, spelling.MatMulInteger}) {
-		if ways = append(ways, integerProduct{s, false}); info.PerChannel {
-			ways = append(ways, integerProduct{s, true})
-		}
+	layers := []unbiasedLayer{{block: largeBlock}, {block: block{9, 520, 17}, heavy: true}}
+	for _, size := range longBlocks {
+		layers = append(layers, unbiasedLayer{block: size})
 	}
-	return eachPair(anyLayers, ways, edit.Span(0, blocks), (*Builder).speltBlock)
+	for _, name := range info.Activations {
+		layers = append(layers, unbiasedLayer{block: block{8, 5, 7}, activation: name}, unbiasedLayer{block: smallerBlock, activation: name})
+	}
+	return eachTriple(anyLayers, integerProducts, slices.Compact([]bool{false, info.PerChannel}), layers, (*Builder).speltLayer)
 }
 
-// speltBlock has no biases, so its inputs and its outputs lie around the middle of the type. Its scales are powers of two,
-// which leave no sum in doubt. A first call has one row.
-func (b *Builder) speltBlock(way integerProduct, entry int) Sample {
+// speltLayer has a first call of one row.
+func (b *Builder) speltLayer(with spellings, perChannel bool, layer unbiasedLayer) Sample {
 	b.Form = spec.FormONNX
-	b.Spell(spellings{way.spelling}, nil)
-	b.Use(b.clearest())
-	size := b.blockAt(entry)
-	f := b.Shaped(size.inputs, size.outputs)
+	b.Spell(with, spellings{spelling.MatMul, spelling.TransB})
+	if b.Use(b.clearest()); layer.activation != "" {
+		b.Use(spec.Named(layer.activation))
+	}
+	f := b.Shaped(layer.inputs, layer.outputs)
 	if b.keepsSumsSmall() {
-		return b.fillLarge(f, size.batch, false)
+		return b.fillLarge(f, layer.batch, false)
 	}
 	f.allocate()
 	largest := b.largestIntegerWeight(f)
 	for _, u := range f.units {
+		sign := b.Sign()
 		for i := range u.weights {
-			u.weights[i] = b.nonzero(largest)
+			if u.weights[i] = b.nonzero(largest); layer.heavy {
+				u.weights[i] = sign * float64(b.Int(100, arithmetic.LargestWeight))
+			}
 		}
 	}
-	least, most := b.format.Ends()
 	q := edit.Quantize(f.Network(spec.FormLayers).(spec.Layers), b.Info.Precision)
-	q.Input.ZeroPoint = int(least + 128 + b.nonzero(5))
+	rows := b.unbiasedRows(q, b.Batch(layer.batch+1), layer.heavy)
 	for i := range q.Layers {
-		l := &q.Layers[i]
-		scale := math.Ldexp(1, math.Ilogb(256/usualSpan(l.Weights[0])))
-		l.WeightScales, l.Output.ZeroPoint = []float32{float32(scale)}, int(least+128+b.nonzero(5))
-		for way.perChannel && len(l.WeightScales) < len(l.Weights) {
-			l.WeightScales = append(l.WeightScales, float32(math.Ldexp(scale, -b.Int(0, 2))))
+		multiplier := math.Ldexp(1, math.Ilogb(256/usualSpan(q.Layers[i].Weights[0])))
+		if layer.heavy && i == 0 {
+			multiplier = 1.0 / 16
 		}
+		b.scaleUnbiased(q, i, multiplier, perChannel, layer.activation == "")
 	}
-	rows := edit.NewRows(b.Batch(size.batch+1), len(f.inputs), 0)
+	b.FirstCall = min(1, len(rows)-1)
+	return Sample{q, rows}
+}
+
+func (b *Builder) nearMiddle() int {
+	least, _ := b.format.Ends()
+	return int(least + 128 + b.nonzero(9))
+}
+
+// unbiasedRows also sets the zero point of q's input.
+func (b *Builder) unbiasedRows(q *spec.Quantized, batch int, heavy bool) [][]float64 {
+	least, most := b.format.Ends()
+	d, _ := q.Dims()
+	if q.Input.ZeroPoint = b.nearMiddle(); heavy {
+		q.Input.ZeroPoint = int(most - 3)
+		return b.nearZeroPoint(batch, d, most-3)
+	}
+	rows := edit.NewRows(batch, d, 0)
 	for _, row := range rows {
 		for k := range row {
 			row[k] = float64(b.Int(int(least), int(most)))
 		}
 	}
-	b.FirstCall = min(1, len(rows)-1)
-	return Sample{q, rows}
+	return rows
+}
+
+// scaleUnbiased gives a layer about that multiplier, and an output in which 6 lies 32 steps past the zero point.
+func (b *Builder) scaleUnbiased(q *spec.Quantized, i int, multiplier float64, perChannel, dyadic bool) {
+	l := &q.Layers[i]
+	if l.Output = (spec.Quantization{Scale: 0.1875, ZeroPoint: b.nearMiddle()}); dyadic {
+		l.Output.Scale = 0.25
+	}
+	if l.WeightScales = make([]float32, 1); perChannel {
+		l.WeightScales = make([]float32, len(l.Weights))
+	}
+	for j := range l.WeightScales {
+		share := b.Real(0.5, 1)
+		if dyadic {
+			share = math.Ldexp(1, -b.Int(0, min(j, 2)))
+		}
+		l.WeightScales[j] = float32(multiplier * share * float64(l.Output.Scale) / float64(q.InputOf(i).Scale))
+	}
 }

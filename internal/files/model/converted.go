@@ -25,12 +25,10 @@ func (m *Model) UseConverted(path string) error {
 	if err != nil {
 		return err
 	}
-	if narrow := converted.Narrow; narrow != nil {
-		if err := cmp.Or(m.wantSameTails(narrow), m.wantSameBatches(fromONNX(narrow))); err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
+	notices, err := m.compare(converted)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
 	}
-	notices := converted.Notices
 	_, quantized := m.Network.(*spec.Quantized)
 	switch narrow := converted.Narrow; {
 	case narrow == nil:
@@ -44,6 +42,8 @@ func (m *Model) UseConverted(path string) error {
 		m.File, m.Tails = narrow.File, narrow.Tails
 	case narrow.Precision == m.Precision:
 		m.File = narrow.File
+		// A head that only feeds a label may have been dropped.
+		m.Tails = slices.DeleteFunc(m.Tails, func(t onnx.Tail) bool { return isOnlyHead(t) && indexOfTail(narrow.Tails, t) < 0 })
 		if i := slices.IndexFunc(m.Tails, isOnlyHead); i >= 0 {
 			m.File = narrow.Tails[indexOfTail(narrow.Tails, m.Tails[i])].File
 		}
@@ -53,7 +53,7 @@ func (m *Model) UseConverted(path string) error {
 		}
 		own := fromONNX(narrow)
 		own.KeepTails()
-		notices, own.Notices, own.Original = own.Notices, m.Notices, m.Network
+		notices, own.Notices, own.Original = append(notices, own.Notices...), m.Notices, m.Network
 		if d, _ := m.Network.Dims(); own.realInputs == nil { // the rows are the original's
 			own.realInputs = slices.Repeat([]onnx.Scaling{{Scale: 1}}, d)
 		}
@@ -65,16 +65,22 @@ func (m *Model) UseConverted(path string) error {
 	return nil
 }
 
-// wantSameTails refuses a narrow conversion whose probabilities or labels are others. Its logits are judged apart, so that would not show.
+// compare refuses a conversion that differs from the model in a way that judging its logits would not show.
+func (m *Model) compare(c *onnx.Converted) (notices []string, err error) {
+	if m.imported != nil {
+		notices, err = c.Compare(m.imported)
+	}
+	if c.Narrow != nil {
+		err = cmp.Or(m.wantSameTails(c.Narrow), err, m.wantSameBatches(fromONNX(c.Narrow)))
+	}
+	return append(notices, c.Notices...), err
+}
+
+// wantSameTails refuses a narrow conversion whose probabilities or labels are others. It may add them beside the logits.
 func (m *Model) wantSameTails(narrow *onnx.Imported) error {
 	for _, tail := range narrow.Tails {
-		if indexOfTail(m.Tails, tail) < 0 {
+		if indexOfTail(m.Tails, tail) < 0 && (tail.WithLogits == nil || len(m.Tails) > 0) {
 			return fmt.Errorf("its final %s gives what the network does not", tail.Operator)
-		}
-	}
-	for _, tail := range m.Tails {
-		if tail.WithLogits == nil && indexOfTail(narrow.Tails, tail) < 0 {
-			return fmt.Errorf("it lacks the network's final %s", tail.Operator)
 		}
 	}
 	return nil

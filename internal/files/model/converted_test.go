@@ -20,10 +20,9 @@ func TestANarrowConversionKeepsItsTails(t *testing.T) {
 	}{
 		"in another order":         {[]onnx.Tail{softmax, labels(1, 2)}, []onnx.Tail{labels(1, 2), softmax}, true},
 		"quantised":                {[]onnx.Tail{softmax}, []onnx.Tail{{Operator: "QLinearSoftmax", Head: spec.Softmax}}, true},
-		"only the logits of two":   {[]onnx.Tail{{Operator: "Softmax", Head: spec.Softmax, WithLogits: func(spec.Info) (*spec.ONNXFile, error) { return nil, nil }}}, nil, true},
+		"added beside the logits":  {nil, []onnx.Tail{{Operator: "Softmax", Head: spec.Softmax, WithLogits: func(spec.Info) (*spec.ONNXFile, error) { return nil, nil }}}, true},
 		"labels that are left off": {[]onnx.Tail{labels(1, 2)}, []onnx.Tail{refused(errors.ErrUnsupported)}, true},
 		"labels along the batch":   {[]onnx.Tail{labels(1, 2)}, []onnx.Tail{refused(errors.New("another axis"))}, false},
-		"lost":                     {[]onnx.Tail{softmax}, nil, false},
 		"gained":                   {nil, []onnx.Tail{softmax}, false},
 		"another head":             {[]onnx.Tail{softmax}, []onnx.Tail{log}, false},
 		"along another axis":       {[]onnx.Tail{softmax}, []onnx.Tail{{Operator: "Softmax"}}, false},

@@ -32,6 +32,7 @@ type Model struct {
 
 	// realInputs is nil unless rows for a quantised network hold real numbers.
 	realInputs []onnx.Scaling
+	imported   *onnx.Imported
 }
 
 // Read reads a network file or an ONNX file. An invalid network comes back with its error.
@@ -63,7 +64,7 @@ func decode(path string, r io.Reader) (*Model, error) {
 func fromONNX(m *onnx.Imported) *Model {
 	return &Model{
 		Network: m.Network, Notices: m.Notices, Precision: m.Precision, Widest: m.Widest, Folds: m.Folds, File: m.File, Tails: m.Tails,
-		realInputs: m.RealInputs,
+		realInputs: m.RealInputs, imported: m,
 	}
 }
 

@@ -1,0 +1,56 @@
+package onnx
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestAConversionKeepsWhatItsOutputsStandFor(t *testing.T) {
+	const (
+		both    = "(T[N,2] x) => (T[N,2] l, T[N,2] p) {l = Relu(x) p = Softmax(l)}"
+		swapped = "(T[N,2] x) => (T[N,2] l, T[N,2] p) {p = Relu(x) l = Softmax(p)}"
+		softmax = "(T[N,2] x) => (T[N,2] p) {l = Relu(x) p = Softmax(l)}"
+		logits  = "(T[N,2] x) => (T[N,2] l) {l = Relu(x)}"
+		label   = "(T[N,2] x) => (int64[N,1] i) {p = Softmax(x) i = ArgMax<axis=1>(p)}"
+	)
+	classes := func(kind, table string) string {
+		return fmt.Sprintf("(T[N,2] x) => (%s[N,1] y, T[N,2] p) <%[1]s[2] c = {%s}> {p = Softmax(x) q = Cast<to=1>(p) i = ArgMax<axis=1>(q) y = Gather(c, i)}", kind, table)
+	}
+	encoded := func(values string) string {
+		return "(T[N,2] x) => (string[N,1] y) {i = ArgMax<axis=1>(x) y = ai.onnx.ml.LabelEncoder<keys_int64s=[0,1], values_strings=[" + values + "]>(i)}"
+	}
+	cases := []struct{ source, converted, precision, want string }{
+		{both, both, "float16", "[] <nil>"},
+		{both, swapped, "float", `output "l" ends in Softmax`},
+		{both, swapped, "float16", `output "l" ends in Softmax`},
+		{both, "(T[N,2] x) => (T[N,2] a, T[N,2] b) {b = Relu(x) a = Softmax(b)}", "float", `output "a" ends in Softmax`},
+		{both, "(T[N,2] x) => (T[N,2] p, T[N,2] l) {l = Relu(x) p = Softmax(l)}", "float16", "[] <nil>"},
+		{both, softmax, "float16", `[it lacks the network's output "l"] <nil>`},
+		{both, logits, "float16", `[it lacks the network's output "p"] <nil>`},
+		{softmax, logits, "float16", "lacks the network's final Softmax"},
+		{logits, softmax, "float", "[] <nil>"}, // its values are judged
+		{softmax, "(T[N,2] x) => (T[N,2] p) {p = Fused(x)}", "float", "[] <nil>"},
+		{classes("int64", "7, 9"), softmax, "float16", "lacks the network's final ArgMax"},
+		{label, "(T[N,2] x) => (int64[N,1] i) {i = ArgMax<axis=1>(x)}", "float16", "[] <nil>"},
+		{classes("int64", "7, 9"), classes("int32", "7, 9"), "float16", "[] <nil>"},
+		{classes("int64", "7, 9"), classes("int64", "9, 7"), "float16", "other classes"},
+		{classes("string", `"a", "b"`), classes("string", `"b", "a"`), "float", "other classes"},
+		{encoded(`"a", "b"`), encoded(`"b", "a"`), "float16", "other classes"},
+	}
+	var graphs []string
+	for _, c := range cases {
+		graphs = append(graphs, strings.ReplaceAll(c.source, "T[", "float["), strings.ReplaceAll(c.converted, "T[", c.precision+"["))
+	}
+	files := graphTexts(t, []int{13}, graphs)
+	for i, c := range cases {
+		converted, err := ReadConverted(bytes.NewReader(files[2*i+1]), nil, 2, 2)
+		if err != nil {
+			t.Fatal(c.converted, err)
+		}
+		if got := fmt.Sprint(converted.Compare(mustImport(t, files[2*i]))); !strings.Contains(got, c.want) {
+			t.Errorf("%s to %s in %s: got %s, want %s", c.source, c.converted, c.precision, got, c.want)
+		}
+	}
+}
