@@ -232,28 +232,33 @@ func TestQLinearMatMulMeetsLargeLayers(t *testing.T) {
 	t.Parallel()
 	const panel = 128
 	info := spec.Info{Forms: []spec.Form{spec.FormONNX}, Precision: spec.Uint8, Activations: []string{spec.Identity, spec.ReLU6}, PerChannel: true, Limits: spec.Limits{Depth: 1}}
-	spoilers := map[string]func(l *spec.QuantizedLayer, batch int){
-		"a panel of inputs, in one row": func(l *spec.QuantizedLayer, batch int) {
+	spoilers := map[string]func(l *spec.QuantizedLayer, batch, zeroPoint int){
+		"a panel of inputs, in one row": func(l *spec.QuantizedLayer, batch, _ int) {
 			if batch == 1 && len(l.Weights[0]) > 8*panel {
 				clear(l.Weights[0][:panel])
 			}
 		},
-		"a panel's scales, in a batch": func(l *spec.QuantizedLayer, batch int) {
+		"a panel's scales, in a batch": func(l *spec.QuantizedLayer, batch, _ int) {
 			if batch > 32 && len(l.WeightScales) > panel && len(l.Weights[0]) > panel {
 				copy(l.WeightScales[panel:], slices.Clone(l.WeightScales))
 			}
 		},
-		"an upper clamp, with a scale for each neuron": func(l *spec.QuantizedLayer, batch int) {
+		"an upper clamp, with a scale for each neuron": func(l *spec.QuantizedLayer, batch, _ int) {
 			if batch > 16 && len(l.WeightScales) > 64 && l.Activation.Name == spec.ReLU6 {
 				l.Activation = spec.Named(spec.ReLU)
 			}
 		},
-		"a sum of weights past 16 bits": func(l *spec.QuantizedLayer, _ int) {
+		"a sum of weights past 16 bits": func(l *spec.QuantizedLayer, _, _ int) {
 			if len(l.WeightScales) > 1 && math.Abs(floats.Sum(l.Weights[0])) > 1<<15 {
 				l.Biases[0] += 1 << 16
 			}
 		},
-		"a long batch": func(l *spec.QuantizedLayer, batch int) {
+		"a tail, where no zero point is taken off": func(l *spec.QuantizedLayer, _, zeroPoint int) {
+			if row := l.Weights[0]; zeroPoint == 0 && l.Output.ZeroPoint == 128 && len(row) > 64 && len(l.Weights) > 64 {
+				clear(row[len(row)/64*64:])
+			}
+		},
+		"a long batch": func(l *spec.QuantizedLayer, batch, _ int) {
 			if batch > 2*panel && len(l.Weights) > 32 && len(l.Weights[0]) > 32 {
 				clear(l.Weights[0])
 			}
@@ -265,9 +270,9 @@ func TestQLinearMatMulMeetsLargeLayers(t *testing.T) {
 		if !spelling.QLinearMatMul.In(m.Encoding) || m.Encoding.Mix != 0 || floats.Norm(m.Network.(*spec.Quantized).Layers[0].Biases, 1) != 0 {
 			return nil
 		}
-		maps.DeleteFunc(missed, func(_ string, spoil func(*spec.QuantizedLayer, int)) bool {
+		maps.DeleteFunc(missed, func(_ string, spoil func(*spec.QuantizedLayer, int, int)) bool {
 			q := m.Network.Clone().(*spec.Quantized)
-			spoil(&q.Layers[0], len(x))
+			spoil(&q.Layers[0], len(x), q.Input.ZeroPoint)
 			for i, row := range x {
 				if outputs, _ := reference.Quantized(q, row); floats.Distance(outputs, y[i], math.Inf(1)) > 2 {
 					return true

@@ -46,8 +46,8 @@ type Imported struct {
 	// Tails are what the file does to Network's outputs, such as a classifier's Softmax.
 	Tails []Tail
 
-	file    func(spec.Info) (*spec.ONNXFile, error)
-	endings func() []ending
+	file func(spec.Info) (*spec.ONNXFile, error)
+	ends func() ends
 }
 
 // File returns the model itself, for an evaluator of the onnx form, or the reason why that evaluator's answers
@@ -72,11 +72,11 @@ func Import(r io.Reader, dir fs.FS) (*Imported, error) {
 
 func importBytes(data []byte, dir fs.FS) (m *Imported, err error) {
 	var model *modelProto
-	var endings func() []ending
+	var ownEnds func() ends
 	run := (*importer).run
 	if err := catch(func() {
 		model = decodeModel(data)
-		if endings = model.endings(dir); model.isQuantized() {
+		if ownEnds = model.ends(dir); model.isQuantized() {
 			run = (*importer).runQuantized
 		} else {
 			model.trimCasts()
@@ -88,7 +88,7 @@ func importBytes(data []byte, dir fs.FS) (m *Imported, err error) {
 	attempt := func(oneRow bool) error {
 		return catch(func() {
 			m = run(newImporter(model, dir, inferred), oneRow)
-			m.endings = endings
+			m.ends = ownEnds
 		})
 	}
 	for {

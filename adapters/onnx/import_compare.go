@@ -1,120 +1,106 @@
 package onnx
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 )
 
-// An ending is how one of a file's outputs is made, as far as its last nodes show.
-type ending struct {
-	name string
-	// operator is Softmax, LogSoftmax or ArgMax, or empty for the network's own values.
-	operator string
-	// tables has the classes of each look-up after it.
-	tables []string
-}
-
-// Compare refuses a conversion whose outputs stand for other things than its source's: probabilities in place of
-// logits, or other classes. Logits are judged wherever they are, so that would not show. The notices name outputs that it lacks.
+// Compare refuses a conversion whose inputs or outputs stand for other things than its source's: tensors in another
+// order or of other sizes, probabilities in place of logits, or other classes. Judging its rows would not show that.
+// The notices name outputs that it lacks.
 func (c *Converted) Compare(source *Imported) (notices []string, err error) {
-	wanted, got := source.endings(), c.endings()
-	has := func(endings []ending, operator string) bool {
-		return slices.ContainsFunc(endings, func(e ending) bool { return e.operator == operator })
-	}
-	// A file that is not imported may compute its outputs in any way, and they are judged, but for a head beside the logits.
-	imported := c.Narrow != nil
-	for i, own := range got {
-		k := slices.IndexFunc(wanted, func(e ending) bool { return e.name == own.name })
-		if k < 0 && len(got) == len(wanted) {
+	own, wanted := c.ends(), source.ends()
+	err = cmp.Or(sameTensors("input", own.inputs, wanted.inputs), sameTensors("output", ending{}.among(own.outputs), ending{}.among(wanted.outputs)))
+	for i, output := range own.outputs {
+		k := indexOfEnd(wanted.outputs, output.name)
+		if k < 0 && len(own.outputs) == len(wanted.outputs) {
 			k = i
 		}
-		switch {
-		case k < 0:
-		case own.operator != wanted[k].operator && own.operator == "" && imported:
-			return nil, fmt.Errorf("it lacks the network's final %s, at its output %.80q", wanted[k].operator, own.name)
-		case own.operator != wanted[k].operator && own.operator != "" && (imported || has(got, "")):
-			return nil, fmt.Errorf("its output %.80q ends in %s, and the network's %.80q does not", own.name, own.operator, wanted[k].name)
-		case len(own.tables) == len(wanted[k].tables) && !slices.Equal(own.tables, wanted[k].tables):
-			return nil, fmt.Errorf("its output %.80q has other classes than the network's %.80q", own.name, wanted[k].name)
+		if k >= 0 {
+			err = cmp.Or(err, c.sameKind(output, wanted.outputs[k], own, wanted))
 		}
 	}
-	for _, lost := range wanted {
-		if !imported || has(got, lost.operator) {
+	for _, lost := range wanted.outputs {
+		if c.Narrow == nil || lost.among(own.outputs) != nil {
 			continue
-		} else if !has(wanted, "") {
-			return nil, fmt.Errorf("it lacks the network's final %s", lost.operator)
+		} else if !wanted.hasValues() {
+			err = cmp.Or(err, fmt.Errorf("it lacks the network's final %s", lost.operator))
 		}
 		notices = append(notices, fmt.Sprintf("it lacks the network's output %.80q", lost.name))
+	}
+	if err != nil {
+		return nil, err
 	}
 	return notices, nil
 }
 
-// endings returns a function for those of the outputs that the model has now, before its ends are trimmed.
-func (m *modelProto) endings(dir fs.FS) func() []ending {
-	names := m.outputNames()
-	return func() (endings []ending) {
-		im, producers := newImporter(m, dir, nil), map[string]*nodeProto{}
-		for _, n := range m.nodes {
-			for _, name := range n.outputs {
-				producers[name] = n
-			}
+// sameKind lets a file that is not imported compute an output in any way, as long as that is then judged for what it is.
+func (c *Converted) sameKind(output, like ending, own, wanted ends) error {
+	imported, isHead := c.Narrow != nil, output.operator != "" && output.operator != "ArgMax"
+	takenForLogits := output.name == like.name && isReal(output.dataType) && (wanted.hasValues() || like.operator == "ArgMax")
+	switch {
+	case output.operator != like.operator && output.operator == "":
+		if imported || takenForLogits {
+			return fmt.Errorf("it lacks the network's final %s, at its output %.80q", like.operator, output.name)
 		}
-		for _, name := range names {
-			endings = append(endings, im.endingOf(name, producers))
+	case output.operator != like.operator:
+		if imported || own.hasValues() {
+			return fmt.Errorf("its output %.80q ends in %s, and the network's %.80q does not", output.name, output.operator, like.name)
 		}
-		return endings
+	case isHead && !imported && own.hasValues() != wanted.hasValues():
+		return errors.New("only one of the two files has the logits as an output: give it to both, or to neither")
+	case !output.unknown && !like.unknown && !slices.Equal(output.classes, like.classes) && (!isHead || output.classes != nil && like.classes != nil):
+		return fmt.Errorf("its output %.80q has other classes than the network's %.80q", output.name, like.name)
 	}
+	return nil
 }
 
-func (im *importer) endingOf(output string, producers map[string]*nodeProto) ending {
-	const longestTail = 64 // the nodes may form a cycle
-	e, name := ending{name: output}, output
-	for range longestTail {
-		n := producers[name]
-		if n == nil || len(n.inputs) == 0 {
-			break
-		} else if e.operator = headOperators[headsByOperator[n.operator]]; e.operator != "" {
-			return e
-		}
-		switch name = n.inputs[0]; {
-		case n.operator == "ArgMax":
-			e.operator = n.operator
-			return e
-		case slices.Contains(labelLookUps, n.operator) && len(n.inputs) > 1:
-			e.tables, name = append(e.tables, im.classesIn(n.inputs[0], producers[n.inputs[0]])), n.inputs[1]
-		case n.domain == "ai.onnx.ml" && slices.Contains(tailContinues, n.operator):
-			e.tables = append(e.tables, classesOf(n))
-		case !slices.Contains(tailContinues, n.operator):
-			return ending{name: output}
+// sameTensors compares the tensors that are joined to a row. Each must have its share of that, whatever the batch.
+func sameTensors(role string, own, wanted []ending) error {
+	if len(own) != len(wanted) || len(own) == 1 {
+		return nil
+	}
+	for i, e := range own {
+		if k := indexOfEnd(wanted, e.name); k >= 0 && k != i && indexOfEnd(own, wanted[i].name) >= 0 {
+			return fmt.Errorf("it has the %s %.80q where the network has %.80q, and they are matched by their order", role, e.name, wanted[i].name)
 		}
 	}
-	return ending{name: output}
+	for i, e := range own {
+		if a, b := e.size()*wanted[0].size(), wanted[i].size()*own[0].size(); a != b && a*b != 0 {
+			return fmt.Errorf("its %ss %.80q and %.80q do not have the sizes of the network's", role, own[0].name, e.name)
+		}
+	}
+	return nil
 }
 
-// classesIn lists an initializer or the tensor of a Constant, whatever type holds its numbers.
-func (im *importer) classesIn(name string, producer *nodeProto) (classes string) {
-	t := im.initializers[name]
-	if producer != nil && len(producer.attributes) == 1 {
-		a := producer.attributes[0]
-		if t = a.tensor; t == nil {
-			return fmt.Sprintf("%v %q", a.numbers, a.texts)
+// size is 0 if more than the batch is open.
+func (e ending) size() float64 {
+	size := 1.0
+	for axis, n := range e.dims {
+		if n > 0 || axis > 0 {
+			size *= float64(max(n, 0))
 		}
 	}
-	if t != nil {
-		_ = catch(func() { classes = fmt.Sprintf("%v %q", im.read(t).numbers, t.texts) }) // import says what is wrong with one
+	if !e.hasShape {
+		return 0
 	}
-	return classes
+	return size
 }
 
-// classesOf lists the keys and values of a LabelEncoder or a ZipMap.
-func classesOf(n *nodeProto) string {
-	var lists []string
-	for _, a := range n.attributes {
-		if len(a.numbers)+len(a.texts) > 1 {
-			lists = append(lists, fmt.Sprintf("%s %v %q", a.name, a.numbers, a.texts))
+// among returns the endings of e's kind.
+func (e ending) among(endings []ending) (alike []ending) {
+	for _, other := range endings {
+		if other.operator == e.operator {
+			alike = append(alike, other)
 		}
 	}
-	slices.Sort(lists)
-	return fmt.Sprint(lists)
+	return alike
+}
+
+func (e ends) hasValues() bool { return ending{}.among(e.outputs) != nil }
+
+func indexOfEnd(endings []ending, name string) int {
+	return slices.IndexFunc(endings, func(e ending) bool { return e.name == name })
 }

@@ -21,6 +21,9 @@ func TestAConversionKeepsWhatItsOutputsStandFor(t *testing.T) {
 	encoded := func(values string) string {
 		return "(T[N,2] x) => (string[N,1] y) {i = ArgMax<axis=1>(x) y = ai.onnx.ml.LabelEncoder<keys_int64s=[0,1], values_strings=[" + values + "]>(i)}"
 	}
+	pair := func(a, b, shape string) string {
+		return fmt.Sprintf("(T[%s] %s, T[%[1]s] %[3]s) => (T[%[1]s] p, T[%[1]s] q) {p = Relu(%[2]s) q = Relu(%[3]s)}", shape, a, b)
+	}
 	cases := []struct{ source, converted, precision, want string }{
 		{both, both, "float16", "[] <nil>"},
 		{both, swapped, "float", `output "l" ends in Softmax`},
@@ -38,6 +41,18 @@ func TestAConversionKeepsWhatItsOutputsStandFor(t *testing.T) {
 		{classes("int64", "7, 9"), classes("int64", "9, 7"), "float16", "other classes"},
 		{classes("string", `"a", "b"`), classes("string", `"b", "a"`), "float", "other classes"},
 		{encoded(`"a", "b"`), encoded(`"b", "a"`), "float16", "other classes"},
+		{encoded(`"a", "b"`), classes("string", `"a", "b"`), "float16", "<nil>"},
+		{encoded(`"a", "b"`), strings.ReplaceAll(label, " i", " y"), "float16", "other classes"},
+		{strings.Replace(classes("int64", "7, 9"), "y = Gather(c,", "d = Cast<to=7>(c) y = Gather(d,", 1), classes("int64", "7, 9"), "float", "[] <nil>"},
+		{classes("int64", "7, 9"), "(T[N,2] x) => (int64[N,1] y, T[N,2] p) {p = Softmax(x) y = Best(p)}", "float", "[] <nil>"},
+		{softmax, both, "float", "only one of the two files has the logits"},
+		{both, softmax, "float", "only one of the two files has the logits"},
+		{both, "(T[N,2] x) => (T[N,2] p) {p = Relu(x)}", "float", "lacks the network's final Softmax"},
+		{both, strings.Replace(both, "p = Softmax(l)", "q = Softmax(l) p = Identity(q)", 1), "float", "[] <nil>"},
+		{pair("a", "b", "N,1"), pair("u", "v", "N,1"), "float", "[] <nil>"},
+		{pair("a", "b", "N,1"), pair("b", "a", "N,1"), "float", `the input "b" where the network has "a"`},
+		{pair("a", "b", "N,1"), pair("a", "b", "4,1"), "float", "[] <nil>"},
+		{pair("a", "b", "N,1"), strings.NewReplacer("] p", "] q", "] q", "] p").Replace(pair("a", "b", "N,1")), "float16", `the output "q" where the network has "p"`},
 	}
 	var graphs []string
 	for _, c := range cases {
@@ -52,5 +67,17 @@ func TestAConversionKeepsWhatItsOutputsStandFor(t *testing.T) {
 		if got := fmt.Sprint(converted.Compare(mustImport(t, files[2*i]))); !strings.Contains(got, c.want) {
 			t.Errorf("%s to %s in %s: got %s, want %s", c.source, c.converted, c.precision, got, c.want)
 		}
+	}
+}
+
+func TestEachTensorOfAConversionKeepsItsSize(t *testing.T) {
+	const joined = " => (float[N,4] y) {y = Concat<axis=1>(a, b)}"
+	files := graphTexts(t, []int{13}, []string{"(float[N,1] a, float[N,3] b)" + joined, "(float[N,3] a, float[N,1] b)" + joined})
+	converted, err := ReadConverted(bytes.NewReader(files[1]), nil, 4, 4)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := converted.Compare(mustImport(t, files[0])); !strings.Contains(fmt.Sprint(err), "do not have the sizes") {
+		t.Errorf("got %v", err)
 	}
 }

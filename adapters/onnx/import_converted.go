@@ -20,7 +20,7 @@ type Converted struct {
 	// Narrow is the import of a model that is quantised or in half precision, which is too coarse to be held to a wider network.
 	Narrow *Imported
 
-	endings func() []ending
+	ends func() ends
 }
 
 // ReadConverted reads a model that should take rows of d numbers, and give rows of r. Several inputs or outputs are
@@ -45,7 +45,7 @@ func ReadConverted(file io.Reader, dir fs.FS, d, r int) (c *Converted, err error
 		s := &sender{im: im}
 		s.readInputs(d)
 		outputs, notices := s.readOutputs(r)
-		c = &Converted{File: s.fileFor(outputs...), Notices: notices, endings: model.endings(dir)}
+		c = &Converted{File: s.fileFor(outputs...), Notices: notices, ends: model.ends(dir)}
 	})
 	return c, err
 }
@@ -63,7 +63,7 @@ func readNarrow(data []byte, dir fs.FS, d, r int) (*Converted, error) {
 	if inputs, outputs := m.Network.Dims(); inputs != d || outputs != r {
 		return nil, fmt.Errorf("it takes %d numbers in a row and gives %d, but the network has %d inputs and %d outputs", inputs, outputs, d, r)
 	}
-	return &Converted{File: m.File, Narrow: m, endings: m.endings}, nil
+	return &Converted{File: m.File, Narrow: m, ends: m.ends}, nil
 }
 
 func (s *sender) readInputs(d int) {
@@ -120,7 +120,9 @@ func (s *sender) readOutputs(r int) (outputs []sentOutput, notices []string) {
 	if len(declared) == 0 {
 		im.refuse("it has no output of floats")
 	}
-	if logits := slices.DeleteFunc(slices.Clone(declared), im.model.isHeadOutput); len(logits) > 0 && len(logits) < len(declared) {
+	reader := im.endReader()
+	isHead := func(output valueInfoProto) bool { return headsByOperator[reader.endingOf(output).operator] != "" }
+	if logits := slices.DeleteFunc(slices.Clone(declared), isHead); len(logits) > 0 && len(logits) < len(declared) {
 		declared, notices = logits, append(notices, "left out the probabilities, since the logits are an output too")
 	}
 	for _, output := range declared {
@@ -142,10 +144,6 @@ func (s *sender) readOutputs(r int) (outputs []sentOutput, notices []string) {
 		im.refuse("its rows of outputs have length %d, but the network's have %d", numbers, r)
 	}
 	return outputs, notices
-}
-
-func (m *modelProto) isHeadOutput(output valueInfoProto) bool {
-	return headsByOperator[m.operatorOf(output)] != ""
 }
 
 // operatorOf returns the operator of the node that writes the output, or "" if none does.

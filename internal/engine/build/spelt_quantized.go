@@ -22,6 +22,10 @@ type unbiasedLayer struct {
 	activation string
 	// heavy gives each neuron large weights of one sign, and keeps the inputs at their zero point, which is far from 0.
 	heavy bool
+	// steep has such inputs too, with weights of 1 and a multiplier above 1.
+	steep bool
+	// zeroPoints, if set, are those of the input and the output, counted from the least integer.
+	zeroPoints []int
 }
 
 func speltLayers(info spec.Info) []Size {
@@ -31,6 +35,11 @@ func speltLayers(info spec.Info) []Size {
 	layers := []unbiasedLayer{{block: largeBlock}, {block: block{9, 520, 17}, heavy: true}}
 	for _, size := range longBlocks {
 		layers = append(layers, unbiasedLayer{block: size})
+	}
+	ragged := block{19, 100, 67}
+	layers = append(layers, unbiasedLayer{block: ragged, steep: true})
+	for _, zeroPoints := range [][]int{{0, 0}, {0, 128}, {128, 0}, {128, 128}, {255, 255}} { // a kernel may skip the usual ones
+		layers = append(layers, unbiasedLayer{block: ragged, zeroPoints: zeroPoints})
 	}
 	for _, name := range info.Activations {
 		layers = append(layers, unbiasedLayer{block: block{8, 5, 7}, activation: name}, unbiasedLayer{block: smallerBlock, activation: name})
@@ -51,6 +60,9 @@ func (b *Builder) speltLayer(with spellings, perChannel bool, layer unbiasedLaye
 	}
 	f.allocate()
 	largest := b.largestIntegerWeight(f)
+	if layer.steep {
+		largest = 1
+	}
 	for _, u := range f.units {
 		sign := b.Sign()
 		for i := range u.weights {
@@ -60,13 +72,18 @@ func (b *Builder) speltLayer(with spellings, perChannel bool, layer unbiasedLaye
 		}
 	}
 	q := edit.Quantize(f.Network(spec.FormLayers).(spec.Layers), b.Info.Precision)
-	rows := b.unbiasedRows(q, b.Batch(layer.batch+1), layer.heavy)
+	rows := b.unbiasedRows(q, b.Batch(layer.batch+1), layer.heavy || layer.steep)
 	for i := range q.Layers {
 		multiplier := math.Ldexp(1, math.Ilogb(256/usualSpan(q.Layers[i].Weights[0])))
 		if layer.heavy && i == 0 {
 			multiplier = 1.0 / 16
+		} else if layer.steep && i == 0 {
+			multiplier = 8
 		}
 		b.scaleUnbiased(q, i, multiplier, perChannel, layer.activation == "")
+	}
+	if least, _ := b.format.Ends(); layer.zeroPoints != nil {
+		q.Input.ZeroPoint, q.Layers[len(q.Layers)-1].Output.ZeroPoint = int(least)+layer.zeroPoints[0], int(least)+layer.zeroPoints[1]
 	}
 	b.FirstCall = min(1, len(rows)-1)
 	return Sample{q, rows}
@@ -78,10 +95,10 @@ func (b *Builder) nearMiddle() int {
 }
 
 // unbiasedRows also sets the zero point of q's input.
-func (b *Builder) unbiasedRows(q *spec.Quantized, batch int, heavy bool) [][]float64 {
+func (b *Builder) unbiasedRows(q *spec.Quantized, batch int, sparse bool) [][]float64 {
 	least, most := b.format.Ends()
 	d, _ := q.Dims()
-	if q.Input.ZeroPoint = b.nearMiddle(); heavy {
+	if q.Input.ZeroPoint = b.nearMiddle(); sparse {
 		q.Input.ZeroPoint = int(most - 3)
 		return b.nearZeroPoint(batch, d, most-3)
 	}

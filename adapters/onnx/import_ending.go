@@ -1,0 +1,146 @@
+package onnx
+
+import (
+	"fmt"
+	"io/fs"
+	"slices"
+	"strconv"
+)
+
+// longestTail limits a walk back from an output, since the nodes may form a cycle.
+const longestTail = 64
+
+// An ending is one of a file's inputs or outputs, with what its last nodes show of an output.
+type ending struct {
+	valueInfoProto
+	// operator is Softmax, LogSoftmax or ArgMax, or empty for the network's own values.
+	operator string
+	// classes are a label's, or a ZipMap's keys. They are nil for plain indices, and where they are unknown.
+	classes []string
+	unknown bool
+}
+
+type ends struct{ inputs, outputs []ending }
+
+// ends returns a function for those that the model has now, before they are trimmed.
+func (m *modelProto) ends(dir fs.FS) func() ends {
+	inputs, outputs := slices.Clone(m.inputs), slices.Clone(m.outputs)
+	return func() (e ends) {
+		r := newImporter(m, dir, nil).endReader()
+		for _, input := range inputs {
+			if r.initializers[input.name] == nil {
+				e.inputs = append(e.inputs, ending{valueInfoProto: input})
+			}
+		}
+		for _, output := range outputs {
+			own := r.endingOf(output)
+			if own.operator == "" && (output.dataType == dataInt64 || output.dataType == dataString) { // a label, made in another way
+				own.operator, own.unknown = "ArgMax", true
+			}
+			e.outputs = append(e.outputs, own)
+		}
+		return e
+	}
+}
+
+// An endReader walks back from outputs without evaluating anything, so the model may have any operators.
+type endReader struct {
+	*importer
+	producers map[string]*nodeProto
+}
+
+func (im *importer) endReader() endReader {
+	r := endReader{im, map[string]*nodeProto{}}
+	for _, n := range im.model.nodes {
+		for _, name := range n.outputs {
+			r.producers[name] = n
+		}
+	}
+	return r
+}
+
+func (r endReader) endingOf(output valueInfoProto) ending {
+	e, name := ending{valueInfoProto: output}, output.name
+	for range longestTail {
+		n := r.producers[name]
+		if n == nil || len(n.inputs) == 0 {
+			break
+		} else if e.operator = headOperators[headsByOperator[n.operator]]; e.operator != "" {
+			return e
+		}
+		switch name = n.inputs[0]; {
+		case n.operator == "ArgMax":
+			e.operator = n.operator
+			return e
+		case slices.Contains(labelLookUps, n.operator) && len(n.inputs) > 1:
+			e.lookUp(r.table(name))
+			name = n.inputs[1]
+		case n.operator == "ai.onnx.ml.ZipMap":
+			e.lookUp(listed(n, "classlabels_int64s", "classlabels_strings"))
+		case n.operator == "ai.onnx.ml.LabelEncoder":
+			values := listed(n, "values_int64s", "values_floats", "values_strings")
+			if keys := listed(n, "keys_int64s"); len(keys) != len(values) || !areIndices(keys) {
+				values = nil
+			}
+			e.lookUp(values)
+		case !slices.Contains(tailContinues, n.operator):
+			return ending{valueInfoProto: output}
+		}
+	}
+	return ending{valueInfoProto: output}
+}
+
+// lookUp notes a table, which is nil if it is unknown. Only one is followed.
+func (e *ending) lookUp(table []string) {
+	switch {
+	case table == nil || e.classes != nil && !areIndices(table):
+		e.classes, e.unknown = nil, true
+	case !areIndices(table) && !e.unknown:
+		e.classes = table
+	}
+}
+
+func areIndices(table []string) bool {
+	for i, class := range table {
+		if class != strconv.Itoa(i) {
+			return false
+		}
+	}
+	return true
+}
+
+// table returns a constant's elements, whatever type holds them.
+func (r endReader) table(name string) (classes []string) {
+	for range longestTail {
+		t, n := r.initializers[name], r.producers[name]
+		if n != nil && (n.operator == "Identity" || n.operator == "Cast") && len(n.inputs) == 1 {
+			name = n.inputs[0]
+			continue
+		} else if n != nil && n.operator == "Constant" && len(n.attributes) == 1 {
+			if t = n.attributes[0].tensor; t == nil {
+				return listed(n, n.attributes[0].name)
+			}
+		}
+		if t != nil {
+			_ = catch(func() { classes = asTexts(r.read(t).numbers, t.texts) }) // one that cannot be read is unknown
+		}
+		break
+	}
+	return classes
+}
+
+// listed returns the elements of whichever of those attributes the node has.
+func listed(n *nodeProto, attributes ...string) []string {
+	if i := slices.IndexFunc(n.attributes, func(a attributeProto) bool { return slices.Contains(attributes, a.name) }); i >= 0 {
+		return asTexts(n.attributes[i].numbers, n.attributes[i].texts)
+	}
+	return nil
+}
+
+func asTexts(numbers []float64, texts []string) []string {
+	texts = slices.Clone(texts)
+	for _, x := range numbers {
+		texts = append(texts, fmt.Sprint(x))
+	}
+	return texts
+}
