@@ -12,7 +12,7 @@ import (
 // The notices name outputs that it lacks.
 func (c *Converted) Compare(source *Imported) (notices []string, err error) {
 	own, wanted := c.ends(), source.ends()
-	err = cmp.Or(sameTensors("input", own.inputs, wanted.inputs), sameTensors("output", ending{}.among(own.outputs), ending{}.among(wanted.outputs)))
+	err = cmp.Or(sameTensors("input", own.inputs, wanted.inputs), sameTensors("output", own.values(), wanted.values()))
 	for i, output := range own.outputs {
 		k := indexOfEnd(wanted.outputs, output.name)
 		if k < 0 && len(own.outputs) == len(wanted.outputs) {
@@ -23,7 +23,7 @@ func (c *Converted) Compare(source *Imported) (notices []string, err error) {
 		}
 	}
 	for _, lost := range wanted.outputs {
-		if c.Narrow == nil || lost.among(own.outputs) != nil {
+		if c.Narrow == nil || own.has(lost.operator) {
 			continue
 		} else if !wanted.hasValues() {
 			err = cmp.Or(err, fmt.Errorf("it lacks the network's final %s", lost.operator))
@@ -77,29 +77,28 @@ func sameTensors(role string, own, wanted []ending) error {
 
 // size is 0 if more than the batch is open.
 func (e ending) size() float64 {
+	if !e.hasShape {
+		return 0
+	}
 	size := 1.0
 	for axis, n := range e.dims {
 		if n > 0 || axis > 0 {
 			size *= float64(max(n, 0))
 		}
 	}
-	if !e.hasShape {
-		return 0
-	}
 	return size
 }
 
-// among returns the endings of e's kind.
-func (e ending) among(endings []ending) (alike []ending) {
-	for _, other := range endings {
-		if other.operator == e.operator {
-			alike = append(alike, other)
-		}
-	}
-	return alike
+// values returns the outputs that are the network's own.
+func (e ends) values() []ending {
+	return slices.DeleteFunc(slices.Clone(e.outputs), func(output ending) bool { return output.operator != "" })
 }
 
-func (e ends) hasValues() bool { return ending{}.among(e.outputs) != nil }
+func (e ends) has(operator string) bool {
+	return slices.ContainsFunc(e.outputs, func(output ending) bool { return output.operator == operator })
+}
+
+func (e ends) hasValues() bool { return e.has("") }
 
 func indexOfEnd(endings []ending, name string) int {
 	return slices.IndexFunc(endings, func(e ending) bool { return e.name == name })

@@ -64,7 +64,7 @@ func (im *importer) tails(s *sender, results []named) (tails []Tail) {
 				outputs = append(outputs, placed{s.outputsOf(results)[0], stage.logits.place})
 			}
 			if outputs = append(outputs, placed{stage.end, stage.place}); len(outputs) > 1 {
-				tail.Together = s.fileFor(inPlaces(outputs)...)
+				tail.Together = s.fileInPlaces(outputs)
 			}
 		}
 		tails = append(tails, tail)
@@ -72,11 +72,15 @@ func (im *importer) tails(s *sender, results []named) (tails []Tail) {
 	return tails
 }
 
-func inPlaces(outputs []placed) (sorted []sentOutput) {
-	for _, o := range slices.SortedFunc(slices.Values(outputs), func(a, b placed) int { return a.place - b.place }) {
-		sorted = append(sorted, o.sentOutput)
+// fileInPlaces is like fileFor, with the outputs in the file's order.
+func (s *sender) fileInPlaces(outputs []placed) func(spec.Info) (*spec.ONNXFile, error) {
+	return func(info spec.Info) (*spec.ONNXFile, error) {
+		var sorted []sentOutput
+		for _, o := range slices.SortedFunc(slices.Values(outputs), func(a, b placed) int { return a.place - b.place }) {
+			sorted = append(sorted, o.sentOutput)
+		}
+		return s.fileFor(sorted...)(info)
 	}
-	return sorted
 }
 
 // stages returns those that end an output's tail, and those on the way whose operator starts none of these.
