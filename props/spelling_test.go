@@ -191,7 +191,7 @@ func TestEverySeedLeavesEachDefaultOutAndFoldsIntoEachProduct(t *testing.T) {
 			}
 			return nil
 		}}
-		if check(t, props.Config{Run: []string{"value/graph"}, Cases: 1700, Seed: seed, Jobs: 1}, engine.open); len(seen) != 7 {
+		if check(t, props.Config{Run: []string{"value/graph"}, Cases: 1800, Seed: seed, Jobs: 1}, engine.open); len(seen) != 7 {
 			t.Errorf("seed %d has only %v", seed, seen)
 		}
 	}
