@@ -43,7 +43,7 @@ type gradientBatch struct {
 func (g *gate) gradientBatches(n spec.Network, batch int, declared []spec.Gradient) ([]gradientBatch, error) {
 	batches, err := g.drawGradients(n, batch, declared)
 	if err != nil {
-		if kept := g.clearOfKinks(); len(kept.inputs) >= minPool {
+		if kept := g.clearOfKinks(); len(kept.inputs) >= minPool && len(kept.inputs) < len(g.inputs) {
 			return kept.drawGradients(n, batch, declared)
 		}
 	}

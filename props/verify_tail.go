@@ -34,8 +34,8 @@ const (
 	probabilitiesNotJudged = "the probabilities were not judged"
 )
 
-func (v *verification) leaveOff(tail onnx.Tail, why any) {
-	v.notice(fmt.Sprintf("left off the final %s, which is not judged: %v", tail.Operator, why))
+func (v *verification) leaveOff(operator string, why any) {
+	v.notice(fmt.Sprintf("left off the final %s, which is not judged: %v", operator, why))
 }
 
 func (v *verification) prepareTails(tails []onnx.Tail) {
@@ -44,9 +44,9 @@ func (v *verification) prepareTails(tails []onnx.Tail) {
 		case v.summary.OwnFile || tail.Head == "" && tail.Labels == nil:
 			v.prepareOwnTail(tail)
 		case tail.Labels != nil:
-			v.leaveOff(tail, "only an evaluator that gets the file gives labels")
+			v.leaveOff(tail.Operator, "only an evaluator that gets the file gives labels")
 		case !slices.Contains(v.declared.Heads, tail.Head):
-			v.leaveOff(tail, "the evaluator does not declare the head "+tail.Head)
+			v.leaveOff(tail.Operator, "the evaluator does not declare the head "+tail.Head)
 		default:
 			v.tails = append(v.tails, &sentTail{Tail: tail})
 		}
@@ -58,17 +58,17 @@ func (v *verification) prepareOwnTail(tail onnx.Tail) {
 	unheld := slices.IndexFunc(tail.Labels, func(label float64) bool { return v.declared.Precision.Round(label) != label })
 	switch {
 	case err != nil:
-		v.leaveOff(tail, err)
+		v.leaveOff(tail.Operator, err)
 		if v.summary.OwnFile && tail.Head == "" && tail.Labels == nil { // the evaluator could have run it
 			v.note("the final " + tail.Operator + " was not judged")
 		}
 		return
 	case unheld >= 0:
-		v.leaveOff(tail, fmt.Sprintf("a reply in %s cannot hold the label %.0f", v.declared.Precision, tail.Labels[unheld]))
+		v.leaveOff(tail.Operator, fmt.Sprintf("a reply in %s cannot hold the label %.0f", v.declared.Precision, tail.Labels[unheld]))
 		v.note(labelsNotJudged)
 		return
 	case tail.LeftOff != "":
-		v.leaveOff(onnx.Tail{Operator: tail.LeftOff}, "ffcheck cannot follow it")
+		v.leaveOff(tail.LeftOff, "ffcheck cannot follow it")
 		v.note("the final " + tail.LeftOff + " was not judged")
 	}
 	sent := &sentTail{Tail: tail, file: file}
@@ -99,7 +99,7 @@ func (v *verification) judgeTails(ctx context.Context, logits *trial.Plan, rows 
 		// The nodes that turn a label into a row of numbers are ffcheck's, so an engine may fairly lack them.
 		if f := outcome.Failure; tail.Labels != nil && f != nil && f.AtLoad && !trial.Fatal(f.Symptom) {
 			v.note(labelsNotJudged)
-			v.leaveOff(tail.Tail, "the evaluator cannot run the model with its label cast to a number: "+f.Message)
+			v.leaveOff(tail.Operator, "the evaluator cannot run the model with its label cast to a number: "+f.Message)
 			tail.leftOff = true
 			continue
 		}

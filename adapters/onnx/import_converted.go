@@ -134,7 +134,7 @@ func (s *sender) readOutputs(r int) (outputs []sentOutput, notices []string) {
 			im.refuse("the output %.80q has no fixed size, so its place in a row is unknown", output.name)
 		} else if row == nil {
 			row = []int{1, r} // a reply of another size is then a failure
-		} else if size := im.sizeOf(row); len(declared) == 1 && s.batch < 0 && len(row) > 0 && size > 0 && r%size == 0 && im.model.operatorOf(output) == "Reshape" {
+		} else if size := im.sizeOf(row); len(declared) == 1 && s.batch < 0 && len(row) > 0 && size > 0 && r%size == 0 && reader.operatorOf(output.name) == "Reshape" {
 			row[0] = r / size // scikit-learn's regressors put all outputs in one column
 		}
 		numbers += im.sizeOf(row)
@@ -144,14 +144,6 @@ func (s *sender) readOutputs(r int) (outputs []sentOutput, notices []string) {
 		im.refuse("its rows of outputs have length %d, but the network's have %d", numbers, r)
 	}
 	return outputs, notices
-}
-
-// operatorOf returns the operator of the node that writes the output, or "" if none does.
-func (m *modelProto) operatorOf(output valueInfoProto) string {
-	if i := slices.IndexFunc(m.nodes, func(n *nodeProto) bool { return slices.Contains(n.outputs, output.name) }); i >= 0 {
-		return m.nodes[i].operator
-	}
-	return ""
 }
 
 // rowOfOutput returns the shape of one row, or nil if the file does not say.

@@ -59,6 +59,14 @@ func (im *importer) endReader() endReader {
 	return r
 }
 
+// operatorOf returns the operator of the node that writes the value, or "" if none does.
+func (r endReader) operatorOf(name string) string {
+	if n := r.producers[name]; n != nil {
+		return n.operator
+	}
+	return ""
+}
+
 func (r endReader) endingOf(output valueInfoProto) ending {
 	e, name := ending{valueInfoProto: output}, output.name
 	for range longestTail {

@@ -97,12 +97,13 @@ func (im *importer) rewrite(nodes []*nodeProto, inputs []spec.ONNXTensor, output
 			graph = append(graph, t.whole...)
 		}
 	}
-	for _, declared := range slices.Concat(im.model.inputs, outputs) {
+	outer := slices.Concat(im.model.inputs, outputs)
+	for _, declared := range outer {
 		if needed[declared.name] {
 			graph = append(graph, declared.whole...)
 		}
 	}
-	for _, end := range slices.Concat(im.model.inputs, outputs) { // an end may have been an inner value
+	for _, end := range outer { // an end may have been an inner value
 		delete(needed, end.name)
 	}
 	for _, declared := range im.model.inner {
