@@ -188,7 +188,7 @@ def vjp(model: Any, rows: list[list[float]], cotangents: list[list[float]]) -> t
     One that HELLO does not declare may be [].
     """
     width, neurons, outputs, theta = model
-    by_theta, by_inputs = [0.0] * len(theta), []
+    all_deltas, all_values = [], []
     for row, cotangent in zip(rows, cotangents):
         sums, values = forward(model, row)
         deltas = [0.0] * len(values)
@@ -197,12 +197,14 @@ def vjp(model: Any, rows: list[list[float]], cotangents: list[list[float]]) -> t
         for slot in reversed(range(width, len(values))):
             sources, weights, _, activation, alpha = neurons[slot - width]
             deltas[slot] = delta = deltas[slot] * SLOPES[activation](sums[slot], values[slot], alpha)
-            for source, weight in zip(sources, weights):
-                deltas[source] += weight * delta
-        values.append(1.0)  # in the slot BIAS
-        by_theta = [total + deltas[head] * values[tail] for total, (head, tail) in zip(by_theta, theta)]
-        by_inputs.append(deltas[:width])
-    return by_theta, by_inputs
+            if delta:
+                for source, weight in zip(sources, weights):
+                    deltas[source] += weight * delta
+        all_deltas.append(deltas)
+        all_values.append([*values, 1.0])  # in the slot BIAS
+    heads, tails = list(zip(*all_deltas)), list(zip(*all_values))
+    by_theta = [sum(map(operator.mul, heads[head], tails[tail])) for head, tail in theta]
+    return by_theta, [deltas[:width] for deltas in all_deltas]
 
 
 # ======== YOUR LIBRARY: END ========
