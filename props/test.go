@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"example.com/ffcheck/internal/engine/choice"
 	"example.com/ffcheck/internal/engine/triage"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/internal/system/gotest"
@@ -145,7 +144,7 @@ func (s *search) confirmInProcess(t *testing.T, open spec.Factory) {
 			if r.failed[i] || !s.inShard(r, i) {
 				continue
 			}
-			if _, p := s.prepare(r, choice.Seeded(s.Seed, r.name, i), i); p != nil {
+			if p := s.seededCase(r, i).plan; p != nil {
 				if f, err := s.failsOnlyIn(t.Context(), runner, p); err != nil {
 					t.Fatal(err)
 				} else if f != nil {

@@ -92,6 +92,8 @@ func (s *search) runUntilFailure(ctx context.Context, r *run, end int) (failed [
 		var p *trial.Plan
 		var i int
 		var stopped error
+		cases := lookAhead{prepare: func(i int) preparedCase { return s.seededCase(r, i) }}
+		defer cases.wait()
 		for !halt.Load() && !s.expired(r) && outcome.Failure == nil && stopped == nil {
 			if i = int(next.Add(1)) - 1; i >= end {
 				break
@@ -100,7 +102,11 @@ func (s *search) runUntilFailure(ctx context.Context, r *run, end int) (failed [
 				s.tellProgress(r, i)
 			}
 			if s.inShard(r, i) {
-				p, outcome, stopped = s.try(ctx, w, r, i, &own)
+				c := cases.take(i)
+				if following := i + max(s.Shard.Count, 1); following < end && s.looksAhead(r) {
+					cases.start(following)
+				}
+				p, outcome, stopped = s.try(ctx, w, r, c, &own)
 			}
 		}
 		halt.Store(true)
@@ -121,6 +127,11 @@ func (s *search) runUntilFailure(ctx context.Context, r *run, end int) (failed [
 	return failed, err
 }
 
+// looksAhead reports whether ffcheck would be idle while a case runs, and the next case does not depend on how that fares.
+func (s *search) looksAhead(r *run) bool {
+	return s.declared.Remote && len(s.workers) == 1 && !r.avoidsCauses()
+}
+
 func (s *search) inShard(r *run, i int) bool {
 	return s.Shard.Count == 0 || (i+len(r.name))%s.Shard.Count == s.Shard.Index-1
 }
@@ -135,9 +146,13 @@ const (
 	daredCrashes, daredHangs = 48, 4
 )
 
-// try runs case i, unless it cannot be made.
-func (s *search) try(ctx context.Context, w *worker, r *run, i int, t *tally) (*trial.Plan, trial.Outcome, error) {
-	whole, p := s.prepare(r, choice.Seeded(s.Seed, r.name, i), i)
+func (r *run) avoidsCauses() bool {
+	return r.crashes >= crashesBeforeAvoiding || r.hangs >= hangsBeforeAvoiding
+}
+
+// try runs a case, unless it could not be made.
+func (s *search) try(ctx context.Context, w *worker, r *run, c preparedCase, t *tally) (*trial.Plan, trial.Outcome, error) {
+	whole, p := c.whole, c.plan
 	if p == nil {
 		if whole != nil {
 			t.leftOut++
@@ -152,6 +167,11 @@ func (s *search) try(ctx context.Context, w *worker, r *run, i int, t *tally) (*
 	return p, outcome, err
 }
 
+func (s *search) seededCase(r *run, i int) (c preparedCase) {
+	c.whole, c.plan = s.prepare(r, choice.Seeded(s.Seed, r.name, i), i)
+	return c
+}
+
 // prepare makes case i, and takes out of it what is left out or keeps ending the evaluator. Each step that fails gives nil.
 func (s *search) prepare(r *run, source *choice.Source, i int) (whole, p *trial.Plan) {
 	start, rules := *source, r.rules
@@ -163,7 +183,7 @@ func (s *search) prepare(r *run, source *choice.Source, i int) (whole, p *trial.
 		again, _ := r.plan(rules, new(start), i) // the same choices cannot fail
 		return again.Case
 	}
-	if p = stripped(whole, s.without); p != nil && (r.crashes >= crashesBeforeAvoiding || r.hangs >= hangsBeforeAvoiding) {
+	if p = stripped(whole, s.without); p != nil && r.avoidsCauses() {
 		p = s.tracker.Avoid(p, r.crashes < daredCrashes && r.hangs < daredHangs, r.withoutOneOf)
 	}
 	if p != nil && r.rejects && p.Kinds&trial.Invalid == 0 {
