@@ -79,3 +79,14 @@ func TestALibraryNeedsNoEncode(t *testing.T) {
 		})
 	}
 }
+
+func TestInCAReadPastARowMeetsTheNext(t *testing.T) {
+	p, err := open(t, "c", "overrun").Load(t.Context(), spec.Model{Form: spec.FormLayers, Network: first})
+	if err != nil {
+		t.Fatal(err)
+	}
+	y := [][]float64{{0}, {0}}
+	if err := p.Eval(t.Context(), [][]float64{{1, 2, 3}, {4, 5, 6}}, y); err != nil || y[0][0] != 4 {
+		t.Errorf("got %v, %v", y, err)
+	}
+}

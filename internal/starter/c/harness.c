@@ -41,7 +41,8 @@ static void *checked(void *memory) {
     exit(1);
 }
 
-static void *zeros(size_t count, size_t size) { return checked(calloc(count + 1, size)); }
+/* It leaves no room to spare, which would hide an overrun from a sanitizer. */
+static void *zeros(size_t count, size_t size) { return checked(count ? calloc(count, size) : malloc(1)); }
 
 static const char *error_kind, *error_message;
 
@@ -301,14 +302,17 @@ static long long now(void) {
 struct batch {
     size_t rows;
     struct row *x;
-    double *y;
+    double *values, *y; /* each holds all the rows, so that a read past one meets the next */
 };
 
 static struct batch read_batch(const struct json *rows, size_t outputs) {
-    struct batch b = {rows->count, zeros(rows->count, sizeof *b.x), zeros(rows->count * outputs, sizeof *b.y)};
+    size_t count = 0;
+    for (size_t i = 0; i < rows->count; i++) count += rows->items[i].count;
+    struct batch b = {rows->count, zeros(rows->count, sizeof *b.x), zeros(count, sizeof *b.values), zeros(rows->count * outputs, sizeof *b.y)};
+    double *next = b.values;
     for (size_t i = 0; i < b.rows; i++) {
-        b.x[i] = (struct row){rows->items[i].count, zeros(rows->items[i].count, sizeof(double)), NULL};
-        for (size_t j = 0; j < b.x[i].count; j++) b.x[i].values[j] = rows->items[i].items[j].number;
+        b.x[i] = (struct row){rows->items[i].count, next, NULL};
+        for (size_t j = 0; j < b.x[i].count; j++) *next++ = rows->items[i].items[j].number;
     }
     for (size_t i = 0; i < b.rows * outputs; i++) b.y[i] = NAN; /* so that an output left unwritten shows */
     return b;
@@ -356,8 +360,9 @@ static bool rounds(struct model *m, const struct json *request, bool timed, long
         }
     }
     for (struct batch *b = batches; b < end; b++) {
-        for (size_t i = 0; i < b->rows; i++) free(b->x[i].values), free(b->x[i].encoded);
+        for (size_t i = 0; i < b->rows; i++) free(b->x[i].encoded);
         free(b->x);
+        free(b->values);
         free(b->y);
     }
     free(batches);
