@@ -256,6 +256,21 @@ func TestAFlakyEntryExcusesNeitherASteadyBugNorALargerOne(t *testing.T) {
 	}
 }
 
+func TestAFlakyEntryDoesNotExcuseASteadyBugOfState(t *testing.T) {
+	c := props.Config{Run: []string{"state/repeat"}, Cases: 100, ShrinkTime: 200 * time.Millisecond}
+	c.Known = check(t, c, sometimes(100, 1000, math.MaxInt)).Updated(nil)
+	if len(c.Known) != 1 || !c.Known[0].Flaky {
+		t.Fatalf("got the entries %+v", c.Known)
+	}
+	if r := check(t, c, faults.Named("accumulating").Draw(1).Open); r.ExitStatus() != 1 {
+		t.Errorf("it excuses the other bug: %v", r.Findings)
+	}
+	c.Cases = 0 // some of the last cases are so long that it strikes them every time
+	if r := check(t, c, sometimes(30, 1000, math.MaxInt)); r.ExitStatus() != 0 {
+		t.Errorf("it does not excuse itself: %v", r.Findings)
+	}
+}
+
 // A bug of state shows between rows, calls and callers alike, and whichever was recorded excuses the others.
 func TestAKnownBugOfStateStaysGreenHoweverItShows(t *testing.T) {
 	t.Parallel()

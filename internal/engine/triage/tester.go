@@ -167,6 +167,21 @@ func (x tester) runLastCall(p *trial.Plan) *trial.Failure {
 	return x.run(alone)
 }
 
+// failsAtTheSameCall reports whether f's calls end in the same one every time. A flaky bug may strike a long case each time, but not at one place.
+func (x tester) failsAtTheSameCall(f *trial.Failure) bool {
+	if len(f.Plan.Calls) == 1 || f.Plan.Case.Callers > 1 {
+		return false
+	}
+	defer func(insisted bool) { x.insists = insisted }(x.insists)
+	x.insists = false
+	for range 1 + steadyRuns {
+		if again := x.run(f.Plan); again == nil || again.Symptom != f.Symptom || len(again.Plan.Calls) != len(f.Plan.Calls) {
+			return false
+		}
+	}
+	return true
+}
+
 // takeOut removes each need in turn. One rewrite can hide another bug by chance, but several are unlikely to.
 func (x tester) takeOut(p *trial.Plan, needs []result.Need) (cured bool, rest *trial.Failure) {
 	for _, need := range needs[:min(len(needs), 3)] {

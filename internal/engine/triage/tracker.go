@@ -55,7 +55,7 @@ func (t *Tracker) Add(ctx context.Context, f *trial.Failure) (*Finding, error) {
 	x, property := t.newTester(ctx), f.Plan.Case.Property
 	f = x.oneAtATime(f)
 	if flaky := t.flakyLike(f); flaky != nil {
-		if x.insists = true; x.runLastCall(f.Plan) == nil {
+		if x.insists = true; x.runLastCall(f.Plan) == nil && !x.failsAtTheSameCall(f) {
 			flaky.Count(Strike{Property: property, Cases: 1})
 			return flaky, x.err
 		}
