@@ -24,6 +24,9 @@ func headProperties(info spec.Info) (list []*property) {
 // everydayHeads counts the cases that come before those of isolated layers, and of each activation.
 const everydayHeads = 416
 
+// runawayTurn is an early one that has no other use.
+const runawayTurn = 18
+
 func headCase(b *build.Builder, head spec.Head, i int) (spec.Case, error) {
 	if turn, ok := turnAfter(everydayHeads, build.IsolatedHeads+len(b.Info.Activations), i); ok && turn >= build.IsolatedHeads {
 		c, err := inBatches(b, b.ActivatedLogits(turn-build.IsolatedHeads))
@@ -37,6 +40,10 @@ func headCase(b *build.Builder, head spec.Head, i int) (spec.Case, error) {
 		return headInUse(b, head, i/4)
 	} else if i%16 == 8 {
 		c, err := inBatches(b, b.Winners(i/16))
+		c.Head = head
+		return c, err
+	} else if i == runawayTurn {
+		c, err := single(b, b.Runaway())
 		c.Head = head
 		return c, err
 	} else if i%32 == 12 { // the default axis has changed, which only shows above rank 2

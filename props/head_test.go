@@ -307,3 +307,35 @@ func TestALargeBatchOfManyClassesIsOdd(t *testing.T) {
 		}
 	}
 }
+
+// A halfSum is a bfloat16 evaluator that declares a float32 accumulator, and may not use that for its softmax.
+type halfSum struct{ ownHead }
+
+func (e halfSum) open(context.Context) (spec.Evaluator, error) { return e, nil }
+
+func (e halfSum) Info() spec.Info {
+	info := e.ownHead.Info()
+	info.Precision, info.Accumulator, info.Limits.Width = spec.BFloat16, "float32", 128
+	return info
+}
+
+func TestASumOfManySmallTermsKeepsTheAccumulatorsDigits(t *testing.T) {
+	for _, sums := range []spec.Precision{spec.Float32, spec.BFloat16} {
+		e := halfSum{ownHead{newHead: func() func([][]float64) {
+			return func(y [][]float64) {
+				for _, row := range y {
+					sum, most := 0.0, slices.Max(row)
+					for _, logit := range row {
+						sum = sums.Round(sum + math.Exp(logit-most))
+					}
+					for i, logit := range row {
+						row[i] = spec.BFloat16.Round(math.Exp(logit-most) / sum)
+					}
+				}
+			}
+		}}}
+		if found := finds(t, props.Config{Run: []string{"value/head/softmax"}, Cases: 20}, e.open); found != (sums == spec.BFloat16) {
+			t.Errorf("with sums in %s, a finding: %v", sums, found)
+		}
+	}
+}

@@ -88,6 +88,18 @@ func (b *Builder) Distribution() Sample {
 	return Sample{f.Network(b.Form), edit.NewRows(1, len(f.inputs), 0)}
 }
 
+// Runaway is a classifier whose first class leads so far that a sum in the declared precision loses each other term, though together they count.
+// The logits lie either side of 0, since a head's interval grows with the largest.
+func (b *Builder) Runaway() Sample {
+	f, lead := b.bareClassifier(1, widest), float64(b.format.Bits)*math.Ln2
+	half := b.round(b.withinSum(min(math.Ceil(8*lead)/16, b.logitRoom())))
+	for _, v := range f.outputs {
+		f.units[v].bias = -half
+	}
+	f.units[f.outputs[0]].bias = half
+	return Sample{f.Network(b.Form), edit.NewRows(1, len(f.inputs), 0)}
+}
+
 // centre keeps a classifier's logits as they are, with inputs of 0 and 1 in place of minus and plus size.
 func (b *Builder) centre(f *Frame, rows [][]float64, size float64) {
 	for _, row := range rows {
