@@ -8,18 +8,29 @@ import (
 )
 
 // Compare refuses a conversion whose inputs or outputs stand for other things than its source's: tensors in another
-// order or of other sizes, probabilities in place of logits, or other classes. Judging its rows would not show that.
+// order or of other sizes or types, probabilities in place of logits, or other classes. Judging its rows would not show that.
 // The notices name outputs that it lacks.
 func (c *Converted) Compare(source *Imported) (notices []string, err error) {
 	own, wanted := c.ends(), source.ends()
 	err = cmp.Or(sameTensors("input", own.inputs, wanted.inputs), sameTensors("output", own.values(), wanted.values()))
+	// Only a change of arithmetic is a reason to feed or return another type.
+	keepsTypes := c.Narrow != nil && c.Narrow.Precision == source.Precision
+	for i, input := range own.inputs {
+		if keepsTypes && len(own.inputs) == len(wanted.inputs) {
+			err = cmp.Or(err, sameType("input", input, wanted.inputs[i]))
+		}
+	}
 	for i, output := range own.outputs {
 		k := indexOfEnd(wanted.outputs, output.name)
 		if k < 0 && len(own.outputs) == len(wanted.outputs) {
 			k = i
 		}
-		if k >= 0 {
-			err = cmp.Or(err, c.sameKind(output, wanted.outputs[k], own, wanted))
+		if k < 0 {
+			continue
+		}
+		err = cmp.Or(err, c.sameKind(output, wanted.outputs[k], own, wanted), sameQuantization(output, wanted.outputs[k]))
+		if keepsTypes && output.operator != "ArgMax" {
+			err = cmp.Or(err, sameType("output", output, wanted.outputs[k]))
 		}
 	}
 	for _, lost := range wanted.outputs {
@@ -53,6 +64,25 @@ func (c *Converted) sameKind(output, like ending, own, wanted ends) error {
 		return errors.New("only one of the two files has the logits as an output: give it to both, or to neither")
 	case !output.unknown && !like.unknown && !slices.Equal(output.classes, like.classes) && (!isHead || output.classes != nil && like.classes != nil):
 		return fmt.Errorf("its output %.80q has other classes than the network's %.80q", output.name, like.name)
+	}
+	return nil
+}
+
+func sameType(role string, own, wanted ending) error {
+	if own.dataType != wanted.dataType {
+		return fmt.Errorf("its %s %.80q has the type %s, but the network's has %s", role, own.name, typeName(own.dataType), typeName(wanted.dataType))
+	}
+	return nil
+}
+
+// sameQuantization holds quantised probabilities, which are not judged, to one scale and zero point: the source's, if it has any.
+func sameQuantization(output, like ending) error {
+	switch own := output.quantizations; {
+	case len(own) == 0 || slices.Equal(own, like.quantizations):
+	case len(own) > 1:
+		return fmt.Errorf("its output %.80q is made with %s, but read with %s", output.name, own[1], own[0])
+	case len(like.quantizations) > 0:
+		return fmt.Errorf("its output %.80q has %s, but the network's has %s", output.name, own[0], like.quantizations[0])
 	}
 	return nil
 }

@@ -81,3 +81,51 @@ func TestEachTensorOfAConversionKeepsItsSize(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAConversionWithinOneArithmeticKeepsItsEnds(t *testing.T) {
+	const (
+		constants = "<float s = {0.5}, float t = {0.25}, float u = {0.125}, int8 z = {0}, int8 low = {-128}, int8[2,2] w = {1, 2, 3, 4}>"
+		quantize  = "q = QuantizeLinear(x, s, z) "
+		layer     = "r = QLinearMatMul(q, s, z, w, s, z, t, z) "
+		reals     = "(float[N,2] x) => (float[N,2] y) " + constants + " {" + quantize + layer + "y = DequantizeLinear(r, t, z)}"
+		halves    = "(float16[N,2] x) => (float16[N,2] y) {y = Relu(x)}"
+	)
+	classifier := func(tail string) string {
+		return "(float[N,2] x) => (float[N,2] y) " + constants + " {" + quantize + layer + tail + "}"
+	}
+	softmax := func(made, read string) string {
+		return classifier("l = DequantizeLinear(r, t, z) p = Softmax(l) i = QuantizeLinear(p, " + made + ") y = DequantizeLinear(i, " + read + ")")
+	}
+	fused := func(logits string) string {
+		return classifier("i = com.microsoft.QLinearSoftmax<opset=13>(r, " + logits + ", z, u, low) y = DequantizeLinear(i, u, low)")
+	}
+	usual := softmax("u, low", "u, low")
+	cases := []struct{ source, converted, want string }{
+		{reals, reals, "[] <nil>"},
+		{reals, "(float[N,2] x) => (int8[N,2] r) " + constants + " {" + quantize + layer + "}", `its output "r" has the type int8`},
+		{reals, strings.NewReplacer("float[N,2] x", "int8[N,2] q", quantize, "").Replace(reals), `its input "q" has the type int8`},
+		{"(float[N,2] x) => (float[N,2] y) {h = Cast<to=10>(x) r = Relu(h) y = Cast<to=1>(r)}", halves, "has the type float16"},
+		{usual, fused("t"), "[] <nil>"},
+		{usual, fused("s"), "read with the scale 0.5 and zero point 0, but were made with 0.25"},
+		{usual, classifier("l = DequantizeLinear(r, t, z) y = Softmax(l)"), "[] <nil>"},
+		{usual, softmax("u, low", "u"), "made with the scale 0.125 and zero point -128, but read with the scale 0.125 and zero point 0"},
+		{usual, softmax("t, low", "t, low"), "has the scale 0.25 and zero point -128, but the network's has the scale 0.125"},
+		{"(float[N,2] x) => (float[N,2] y) {y = Softmax(x)}", usual, "[] <nil>"},
+		{"(float[N,2] x) => (float[N,2] y) {y = Softmax(x)}", softmax("u, low", "t, low"), "but read with the scale 0.25"},
+	}
+	var graphs []string
+	for _, c := range cases {
+		graphs = append(graphs, c.source, c.converted)
+	}
+	files := graphTexts(t, []int{13}, graphs)
+	for i, c := range cases {
+		var notices []string
+		converted, err := ReadConverted(bytes.NewReader(files[2*i+1]), nil, 2, 2)
+		if err == nil {
+			notices, err = converted.Compare(mustImport(t, files[2*i]))
+		}
+		if got := fmt.Sprint(notices, err); !strings.Contains(got, c.want) {
+			t.Errorf("%s to %s: got %s, want %s", c.source, c.converted, got, c.want)
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // longestTail limits a walk back from an output, since the nodes may form a cycle.
@@ -18,6 +19,8 @@ type ending struct {
 	// classes are a label's, or a ZipMap's keys. They are nil for plain indices, and where they are unknown.
 	classes []string
 	unknown bool
+	// quantizations are the different scales and zero points that the operator's result goes through, the last first.
+	quantizations []string
 }
 
 type ends struct{ inputs, outputs []ending }
@@ -73,7 +76,11 @@ func (r endReader) endingOf(output valueInfoProto) ending {
 		n := r.producers[name]
 		if n == nil || len(n.inputs) == 0 {
 			break
-		} else if e.operator = headOperators[headsByOperator[n.operator]]; e.operator != "" {
+		}
+		if z := r.quantizationOf(n); z != "" {
+			e.quantizations = slices.Compact(append(e.quantizations, z))
+		}
+		if e.operator = headOperators[headsByOperator[n.operator]]; e.operator != "" {
 			return e
 		}
 		switch name = n.inputs[0]; {
@@ -96,6 +103,19 @@ func (r endReader) endingOf(output valueInfoProto) ending {
 		}
 	}
 	return ending{valueInfoProto: output}
+}
+
+// quantizationOf describes the integers that a node of a tail writes, or that it dequantises. It is "" for any other node.
+func (r endReader) quantizationOf(n *nodeProto) string {
+	scale := map[string]int{"QuantizeLinear": 1, "DequantizeLinear": 1, quantizedSoftmax: 3}[n.operator]
+	if scale == 0 || scale >= len(n.inputs) {
+		return ""
+	}
+	zeroPoint := "0"
+	if len(n.inputs) > scale+1 && n.inputs[scale+1] != "" {
+		zeroPoint = strings.Join(r.table(n.inputs[scale+1]), ", ")
+	}
+	return fmt.Sprintf("the scale %.40s and zero point %.40s", strings.Join(r.table(n.inputs[scale]), ", "), zeroPoint)
 }
 
 // lookUp notes a table, which is nil if it is unknown. Only one is followed.

@@ -146,6 +146,9 @@ func (q *quantizedImporter) evaluate(n *nodeProto) {
 		}
 		q.define(n.outputs[0], result)
 		q.flows[n.outputs[0]] = f
+	case at == 0 && n.operator == quantizedSoftmax:
+		q.dequantize(new(q.flows[n.inputs[0]]), q.quantization(1))
+		q.importer.evaluate(n)
 	case operator == "DequantizeLinear" && q.anyOperand(0).tail == nil:
 		q.define(n.outputs[0], q.dequantizeConstant())
 	case operator == "QuantizeLinear" && q.anyOperand(0).tail == nil:

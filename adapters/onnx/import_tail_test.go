@@ -22,7 +22,7 @@ func graphText(t *testing.T, opset int, graph string) []byte {
 func graphTexts(t *testing.T, opsets []int, graphs []string) (files [][]byte) {
 	var jobs []importJob
 	for i, graph := range graphs {
-		jobs = append(jobs, importJob{Text: fmt.Sprintf(`<ir_version: 8, opset_import: ["": %d, "ai.onnx.ml": 3]> g %s`, opsets[i%len(opsets)], graph)})
+		jobs = append(jobs, importJob{Text: fmt.Sprintf(`<ir_version: 8, opset_import: ["": %d, "ai.onnx.ml": 3, "com.microsoft": 1]> g %s`, opsets[i%len(opsets)], graph)})
 	}
 	for _, answer := range askPython[importJob, importAnswer](t, "testdata/run_imports.py", jobs) {
 		files = append(files, answer.Files[0])
