@@ -175,6 +175,24 @@ func TestEachSparseFormatMeetsAnIrregularLayer(t *testing.T) {
 	}
 }
 
+func TestASparseLayerHasEachDistanceNearAnIndexsLimit(t *testing.T) {
+	met := map[int]bool{}
+	info := spec.Info{Forms: []spec.Form{spec.FormLayers}, Precision: spec.Float32, Activations: []string{spec.Identity}, Limits: spec.Limits{Width: 1100, Depth: 1, Batch: 2}}
+	check(t, props.Config{Run: []string{"value/large"}, Jobs: 1}, hooked{info: &info, load: func(m spec.Model) error {
+		for _, row := range m.Network.(spec.Layers)[0].Weights {
+			if live := liveOf(row, 0); len(live) > 2 && live[1]-live[0] == live[2]-live[1] {
+				met[live[1]-live[0]] = true
+			}
+		}
+		return nil
+	}}.open)
+	for _, distance := range []int{15, 16, 17, 127, 128, 129, 255, 256, 257} {
+		if !met[distance] {
+			t.Errorf("no row has weights %d apart", distance)
+		}
+	}
+}
+
 func TestSharedWeightsKeepTheirPlaces(t *testing.T) {
 	for name, shortCut := range map[string]func(first, last [][]float64){
 		"a convolution wraps round": func(_, w [][]float64) {

@@ -64,8 +64,21 @@ func banded(before, after, stride int) mask {
 	}
 }
 
+var spacedWidths = [][]int{{1100, 35}, {35, 1100}}
+
+// spaced gives each row, or each column of a tall layer, weights at one distance from each other, within 2 of a power of two from 8 to 512.
+// A format that stores the distance in a few bits has to bridge a longer one.
+func spaced(m *matrix) func(i, k int) bool {
+	return func(i, k int) bool {
+		if len(m.w) > len(m.w[0]) {
+			i, k = k, i
+		}
+		return (k+1)%(8<<(i/5%7)+i%5-2) == 0
+	}
+}
+
 func maskedLayers() []Size {
-	return eachPair(anyLayers, masks, maskedWidths, (*Builder).masked)
+	return append(eachPair(anyLayers, masks, maskedWidths, (*Builder).masked), eachPair(anyLayers, []mask{spaced}, spacedWidths, (*Builder).masked)...)
 }
 
 func (b *Builder) masked(format mask, widths []int) Sample {
