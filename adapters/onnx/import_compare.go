@@ -5,19 +5,28 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // Compare refuses a conversion whose inputs or outputs stand for other things than its source's: tensors in another
 // order or of other sizes or types, probabilities in place of logits, or other classes. Judging its rows would not show that.
-// The notices name outputs that it lacks.
+// The notices name outputs that it lacks, and shapes that it has changed.
 func (c *Converted) Compare(source *Imported) (notices []string, err error) {
 	own, wanted := c.ends(), source.ends()
 	err = cmp.Or(sameTensors("input", own.inputs, wanted.inputs), sameTensors("output", own.values(), wanted.values()))
-	// Only a change of arithmetic is a reason to feed or return another type.
-	keepsTypes := c.Narrow != nil && c.Narrow.Precision == source.Precision
+	compare := func(role string, e, like ending) {
+		// Only a change of arithmetic is a reason to feed or return another type.
+		if c.Narrow != nil && c.Narrow.Precision == source.Precision && e.operator != "ArgMax" && e.dataType != like.dataType {
+			err = cmp.Or(err, fmt.Errorf("its %s %.80q has the type %s, but the network's has %s", role, e.name, typeName(e.dataType), typeName(like.dataType)))
+		}
+		if e.hasShape && like.hasShape && !slices.EqualFunc(e.dims, like.dims, func(a, b int) bool { return a == b || b <= 0 && (a <= 0 || role == "output") }) {
+			notices = append(notices, fmt.Sprintf("its %s %.80q has the shape %s, and the network's %s", role, e.name, e.shapeText(), like.shapeText()))
+		}
+	}
 	for i, input := range own.inputs {
-		if keepsTypes && len(own.inputs) == len(wanted.inputs) {
-			err = cmp.Or(err, sameType("input", input, wanted.inputs[i]))
+		if len(own.inputs) == len(wanted.inputs) {
+			compare("input", input, wanted.inputs[i])
 		}
 	}
 	for i, output := range own.outputs {
@@ -25,12 +34,9 @@ func (c *Converted) Compare(source *Imported) (notices []string, err error) {
 		if k < 0 && len(own.outputs) == len(wanted.outputs) {
 			k = i
 		}
-		if k < 0 {
-			continue
-		}
-		err = cmp.Or(err, c.sameKind(output, wanted.outputs[k], own, wanted), sameQuantization(output, wanted.outputs[k]))
-		if keepsTypes && output.operator != "ArgMax" {
-			err = cmp.Or(err, sameType("output", output, wanted.outputs[k]))
+		if k >= 0 {
+			err = cmp.Or(err, c.sameKind(output, wanted.outputs[k], own, wanted), sameQuantization(output, wanted.outputs[k]))
+			compare("output", output, wanted.outputs[k])
 		}
 	}
 	for _, lost := range wanted.outputs {
@@ -68,13 +74,6 @@ func (c *Converted) sameKind(output, like ending, own, wanted ends) error {
 	return nil
 }
 
-func sameType(role string, own, wanted ending) error {
-	if own.dataType != wanted.dataType {
-		return fmt.Errorf("its %s %.80q has the type %s, but the network's has %s", role, own.name, typeName(own.dataType), typeName(wanted.dataType))
-	}
-	return nil
-}
-
 // sameQuantization holds quantised probabilities, which are not judged, to one scale and zero point: the source's, if it has any.
 func sameQuantization(output, like ending) error {
 	switch own := output.quantizations; {
@@ -103,6 +102,16 @@ func sameTensors(role string, own, wanted []ending) error {
 		}
 	}
 	return nil
+}
+
+func (e ending) shapeText() string {
+	var sizes []string
+	for _, n := range e.dims[:min(len(e.dims), maxRank)] {
+		if sizes = append(sizes, strconv.Itoa(n)); n <= 0 {
+			sizes[len(sizes)-1] = "?"
+		}
+	}
+	return "[" + strings.Join(sizes, ", ") + "]"
 }
 
 // size is 0 if more than the batch is open.

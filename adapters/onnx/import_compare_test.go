@@ -51,7 +51,8 @@ func TestAConversionKeepsWhatItsOutputsStandFor(t *testing.T) {
 		{both, strings.Replace(both, "p = Softmax(l)", "q = Softmax(l) p = Identity(q)", 1), "float", "[] <nil>"},
 		{pair("a", "b", "N,1"), pair("u", "v", "N,1"), "float", "[] <nil>"},
 		{pair("a", "b", "N,1"), pair("b", "a", "N,1"), "float", `the input "b" where the network has "a"`},
-		{pair("a", "b", "N,1"), pair("a", "b", "4,1"), "float", "[] <nil>"},
+		{pair("a", "b", "N,1"), pair("a", "b", "4,1"), "float", `input "b" has the shape [4, 1], and the network's [?, 1]] <nil>`},
+		{logits, "(T[N,2] x) => (T[N,1,2] l) {l = Relu(x)}", "float", `output "l" has the shape [?, 1, 2], and the network's [?, 2]] <nil>`},
 		{pair("a", "b", "N,1"), strings.NewReplacer("] p", "] q", "] q", "] p").Replace(pair("a", "b", "N,1")), "float16", `the output "q" where the network has "p"`},
 	}
 	var graphs []string
