@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/reports/result"
@@ -27,6 +28,9 @@ type execution struct {
 	inputs, cotangents buffer
 	racing             bool
 	network            networkBuffer
+	// changed is the first vjp that changed its arguments. It only counts if nothing else fails: no
+	// rewrite keeps a case's gradients and spares it this, so it would hide every wrong one.
+	changed atomic.Pointer[Failure]
 
 	mutex sync.Mutex // guards made, which is also read after a hang
 	made  []Call
@@ -49,7 +53,7 @@ func (e *execution) run() {
 			e.Failure = f
 		}
 	}
-	if e.Failure != nil && e.Failure.Trace == nil {
+	if e.Failure = cmp.Or(e.Failure, e.changed.Load()); e.Failure != nil && e.Failure.Trace == nil {
 		e.Failure.Trace = e.trace()
 	}
 }

@@ -114,8 +114,9 @@ func (e *execution) vjp(call Call, wanted [][]float64, o *Outcome) ([]float64, *
 		}
 		return nil, o.judgeError("vjp", call.Kind, err)
 	} else if !slices.EqualFunc(slices.Concat(x, cotangents), slices.Concat(call.Inputs, wanted), slices.Equal) {
-		return nil, &Failure{Symptom: result.ChangedArguments, Message: "vjp changed the inputs or cotangents that it was given"}
-	} else if f := overran(); f != nil {
+		e.changed.CompareAndSwap(nil, &Failure{Symptom: result.ChangedArguments, Message: "vjp changed the inputs or cotangents that it was given", Trace: e.trace()})
+	}
+	if f := overran(); f != nil {
 		return nil, f
 	}
 	got := slices.Concat(answer...)
