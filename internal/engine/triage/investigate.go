@@ -62,6 +62,10 @@ func (x tester) investigate(f *trial.Failure) *Finding {
 		}
 	}
 	finding.failure = x.shrunk(start, deadline)
+	if old := x.heldByLimits(finding.failure); old != nil && time.Now().Before(deadline) { // no smaller case fails without its needs
+		finding.repeats = old
+		return finding
+	}
 	// If the result does not stand alone, the attempts before it played a part, or a time limit was too short.
 	if !x.confirm(finding) && x.err == nil && !x.fresh {
 		x.fresh, finding.flaky = f.Symptom != result.Hung, false
@@ -121,14 +125,20 @@ func (f *Finding) showsAgain(x tester, p *trial.Plan) bool {
 }
 
 func (x tester) shrunk(f *trial.Failure, deadline time.Time) *trial.Failure {
+	held := x.heldByLimits(f) != nil
 	return shrink.Failure(f, func(p *trial.Plan) *trial.Failure {
 		if slices.ContainsFunc(x.Without, func(need result.Need) bool { return feature.SurveyOf(p).Has(need) }) {
 			return nil
 		}
 		again := x.unexplained(x.run(p), f.Symptom)
-		if again != nil && x.strays != nil && x.strays(p) {
+		if again == nil || x.strays != nil && x.strays(p) {
 			return nil
 		}
+		nowHeld := x.heldByLimits(again) != nil
+		if nowHeld && !held { // it may have moved to that finding's bug
+			return nil
+		}
+		held = nowHeld
 		return again
 	}, func() bool { return x.err != nil || time.Now().After(deadline) })
 }
