@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/ffcheck/internal/engine/feature"
 	"example.com/ffcheck/internal/engine/triage"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/internal/system/gotest"
@@ -60,6 +61,8 @@ func (c Config) Test(t *testing.T, open spec.Factory) {
 	for _, f := range s.tracker.Findings() {
 		if f.Broad {
 			t.Logf("the known failure %q could excuse another bug: a run with FFCHECK_UPDATE=1 would narrow it", f.Name)
+		} else if feature.ExcusesMuch(f) {
+			t.Logf("the known failure %q has no distinctive need, so it may hide other bugs until it is fixed", f.Name)
 		}
 	}
 	for _, name := range s.results.Stale {

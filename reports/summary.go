@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"example.com/ffcheck/internal/engine/feature"
-	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/internal/text/describe"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
@@ -176,7 +175,7 @@ func warnings(r *result.Results) (lines []string) {
 	for _, f := range filtered(r.Findings, func(f result.Finding) bool { return f.Broad }) {
 		lines = append(lines, "Broad: the known failure "+f.Name+" could excuse another bug. --update would narrow it.")
 	}
-	for _, f := range filtered(r.Findings, excusesMuch) {
+	for _, f := range filtered(r.Findings, feature.ExcusesMuch) {
 		lines = append(lines, "Warning: the known failure "+f.Name+" has no distinctive need, so it may hide other bugs until it is fixed.")
 	}
 	if b := benchmarkOf(r); b != nil {
@@ -185,13 +184,6 @@ func warnings(r *result.Results) (lines []string) {
 		lines = append(lines, "Warning: the benchmarks ran on different machines, so they are not ranked against each other.")
 	}
 	return lines
-}
-
-// excusesMuch reports whether a known failure accounted for cases by an error of any size, and by needs that most cases have.
-func excusesMuch(f result.Finding) bool {
-	return f.Known && !f.Broad && f.Cases > 0 && f.Error >= trial.AnySize && !slices.ContainsFunc(f.Needs, func(need result.Need) bool {
-		return feature.Check(need) != nil || feature.SpecificityOf(need) == feature.Distinctive // a later version may know more features
-	})
 }
 
 // declaration spells what the evaluator was checked within.

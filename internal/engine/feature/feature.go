@@ -137,6 +137,13 @@ func SpecificityOf(need Need) Specificity {
 	return Distinctive
 }
 
+// ExcusesMuch reports whether a known failure accounted for cases by an error of any size, and by needs that most cases have.
+func ExcusesMuch(f result.Finding) bool {
+	return f.Known && !f.Broad && f.Cases > 0 && f.Error >= trial.AnySize && !slices.ContainsFunc(f.Needs, func(need Need) bool {
+		return Check(need) != nil || SpecificityOf(need) == Distinctive // a later version may know more features
+	})
+}
+
 // Remove returns p without the need, or nil if there is no way within the declaration.
 func Remove(p *trial.Plan, need Need) *trial.Plan {
 	if f := Of(need); f.rejudge != nil && (Ranged(need) || f.test == nil) {
