@@ -10,10 +10,11 @@ import (
 
 func orderProperties(info spec.Info) []*property {
 	graphs := build.GraphForms(info)
+	labels := &property{name: "order/labels", cases: 300, forms: graphs, near: []string{"input-labels", "output-labels", "names"}, build: sometimesTogether(otherLabels)}
 	return []*property{
 		{name: "order/vertices", cases: 150, forms: graphs, near: []string{"late-input", "early-output"}, build: sometimesTogether(vertexOrders)},
 		{name: "order/edges", cases: 200, forms: graphs, about: "edge-order", build: sometimesTogether(edgeOrders)},
-		{name: "order/labels", cases: 300, forms: graphs, near: []string{"input-labels", "output-labels", "names"}, build: sometimesTogether(otherLabels)},
+		labels.followedBy(inTurn(build.JoinedNames())),
 		{name: "order/neurons", cases: 150, forms: build.LayerForms(info), build: sometimesTogether(neuronOrders), notApplicable: needsDepth(info, 2)},
 	}
 }

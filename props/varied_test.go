@@ -106,3 +106,42 @@ func TestNearlyEqualScalesAreNotEqual(t *testing.T) {
 		}
 	}
 }
+
+func TestAMultiplierOfFewBitsShowsUnderEachRounding(t *testing.T) {
+	for rounding, round := range map[string]func(float64) float64{"nearest": math.Round, "down": math.Floor, "zero": math.Trunc} {
+		for bits, wrong := range map[int]bool{17: true, 31: false} {
+			info := spec.Info{Limits: spec.Limits{Width: 19, Depth: 1, Batch: 1}, Activations: []string{spec.ReLU}, Rounding: rounding}
+			open := spec.QuantizedFunc(info, func(q *spec.Quantized, x []float64) (y []float64, _ error) {
+				l := q.Layers[0]
+				fraction, exponent := math.Frexp(float64(q.Input.Scale) * float64(l.WeightScale(0)) / float64(l.Output.Scale))
+				multiplier := math.Ldexp(math.Round(math.Ldexp(fraction, bits)), exponent-bits)
+				for j, sum := range l.Biases {
+					for k, w := range l.Weights[j] {
+						sum += w * (x[k] - float64(q.Input.ZeroPoint))
+					}
+					y = append(y, min(max(round(sum*multiplier), 0)+float64(l.Output.ZeroPoint), 127))
+				}
+				return y, nil
+			})
+			if found := finds(t, ofLargeValues, open); found != wrong {
+				t.Errorf("rounding %s, with %d bits: a finding: %v", rounding, bits, found)
+			}
+		}
+	}
+}
+
+func TestEdgesAreToldApartUnderEachSeparator(t *testing.T) {
+	for _, separator := range []string{"", "-", ",", "|", ".", "::", " -> "} {
+		open := spec.GraphFunc(spec.Info{Activations: []string{spec.Tanh}, Limits: spec.Limits{Width: 4, Batch: 1}}, func(g *spec.Graph, x []float64) ([]float64, error) {
+			g, seen := g.Clone().Graph(), map[string]bool{}
+			g.Edges = slices.DeleteFunc(g.Edges, func(e spec.Edge) (again bool) {
+				again, seen[e.From+separator+e.To] = seen[e.From+separator+e.To], true
+				return again
+			})
+			return reference.Graph(g, x)
+		})
+		if !finds(t, props.Config{Run: []string{"order/labels"}}, open) {
+			t.Errorf("%q: not found", separator)
+		}
+	}
+}

@@ -19,14 +19,18 @@ func pastCheaperArithmetic(info spec.Info) (sizes []Size) {
 	if info.PerChannel {
 		sizes = append(sizes, eachTriple(anyLayers, unlikeMultipliers, []float64{0, 0.5, 1}, []int{3, 35}, (*Builder).oneChannelApart)...)
 	}
-	shares, ofChannels := []float32{0x1p-7, 0x1p-11, 0x1p-14, 0x1p-17, -0x1p-11, -0x1p-17}, slices.Compact([]bool{false, info.PerChannel})
+	shares, ofChannels := []float32{0x1p-7, 0x1p-11, 0x1p-14, 0x1p-17, 0x1p-19, -0x1p-11, -0x1p-17}, slices.Compact([]bool{false, info.PerChannel})
 	return append(sizes, eachTriple(anyLayers, shares, []float32{0.125, 0x1p-24}, ofChannels, (*Builder).nearlyEqualScales)...)
 }
 
 // nearlyEqualScales makes the input's scale a share larger than the output's, or that of every other channel larger than the rest.
-// With equal ones, a sum would round the other way.
+// With equal ones, or a multiplier of few bits, a sum would round the other way.
 func (b *Builder) nearlyEqualScales(share, scale float32, ofChannels bool) Sample {
-	const weightScale, tie = 0x1p-22, 100.5
+	const weightScale = 0x1p-22
+	step := 100.5 // where the declared rounding gives the next integer
+	if b.Info.Rounding == arithmetic.Down || b.Info.Rounding == arithmetic.TowardZero {
+		step = 101
+	}
 	larger := func(scale float32) float32 { return scale + float32(scale*share) }
 	width := b.Width(19)
 	q := b.passingOn(width, b.Depth(1))
@@ -39,7 +43,7 @@ func (b *Builder) nearlyEqualScales(share, scale float32, ofChannels bool) Sampl
 		q.Input.Scale, first.WeightScales = scale, edit.Cycled([]float32{weightScale, larger(weightScale)}, width)
 	}
 	for j := range first.Biases {
-		first.Biases[j] = math.Round((tie - float64(tie*float64(share/2))) / weightScale)
+		first.Biases[j] = math.Round((step - float64(step*float64(share/2))) / weightScale)
 	}
 	return Sample{q, edit.NewRows(1, width, float64(q.Input.ZeroPoint+1))}
 }

@@ -82,13 +82,36 @@ var numberLike = []func(k int) string{
 	func(k int) string { return fmt.Sprint(int64(k) + 1<<60) },
 }
 
+// separators are what a library may put between two names, to make a key of them.
+var separators = []string{"", "_", "-", "->", ":", ",", "/", " ", "|", ".", ";", "#", "+", ">", "@", "__", "::", ", ", "=>", " -> "}
+
+// joinable returns the k-th of names whose pairs join to one text wherever their numbers have one sum.
+func joinable(separator string, k int) string { return "1" + strings.Repeat(separator+"1", k) }
+
+// JoinedNames returns, for each separator, a dense layer in which the ends of two edges join to one text.
+func JoinedNames() (samples []func(*Builder) Sample) {
+	for _, separator := range separators {
+		samples = append(samples, func(b *Builder) Sample {
+			b.Use(b.clearest())
+			f := b.fillWhole(b.Shaped(2, 3))
+			g, names := f.Graph(), map[string]string{}
+			for k, v := range g.Vertices {
+				names[v.ID] = joinable(separator, k)
+			}
+			edit.Rename(g, names)
+			return Sample{g, b.wholeRows(b.Batch(4), len(f.inputs))}
+		})
+	}
+	return samples
+}
+
 // Renamed returns g with other names: the same ones on other vertices, numbers, long ones, or awkward ones.
 func (b *Builder) Renamed(g *spec.Graph) *spec.Graph {
 	g = g.Clone().Graph()
 	scheme, names := b.Int(0, 7), map[string]string{}
 	prefix := strings.Repeat("layer/dense_", choice.Pick(b.Source, 1, 3, 6, 24))
 	awkward := awkwardNames[choice.Pick(b.Source, 0, 0, 8, 14, 22, 31):]
-	separator := choice.Pick(b.Source, "", "", "_", "-", "->", ":", ",", "/", " ")
+	separator := choice.Pick(b.Source, separators...)
 	spellings := edit.Permuted(numberLike, b.Perm(len(numberLike)))[:choice.Pick(b.Source, 2, 4, len(numberLike))]
 	if b.Chance(0.7) && !slices.ContainsFunc(spellings, func(spell func(int) string) bool { return spell(1) == "1" }) {
 		spellings[0] = strconv.Itoa
@@ -106,8 +129,8 @@ func (b *Builder) Renamed(g *spec.Graph) *spec.Graph {
 			name = awkward[k]
 		case scheme == 3:
 			name = "v" + name
-		case scheme == 7 && len(g.Vertices) < 1<<6: // two edges' ends then join to one text
-			name = "1" + strings.Repeat(separator+"1", k)
+		case scheme == 7 && len(g.Vertices) < 1<<6:
+			name = joinable(separator, k)
 		case scheme >= 5 && len(g.Vertices) < 1<<8:
 			name = spellings[k%len(spellings)](k / len(spellings))
 		}
