@@ -16,7 +16,7 @@ func headProperties(info spec.Info) (list []*property) {
 			name: "value/head/" + string(head), cases: everydayHeads + build.IsolatedHeads + len(info.Activations), forms: info.Forms, about: string(head), near: []string{feature.AnyHeadName}, optIn: true,
 			notApplicable: when(!slices.Contains(info.Heads, head), "the head is not declared"),
 			build:         func(b *build.Builder, i int) (spec.Case, error) { return headCase(b, head, i) },
-		}).followedBy(warmHead(head)))
+		}).followedBy(warmHead(head)).followedBy(headsAtOtherRanks(info, head)))
 	}
 	return list
 }
@@ -60,6 +60,24 @@ func headCase(b *build.Builder, head spec.Head, i int) (spec.Case, error) {
 		s.once(sample.Network, b.Form, sample.Rows)
 	}
 	return s.done()
+}
+
+// headsAtOtherRanks is for an engine of ONNX, which may have a kernel for each rank. A vector holds one row, so each call has one.
+func headsAtOtherRanks(info spec.Info, head spec.Head) (int, builder) {
+	ranks, samples := build.OtherRanks(info), build.StrainedLogits()
+	return len(ranks) * len(samples), func(b *build.Builder, turn int) (spec.Case, error) {
+		with := ranks[turn%len(ranks)]
+		b.Form = spec.FormONNX
+		b.Spell(with, nil)
+		sample := samples[turn/len(ranks)](b)
+		groups := [][][]float64{sample.Rows}
+		if slices.Contains(with, spelling.Rank1) {
+			groups = slices.Collect(slices.Chunk(sample.Rows, 1))
+		}
+		c, err := eachInBatches(b, sample.Network, groups...)
+		c.Head = head
+		return c, err
+	}
 }
 
 // headInUse does for a head what the properties of state and size do for a network: several calls, whose batches change and

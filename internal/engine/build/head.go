@@ -100,6 +100,16 @@ func (b *Builder) Runaway() Sample {
 	return Sample{f.Network(b.Form), edit.NewRows(1, len(f.inputs), 0)}
 }
 
+// StrainedLogits returns classifiers for each way in which a head's kernel goes wrong: by its maximum, its tail, its rows and its sum.
+func StrainedLogits() []func(*Builder) Sample {
+	return []func(*Builder) Sample{
+		func(b *Builder) Sample { return b.Winners(0) },
+		func(b *Builder) Sample { return b.logits(19, 3, 67) },
+		func(b *Builder) Sample { return b.logits(9, 3, 1100) },
+		(*Builder).Runaway,
+	}
+}
+
 // centre keeps a classifier's logits as they are, with inputs of 0 and 1 in place of minus and plus size.
 func (b *Builder) centre(f *Frame, rows [][]float64, size float64) {
 	for _, row := range rows {

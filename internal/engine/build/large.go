@@ -166,7 +166,7 @@ func Schedule(info spec.Info) []Size {
 	if !Quantizes(info) && !slices.ContainsFunc(ExactActivations(info), func(name string) bool { return !saturatesEarly(name) }) {
 		schedule = append(schedule, unfadingSizes(info)...)
 	}
-	return slices.Concat(schedule, isolatedSizes(info, false), underflows(info), irregularBlocks(info), alikeQuantizations(info), farPastClamps(info), shortCuts(info), variedLayers(info), speltLayers(info))
+	return slices.Concat(schedule, isolatedSizes(info, false), underflows(info), irregularBlocks(info), alikeQuantizations(info), farPastClamps(info), shortCuts(info), variedLayers(info), speltLayers(info), speltFloats(info))
 }
 
 // shortCuts has the patterns for which an evaluator may have a path of its own, forwards or backwards.
