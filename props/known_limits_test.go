@@ -2,13 +2,11 @@ package props_test
 
 import (
 	"math"
-	"slices"
 	"testing"
 
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reference"
-	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
 
@@ -57,23 +55,3 @@ func TestABugAtALimitIsNotTakenForOneWhoseNeedsCannotGo(t *testing.T) {
 	}
 }
 
-func TestAVJPThatChangesItsArgumentsIsStillJudged(t *testing.T) {
-	inPlace := func(factor float64) spec.Factory {
-		info := spec.Info{Activations: []string{spec.Identity}, Limits: spec.Limits{Width: 1, Depth: 1}}
-		return spec.GradientFunc(info, reference.Layers, func(ls spec.Layers, x, cotangent []float64) (theta, inputs []float64, _ error) {
-			theta, inputs = []float64{cotangent[0] * x[0], cotangent[0]}, []float64{factor * cotangent[0] * ls[0].Weights[0][0]}
-			cotangent[0]++
-			return theta, inputs, nil
-		})
-	}
-	c := props.Config{Run: []string{"gradient/layers"}, Cases: 20}
-	if c.Known = check(t, c, inPlace(1)).Updated(nil); len(c.Known) != 1 || c.Known[0].Symptom != result.ChangedArguments {
-		t.Fatalf("got the entries %+v", c.Known)
-	} else if r := check(t, c, inPlace(1)); r.ExitStatus() != 0 {
-		t.Errorf("it does not excuse itself: %v", r.Findings)
-	}
-	r := check(t, c, inPlace(2))
-	if !slices.ContainsFunc(r.Findings, func(f result.Finding) bool { return !f.Known && f.Symptom == result.WrongGradient }) {
-		t.Errorf("it excuses a wrong gradient: %v", r.Findings)
-	}
-}

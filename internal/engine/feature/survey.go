@@ -64,6 +64,10 @@ func (s *Survey) reset(p *trial.Plan) *Survey {
 			*c, live = callFacts{}, live-1
 		}
 	}
+	if len(p.Calls) > 0 && p.AsksTwice() {
+		last := &s.calls[len(s.calls)-1]
+		last.sinceLoad = max(last.sinceLoad, 2)
+	}
 	for _, n := range p.Networks {
 		if s.addActivations(n); n.Kind&trial.Malformed == 0 {
 			s.addNetwork(n)

@@ -74,8 +74,9 @@ func (f *Finding) resembles(other *trial.Failure) bool {
 	if !f.Known() && f.lacksCheck() && other.Plan.Final().Kind&trial.Invalid != 0 {
 		return true
 	}
-	// A wrong value can hide in the outputs, and yet show in a gradient.
-	follows := f.symptom == result.WrongValue && other.Symptom == result.WrongGradient
+	// A wrong value can hide in the outputs, and yet show in a gradient; but not in the first, if it takes a vjp to cause it.
+	isFirst := len(other.Plan.Calls) == 1 && other.Plan.Case.Callers <= 1
+	follows := f.symptom == result.WrongValue && other.Symptom == result.WrongGradient && !(isFirst && leftByVJP(f.symptom, f.needs))
 	return (follows || slices.Contains(f.symptoms(), other.Symptom)) && other.Within(f.size)
 }
 

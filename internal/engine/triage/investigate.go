@@ -117,6 +117,9 @@ func (x tester) reproduce(finding *Finding, deadline time.Time) (tester, bool) {
 // showsAgain reports whether p fails with the finding's symptom, and if so makes that its failure.
 func (f *Finding) showsAgain(x tester, p *trial.Plan) bool {
 	again := x.run(p)
+	if again != nil && f.symptom == result.WrongGradient {
+		again = cmp.Or(again.Behind(), again)
+	}
 	if again == nil || again.Symptom != f.symptom {
 		return false
 	}

@@ -23,9 +23,10 @@ func (t *Tracker) AddKnown(ctx context.Context, rules *trial.Rules, known result
 		return false, nil
 	}
 	x := t.newTester(ctx)
-	// If it passed or loads several networks, earlier cases may have affected it, so it gets a fresh evaluator.
+	failsEarlier := func(f *trial.Failure) bool { return f != nil && p.Case.Callers <= 1 && len(f.Plan.Calls) < len(p.Calls) }
+	// If it passed, ended early or loads several networks, earlier cases may have affected it, so it gets a fresh evaluator.
 	f := x.run(p)
-	if f == nil || len(p.Networks) > 1 {
+	if f == nil || failsEarlier(f) || len(p.Networks) > 1 {
 		x.fresh = true
 		if known.Flaky || p.Case.Callers > 1 {
 			x.retries = Retries
@@ -41,13 +42,16 @@ func (t *Tracker) AddKnown(ctx context.Context, rules *trial.Rules, known result
 		f = cmp.Or(f.Behind(), f)
 	}
 	finding := &Finding{failure: f, symptom: known.Symptom, also: known.Also, needs: known.Needs, size: known.Error, flaky: known.Flaky, known: &known}
+	if failsEarlier(f) && known.Symptom != "" { // what is left of its case would stand for another bug
+		finding.failure = &trial.Failure{Symptom: known.Symptom, Message: "the case now fails at an earlier call", Plan: p}
+	}
 	switch {
 	case x.err != nil || f == nil && !known.Flaky:
 		return x.err == nil, x.err
 	case f == nil:
 		finding.failure = &trial.Failure{Symptom: known.Symptom, Message: "the case is flaky, and did not fail this time", Plan: p}
 		finding.dormant = finding.flakyInRegion()
-	case known.Error > 0 && known.Symptom != "" && !known.Flaky && !finding.resembles(f):
+	case known.Symptom != "" && !known.Flaky && (failsEarlier(f) || known.Error > 0 && !finding.resembles(f)):
 		t.changed = append(t.changed, f)
 		if len(known.Needs) == 0 {
 			return false, nil

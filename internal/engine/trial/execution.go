@@ -28,8 +28,8 @@ type execution struct {
 	inputs, cotangents buffer
 	racing             bool
 	network            networkBuffer
-	// changed is the first vjp that changed its arguments. It only counts if nothing else fails: no
-	// rewrite keeps a case's gradients and spares it this, so it would hide every wrong one.
+	// changed is the first call that changed its arguments. It only counts if nothing else fails:
+	// a rewrite that spares a case this also takes out its vjp, or its reuse of arguments, and so any bug of theirs.
 	changed atomic.Pointer[Failure]
 
 	mutex sync.Mutex // guards made, which is also read after a hang
@@ -71,6 +71,14 @@ func (e *execution) goesOnAfter(f *Failure) bool {
 		return f.Symptom == result.WrongValue
 	}
 	return isError(f) && first == nil
+}
+
+// noteChange keeps f, which may be nil, for the end of the case.
+func (e *execution) noteChange(f *Failure) {
+	if f != nil && e.changed.Load() == nil {
+		f.Trace = e.trace()
+		e.changed.CompareAndSwap(nil, f)
+	}
 }
 
 // start records a call. A chained one gets its inputs, or only loads if they cannot be sent.
@@ -149,7 +157,8 @@ func (e *execution) load(call Call) *Failure {
 	}
 	e.programs[call.Network] = program
 	if e.Case.OverwriteArguments {
-		return cmp.Or(overran(), e.network.takeBack(m.Network, n.Network, n.Kind))
+		e.noteChange(overran())
+		e.noteChange(e.network.takeBack(m.Network, n.Network, n.Kind))
 	}
 	return nil
 }
@@ -166,7 +175,7 @@ func (e *execution) differentiateAndEval(call Call) *Failure {
 		}
 	}
 	f, last := e.differentiate(call, 1, &e.Outcome), len(e.made) == len(e.Calls)
-	if f == nil && last && len(e.made) > 1 {
+	if f == nil && last && e.AsksTwice() {
 		f = e.differentiateAgain(call)
 	}
 	if f != nil && Fatal(f.Symptom) || f == nil && e.Case.SkipEvals && !last {
@@ -214,13 +223,14 @@ func (e *execution) eval(call Call) *Failure {
 	e.rejected = err != nil && SymptomOf(err) == result.Refused
 	if e.Case.OverwriteArguments {
 		got := edit.CloneRows(y)
+		changed := overran()
 		if !slices.EqualFunc(x, call.Inputs, slices.Equal) {
-			return &Failure{Symptom: result.ChangedArguments, Message: "eval changed the inputs that it was given"}
-		} else if f := overran(); f != nil {
-			return f
-		} else if f := e.overwrite("eval", x, y); f != nil {
-			return f
+			changed = &Failure{Symptom: result.ChangedArguments, Message: "eval changed the inputs that it was given"}
 		}
+		if changed != nil && e.Case.Layout != "" { // in one table, that may be why other rows are wrong
+			return changed
+		}
+		e.noteChange(cmp.Or(changed, e.overwrite("eval", x, y)))
 		y = got
 	}
 	if err != nil {

@@ -113,17 +113,17 @@ func (e *execution) vjp(call Call, wanted [][]float64, o *Outcome) ([]float64, *
 			o.Outputs.Unjudged += int64(len(g.Want))
 		}
 		return nil, o.judgeError("vjp", call.Kind, err)
-	} else if !slices.EqualFunc(slices.Concat(x, cotangents), slices.Concat(call.Inputs, wanted), slices.Equal) {
-		e.changed.CompareAndSwap(nil, &Failure{Symptom: result.ChangedArguments, Message: "vjp changed the inputs or cotangents that it was given", Trace: e.trace()})
 	}
-	if f := overran(); f != nil {
-		return nil, f
+	changed := overran()
+	if !slices.EqualFunc(slices.Concat(x, cotangents), slices.Concat(call.Inputs, wanted), slices.Equal) {
+		changed = &Failure{Symptom: result.ChangedArguments, Message: "vjp changed the inputs or cotangents that it was given"}
+	}
+	if changed != nil && e.Case.Layout != "" { // as for eval
+		return nil, changed
 	}
 	got := slices.Concat(answer...)
-	if e.watchesArguments() {
-		if f := e.overwrite("vjp", answer); f != nil {
-			return nil, f
-		}
+	if e.noteChange(changed); e.watchesArguments() {
+		e.noteChange(e.overwrite("vjp", answer))
 	}
 	return got, nil
 }
@@ -145,6 +145,17 @@ func (e *execution) differentiate(call Call, sign float64, o *Outcome) *Failure 
 		}
 	}
 	return first
+}
+
+// AsksTwice reports whether the last call makes a second vjp, which it does if its program has had a step before it.
+func (p *Plan) AsksTwice() bool {
+	last := p.Final()
+	for _, call := range slices.Backward(p.Calls[:len(p.Calls)-1]) {
+		if call.Network == last.Network {
+			return last.Gradient != nil && !call.Close
+		}
+	}
+	return false
 }
 
 // differentiateAgain asks at the same rows with other cotangents, as for a Jacobian. Where one is 0, an evaluator may skip

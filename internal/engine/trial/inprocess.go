@@ -70,11 +70,11 @@ func (e *execution) lend(b *buffer, rows [][]float64) [][]float64 {
 func sameStart(a, b []float64) bool { return cap(a) > 0 && cap(b) > 0 && &a[:1][0] == &b[:1][0] }
 
 // overwrite spoils the arguments of a call that is over, and checks that it left those of earlier calls alone.
-func (e *execution) overwrite(op string, arguments ...[][]float64) *Failure {
+func (e *execution) overwrite(op string, arguments ...[][]float64) (f *Failure) {
 	for _, rows := range e.lent {
 		for _, row := range rows {
 			if slices.ContainsFunc(row, func(x float64) bool { return x != overwritten }) {
-				return &Failure{Symptom: result.ChangedArguments, Message: op + " wrote to an argument of an earlier call"}
+				f = &Failure{Symptom: result.ChangedArguments, Message: op + " wrote to an argument of an earlier call"}
 			}
 		}
 	}
@@ -84,7 +84,7 @@ func (e *execution) overwrite(op string, arguments ...[][]float64) *Failure {
 			row[i] = overwritten
 		}
 	}
-	return nil
+	return f
 }
 
 const (

@@ -87,11 +87,12 @@ func inPlaceOf[S ~[]E, E any](old, fresh S) S {
 }
 
 // takeBack checks that a load left the network that it was lent alone, and overwrites it.
-func (b *networkBuffer) takeBack(lent, original spec.Network, kind Kind) *Failure {
-	if kind == Valid || kind == WrongOrder {
-		if !reflect.DeepEqual(lent, original.Clone()) {
-			return &Failure{Symptom: result.ChangedArguments, Message: "load changed the network that it was given"}
-		}
+func (b *networkBuffer) takeBack(lent, original spec.Network, kind Kind) (f *Failure) {
+	switch {
+	case kind != Valid && kind != WrongOrder:
+	case !reflect.DeepEqual(lent, original.Clone()):
+		f = &Failure{Symptom: result.ChangedArguments, Message: "load changed the network that it was given"}
+	default:
 		ls, _ := edit.LayersOf(lent)
 		*b = networkBuffer{lent, slices.Clone(ls)}
 	}
@@ -111,5 +112,5 @@ func (b *networkBuffer) takeBack(lent, original spec.Network, kind Kind) *Failur
 		clear(n.Layers)
 		n.Input = spec.Quantization{}
 	}
-	return nil
+	return f
 }
