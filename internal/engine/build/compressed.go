@@ -99,12 +99,13 @@ func (b *Builder) fewBits(ends func(half float64) (least, most float64), bits in
 // codebooks have as many different weights as an index of so many bits can tell apart, and one more.
 func codebooks() []Size {
 	return each(anyLayers, []int{4, 5, 8, 9, 16, 17, 64, 65, 256, 257}, func(b *Builder, count int) Sample {
-		return b.withWeights([]int{67, 18}, func(m *matrix) {
+		b.Use(b.clearest()) // few weights have the last code, and a flat activation would hide them
+		return b.withFewRows(b.changedWhole([]int{67, 18}, func(m *matrix) {
 			d := len(m.w[0])
 			for code, place := range b.Perm(len(m.w) * d) {
 				m.w[place/d][place%d] = b.heldAsWeight(float64(code%count - count/2))
 			}
-		})
+		}))
 	})
 }
 

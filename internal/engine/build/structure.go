@@ -189,6 +189,11 @@ func (b *Builder) fillWhole(f *Frame) *Frame {
 // wholeLayers returns layers from [Builder.fillWhole], once change has rewritten the last one's weights and biases.
 func (b *Builder) wholeLayers(widths []int, change func(*matrix)) *Frame {
 	b.sometimesExact(0.7)
+	return b.changedWhole(widths, change)
+}
+
+// changedWhole is like [Builder.wholeLayers], with the activations that are in use.
+func (b *Builder) changedWhole(widths []int, change func(*matrix)) *Frame {
 	f := b.fillWhole(b.Shaped(widths...))
 	ls := f.Network(spec.FormLayers).(spec.Layers) // it shares the frame's weights
 	last := ls[len(ls)-1]
