@@ -54,4 +54,3 @@ func TestABugAtALimitIsNotTakenForOneWhoseNeedsCannotGo(t *testing.T) {
 		}
 	}
 }
-

@@ -23,7 +23,9 @@ func (t *Tracker) AddKnown(ctx context.Context, rules *trial.Rules, known result
 		return false, nil
 	}
 	x := t.newTester(ctx)
-	failsEarlier := func(f *trial.Failure) bool { return f != nil && p.Case.Callers <= 1 && len(f.Plan.Calls) < len(p.Calls) }
+	failsEarlier := func(f *trial.Failure) bool {
+		return f != nil && p.Case.Callers <= 1 && len(f.Plan.Calls) < len(p.Calls)
+	}
 	// If it passed, ended early or loads several networks, earlier cases may have affected it, so it gets a fresh evaluator.
 	f := x.run(p)
 	if f == nil || failsEarlier(f) || len(p.Networks) > 1 {
