@@ -161,18 +161,35 @@ func (s *search) confirmInProcess(t *testing.T, open spec.Factory) {
 
 // failsOnlyIn returns p's failure in the runner. A known bug can strike any case by chance, or through those before it,
 // so where there is one, p must fail every time on a fresh evaluator, and pass every time in a fresh copy.
+// A package's variables outlive an evaluator in this process, so p must also pass in the copy after the known cases.
 func (s *search) failsOnlyIn(ctx context.Context, runner *trial.Runner, p *trial.Plan) (*trial.Failure, error) {
 	const repeats = 8
 	outcome, err := runner.Run(ctx, p)
 	for i := 0; i < repeats && len(s.Known) > 0 && outcome.Failure != nil; i++ {
 		runner.Close()
 		s.runner.Close()
-		if inCopy, err := s.runner.Run(ctx, p); err != nil || inCopy.Failure != nil {
+		if fails, err := s.failsAfterKnown(ctx, p); err != nil || fails {
 			return nil, err
 		}
 		outcome, err = runner.Run(ctx, p)
 	}
 	return outcome.Failure, err
+}
+
+// failsAfterKnown reports whether p fails in the copy: at once, or after the known failures of several calls have left their state.
+func (s *search) failsAfterKnown(ctx context.Context, p *trial.Plan) (bool, error) {
+	if alone, err := s.runner.Run(ctx, p); err != nil || alone.Failure != nil {
+		return true, err
+	}
+	for _, known := range s.Known {
+		if before, _, err := s.replayRules().Fit(known.Case); err == nil && len(before.Calls) > 1 && !trial.Fatal(known.Symptom) {
+			if _, err := s.runner.Run(ctx, before); err != nil {
+				return false, err
+			}
+		}
+	}
+	after, err := s.runner.Run(ctx, p)
+	return after.Failure != nil, err
 }
 
 func (s *search) conclude(t *testing.T, p result.Property) {

@@ -142,17 +142,34 @@ func resizeBatch(p *trial.Plan, to func(int) int) spec.Case {
 }
 
 func reloadForEachRow(p *trial.Plan, _ Need) spec.Case {
-	return edit.EachCall(resizeBatch(p, func(int) int { return 1 }), func(_ int, call *spec.Call) { call.Close = true })
+	return reloaded(resizeBatch(p, func(int) int { return 1 }), func(int) bool { return true })
 }
 
 func resizeCalls(p *trial.Plan, to func(int) int) spec.Case {
-	made := map[int]int{}
-	return edit.EachCall(p.Case, func(_ int, call *spec.Call) {
-		made[call.Network]++
-		if next := made[call.Network] + 1; call.Close || to(next) < next {
-			call.Close, made[call.Network] = true, 0
+	return reloaded(p.Case, func(made int) bool { return to(made+1) < made+1 })
+}
+
+// reloaded gives a network a new program once its own has made so many calls that it is due.
+// It stays loaded beside the others, or a bug between them would seem to be cured.
+func reloaded(c spec.Case, due func(made int) bool) spec.Case {
+	var calls []spec.Call
+	old, made := edit.Calls(c), map[int]int{}
+	next, later := make([]int, len(old)), map[int]int{} // the place of a network's next call, or 0
+	for i, call := range slices.Backward(old) {
+		next[i], later[call.Network] = later[call.Network], i
+	}
+	for i, call := range old {
+		made[call.Network] += min(len(call.Inputs), 1)
+		asksTwice := c.Cotangents != nil && next[i] == len(old)-1 // even after a step that only loads
+		reloads := !call.Close && next[i] > 0 && (made[call.Network] > 0 || asksTwice) && due(max(made[call.Network], 1))
+		if call.Close = call.Close || reloads; call.Close {
+			made[call.Network] = 0
 		}
-	})
+		if calls = append(calls, call); reloads && next[i] > i+1 && !asksTwice && !old[i+1].Chained {
+			calls = append(calls, spec.Call{Network: call.Network})
+		}
+	}
+	return edit.WithCalls(c, calls)
 }
 
 func resizeLive(p *trial.Plan, _ func(int) int) spec.Case {

@@ -224,10 +224,11 @@ func (e *execution) eval(call Call) *Failure {
 	if e.Case.OverwriteArguments {
 		got := edit.CloneRows(y)
 		changed := overran()
+		spoiltRows := changed != nil && e.Case.Layout != "" // in one table, the next row lies past the end
 		if !slices.EqualFunc(x, call.Inputs, slices.Equal) {
 			changed = &Failure{Symptom: result.ChangedArguments, Message: "eval changed the inputs that it was given"}
 		}
-		if changed != nil && e.Case.Layout != "" { // in one table, that may be why other rows are wrong
+		if spoiltRows {
 			return changed
 		}
 		e.noteChange(cmp.Or(changed, e.overwrite("eval", x, y)))

@@ -115,10 +115,11 @@ func (e *execution) vjp(call Call, wanted [][]float64, o *Outcome) ([]float64, *
 		return nil, o.judgeError("vjp", call.Kind, err)
 	}
 	changed := overran()
+	spoiltRows := changed != nil && e.Case.Layout != "" // as for eval
 	if !slices.EqualFunc(slices.Concat(x, cotangents), slices.Concat(call.Inputs, wanted), slices.Equal) {
 		changed = &Failure{Symptom: result.ChangedArguments, Message: "vjp changed the inputs or cotangents that it was given"}
 	}
-	if changed != nil && e.Case.Layout != "" { // as for eval
+	if spoiltRows {
 		return nil, changed
 	}
 	got := slices.Concat(answer...)
