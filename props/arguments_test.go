@@ -166,6 +166,23 @@ func TestABlockOfRowsIsNoScratchSpace(t *testing.T) {
 	}
 }
 
+func TestRowsInOneTableAreJudgedBesideAKnownChangeOfInputs(t *testing.T) {
+	t.Parallel()
+	scratch := func(hasty bool) spec.Factory {
+		return hooked{info: &layersOnly, eval: func(_ context.Context, _ spec.Model, x, y [][]float64) error {
+			if x[0][0]++; hasty && len(x) > 1 && followsAt(x, 1) && !isBlock(x) {
+				y[0][0] = math.NaN()
+			}
+			return nil
+		}}.open
+	}
+	c := props.Config{Run: ofArguments.Run}
+	c.Known, c.FailFast = check(t, c, scratch(false)).Updated(nil), true
+	if r := check(t, c, scratch(true)); r.ExitStatus() != 1 {
+		t.Errorf("got %v", r.Findings)
+	}
+}
+
 func TestWeightsAndBiasesLieApartAndHaveSpareCapacity(t *testing.T) {
 	for name, load := range map[string]func(l spec.Layer) error{
 		"a bias after the weights": func(l spec.Layer) error { _ = append(l.Weights[0], 1); return nil },

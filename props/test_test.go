@@ -88,6 +88,17 @@ func TestAsAUserWould(t *testing.T) {
 			return reference.Graph(g, x)
 		}))
 		return
+	} else if os.Getenv("GLOBAL") != "" {
+		left := 0.0 // no evaluator's own
+		c := props.Config{Run: []string{"value/layers"}, CaseDir: os.Getenv("CASES"), KnownFile: os.Getenv("KNOWN")}
+		c.Test(t, spec.LayersFunc(spec.Info{Activations: []string{spec.Identity, spec.ReLU}, Limits: spec.Limits{Width: 16, Depth: 4}}, func(ls spec.Layers, x []float64) ([]float64, error) {
+			y, err := reference.Layers(ls, x)
+			if len(y) > 4 {
+				y[4], left = y[4]+left, y[4]
+			}
+			return y, err
+		}))
+		return
 	} else if !isBroken {
 		props.Config{Cases: 3}.Test(t, gonum.Open)
 		props.Config{Cases: 3, Run: []string{"order"}}.Test(t, gonum.Open32)
@@ -149,6 +160,17 @@ func TestAnEvaluatorThatDiffersFromItsCopyFails(t *testing.T) {
 	output, passed := runAsUser(t, "", "SIBLING=1")
 	if wantAll(t, output, "but not in the test's own process"); passed {
 		t.Error("it passed")
+	}
+}
+
+func TestAKnownBugOfStateOutsideTheEvaluatorStaysGreen(t *testing.T) {
+	t.Parallel()
+	env := []string{"GLOBAL=1", "CASES=" + t.TempDir(), "KNOWN=" + filepath.Join(t.TempDir(), "known.json")}
+	if output, passed := runAsUser(t, "", append(env, "FFCHECK_UPDATE=1")...); passed {
+		t.Fatalf("nothing was recorded:\n%s", output)
+	}
+	if output, passed := runAsUser(t, "", env...); !passed {
+		t.Error(output)
 	}
 }
 
