@@ -187,3 +187,43 @@ func (w watched) Load(ctx context.Context, m spec.Model) (spec.Program, error) {
 	w.see(m)
 	return w.Evaluator.Load(ctx, m)
 }
+
+func TestLongListsOfAGraphAreReadWhole(t *testing.T) {
+	t.Parallel()
+	for name, spoil := range map[string]func(g *spec.Graph){
+		"an alpha's index has a byte": func(g *spec.Graph) {
+			var table []spec.Activation
+			for i, v := range g.Vertices {
+				if v.Activation.HasAlpha() && !slices.ContainsFunc(table, func(a spec.Activation) bool { return a.Alpha == v.Activation.Alpha }) {
+					table = append(table, v.Activation)
+					g.Vertices[i].Activation = table[uint8(len(table)-1)]
+				}
+			}
+		},
+		"a run of sources is told by its ends": func(g *spec.Graph) {
+			x, into := edit.NewIndex(g), map[string][]*spec.Edge{}
+			for i, e := range g.Edges {
+				into[e.To] = append(into[e.To], &g.Edges[i])
+			}
+			for _, edges := range into {
+				if first := x.Position[edges[0].From]; len(edges) >= 64 && x.Position[edges[len(edges)-1].From] == first+len(edges)-1 {
+					for k, e := range edges {
+						e.From = g.Vertices[first+k].ID
+					}
+				}
+			}
+		},
+	} {
+		info := spec.Info{Activations: []string{spec.Identity, spec.LeakyReLU}, Limits: spec.Limits{Width: 260, Depth: 1, Batch: 1}}
+		open := spec.GraphFunc(info, func(g *spec.Graph, x []float64) ([]float64, error) {
+			g = g.Clone().Graph()
+			spoil(g)
+			return reference.Graph(g, x)
+		})
+		for seed := range uint64(3) {
+			if !finds(t, props.Config{Run: []string{"value/large"}, Seed: seed}, open) {
+				t.Errorf("%s: not found on seed %d", name, seed)
+			}
+		}
+	}
+}

@@ -70,7 +70,29 @@ func irregularBlocks(info spec.Info) []Size {
 	if !slices.Contains(info.Forms, spec.FormGraph) || len(info.Activations) == 0 {
 		return nil
 	}
-	return eachPair(layersAsGraph, irregularities, []bool{true, false}, (*Builder).irregular)
+	return append(eachPair(layersAsGraph, irregularities, []bool{true, false}, (*Builder).irregular), each(layersAsGraph, []int{19, 67, 131, 259, 259}, (*Builder).brokenRuns)...)
+}
+
+// brokenRuns has vertices whose n sources look like a run of neighbours from both ends. In the middle two have changed places, or one is another.
+func (b *Builder) brokenRuns(n int) Sample {
+	b.Use(b.clearest())
+	f := b.Shaped(n+1, 4)
+	for j := range f.layer(0) {
+		u := &f.layer(0)[j]
+		all := slices.Clone(u.sources)
+		if u.sources = all; len(all) < 5 || b.Info.Limits.WidthMultiple > 1 {
+			continue
+		}
+		middle, last := len(all)/2, len(all)-1
+		if u.sources = all[:last]; j%2 == 0 {
+			all[middle], all[middle-1] = all[middle-1], all[middle]
+		} else {
+			all[middle] = all[last]
+		}
+	}
+	f.widths = nil
+	rows := b.Steer(f, b.Batch(3))
+	return Sample{f.Graph(), rows}
 }
 
 func (b *Builder) irregular(spoil irregularity, atEnd bool) Sample {

@@ -148,7 +148,15 @@ func (b *Builder) ownAlphas(n int) Sample {
 		}
 		outputs = append(outputs, f.add(a, input))
 	}
-	return b.finish(f, 1, outputs...)
+	if len(names) == 0 || b.Info.Limits.MinDepth > 1 || b.attempt > 0 {
+		return b.finish(f, 1, outputs...)
+	}
+	f.allocate()
+	for _, v := range outputs { // every sum is negative in the first row, where alone an alpha shows
+		f.units[v].weights[0] = b.round(0.5)
+	}
+	f.outputs = outputs
+	return Sample{f.Graph(), [][]float64{{b.round(-1)}, {b.round(0.5)}}[:b.Batch(2)]}
 }
 
 // withFreeAlpha lists the activations whose alpha may be any number, and another at each vertex.
