@@ -116,15 +116,20 @@ func (x tester) reproduce(finding *Finding, deadline time.Time) (tester, bool) {
 
 // showsAgain reports whether p fails with the finding's symptom, and if so makes that its failure.
 func (f *Finding) showsAgain(x tester, p *trial.Plan) bool {
-	again := x.run(p)
-	if again != nil && f.symptom == result.WrongGradient {
-		again = cmp.Or(again.Behind(), again)
-	}
+	again := seenAs(f.symptom, x.run(p))
 	if again == nil || again.Symptom != f.symptom {
 		return false
 	}
 	f.failure = again
 	return true
+}
+
+// seenAs returns the wrong gradient behind f if that is the symptom sought, and otherwise f, which may be nil.
+func seenAs(symptom result.Symptom, f *trial.Failure) *trial.Failure {
+	if f != nil && symptom == result.WrongGradient {
+		return cmp.Or(f.Behind(), f)
+	}
+	return f
 }
 
 func (x tester) shrunk(f *trial.Failure, deadline time.Time) *trial.Failure {

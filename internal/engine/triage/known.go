@@ -40,9 +40,7 @@ func (t *Tracker) AddKnown(ctx context.Context, rules *trial.Rules, known result
 		outcome, x.err = t.Runner.RunAfresh(ctx, p)
 		f = outcome.Failure
 	}
-	if f != nil && known.Symptom == result.WrongGradient {
-		f = cmp.Or(f.Behind(), f)
-	}
+	f = seenAs(known.Symptom, f)
 	finding := &Finding{failure: f, symptom: known.Symptom, also: known.Also, needs: known.Needs, size: known.Error, flaky: known.Flaky, known: &known}
 	if failsEarlier(f) && known.Symptom != "" { // what is left of its case would stand for another bug
 		finding.failure = &trial.Failure{Symptom: known.Symptom, Message: "the case now fails at an earlier call", Plan: p}

@@ -14,7 +14,7 @@ import (
 // heldByLimits returns a finding that could have struck f, and whose needs only the declared sizes keep in its case; or nil.
 func (x tester) heldByLimits(f *trial.Failure) *Finding {
 	limits := f.Plan.Rules.Info.Limits
-	if limits.Width == 0 && limits.Depth == 0 && limits.Parameters == 0 {
+	if len(x.findings) == 0 || limits.Width == 0 && limits.Depth == 0 && limits.Parameters == 0 {
 		return nil
 	}
 	unlimited, rules := *f.Plan, *f.Plan.Rules

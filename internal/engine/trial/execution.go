@@ -223,15 +223,10 @@ func (e *execution) eval(call Call) *Failure {
 	e.rejected = err != nil && SymptomOf(err) == result.Refused
 	if e.Case.OverwriteArguments {
 		got := edit.CloneRows(y)
-		changed := overran()
-		spoiltRows := changed != nil && e.Case.Layout != "" // in one table, the next row lies past the end
-		if !slices.EqualFunc(x, call.Inputs, slices.Equal) {
-			changed = &Failure{Symptom: result.ChangedArguments, Message: "eval changed the inputs that it was given"}
+		if f := e.checkArguments(overran(), x, call.Inputs, "eval changed the inputs that it was given"); f != nil {
+			return f
 		}
-		if spoiltRows {
-			return changed
-		}
-		e.noteChange(cmp.Or(changed, e.overwrite("eval", x, y)))
+		e.noteChange(e.overwrite("eval", x, y))
 		y = got
 	}
 	if err != nil {

@@ -114,16 +114,12 @@ func (e *execution) vjp(call Call, wanted [][]float64, o *Outcome) ([]float64, *
 		}
 		return nil, o.judgeError("vjp", call.Kind, err)
 	}
-	changed := overran()
-	spoiltRows := changed != nil && e.Case.Layout != "" // as for eval
-	if !slices.EqualFunc(slices.Concat(x, cotangents), slices.Concat(call.Inputs, wanted), slices.Equal) {
-		changed = &Failure{Symptom: result.ChangedArguments, Message: "vjp changed the inputs or cotangents that it was given"}
-	}
-	if spoiltRows {
-		return nil, changed
+	const message = "vjp changed the inputs or cotangents that it was given"
+	if f := e.checkArguments(overran(), slices.Concat(x, cotangents), slices.Concat(call.Inputs, wanted), message); f != nil {
+		return nil, f
 	}
 	got := slices.Concat(answer...)
-	if e.noteChange(changed); e.watchesArguments() {
+	if e.watchesArguments() {
 		e.noteChange(e.overwrite("vjp", answer))
 	}
 	return got, nil

@@ -45,6 +45,20 @@ func (e *execution) watchEnds(op string, arguments ...[][]float64) func() *Failu
 	}
 }
 
+// checkArguments notes a call that overran its rows, or left those that it was lent unlike the originals. It only returns
+// that failure if the answer cannot be judged: in one table, an overrun spoils the next row.
+func (e *execution) checkArguments(overran *Failure, lent, originals [][]float64, message string) *Failure {
+	changed := overran
+	if !slices.EqualFunc(lent, originals, slices.Equal) {
+		changed = &Failure{Symptom: result.ChangedArguments, Message: message}
+	}
+	if overran != nil && e.Case.Layout != "" {
+		return changed
+	}
+	e.noteChange(changed)
+	return nil
+}
+
 // A buffer is the memory that a caller last passed some argument in, and what it held then.
 type buffer struct{ memory, held [][]float64 }
 
