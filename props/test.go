@@ -3,6 +3,7 @@ package props
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -62,7 +63,7 @@ func (c Config) Test(t *testing.T, open spec.Factory) {
 		if f.Broad {
 			t.Logf("the known failure %q could excuse another bug: a run with FFCHECK_UPDATE=1 would narrow it", f.Name)
 		} else if feature.ExcusesMuch(f) {
-			t.Logf("the known failure %q has no distinctive need, so it may hide other bugs until it is fixed", f.Name)
+			t.Log(describe.Indistinct(strconv.Quote(f.Name)))
 		}
 	}
 	for _, name := range s.results.Stale {

@@ -176,7 +176,7 @@ func warnings(r *result.Results) (lines []string) {
 		lines = append(lines, "Broad: the known failure "+f.Name+" could excuse another bug. --update would narrow it.")
 	}
 	for _, f := range filtered(r.Findings, feature.ExcusesMuch) {
-		lines = append(lines, "Warning: the known failure "+f.Name+" has no distinctive need, so it may hide other bugs until it is fixed.")
+		lines = append(lines, "Warning: "+describe.Indistinct(f.Name)+".")
 	}
 	if b := benchmarkOf(r); b != nil {
 		lines = append(lines, mapped(benchmarkWarnings(b), func(warning string) string { return "Warning: " + warning })...)

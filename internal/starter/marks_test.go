@@ -2,7 +2,10 @@ package starter_test
 
 import (
 	"io"
+	"os/exec"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -18,7 +21,7 @@ import (
 var first = spec.Layers{{Weights: [][]float64{{1, 0, 0}}, Biases: []float64{0}, Activation: spec.Named(spec.Identity)}}
 
 // open starts a harness that has one of the libraries in testdata between its marks.
-func open(t *testing.T, language, library string) spec.Evaluator {
+func open(t *testing.T, language, library string, buildFlags ...string) spec.Evaluator {
 	archive, err := txtar.ParseFile("testdata/libraries.txtar")
 	if err != nil {
 		t.Fatal(err)
@@ -27,7 +30,7 @@ func open(t *testing.T, language, library string) spec.Evaluator {
 	if i < 0 {
 		t.Fatalf("there is no %s in %s", library, language)
 	}
-	e, err := process.Command{Args: build(t, language, archive.Files[i].Data)}.Open(t.Context())
+	e, err := process.Command{Args: build(t, language, archive.Files[i].Data, buildFlags...)}.Open(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -88,5 +91,23 @@ func TestInCAReadPastARowMeetsTheNext(t *testing.T) {
 	y := [][]float64{{0}, {0}}
 	if err := p.Eval(t.Context(), [][]float64{{1, 2, 3}, {4, 5, 6}}, y); err != nil || y[0][0] != 4 {
 		t.Errorf("got %v, %v", y, err)
+	}
+}
+
+func TestInCASanitizerSeesAReadPastTheLastRow(t *testing.T) {
+	const flag = "-fsanitize=address"
+	probe := exec.Command("cc", flag, "-o", filepath.Join(t.TempDir(), "probe"), "-x", "c", "-")
+	probe.Stdin = strings.NewReader("int main(void) { return 0; }")
+	if out, err := probe.CombinedOutput(); err != nil {
+		t.Skipf("cc has no address sanitizer: %v\n%s", err, out)
+	}
+	e := open(t, "c", "overrun", flag)
+	p, err := e.Load(t.Context(), spec.Model{Form: spec.FormLayers, Network: first})
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = p.Eval(t.Context(), [][]float64{{1, 2, 3}}, [][]float64{{0}})
+	if log := e.(interface{ Log() string }).Log(); err == nil || log == "" {
+		t.Errorf("got %v, and the log %q", err, log)
 	}
 }

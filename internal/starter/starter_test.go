@@ -81,7 +81,7 @@ func TestPythonTimesItsGradients(t *testing.T) {
 }
 
 // build writes a harness and follows the commands that a user is given. A library, if any, goes between the marks.
-func build(t *testing.T, language string, library []byte) (command []string) {
+func build(t *testing.T, language string, library []byte, flags ...string) (command []string) {
 	h, err := starter.Write(language, t.TempDir())
 	if err != nil {
 		t.Fatal(err)
@@ -100,7 +100,7 @@ func build(t *testing.T, language string, library []byte) (command []string) {
 		}
 	}
 	if h.Build != nil {
-		if out, err := exec.Command(h.Build[0], h.Build[1:]...).CombinedOutput(); err != nil {
+		if out, err := exec.Command(h.Build[0], append(h.Build[1:], flags...)...).CombinedOutput(); err != nil {
 			t.Fatalf("%v\n%s", err, out)
 		}
 	}

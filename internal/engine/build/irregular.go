@@ -90,9 +90,7 @@ func (b *Builder) brokenRuns(n int) Sample {
 			all[middle] = all[last]
 		}
 	}
-	f.widths = nil
-	rows := b.Steer(f, b.Batch(3))
-	return Sample{f.Graph(), rows}
+	return b.outOfLine(f, 3)
 }
 
 func (b *Builder) irregular(spoil irregularity, atEnd bool) Sample {
@@ -110,6 +108,11 @@ func (b *Builder) irregular(spoil irregularity, atEnd bool) Sample {
 		}
 		spoil(b, f, layer, v)
 	}
+	return b.outOfLine(f, batch)
+}
+
+// outOfLine fills a frame that was built as layers, and no longer is.
+func (b *Builder) outOfLine(f *Frame, batch int) Sample {
 	f.widths = nil
 	rows := b.Steer(f, b.Batch(batch))
 	return Sample{f.Graph(), rows}

@@ -131,3 +131,8 @@ func FreeName(name string, free func(string) bool) string {
 	}
 	return candidate
 }
+
+// Indistinct warns of a known failure that most cases could count under.
+func Indistinct(name string) string {
+	return "the known failure " + name + " has no distinctive need, so it may hide other bugs until it is fixed"
+}
