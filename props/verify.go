@@ -91,8 +91,9 @@ type verification struct {
 	tally
 	summary result.Verification
 
-	modelRules *trial.Rules // what the model is held to
-	template   spec.Case    // the network, as it travels
+	modelRules *trial.Rules   // what the model is held to
+	template   spec.Case      // the network, as it travels
+	answers    []trial.Answer // those of a converted file with a head on some of its outputs
 	tails      []*sentTail
 	rows       [][]float64
 	bounded    [][]float64        // those that cannot overflow
@@ -117,6 +118,9 @@ func (v *verification) judgeRows(ctx context.Context) error {
 		p, rows, err := v.plan(rows, batch)
 		if err != nil {
 			return fmt.Errorf("the inputs are outside what the evaluator declares: %w", err)
+		}
+		if v.answers != nil {
+			p = p.Answering(p.Rules.File, v.answers...)
 		}
 		outcome, err := v.runner.Run(ctx, p)
 		if err != nil {

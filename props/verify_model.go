@@ -11,6 +11,7 @@ import (
 	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/judge"
+	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/spec"
 )
 
@@ -27,6 +28,11 @@ func (m Model) validate() error {
 			return fmt.Errorf("the original: %w", err)
 		} else if inputs, outputs := m.Original.Network.Dims(); inputs != d || outputs != r {
 			return errors.New("the original has other numbers of inputs or outputs")
+		}
+	}
+	for _, tail := range m.Tails {
+		if part := wholePart(tail, m.Network); part.From < 0 || part.From >= part.To || part.To > r {
+			return fmt.Errorf("the final %s takes outputs that the network lacks", tail.Operator)
 		}
 	}
 	if i := slices.IndexFunc(m.Inputs, func(row []float64) bool { return len(row) != d }); i >= 0 {
@@ -131,15 +137,37 @@ func (v *verification) useConverted(m Model, network spec.Network) error {
 		return nil
 	}
 	v.modelRules.Standard.Folds, v.modelRules.Standard.Merges = true, true
+	if slices.ContainsFunc(m.Tails, func(t onnx.Tail) bool { return t.Part != nil && t.Part.Labels != nil && t.WithLogits == nil }) {
+		return errors.New("the network gives a label for some of its outputs, and not their logits")
+	}
 	for _, tail := range m.Tails {
-		switch {
+		switch part := wholePart(tail, network); {
 		case tail.Labels != nil || tail.WithLogits != nil:
-		case tail.Head == "":
-			_, err := tail.File(v.declared)
+		case part.Head == "":
+			_, err := part.File(v.declared)
 			return fmt.Errorf("the network's final %s is not a head: %w", tail.Operator, err)
-		default:
+		case tail.Part == nil:
 			v.template.Head, v.summary.Judged = tail.Head, []string{string(tail.Head)}
+		default:
+			if err := v.wantHeadOn(part); err != nil {
+				return err
+			}
 		}
+	}
+	return nil
+}
+
+// wantHeadOn has a converted file give probabilities in place of some of the network's outputs.
+func (v *verification) wantHeadOn(part onnx.Part) error {
+	if v.answers == nil {
+		v.answers = v.valuesInFile()
+	}
+	i := slices.IndexFunc(v.answers, func(a trial.Answer) bool { return a.From == part.From && a.To == part.To })
+	if i < 0 || v.answers[i].Head != "" && v.answers[i].Head != part.Head {
+		return fmt.Errorf("it has no output in the place of the network's final %s", part.Operator)
+	}
+	if v.answers[i].Head = part.Head; !slices.Contains(v.summary.Judged, string(part.Head)) {
+		v.summary.Judged = append(v.summary.Judged, string(part.Head))
 	}
 	return nil
 }

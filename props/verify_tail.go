@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"example.com/ffcheck/adapters/onnx"
-	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/internal/text/describe"
@@ -17,13 +16,12 @@ import (
 
 // A sentTail is a classifier's probabilities or labels, as the evaluator is asked for them.
 type sentTail struct {
-	onnx.Tail
+	trial.Answer
+	operator string
 	// file is nil if the evaluator gets the network and the head.
 	file *spec.ONNXFile
 	// together, if set, has the earlier outputs too, as the user's file does.
 	together *spec.ONNXFile
-	// repeated is the network of such a row, once it has been needed.
-	repeated spec.Network
 	// rows counts those that it answered, and undecided those whose logits are too close to show the label.
 	rows, undecided int
 	leftOff         bool
@@ -38,22 +36,37 @@ func (v *verification) leaveOff(operator string, why any) {
 	v.notice(fmt.Sprintf("left off the final %s, which is not judged: %v", operator, why))
 }
 
+// wholePart returns a tail as a part of the network's outputs, even if it takes them all.
+func wholePart(tail onnx.Tail, network spec.Network) onnx.Part {
+	if tail.Part != nil {
+		return *tail.Part
+	}
+	_, r := network.Dims()
+	return onnx.Part{Tail: tail, To: r}
+}
+
+func answerOf(part onnx.Part) trial.Answer {
+	return trial.Answer{From: part.From, To: part.To, Head: part.Head, Labels: part.Labels}
+}
+
 func (v *verification) prepareTails(tails []onnx.Tail) {
 	for _, tail := range tails {
-		switch {
-		case v.summary.OwnFile || tail.Head == "" && tail.Labels == nil:
-			v.prepareOwnTail(tail)
-		case tail.Labels != nil:
+		switch part := wholePart(tail, v.template.Network); {
+		case v.summary.OwnFile || part.Head == "" && part.Labels == nil:
+			v.prepareOwnTail(part)
+		case part.Labels != nil:
 			v.leaveOff(tail.Operator, "only an evaluator that gets the file gives labels")
+		case tail.Part != nil:
+			v.leaveOff(tail.Operator, "it takes only some of the outputs, which needs an evaluator that gets the file")
 		case !slices.Contains(v.declared.Heads, tail.Head):
 			v.leaveOff(tail.Operator, "the evaluator does not declare the head "+tail.Head)
 		default:
-			v.tails = append(v.tails, &sentTail{Tail: tail})
+			v.tails = append(v.tails, &sentTail{Answer: answerOf(part), operator: tail.Operator})
 		}
 	}
 }
 
-func (v *verification) prepareOwnTail(tail onnx.Tail) {
+func (v *verification) prepareOwnTail(tail onnx.Part) {
 	file, err := tail.File(v.declared)
 	unheld := slices.IndexFunc(tail.Labels, func(label float64) bool { return v.declared.Precision.Round(label) != label })
 	switch {
@@ -71,7 +84,7 @@ func (v *verification) prepareOwnTail(tail onnx.Tail) {
 		v.leaveOff(tail.LeftOff, "ffcheck cannot follow it")
 		v.note("the final " + tail.LeftOff + " was not judged")
 	}
-	sent := &sentTail{Tail: tail, file: file}
+	sent := &sentTail{Answer: answerOf(tail), operator: tail.Operator, file: file}
 	if v.tails = append(v.tails, sent); tail.Together != nil {
 		if sent.together, err = tail.Together(v.declared); err != nil {
 			v.judgedApart(sent, err)
@@ -81,17 +94,20 @@ func (v *verification) prepareOwnTail(tail onnx.Tail) {
 
 func (v *verification) judgedApart(tail *sentTail, why any) {
 	tail.together = nil
-	v.notice(fmt.Sprintf("the final %s was only judged apart from the file's other outputs: %v", tail.Operator, why))
+	v.notice(fmt.Sprintf("the final %s was only judged apart from the file's other outputs: %v", tail.operator, why))
 }
 
 // judgeTails makes the calls of a plan that passed again, for each tail. It returns the first that fails, if any does.
 func (v *verification) judgeTails(ctx context.Context, logits *trial.Plan, rows int) (*trial.Plan, trial.Outcome, error) {
-	passed := []*trial.Plan{logits}
+	passed := map[string]trial.Answer{}
+	for i, answer := range v.valuesInFile() {
+		passed[logits.Rules.File.Outputs[i].Name] = answer
+	}
 	for _, tail := range v.tails {
 		if tail.leftOff {
 			continue
 		}
-		p := logits.WithTail(tail.Head, tail.file, tail.Labels)
+		p := logits.Answering(tail.file, tail.Answer)
 		outcome, err := v.runner.Run(ctx, p)
 		if err != nil {
 			return nil, outcome, err
@@ -99,7 +115,7 @@ func (v *verification) judgeTails(ctx context.Context, logits *trial.Plan, rows 
 		// The nodes that turn a label into a row of numbers are ffcheck's, so an engine may fairly lack them.
 		if f := outcome.Failure; tail.Labels != nil && f != nil && f.AtLoad && !trial.Fatal(f.Symptom) {
 			v.note(labelsNotJudged)
-			v.leaveOff(tail.Operator, "the evaluator cannot run the model with its label cast to a number: "+f.Message)
+			v.leaveOff(tail.operator, "the evaluator cannot run the model with its label cast to a number: "+f.Message)
 			tail.leftOff = true
 			continue
 		}
@@ -109,8 +125,10 @@ func (v *verification) judgeTails(ctx context.Context, logits *trial.Plan, rows 
 		if v.add(&property{}, p, outcome, false); outcome.Failure != nil {
 			return p, outcome, nil
 		}
-		passed = append(passed, p)
-		if p = v.joined(tail, passed); p != nil { // each part has been counted
+		if tail.file != nil {
+			passed[tail.file.Output] = tail.Answer
+		}
+		if p = v.joined(logits, tail, passed); p != nil { // each part has been counted
 			if outcome, err = v.runner.Run(ctx, p); err != nil || outcome.Failure != nil {
 				return p, outcome, err
 			}
@@ -119,24 +137,41 @@ func (v *verification) judgeTails(ctx context.Context, logits *trial.Plan, rows 
 	return logits, trial.Outcome{}, nil
 }
 
-// joined returns the plan for a tail beside the earlier outputs, or nil if there is none. The first that passed is the logits'.
-func (v *verification) joined(tail *sentTail, passed []*trial.Plan) *trial.Plan {
+// joined returns the plan for a tail beside the outputs that have passed, or nil if there is none.
+func (v *verification) joined(logits *trial.Plan, tail *sentTail, passed map[string]trial.Answer) *trial.Plan {
 	if tail.together == nil {
 		return nil
 	}
-	var parts []*trial.Plan
+	var answers []trial.Answer
 	for _, output := range tail.together.Outputs {
-		i := slices.IndexFunc(passed, func(p *trial.Plan) bool { return p.Rules.File.Output == output.Name })
-		if i < 0 {
+		answer, ok := passed[output.Name]
+		if !ok {
 			v.judgedApart(tail, "one of them was left off")
 			return nil
 		}
-		parts = append(parts, passed[i])
+		answers = append(answers, answer)
 	}
-	if tail.repeated == nil {
-		tail.repeated = edit.OutputsRepeated(passed[0].Case.Network, len(parts))
+	return logits.Answering(tail.together, answers...)
+}
+
+// valuesInFile returns the share of the network's outputs that each tensor of the file has, or nil if they do not add up to those.
+func (v *verification) valuesInFile() (answers []trial.Answer) {
+	if v.modelRules.File == nil {
+		return nil
 	}
-	return passed[0].Joined(parts, tail.together, tail.repeated)
+	end := 0
+	for _, output := range v.modelRules.File.Outputs {
+		size := 1
+		for _, n := range output.Shape {
+			size *= max(n, -n)
+		}
+		size /= max(v.modelRules.FileBatch, 1)
+		answers, end = append(answers, trial.Answer{From: end, To: end + size}), end+size
+	}
+	if _, r := v.template.Network.Dims(); end != r {
+		return nil
+	}
+	return answers
 }
 
 func outputNames(file *spec.ONNXFile) string {

@@ -39,6 +39,12 @@ func (c *Converted) Compare(source *Imported) (notices []string, err error) {
 			compare("output", output, wanted.outputs[k])
 		}
 	}
+	inRow := slices.ContainsFunc(source.Tails, func(t Tail) bool { return t.Part != nil && t.WithLogits == nil }) // probabilities that stand for some outputs
+	if (c.Narrow == nil || inRow && c.Narrow.Precision == source.Precision) && own.hasHead() && wanted.hasHead() && len(own.values()) != len(wanted.values()) {
+		err = cmp.Or(err, errors.New("only one of the two files has the logits as an output: give it to both, or to neither"))
+	} else if inRow {
+		err = cmp.Or(err, sameTensors("output", own.outputs, wanted.outputs))
+	}
 	for _, lost := range wanted.outputs {
 		if c.Narrow == nil || own.has(lost.operator) {
 			continue
@@ -55,7 +61,7 @@ func (c *Converted) Compare(source *Imported) (notices []string, err error) {
 
 // sameKind lets a file that is not imported compute an output in any way, as long as that is then judged for what it is.
 func (c *Converted) sameKind(output, like ending, own, wanted ends) error {
-	imported, isHead := c.Narrow != nil, output.operator != "" && output.operator != "ArgMax"
+	imported := c.Narrow != nil
 	takenForLogits := output.name == like.name && isReal(output.dataType) && (wanted.hasValues() || like.operator == "ArgMax")
 	switch {
 	case output.operator != like.operator && output.operator == "":
@@ -66,9 +72,7 @@ func (c *Converted) sameKind(output, like ending, own, wanted ends) error {
 		if imported || own.hasValues() {
 			return fmt.Errorf("its output %.80q ends in %s, and the network's %.80q does not", output.name, output.operator, like.name)
 		}
-	case isHead && !imported && own.hasValues() != wanted.hasValues():
-		return errors.New("only one of the two files has the logits as an output: give it to both, or to neither")
-	case !output.unknown && !like.unknown && !slices.Equal(output.classes, like.classes) && (!isHead || output.classes != nil && like.classes != nil):
+	case !output.unknown && !like.unknown && !slices.Equal(output.classes, like.classes) && (!output.isHead() || output.classes != nil && like.classes != nil):
 		return fmt.Errorf("its output %.80q has other classes than the network's %.80q", output.name, like.name)
 	}
 	return nil
@@ -138,6 +142,10 @@ func (e ends) has(operator string) bool {
 }
 
 func (e ends) hasValues() bool { return e.has("") }
+
+func (e ends) hasHead() bool { return slices.ContainsFunc(e.outputs, ending.isHead) }
+
+func (e ending) isHead() bool { return e.operator != "" && e.operator != "ArgMax" }
 
 func indexOfEnd(endings []ending, name string) int {
 	return slices.IndexFunc(endings, func(e ending) bool { return e.name == name })

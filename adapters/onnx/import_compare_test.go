@@ -71,6 +71,35 @@ func TestAConversionKeepsWhatItsOutputsStandFor(t *testing.T) {
 	}
 }
 
+func TestAConversionKeepsAHeadOnSomeOutputsInItsPlace(t *testing.T) {
+	graph := func(precision, outputs string) string {
+		return strings.ReplaceAll("(T[N,2] x) => (T[N,2] "+strings.ReplaceAll(outputs, " ", ", T[N,2] ")+") {l = Relu(x) p = Softmax(l) v = Tanh(x)}", "T[", precision+"[")
+	}
+	cases := []struct{ from, source, to, converted, want string }{
+		{"float", "p v", "float", "p v", "[] <nil>"},
+		{"float", "l p v", "float", "l p v", "[] <nil>"},
+		{"float", "p v", "float16", "l p v", "[] <nil>"},
+		{"float", "p v", "float", "v p", "matched by their order"},
+		{"float", "p v", "float", "l v", "<nil>"}, // l is judged as probabilities
+		{"float", "p v", "float", "l p v", "only one of the two files has the logits"},
+		{"float16", "p v", "float16", "l p v", "only one of the two files has the logits"},
+	}
+	var graphs []string
+	for _, c := range cases {
+		graphs = append(graphs, graph(c.from, c.source), graph(c.to, c.converted))
+	}
+	files := graphTexts(t, []int{13}, graphs)
+	for i, c := range cases {
+		converted, err := ReadConverted(bytes.NewReader(files[2*i+1]), nil, 2, 4)
+		if err != nil {
+			t.Fatal(c, err)
+		}
+		if got := fmt.Sprint(converted.Compare(mustImport(t, files[2*i]))); !strings.Contains(got, c.want) {
+			t.Errorf("%v: got %s", c, got)
+		}
+	}
+}
+
 func TestEachTensorOfAConversionKeepsItsSize(t *testing.T) {
 	const joined = " => (float[N,4] y) {y = Concat<axis=1>(a, b)}"
 	files := graphTexts(t, []int{13}, []string{"(float[N,1] a, float[N,3] b)" + joined, "(float[N,3] a, float[N,1] b)" + joined})

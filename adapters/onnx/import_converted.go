@@ -122,7 +122,7 @@ func (s *sender) readOutputs(r int) (outputs []sentOutput, notices []string) {
 	}
 	reader := im.endReader()
 	isHead := func(output valueInfoProto) bool { return headsByOperator[reader.endingOf(output).operator] != "" }
-	if logits := slices.DeleteFunc(slices.Clone(declared), isHead); len(logits) > 0 && len(logits) < len(declared) {
+	if logits := slices.DeleteFunc(slices.Clone(declared), isHead); len(logits) > 0 && len(logits) < len(declared) && !s.fillRow(declared, r) {
 		declared, notices = logits, append(notices, "left out the probabilities, since the logits are an output too")
 	}
 	for _, output := range declared {
@@ -144,6 +144,18 @@ func (s *sender) readOutputs(r int) (outputs []sentOutput, notices []string) {
 		im.refuse("its rows of outputs have length %d, but the network's have %d", numbers, r)
 	}
 	return outputs, notices
+}
+
+// fillRow reports whether the outputs have r numbers in all, as a policy and a value do, and probabilities beside their logits do not.
+func (s *sender) fillRow(outputs []valueInfoProto, r int) bool {
+	for _, output := range outputs {
+		row := s.rowOfOutput(output)
+		if row == nil {
+			return false
+		}
+		r -= s.im.sizeOf(row)
+	}
+	return r == 0
 }
 
 // rowOfOutput returns the shape of one row, or nil if the file does not say.

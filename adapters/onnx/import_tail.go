@@ -29,6 +29,14 @@ type Tail struct {
 	Together func(spec.Info) (*spec.ONNXFile, error)
 	// LeftOff is the first operator that File lacks, if the tail's output is numbers that ffcheck cannot follow to the end.
 	LeftOff string
+	// Part is set if the tail takes only some of the network's outputs, as a policy does beside a value. File then fails.
+	Part *Part
+}
+
+// A Part is a tail as it is to the network's outputs From and up to To. Its Together has the other outputs too.
+type Part struct {
+	Tail
+	From, To int
 }
 
 const quantizedSoftmax = "com.microsoft.QLinearSoftmax"
@@ -46,30 +54,45 @@ type placed struct {
 // tails returns one for each operator that a tail's values come from, and for each way from there to an output. Probabilities come first.
 func (im *importer) tails(s *sender, results []named) (tails []Tail) {
 	var outputs []placed
+	for _, output := range s.outputsOf(results) {
+		if place := slices.Index(im.model.outputNames(), output.name); place >= 0 {
+			outputs = append(outputs, placed{output, place})
+		}
+	}
 	for _, stage := range im.stages(s) {
-		if len(results) > 1 {
-			stage.err = errors.New("it takes only some of the model's outputs")
-		}
-		tail := Tail{Operator: stage.start.plainOperator(), File: func(spec.Info) (*spec.ONNXFile, error) { return nil, stage.err }}
-		if stage.err == nil {
-			tail.Head, tail.Labels, tail.File, tail.LeftOff = stage.head, stage.labels, s.fileFor(stage.end), stage.leftOff
-		}
-		if stage.logits.place >= 0 {
-			if tail.WithLogits = tail.File; stage.err == nil {
-				tail.WithLogits = s.fileFor(stage.logits.sentOutput, stage.end)
-			}
-		}
+		tail := s.tailOf(stage)
 		if stage.err == nil && stage.place >= 0 {
-			if len(outputs) == 0 && stage.logits.place >= 0 {
-				outputs = append(outputs, placed{s.outputsOf(results)[0], stage.logits.place})
-			}
 			if outputs = append(outputs, placed{stage.end, stage.place}); len(outputs) > 1 {
 				tail.Together = s.fileInPlaces(outputs)
 			}
 		}
+		if len(results) > 1 {
+			part := &Part{Tail: tail}
+			for _, r := range results {
+				if part.From, part.To = part.To, part.To+len(r.vertices); r.value == im.values[stage.logits.name] {
+					break
+				}
+			}
+			stage.err = errors.New("it takes only some of the model's outputs")
+			tail = s.tailOf(stage)
+			tail.Part = part
+		}
 		tails = append(tails, tail)
 	}
 	return tails
+}
+
+func (s *sender) tailOf(stage stage) Tail {
+	tail := Tail{Operator: stage.start.plainOperator(), File: func(spec.Info) (*spec.ONNXFile, error) { return nil, stage.err }}
+	if stage.err == nil {
+		tail.Head, tail.Labels, tail.File, tail.LeftOff = stage.head, stage.labels, s.fileFor(stage.end), stage.leftOff
+	}
+	if stage.logits.place >= 0 {
+		if tail.WithLogits = tail.File; stage.err == nil {
+			tail.WithLogits = s.fileFor(stage.logits.sentOutput, stage.end)
+		}
+	}
+	return tail
 }
 
 // fileInPlaces is like fileFor, with the outputs in the file's order.

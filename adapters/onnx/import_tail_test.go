@@ -80,6 +80,40 @@ func TestTails(t *testing.T) {
 	}
 }
 
+func TestATailOfSomeOutputsSaysWhich(t *testing.T) {
+	const start = "(float[N,2] x, float[N,3] z) => "
+	wanted := map[string]string{
+		"(float[N,2] p, float[N,3] v) {p = Softmax(x) v = Tanh(z)}":                               "softmax [] of 0 to 2 with [p v];",
+		"(float[N,3] v, float[N,2] l, float[N,2] p) {l = Relu(x) p = Softmax(l) v = Tanh(z)}":     "softmax [] of 3 to 5 with [v l p];",
+		"(float[N,3] q, float[N,2] p) {l = Relu(x) k = Relu(z) p = Softmax(l) q = LogSoftmax(k)}": "softmax [] of 3 to 5;log_softmax [] of 0 to 3 with [q p];",
+		"(float[N,2] v, int64[N,1] i) {v = Relu(x) i = ArgMax<axis=1>(z)}":                        " [0 1 2] of 2 to 5 with [v i/ffcheck_rows];",
+		"(float[N,2] p, float[N,3] v) {p = Softmax<axis=0>(x) v = Tanh(z)}":                       " [] of 0 to 2;",
+	}
+	var graphs []string
+	for graph := range wanted {
+		graphs = append(graphs, start+graph)
+	}
+	for i, data := range graphTexts(t, []int{13}, graphs) {
+		got, info := "", spec.Info{Precision: spec.Float32, Tensors: true}
+		for _, tail := range mustImport(t, data).Tails {
+			if _, err := tail.File(info); err == nil || tail.Head != "" || tail.Labels != nil {
+				t.Errorf("%s: it passes for a tail of the whole row", graphs[i])
+			}
+			if got += fmt.Sprintf("%s %v of %d to %d", tail.Part.Head, tail.Part.Labels, tail.Part.From, tail.Part.To); tail.Part.Together != nil {
+				file, err := tail.Part.Together(info)
+				if err != nil {
+					t.Fatal(err)
+				}
+				got += fmt.Sprint(" with ", decodeModel(file.Bytes).outputNames())
+			}
+			got += ";"
+		}
+		if want := wanted[strings.TrimPrefix(graphs[i], start)]; got != want {
+			t.Errorf("%s: got %q, want %q", graphs[i], got, want)
+		}
+	}
+}
+
 func TestALabelAlongTheBatchIsNotTakenForOneThatCannotBeFollowed(t *testing.T) {
 	const start = "(float16[N,3] x) => (int64[N] y) {p = Softmax(x) q = Cast<to=1>(p) "
 	for i, data := range graphTexts(t, []int{13}, []string{start + "y = ArgMax<axis=1, keepdims=0>(q)}", start + "y = ArgMax<keepdims=0>(q)}"}) {

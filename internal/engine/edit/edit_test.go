@@ -140,13 +140,14 @@ func TestResizeGivesValidLayersOfThatWidth(t *testing.T) {
 	})
 }
 
-func TestOutputsRepeatedRepeatsTheRow(t *testing.T) {
+func TestOutputsAtPicksFromTheRow(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		c, times := valid.Draw(t, "case").Case, rapid.IntRange(1, 3).Draw(t, "times")
-		once, _ := reference.Eval(c.Network, c.Inputs[0])
-		got, err := reference.Eval(edit.OutputsRepeated(c.Network, times), c.Inputs[0])
-		if err != nil || !cmp.Equal(got, slices.Repeat(once, times)) {
-			t.Fatalf("got %v, %v; want %v, %d times", got, err, once, times)
+		c := valid.Draw(t, "case").Case
+		all, _ := reference.Eval(c.Network, c.Inputs[0])
+		places := rapid.SliceOfN(rapid.IntRange(0, len(all)-1), 1, 3*len(all)).Draw(t, "places")
+		got, err := reference.Eval(edit.OutputsAt(c.Network, places), c.Inputs[0])
+		if err != nil || !slices.EqualFunc(got, places, func(y float64, i int) bool { return y == all[i] }) {
+			t.Fatalf("got %v, %v; want %v at %v", got, err, all, places)
 		}
 	})
 }

@@ -59,17 +59,26 @@ func (n *Net) ScaleOutputs(exponent int) {
 	}
 }
 
-// OutputsRepeated returns a valid network whose rows have its outputs so many times over.
-func OutputsRepeated(n spec.Network, times int) spec.Network {
+// OutputsAt returns a valid network whose rows have n's outputs at those places, which may repeat.
+func OutputsAt(n spec.Network, places []int) spec.Network {
 	if ls, ok := n.(spec.Layers); ok {
-		last := ls[len(ls)-1]
-		last.Weights, last.Biases = slices.Repeat(last.Weights, times), slices.Repeat(last.Biases, times)
+		all := ls[len(ls)-1]
+		last := spec.Layer{Activation: all.Activation}
+		for _, i := range places {
+			last.Weights, last.Biases = append(last.Weights, all.Weights[i]), append(last.Biases, all.Biases[i])
+		}
 		return append(slices.Clone(ls[:len(ls)-1]), last)
 	}
 	g := n.Clone().Graph()
-	for i, id := range FreshNames(g, (times-1)*len(g.Outputs)) {
-		g.Vertices = append(g.Vertices, spec.Vertex{ID: id, Activation: spec.Named(spec.Identity)})
-		g.Edges, g.Outputs = append(g.Edges, spec.Edge{From: g.Outputs[i], To: id, Weight: 1}), append(g.Outputs, id)
+	all, fresh, taken := g.Outputs, FreshNames(g, len(places)), Set{}
+	g.Outputs = nil
+	for k, i := range places {
+		id := all[i]
+		if taken[id] {
+			g.Vertices = append(g.Vertices, spec.Vertex{ID: fresh[k], Activation: spec.Named(spec.Identity)})
+			g.Edges, id = append(g.Edges, spec.Edge{From: id, To: fresh[k], Weight: 1}), fresh[k]
+		}
+		g.Outputs, taken[id] = append(g.Outputs, id), true
 	}
 	return g
 }

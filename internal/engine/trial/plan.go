@@ -29,7 +29,7 @@ type Rules struct {
 	FileBatch int
 	// Labels, if set, are those of File's classes. It gives the label of the largest output, in place of each output.
 	Labels []float64
-	// Joined says that File gives several of a classifier's logits, probabilities and labels at once.
+	// Joined says that File gives several [Answer]s at once.
 	Joined bool
 	// Unjudged has the numbers by which any gradient passes.
 	Unjudged edit.Role
@@ -286,7 +286,7 @@ func (p *Plan) planCall(call spec.Call) (Call, error) {
 		if planned.Want[i] = n.Judge.Outputs(row); planned.Want[i] == nil {
 			return planned, context.Canceled
 		}
-		if planned.Want[i] = p.Rules.throughTail(n, planned.Want[i]); !planned.Want[i][0].Bounded() {
+		if planned.Want[i] = throughTail(n.Judge, n.Head, p.Rules.Labels, planned.Want[i]); !planned.Want[i][0].Bounded() {
 			planned.Kind |= Overflow
 		}
 		if !judge.WithinSum(n.Judge, row, limits.Sum) {

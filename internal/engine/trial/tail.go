@@ -1,16 +1,18 @@
 package trial
 
 import (
+	"math"
 	"slices"
 
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/spec"
 )
 
 // throughTail turns the intervals of a row's outputs into those of the answer.
-func (r *Rules) throughTail(n Network, outputs []judge.Interval) []judge.Interval {
-	if outputs = n.Judge.Head(n.Head, outputs); r.Labels != nil {
-		return judge.Label(r.Labels, outputs)
+func throughTail(j judge.Judge, head spec.Head, labels []float64, outputs []judge.Interval) []judge.Interval {
+	if outputs = j.Head(head, outputs); labels != nil {
+		return judge.Label(labels, outputs)
 	}
 	return outputs
 }
@@ -21,7 +23,7 @@ type probabilities struct{ judge.Judge }
 // Conclusive does not hold for a probability that matters, and whose interval reaches 0.
 func (j probabilities) Conclusive(v judge.Interval) bool {
 	const negligible = 0x1p-12
-	return j.Judge.Conclusive(v) && (v.Radius < v.Mid || v.Radius < negligible)
+	return j.Judge.Conclusive(v) && (v.Radius < math.Abs(v.Mid) || v.Radius < negligible)
 }
 
 func (n Network) answerJudge() judge.Judge {
@@ -31,37 +33,44 @@ func (n Network) answerJudge() judge.Judge {
 	return n.Judge
 }
 
-// WithTail returns p, which has one network and no head, with that head and with the [Rules.File] and [Rules.Labels] that go with it.
-// It reuses p's intervals, which can take seconds to find.
-func (p *Plan) WithTail(head spec.Head, file *spec.ONNXFile, labels []float64) *Plan {
-	plan, rules := *p, *p.Rules
-	rules.File, rules.Labels = file, labels
-	plan.Rules, plan.Case.Head, plan.Calls = &rules, head, slices.Clone(p.Calls)
-	plan.Networks = slices.Clone(p.Networks)
-	plan.Networks[0].Head = head
-	for i, call := range p.Calls {
-		plan.Calls[i].Want, plan.Calls[i].Judge = slices.Clone(call.Want), plan.Networks[0].answerJudge()
-		for k, outputs := range call.Want {
-			plan.Calls[i].Want[k] = rules.throughTail(plan.Networks[0], outputs)
-		}
-	}
-	return &plan
+// An Answer is what a head and labels, if there are any, make of a network's outputs From and up to To.
+type Answer struct {
+	From, To int
+	Head     spec.Head
+	Labels   []float64
 }
 
-// Joined returns p for a file whose rows have the answers of the parts side by side. Each part is p, or p with a tail.
-// The network repeated has p's outputs once for each, and so says how long a row is.
-func (p *Plan) Joined(parts []*Plan, file *spec.ONNXFile, repeated spec.Network) *Plan {
-	plan := p.WithTail("", file, nil)
-	plan.Rules.Joined, plan.Case.Network, plan.Networks[0].Network = true, repeated, repeated
-	for i, call := range plan.Calls {
-		for k := range call.Want {
-			call.Want[k] = nil
-			for _, part := range parts {
-				call.Want[k] = append(call.Want[k], part.Calls[i].Want[k]...)
+// Answering returns p, which has one network and no head, for a [Rules.File] whose rows have these answers side by side.
+// It reuses p's intervals, which can take seconds to find.
+func (p *Plan) Answering(file *spec.ONNXFile, answers ...Answer) *Plan {
+	plan, rules, network := *p, *p.Rules, p.Networks[0]
+	if rules.File, rules.Joined = file, len(answers) > 1; !rules.Joined {
+		network.Head, rules.Labels = answers[0].Head, answers[0].Labels
+	}
+	var places []int
+	answerJudge := network.Judge
+	for _, a := range answers {
+		for i := a.From; i < a.To; i++ {
+			places = append(places, i)
+		}
+		if a.Head == spec.Softmax {
+			answerJudge = probabilities{network.Judge}
+		}
+	}
+	if _, r := network.Network.Dims(); rules.Joined || len(places) < r {
+		network.Network = edit.OutputsAt(network.Network, places)
+	}
+	plan.Rules, plan.Networks, plan.Calls = &rules, []Network{network}, slices.Clone(p.Calls)
+	plan.Case.Network, plan.Case.Head = network.Network, network.Head
+	for i, call := range p.Calls {
+		plan.Calls[i].Want, plan.Calls[i].Judge = make([][]judge.Interval, len(call.Want)), answerJudge
+		for k, outputs := range call.Want {
+			for _, a := range answers {
+				plan.Calls[i].Want[k] = append(plan.Calls[i].Want[k], throughTail(network.Judge, a.Head, a.Labels, outputs[a.From:a.To])...)
 			}
 		}
 	}
-	return plan
+	return &plan
 }
 
 // OnlyInFile reports whether the answer is of a kind that no export gives.

@@ -47,6 +47,11 @@ func (m *Model) UseConverted(path string) error {
 		if i := slices.IndexFunc(m.Tails, isOnlyHead); i >= 0 {
 			m.File = narrow.Tails[indexOfTail(narrow.Tails, m.Tails[i])].File
 		}
+		for _, tail := range narrow.Tails {
+			if tail.Part != nil && tail.Part.Together != nil && slices.ContainsFunc(m.Tails, isOnlyPart) {
+				m.File = tail.Part.Together // the last has every output
+			}
+		}
 	default:
 		if err := narrow.Network.Validate(); err != nil {
 			return fmt.Errorf("%s: the network is invalid:\n%w", path, err)
@@ -136,7 +141,9 @@ func (m *Model) wantSameEnds(narrow *onnx.Imported) error {
 
 func indexOfTail(tails []onnx.Tail, like onnx.Tail) int {
 	return slices.IndexFunc(tails, func(t onnx.Tail) bool {
-		if t.Operator == "ArgMax" && like.Operator == "ArgMax" && (isUnfollowed(t) || isUnfollowed(like)) {
+		if t.Part != nil && like.Part != nil {
+			return t.Part.From == like.Part.From && indexOfTail([]onnx.Tail{t.Part.Tail}, like.Part.Tail) == 0
+		} else if t.Operator == "ArgMax" && like.Operator == "ArgMax" && (isUnfollowed(t) || isUnfollowed(like)) {
 			return true // as after a quantised softmax; it is left off, with a notice
 		} else if t.Labels != nil || like.Labels != nil {
 			return slices.Equal(t.Labels, like.Labels)
@@ -146,6 +153,8 @@ func indexOfTail(tails []onnx.Tail, like onnx.Tail) int {
 }
 
 func isOnlyHead(t onnx.Tail) bool { return t.Head != "" && t.Labels == nil && t.WithLogits == nil }
+
+func isOnlyPart(t onnx.Tail) bool { return t.Part != nil && t.WithLogits == nil }
 
 func isUnfollowed(t onnx.Tail) bool {
 	if t.Labels != nil {

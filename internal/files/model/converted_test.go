@@ -2,6 +2,8 @@ package model
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"example.com/ffcheck/adapters/onnx"
@@ -11,6 +13,9 @@ import (
 func TestANarrowConversionKeepsItsTails(t *testing.T) {
 	softmax, log := onnx.Tail{Operator: "Softmax", Head: spec.Softmax}, onnx.Tail{Operator: "LogSoftmax", Head: spec.LogSoftmax}
 	labels := func(table ...float64) onnx.Tail { return onnx.Tail{Operator: "ArgMax", Labels: table} }
+	part := func(tail onnx.Tail, from int) []onnx.Tail {
+		return []onnx.Tail{{Operator: tail.Operator, Part: &onnx.Part{Tail: tail, From: from}}}
+	}
 	refused := func(err error) onnx.Tail {
 		return onnx.Tail{Operator: "ArgMax", File: func(spec.Info) (*spec.ONNXFile, error) { return nil, err }}
 	}
@@ -26,6 +31,9 @@ func TestANarrowConversionKeepsItsTails(t *testing.T) {
 		"gained":                   {nil, []onnx.Tail{softmax}, false},
 		"another head":             {[]onnx.Tail{softmax}, []onnx.Tail{log}, false},
 		"along another axis":       {[]onnx.Tail{softmax}, []onnx.Tail{{Operator: "Softmax"}}, false},
+		"of some outputs":          {part(softmax, 1), part(softmax, 1), true},
+		"of other outputs":         {part(softmax, 1), part(softmax, 0), false},
+		"of some, along the batch": {part(softmax, 1), part(onnx.Tail{Operator: "Softmax"}, 1), false},
 		"other labels":             {[]onnx.Tail{labels(1, 2)}, []onnx.Tail{labels(2, 1)}, false},
 	} {
 		if err := (&Model{Tails: c.source}).wantSameTails(&onnx.Imported{Tails: c.narrow}); (err == nil) != c.same {
@@ -76,5 +84,28 @@ func TestANarrowConversionKeepsItsBatches(t *testing.T) {
 		if err := c.source.wantSameBatches(c.narrow); (err == nil) != c.same {
 			t.Errorf("%s: %v", name, err)
 		}
+	}
+}
+
+func TestAConversionInTheSameHalfPrecisionKeepsAHeadOnSomeOutputs(t *testing.T) {
+	layer := spec.Layer{Weights: [][]float64{{0.5, -1}, {2, 0.25}}, Biases: []float64{1, 0}, Activation: spec.Named(spec.Identity)}
+	info := spec.Info{Precision: spec.Float16, Tensors: true}
+	exported, err := onnx.Export(spec.Model{Network: spec.Layers{layer, layer}, Head: spec.Softmax}, info)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// A message that comes again is merged into the first, so this makes the first layer's t3 an output too.
+	path := filepath.Join(t.TempDir(), "model.onnx")
+	if err := os.WriteFile(path, append(exported.Bytes, "\x3a\x06\x62\x04\x0a\x02t3"...), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	m, err := Read(path)
+	if err != nil {
+		t.Fatal(err)
+	} else if err := m.UseConverted(path); err != nil {
+		t.Fatal(err)
+	}
+	if file, err := m.File(info); err != nil || len(file.Outputs) != 2 || file.Output != "y" {
+		t.Errorf("got %+v, %v", file, err)
 	}
 }
