@@ -1,10 +1,14 @@
 package bench_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -206,6 +210,28 @@ func TestRunFailsAWrongEvaluator(t *testing.T) {
 		})
 		if failed != wrong {
 			t.Errorf("wrong is %v, but failed is %v: %v", wrong, failed, r)
+		}
+	}
+}
+
+func BenchmarkWrongOnTwoProcessors(b *testing.B) {
+	if os.Getenv("WRONG") == "" {
+		b.Skip("it is run by a test")
+	}
+	bench.Run(b, fake{eval: func(_ int, y, _ [][]float64) error {
+		if runtime.GOMAXPROCS(0) == 2 {
+			y[0][0]++
+		}
+		return nil
+	}}.open)
+}
+
+func TestAWrongAnswerInALaterRepetitionFailsGoTest(t *testing.T) {
+	for cpus, wantRed := range map[string]bool{"1": false, "1,2,1": true} {
+		cmd := exec.Command(os.Args[0], "-test.run=^$", "-test.bench=WrongOnTwo/xor/batch=1$", "-test.benchtime=2x", "-test.cpu="+cpus)
+		cmd.Env = append(os.Environ(), "WRONG=1", "GOMAXPROCS=1")
+		if out, err := cmd.CombinedOutput(); (err != nil) != wantRed || !bytes.Contains(out, []byte("ns/edge")) {
+			t.Errorf("-cpu %s: got %v\n%s", cpus, err, out)
 		}
 	}
 }

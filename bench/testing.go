@@ -30,6 +30,9 @@ func Run(b *testing.B, open spec.Factory) {
 			}
 			j.benchmark(b)
 		})
+		if j != nil && (j.Status == result.Fail || j.lost != nil) {
+			b.Fail() // package testing forgets a failure after the first of -count or -cpu
+		}
 	}
 }
 

@@ -22,6 +22,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/ffcheck/internal/files/disk"
 	"example.com/ffcheck/internal/system/gotest"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reports/result"
@@ -62,7 +63,13 @@ func RunConfig(f *testing.F, open spec.Factory, c props.Config) {
 		c.Timeout, c.LoadTimeout, c.ShrinkTime = cmp.Or(c.Timeout, callLimit), cmp.Or(c.LoadTimeout, callLimit), cmp.Or(c.ShrinkTime, shrinkTime)
 		limit = inputLimit
 	}
-	c.KnownFile = gotest.KnownFile(f, c.KnownFile)
+	var err error
+	if c.KnownFile = gotest.KnownFile(f, c.KnownFile); c.KnownFile != "" {
+		if c.Known, err = disk.Read(c.KnownFile, result.ReadKnown); err != nil {
+			f.Fatal(err)
+		}
+		c.KnownFile = ""
+	}
 	prober, err := c.NewProber(f.Context(), open)
 	if err != nil {
 		f.Fatal(err)
@@ -73,9 +80,9 @@ func RunConfig(f *testing.F, open spec.Factory, c props.Config) {
 	}
 	dir := cmp.Or(c.CaseDir, filepath.Join("testdata", "ffcheck", f.Name()))
 	target := &target{prober: prober, limit: limit, reporter: &gotest.Reporter{Test: f.Name(), Dir: dir}, shown: map[string]bool{}, searching: searching}
-	hasKnown := len(c.Known) > 0 || c.KnownFile != ""
+	hasKnown := len(c.Known) > 0
 	if isolated {
-		c.Known, c.KnownFile, c.ShrinkTime = nil, "", time.Nanosecond // a known crash must not be replayed in this process
+		c.Known, c.ShrinkTime = nil, time.Nanosecond // a known crash must not be replayed in this process
 		target.mayBeKnown = func(ctx context.Context, finding *result.Finding) bool {
 			if !hasKnown || finding.Flaky {
 				return hasKnown
@@ -93,7 +100,10 @@ func RunConfig(f *testing.F, open spec.Factory, c props.Config) {
 	} else {
 		target.replay(f, dir)
 	}
-	if !searching && !hasKnown && !f.Failed() { // only a case file holds the earlier cases that a failure may need
+	if hasKnown {
+		replay = func(stored spec.Case) (*result.Results, error) { return target.unlessKnown(f.Context(), stored) }
+	}
+	if !searching && !f.Failed() { // only a case file holds the earlier cases that a failure may need
 		paths, _ := fs.Glob(os.DirFS(dir), "*.json") // the pattern is valid
 		for _, path := range paths {
 			gotest.ReplayIfCase(f, filepath.Join(dir, path), replay)
@@ -128,6 +138,15 @@ func (x *target) replay(f *testing.F, dir string) {
 			x.try(t.Context(), t, input)
 		}
 	})
+}
+
+// unlessKnown replays a case, and has no finding if a known failure accounts for it.
+func (x *target) unlessKnown(ctx context.Context, stored spec.Case) (*result.Results, error) {
+	finding, err := x.prober.Replay(ctx, stored)
+	if finding == nil || finding.Known {
+		return &result.Results{}, err
+	}
+	return &result.Results{Findings: []result.Finding{*finding}}, nil
 }
 
 // search runs one input of a climber's after each of Go's.

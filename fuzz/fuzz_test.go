@@ -19,6 +19,7 @@ import (
 	"example.com/ffcheck/internal/testbed/faults"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reference"
+	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
 
@@ -191,6 +192,31 @@ func TestASavedCaseFailsWithoutItsInput(t *testing.T) {
 		cmd.Dir, cmd.Env = dir, append(os.Environ(), "FAULT="+fault)
 		if output, err := cmd.CombinedOutput(); (err != nil) != wantRed || bytes.Contains(output, []byte("earlier:")) != wantRed {
 			t.Errorf("%q: got %v\n%s", fault, err, output)
+		}
+	}
+}
+
+func FuzzWithKnownFailures(f *testing.F) {
+	fuzz.RunConfig(f, open, props.Config{Run: []string{"reject"}, KnownFile: os.Getenv("KNOWN")})
+}
+
+func TestASavedCaseFailsUnlessItIsKnown(t *testing.T) {
+	c, _ := failing(t, "output-feeds", "-test.run=^FuzzValues$")
+	dir := t.TempDir()
+	saved, known := filepath.Join(dir, "testdata", "ffcheck", "FuzzWithKnownFailures"), filepath.Join(dir, "known.json")
+	text, _ := json.Marshal(c)
+	if err := errors.Join(os.MkdirAll(saved, 0o777), os.WriteFile(filepath.Join(saved, "earlier.json"), text, 0o666)); err != nil {
+		t.Fatal(err)
+	}
+	fixed := result.Known{Case: spec.Case{Network: spec.Layers{spec.Neuron{Weights: []float64{1}, Activation: spec.Named(spec.Identity)}.Layer()}, Inputs: [][]float64{{1}}}}
+	self, _ := os.Executable()
+	for name, entries := range map[string][]result.Known{"none": nil, "another": {fixed}, "its own": {{Case: c}}} {
+		gotest.WriteKnown(t, known, entries)
+		cmd := exec.Command(self, "-test.run=^FuzzWithKnownFailures$/no-seed")
+		cmd.Dir, cmd.Env = dir, append(os.Environ(), "FAULT=output-feeds", "KNOWN="+known)
+		output, err := cmd.CombinedOutput()
+		if wantRed := name != "its own"; (err != nil) != wantRed || bytes.Contains(output, []byte("earlier:")) != wantRed {
+			t.Errorf("%s: got %v\n%s", name, err, output)
 		}
 	}
 }

@@ -228,3 +228,30 @@ func TestASlightBugIsNeverRecordedWithAnyError(t *testing.T) {
 		}
 	}
 }
+
+func TestAKnownBugOfSomeOpsetsExcusesNoOthers(t *testing.T) {
+	failingAt := func(opsets ...int) spec.Factory {
+		return hooked{info: &onnxInfo, load: func(m spec.Model) error {
+			if slices.Contains(opsets, m.Encoding.Opset) {
+				return spec.ErrFailed
+			}
+			return nil
+		}}.open
+	}
+	c := props.Config{Run: []string{"value/layers"}, Cases: 200}
+	first := check(t, c, failingAt(13, 15))
+	if f := only(t, first); len(f.Needs) != 1 || f.Needs[0].Text != "an opset from 13 to 15" {
+		t.Errorf("%v", f)
+	}
+	c.Known, c.Seed = first.Updated(nil), 1
+	if r := check(t, c, failingAt(13, 15)); r.ExitStatus() != 0 {
+		t.Errorf("it does not excuse itself: %v", r.Findings)
+	}
+	if r := check(t, c, failingAt(13, 15, 19)); r.ExitStatus() != 1 || r.Findings[0].Needs[0].Text != "opset 19" && r.Findings[1].Needs[0].Text != "opset 19" {
+		t.Errorf("it excuses the other bug: %v", r.Findings)
+	}
+	c.Known[0].Needs[0].From, c.Known[0].Needs[0].To = nil, nil
+	if r := check(t, c, failingAt(13, 15, 19)); r.ExitStatus() != 0 {
+		t.Errorf("an entry without a range excuses less than it did: %v", r.Findings)
+	}
+}

@@ -256,6 +256,17 @@ func TestAFlakyEntryExcusesNeitherASteadyBugNorALargerOne(t *testing.T) {
 	}
 }
 
+func TestAFlakyEntryDoesNotAdoptWhatStrikesItsCase(t *testing.T) {
+	c := props.Config{Run: []string{"value/activation/tanh"}, Cases: 100, ShrinkTime: 200 * time.Millisecond}
+	tanh := spec.Case{Property: c.Run[0], Flaky: true, Network: spec.Layers{spec.Neuron{Weights: []float64{1}, Activation: spec.Named(spec.Tanh)}.Layer()}, Inputs: [][]float64{{3.15}}}
+	for symptom, other := range map[result.Symptom]spec.Factory{result.Crashed: sometimes(10, 1000, math.MaxInt), result.WrongValue: offAt([2]float64{3.1, 3.2})} {
+		c.Known = []result.Known{{Case: tanh, Symptom: symptom, Error: 1, Flaky: true}}
+		if r := check(t, c, other); r.ExitStatus() != 1 {
+			t.Errorf("a flaky %s excuses the other bug: %v", symptom, r.Findings)
+		}
+	}
+}
+
 func TestAFlakyEntryDoesNotExcuseASteadyBugOfState(t *testing.T) {
 	c := props.Config{Run: []string{"state/repeat"}, Cases: 100, ShrinkTime: 200 * time.Millisecond}
 	c.Known = check(t, c, sometimes(100, 1000, math.MaxInt)).Updated(nil)

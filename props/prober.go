@@ -1,6 +1,7 @@
 package props
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"example.com/ffcheck/internal/engine/build"
 	"example.com/ffcheck/internal/engine/choice"
 	"example.com/ffcheck/internal/engine/judge"
+	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/internal/system/gotest"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
@@ -141,11 +143,30 @@ func (p *Prober) Try(ctx context.Context, data []byte) (*result.Finding, error) 
 	if outcome.Failure == nil {
 		return nil, err
 	}
-	finding, err := s.tracker.Add(ctx, outcome.Failure)
+	return p.file(ctx, outcome.Failure)
+}
+
+// Replay is like Try, for a stored case, which it runs as [Config.Replay] does. One outside the declaration passes.
+func (p *Prober) Replay(ctx context.Context, stored spec.Case) (*result.Finding, error) {
+	stored.Property = cmp.Or(stored.Property, "replay")
+	plan, _, err := p.search.replayRules().Fit(stored)
+	if err != nil {
+		return nil, ctx.Err()
+	}
+	p.search.runner.Close()
+	outcome, _, err := p.search.runUntilItFails(ctx, plan)
+	if outcome.Failure == nil {
+		return nil, err
+	}
+	return p.file(ctx, outcome.Failure)
+}
+
+func (p *Prober) file(ctx context.Context, f *trial.Failure) (*result.Finding, error) {
+	finding, err := p.search.tracker.Add(ctx, f)
 	if finding == nil {
 		return nil, err
 	}
-	return new(s.tracker.Described(finding)), err
+	return new(p.search.tracker.Described(finding)), err
 }
 
 // Close ends the evaluator.

@@ -84,6 +84,9 @@ func (o *output) finish(cmd *cobra.Command, evaluatorWords []string, r *result.R
 	if hasResults.Store(true); evaluatorWords != nil {
 		r.EvaluatorArgs = evaluatorWords
 	}
+	if words := timeoutWords(cmd); words != nil {
+		r.TimeoutArgs = words
+	}
 	saveErr := o.save(cmd, r) // first, since a closed pipe would end the program
 	summarise := reports.Text
 	if isTerminal(cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == "" && (runtime.GOOS != "windows" || os.Getenv("WT_SESSION") != "") {
@@ -103,9 +106,7 @@ func (o *output) finish(cmd *cobra.Command, evaluatorWords []string, r *result.R
 }
 
 func (o *output) save(cmd *cobra.Command, r *result.Results) (err error) {
-	folder := outdir.Folder{Path: o.dir, Keep: slices.Concat(o.reads, cmd.Flags().Args()), Replay: func(run *result.Results, caseFile string) string {
-		return replayLine(cmd, run, caseFile)
-	}}
+	folder := outdir.Folder{Path: o.dir, Keep: slices.Concat(o.reads, cmd.Flags().Args()), Replay: replayLine}
 	if o.dir != "" {
 		replays := replaysOf(r)
 		if err = folder.Write(r); err == nil {
@@ -137,19 +138,22 @@ func saveCases(folder outdir.Folder, r *result.Results) (err error) {
 	return folder.WriteCases(r)
 }
 
-// replayLine returns the shell command that replays a case file as cmd ran it.
-func replayLine(cmd *cobra.Command, run *result.Results, caseFile string) string {
+// replayLine returns the shell command that replays a case file as the run did.
+func replayLine(run *result.Results, caseFile string) string {
 	if strings.HasPrefix(caseFile, "-") {
 		caseFile = "." + string(filepath.Separator) + caseFile
 	}
-	words := []string{programName(), "replay", caseFile}
+	return escape.Command(slices.Concat([]string{programName(), "replay", caseFile}, run.TimeoutArgs, run.EvaluatorArgs))
+}
+
+func timeoutWords(cmd *cobra.Command) (words []string) {
 	replay, _, _ := cmd.Root().Find([]string{"replay"})
-	for _, name := range []string{"timeout", "load-timeout"} { // they decide what counts as a hang
+	for _, name := range []string{"timeout", "load-timeout"} {
 		if cmd.Flags().Changed(name) && replay.Flag(name) != nil {
 			words = append(words, "--"+name, cmd.Flag(name).Value.String())
 		}
 	}
-	return escape.Command(append(words, run.EvaluatorArgs...))
+	return words
 }
 
 // programName returns the word that starts this program again.

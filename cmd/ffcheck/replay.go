@@ -45,7 +45,7 @@ func replayCommand() *cobra.Command {
 		if err = errors.Join(err, e.close()); err != nil {
 			return output.abort(cmd, e.words, err)
 		}
-		r.EvaluatorArgs = e.words
+		r.EvaluatorArgs, r.TimeoutArgs = e.words, timeoutWords(cmd)
 		found := 0
 		for i, p := range r.Properties {
 			for _, note := range p.Notes {
@@ -56,7 +56,7 @@ func replayCommand() *cobra.Command {
 				if !slices.ContainsFunc(r.Findings, func(other result.Finding) bool { return other.Name == name }) {
 					f.Name, p.Findings[0] = name, name
 				}
-				f.Replay = replayLine(cmd, r, paths[i])
+				f.Replay = replayLine(r, paths[i])
 				found++
 			}
 		}

@@ -18,9 +18,11 @@ type Results struct {
 	Command   string    `json:"command"`
 	Evaluator spec.Info `json:"evaluator,omitzero"`
 	// EvaluatorArgs are the words that chose the evaluator on the command line.
-	EvaluatorArgs []string  `json:"evaluator_args,omitempty"`
-	Started       time.Time `json:"started"`
-	Seconds       float64   `json:"seconds"`
+	EvaluatorArgs []string `json:"evaluator_args,omitempty"`
+	// TimeoutArgs are the flags that set what counts as a hang, which a replay needs too.
+	TimeoutArgs []string  `json:"timeout_args,omitempty"`
+	Started     time.Time `json:"started"`
+	Seconds     float64   `json:"seconds"`
 	// Seed is written as a string, since many JSON readers lose the low bits of a large number.
 	Seed uint64 `json:"seed,string"`
 	// Settings are the flags, other than the seed and shard, that chose the cases. The shards of a run agree on them.

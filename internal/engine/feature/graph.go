@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"example.com/ffcheck/internal/engine/edit"
-	"example.com/ffcheck/internal/engine/spelling"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/spec"
 )
@@ -160,22 +159,4 @@ func converted(forms ...spec.Form) func(*trial.Plan, Need) spec.Case {
 			}
 		})
 	}
-}
-
-// spellings returns a feature for each ONNX spelling, and then one for each absence that has a name.
-func spellings() (features []*Feature) {
-	var absences []*Feature
-	for _, choice := range spelling.All {
-		feature := func(name, text string, present bool, remove func(*spec.Encoding)) *Feature {
-			return &Feature{name: name, text: text, specificity: Common, remove: onCase(func(c *spec.Case) { remove(&c.Encoding) }),
-				test: func(s *Survey) bool { return s.onnx && choice.In(s.plan.Case.Encoding) == present }}
-		}
-		if features = append(features, feature(choice.Name, choice.Text, true, choice.Simplify)); choice.Rare {
-			features[len(features)-1].specificity = Distinctive
-		}
-		if choice.AbsenceName != "" {
-			absences = slices.Insert(absences, 0, feature(choice.AbsenceName, choice.AbsenceText, false, choice.Apply))
-		}
-	}
-	return append(features, absences...)
 }

@@ -83,10 +83,8 @@ var (
 		Name: "opset", Text: "an opset other than the newest", Rare: true,
 		Simplify: func(e *spec.Encoding) { e.Opset = 0 },
 		Draw: func(e *spec.Encoding, s *choice.Source, info spec.Info, _ float64) {
-			if len(info.Opsets) > 1 && s.Chance(0.5) {
-				e.Opset = choice.Pick(s, info.Opsets...)
-			} else if len(info.Opsets) == 0 && s.Chance(0.5) {
-				e.Opset = s.Int(13, 21)
+			if opsets := Opsets(info); len(opsets) > 1 && s.Chance(0.5) {
+				e.Opset = choice.Pick(s, opsets...)
 			}
 		},
 	}
@@ -102,6 +100,14 @@ var (
 
 	basic = []*Spelling{MatMul, TransB, RowBias, ScalarBias, FixedBatch, Constants, SpeltOut, Elementwise, Opset}
 )
+
+// Opsets returns those that an evaluator is sent.
+func Opsets(info spec.Info) []int {
+	if len(info.Opsets) == 0 {
+		return []int{13, 14, 15, 16, 17, 18, 19, 20, 21}
+	}
+	return info.Opsets
+}
 
 func flag(name, text string, field func(*spec.Encoding) *bool) *Spelling {
 	return &Spelling{

@@ -42,6 +42,11 @@ func (t *Tracker) AddKnown(ctx context.Context, rules *trial.Rules, known result
 	}
 	f = seenAs(known.Symptom, f)
 	finding := &Finding{failure: f, symptom: known.Symptom, also: known.Also, needs: known.Needs, size: known.Error, flaky: known.Flaky, known: &known}
+	// Whatever strikes the case of a flaky entry today may be another bug, so the entry stays as it was recorded.
+	asRecorded := known.Flaky && known.Symptom != "" && known.Error > 0
+	if asRecorded && f != nil && !finding.resembles(f) {
+		t.changed, f = append(t.changed, f), nil
+	}
 	if failsEarlier(f) && known.Symptom != "" { // what is left of its case would stand for another bug
 		finding.failure = &trial.Failure{Symptom: known.Symptom, Message: "the case now fails at an earlier call", Plan: p}
 	}
@@ -51,6 +56,7 @@ func (t *Tracker) AddKnown(ctx context.Context, rules *trial.Rules, known result
 	case f == nil:
 		finding.failure = &trial.Failure{Symptom: known.Symptom, Message: "the case is flaky, and did not fail this time", Plan: p}
 		finding.dormant = finding.flakyInRegion()
+	case asRecorded:
 	case known.Symptom != "" && !known.Flaky && (failsEarlier(f) || known.Error > 0 && !finding.resembles(f)):
 		t.changed = append(t.changed, f)
 		if len(known.Needs) == 0 {

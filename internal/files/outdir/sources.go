@@ -2,7 +2,6 @@ package outdir
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -70,19 +69,40 @@ func (f Folder) resultsUnder(path string) (files []string, err error) {
 	if stat, err := os.Stat(path); err != nil || !stat.IsDir() {
 		return []string{path}, err
 	}
-	// The separator makes the walk enter a folder that is named by a link.
-	err = filepath.WalkDir(path+string(filepath.Separator), func(file string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Name() == resultsFile {
-			files = append(files, file)
-		} else if dir := filepath.Dir(file); err == nil && entry.Name() == results.UnfinishedFile && !disk.Same(dir, f.Path) {
-			if _, err := os.Stat(filepath.Join(dir, resultsFile)); err != nil {
-				return fmt.Errorf("%s holds no %s, since the run there did not finish", dir, resultsFile)
-			}
-		}
-		return err
-	})
+	err = f.walk(path, map[string]bool{}, &files)
 	if err == nil && files == nil {
 		err = fmt.Errorf("%s holds no %s", path, resultsFile)
 	}
 	return files, err
+}
+
+// walk follows links, and enters each folder once, since one such as "latest" may lead to a neighbour.
+func (f Folder) walk(dir string, entered map[string]bool, files *[]string) error {
+	target, err := filepath.Abs(dir)
+	if err == nil {
+		target, err = filepath.EvalSymlinks(target)
+	}
+	if err != nil || entered[target] {
+		return err
+	}
+	entered[target] = true
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		file := filepath.Join(dir, entry.Name())
+		if stat, err := os.Stat(file); err == nil && stat.IsDir() {
+			if err := f.walk(file, entered, files); err != nil {
+				return err
+			}
+		} else if entry.Name() == resultsFile {
+			*files = append(*files, file)
+		} else if entry.Name() == results.UnfinishedFile && !disk.Same(dir, f.Path) {
+			if _, err := os.Stat(filepath.Join(dir, resultsFile)); err != nil {
+				return fmt.Errorf("%s holds no %s, since the run there did not finish", dir, resultsFile)
+			}
+		}
+	}
+	return nil
 }
