@@ -35,6 +35,8 @@ type Model struct {
 	// Converted, if set, is the name of File, which a converter made of Network: see [onnx.ReadConverted]. The evaluator
 	// then gets File or nothing. It may merge linear maps and fold scales, and must end in the head of Tails, if there is one.
 	Converted string
+	// OwnTails says that File and Tails are those of Converted's own import, in the network's half precision. Each tail is then judged.
+	OwnTails bool
 	// Original, if set, is what Converted was made of, in a wider arithmetic. Network, Folds and Tails are then those of
 	// Converted's own import, and the results say how far it departs from the original.
 	Original *Original

@@ -80,7 +80,7 @@ func (v *verification) prepare(m Model) error {
 			v.notice("multiplied the scales and shifts into the weights, since the evaluator does not take them as layers")
 		}
 	}
-	if _, quantized := network.(*spec.Quantized); m.Converted == "" || m.Original != nil || quantized {
+	if _, quantized := network.(*spec.Quantized); m.Converted == "" || m.Original != nil || m.OwnTails || quantized {
 		v.prepareTails(m.Tails)
 	} else if slices.ContainsFunc(m.Tails, func(t onnx.Tail) bool { return t.Labels != nil }) {
 		v.note(labelsNotJudged)
@@ -137,6 +137,9 @@ func (v *verification) useConverted(m Model, network spec.Network) error {
 		return nil
 	}
 	v.modelRules.Standard.Folds, v.modelRules.Standard.Merges = true, true
+	if m.OwnTails {
+		return nil
+	}
 	if slices.ContainsFunc(m.Tails, func(t onnx.Tail) bool { return t.Part != nil && t.Part.Labels != nil && t.WithLogits == nil }) {
 		return errors.New("the network gives a label for some of its outputs, and not their logits")
 	}
@@ -146,6 +149,8 @@ func (v *verification) useConverted(m Model, network spec.Network) error {
 		case part.Head == "":
 			_, err := part.File(v.declared)
 			return fmt.Errorf("the network's final %s is not a head: %w", tail.Operator, err)
+		case tail.Part == nil && v.template.Head != "" && v.template.Head != tail.Head:
+			return errors.New("the network ends in two different heads, and does not have their logits as an output")
 		case tail.Part == nil:
 			v.template.Head, v.summary.Judged = tail.Head, []string{string(tail.Head)}
 		default:

@@ -2,6 +2,7 @@ package props
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -72,7 +73,7 @@ func (v *verification) prepareOwnTail(tail onnx.Part) {
 	switch {
 	case err != nil:
 		v.leaveOff(tail.Operator, err)
-		if v.summary.OwnFile && tail.Head == "" && tail.Labels == nil { // the evaluator could have run it
+		if v.summary.OwnFile && (tail.Head == "" && tail.Labels == nil || errors.Is(err, errors.ErrUnsupported)) { // the evaluator could have run it
 			v.note("the final " + tail.Operator + " was not judged")
 		}
 		return

@@ -243,6 +243,31 @@ func TestALabelThatIsNotFollowedToItsEndFailsAStrictRun(t *testing.T) {
 	}
 }
 
+func TestALabelThatOnlyFFCheckCannotSendFailsAStrictRun(t *testing.T) {
+	e := tailEngine{softmax: func(s []float64) []float64 { return reference.Head(spec.Softmax, s) }}
+	own := []string{"ai.onnx.ml.Scaler", "Cast", "MatMul", "Add", "Relu", "Tanh", "Sigmoid", "Softmax", "Identity", "Reshape"}
+	for want, operators := range [][]string{own, append(own, "ArgMax", "ai.onnx.ml.ArrayFeatureExtractor")} {
+		e.operators = operators
+		if r, err := (props.Config{Strict: true}).Verify(t.Context(), e.open, classifierModel(t)); err != nil || r.ExitStatus() != want {
+			t.Errorf("%v: %v, %+v", operators, err, r.Verification)
+		}
+	}
+}
+
+func TestAConvertedFileWithTwoHeadsIsJudgedOnBothOrRefused(t *testing.T) {
+	m := classifierModel(t)
+	m.Converted, m.Tails[1] = "b.onnx", m.Tails[0]
+	m.Tails[1].Head = spec.LogSoftmax
+	e := tailEngine{softmax: func(s []float64) []float64 { return reference.Head(spec.Softmax, s) }}
+	if _, err := (props.Config{}).Verify(t.Context(), e.open, m); !strings.Contains(fmt.Sprint(err), "two different heads") {
+		t.Errorf("got %v", err)
+	}
+	m.OwnTails = true
+	if f := wantVerified(t, e.open, m, 1).Findings[0]; f.Case.Head != spec.LogSoftmax {
+		t.Errorf("%v", f)
+	}
+}
+
 func TestAnAxisThatIsHeldAtOneFailsAStrictRun(t *testing.T) {
 	m := classifierModel(t)
 	own := m.File

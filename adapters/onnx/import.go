@@ -48,6 +48,8 @@ type Imported struct {
 
 	file func(spec.Info) (*spec.ONNXFile, error)
 	ends func() ends
+	// starts has, for each of the file's outputs, the place in a row of the first of the values that it is made of.
+	starts []int
 }
 
 // File returns the model itself, for an evaluator of the onnx form, or the reason why that evaluator's answers
@@ -88,7 +90,7 @@ func importBytes(data []byte, dir fs.FS) (m *Imported, err error) {
 	attempt := func(oneRow bool) error {
 		return catch(func() {
 			m = run(newImporter(model, dir, inferred), oneRow)
-			m.ends = ownEnds
+			m.ends = func() ends { return ownEnds().startingAt(m.starts) }
 		})
 	}
 	for {
@@ -162,8 +164,25 @@ func (im *importer) run(oneRow bool) *Imported {
 	}
 	sender := im.ownSender(m.Precision)
 	m.file, m.Tails = sender.fileFor(sender.outputsOf(results)...), im.tails(sender, results)
+	for _, name := range im.model.outputNames() {
+		from, _ := placeOf(im.values[name], results)
+		m.starts = append(m.starts, from)
+	}
 	im.drafts, im.values = nil, nil // the sender outlives the import
 	return m
+}
+
+// placeOf returns where in a row of the results a value lies, or the one that its tail takes.
+func placeOf(v *value, results []named) (from, to int) {
+	if v.tail != nil {
+		v = v.tail.before.value
+	}
+	for _, r := range results {
+		if from, to = to, to+len(r.vertices); r.value == v {
+			break
+		}
+	}
+	return from, to
 }
 
 // results returns the model's outputs, with what comes before a classifier's tail in place of the tail.

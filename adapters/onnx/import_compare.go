@@ -15,6 +15,9 @@ import (
 func (c *Converted) Compare(source *Imported) (notices []string, err error) {
 	own, wanted := c.ends(), source.ends()
 	err = cmp.Or(sameTensors("input", own.inputs, wanted.inputs), sameTensors("output", own.values(), wanted.values()))
+	if slices.ContainsFunc(source.Tails, func(t Tail) bool { return t.Part != nil && t.WithLogits == nil }) { // its probabilities have a place in the row
+		err = cmp.Or(err, sameTensors("output", own.outputs, wanted.outputs))
+	}
 	compare := func(role string, e, like ending) {
 		// Only a change of arithmetic is a reason to feed or return another type.
 		if c.Narrow != nil && c.Narrow.Precision == source.Precision && e.operator != "ArgMax" && e.dataType != like.dataType {
@@ -39,17 +42,20 @@ func (c *Converted) Compare(source *Imported) (notices []string, err error) {
 			compare("output", output, wanted.outputs[k])
 		}
 	}
-	inRow := slices.ContainsFunc(source.Tails, func(t Tail) bool { return t.Part != nil && t.WithLogits == nil }) // probabilities that stand for some outputs
-	if (c.Narrow == nil || inRow && c.Narrow.Precision == source.Precision) && own.hasHead() && wanted.hasHead() && len(own.values()) != len(wanted.values()) {
+	switch {
+	case c.Narrow == nil && own.hasHead() && wanted.hasHead() && len(own.values()) != len(wanted.values()):
 		err = cmp.Or(err, errors.New("only one of the two files has the logits as an output: give it to both, or to neither"))
-	} else if inRow {
-		err = cmp.Or(err, sameTensors("output", own.outputs, wanted.outputs))
+	case own.tailFixesBatch && !wanted.tailFixesBatch && (c.Narrow != nil || len(own.outputs) > 1): // a wide file's only output is run
+		err = cmp.Or(err, errors.New("its batch is open, but unlike the network it fixes the number of rows in a Reshape at its end"))
 	}
 	for _, lost := range wanted.outputs {
-		if c.Narrow == nil || own.has(lost.operator) {
+		switch {
+		case c.Narrow == nil && (len(own.outputs) >= len(wanted.outputs) || indexOfEnd(own.outputs, lost.name) >= 0 || own.has(lost.operator, 0)):
 			continue
-		} else if !wanted.hasValues() {
-			err = cmp.Or(err, fmt.Errorf("it lacks the network's final %s", lost.operator))
+		case c.Narrow != nil && own.has(lost.operator, lost.from):
+			continue
+		case c.Narrow != nil && !wanted.has("", lost.from):
+			err = cmp.Or(err, fmt.Errorf("it lacks the network's final %s, at its output %.80q", lost.operator, lost.name))
 		}
 		notices = append(notices, fmt.Sprintf("it lacks the network's output %.80q", lost.name))
 	}
@@ -72,6 +78,8 @@ func (c *Converted) sameKind(output, like ending, own, wanted ends) error {
 		if imported || own.hasValues() {
 			return fmt.Errorf("its output %.80q ends in %s, and the network's %.80q does not", output.name, output.operator, like.name)
 		}
+	case imported && output.from != like.from:
+		return fmt.Errorf("its output %.80q is made of other values than the network's %.80q", output.name, like.name)
 	case !output.unknown && !like.unknown && !slices.Equal(output.classes, like.classes) && (!output.isHead() || output.classes != nil && like.classes != nil):
 		return fmt.Errorf("its output %.80q has other classes than the network's %.80q", output.name, like.name)
 	}
@@ -137,11 +145,11 @@ func (e ends) values() []ending {
 	return slices.DeleteFunc(slices.Clone(e.outputs), func(output ending) bool { return output.operator != "" })
 }
 
-func (e ends) has(operator string) bool {
-	return slices.ContainsFunc(e.outputs, func(output ending) bool { return output.operator == operator })
+func (e ends) has(operator string, from int) bool {
+	return slices.ContainsFunc(e.outputs, func(output ending) bool { return output.operator == operator && output.from == from })
 }
 
-func (e ends) hasValues() bool { return e.has("") }
+func (e ends) hasValues() bool { return len(e.values()) > 0 }
 
 func (e ends) hasHead() bool { return slices.ContainsFunc(e.outputs, ending.isHead) }
 

@@ -2,6 +2,7 @@ package onnx
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -71,22 +72,42 @@ func TestAConversionKeepsWhatItsOutputsStandFor(t *testing.T) {
 	}
 }
 
-func TestAConversionKeepsAHeadOnSomeOutputsInItsPlace(t *testing.T) {
+func TestEachOutputOfAConversionKeepsItsLogits(t *testing.T) {
+	// An output is chosen by its name, or else given as name=node.
 	graph := func(precision, outputs string) string {
-		return strings.ReplaceAll("(T[N,2] x) => (T[N,2] "+strings.ReplaceAll(outputs, " ", ", T[N,2] ")+") {l = Relu(x) p = Softmax(l) v = Tanh(x)}", "T[", precision+"[")
+		nodes, declared := "l = Relu(x) k = Tanh(x) s = Softmax(l) ", []string{}
+		for output := range strings.FieldsSeq(outputs) {
+			name, node, _ := strings.Cut(output, "=")
+			kind := precision + "[N,2] "
+			if name == "i" || name == "j" {
+				kind = "int64[N,1] "
+			}
+			node = cmp.Or(node, map[string]string{"a": "Identity(l)", "b": "Identity(k)", "p": "Identity(s)", "q": "Softmax(k)", "i": "ArgMax<axis=1>(l)", "j": "ArgMax<axis=1>(k)"}[name])
+			nodes, declared = nodes+name+" = "+node+" ", append(declared, kind+name)
+		}
+		return fmt.Sprintf("(%s[N,2] x) => (%s) <int64[2] one = {1, 2}, int64[2] any = {-1, 2}> {%s}", precision, strings.Join(declared, ", "), nodes)
 	}
-	cases := []struct{ from, source, to, converted, want string }{
-		{"float", "p v", "float", "p v", "[] <nil>"},
-		{"float", "l p v", "float", "l p v", "[] <nil>"},
-		{"float", "p v", "float16", "l p v", "[] <nil>"},
-		{"float", "p v", "float", "v p", "matched by their order"},
-		{"float", "p v", "float", "l v", "<nil>"}, // l is judged as probabilities
-		{"float", "p v", "float", "l p v", "only one of the two files has the logits"},
-		{"float16", "p v", "float16", "l p v", "only one of the two files has the logits"},
+	cases := []struct{ source, precision, converted, want string }{
+		{"p b", "float", "p b", "[] <nil>"},
+		{"a p b", "float", "a p b", "[] <nil>"},
+		{"p b", "float16", "a p b", "[] <nil>"},
+		{"p b", "float", "b p", "matched by their order"},
+		{"p b", "float", "a b", "<nil>"}, // a is judged as probabilities
+		{"p b", "float", "a p b", "only one of the two files has the logits"},
+		{"a b i j", "float16", "a b i j", "[] <nil>"},
+		{"a b i j", "float16", "a b i j=ArgMax<axis=1>(l)", `"j" is made of other values`},
+		{"a b i j", "float16", "a b i", `[it lacks the network's output "j"] <nil>`},
+		{"a b i j", "float", "a b", `lacks the network's output "j"] <nil>`},
+		{"p i q j", "float16", "p i q", `lacks the network's final ArgMax, at its output "j"`},
+		{"i p b", "float16", "i b", `lacks the network's final Softmax, at its output "p"`},
+		{"p b", "float16", "p=Reshape(s,any) b", "[] <nil>"},
+		{"p b", "float16", "p=Reshape(s,one) b", "fixes the number of rows"},
+		{"a p b", "float", "a p=Reshape(s,one) b", "fixes the number of rows"},
+		{"p=Reshape(s,one) b", "float16", "p=Reshape(s,one) b", "[] <nil>"},
 	}
 	var graphs []string
 	for _, c := range cases {
-		graphs = append(graphs, graph(c.from, c.source), graph(c.to, c.converted))
+		graphs = append(graphs, graph("float", c.source), graph(c.precision, c.converted))
 	}
 	files := graphTexts(t, []int{13}, graphs)
 	for i, c := range cases {

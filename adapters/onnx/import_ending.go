@@ -21,9 +21,22 @@ type ending struct {
 	unknown bool
 	// quantizations are the different scales and zero points that the operator's result goes through, the last first.
 	quantizations []string
+	// from is the place in the network's row of the first value that an output is made of. It is only known of an import.
+	from int
 }
 
-type ends struct{ inputs, outputs []ending }
+type ends struct {
+	inputs, outputs []ending
+	// tailFixesBatch says that the batch is open, but that a Reshape after a head or label takes only one size.
+	tailFixesBatch bool
+}
+
+func (e ends) startingAt(starts []int) ends {
+	for i, from := range starts {
+		e.outputs[i].from = from
+	}
+	return e
+}
 
 // ends returns a function for those that the model has now, before they are trimmed.
 func (m *modelProto) ends(dir fs.FS) func() ends {
@@ -41,6 +54,7 @@ func (m *modelProto) ends(dir fs.FS) func() ends {
 				own.operator, own.unknown = "ArgMax", true
 			}
 			e.outputs = append(e.outputs, own)
+			e.tailFixesBatch = e.tailFixesBatch || slices.ContainsFunc(e.inputs, ending.hasOpenBatch) && r.tailFixesAxis0(output.name)
 		}
 		return e
 	}
@@ -103,6 +117,29 @@ func (r endReader) endingOf(output valueInfoProto) ending {
 		}
 	}
 	return ending{valueInfoProto: output}
+}
+
+func (e ending) hasOpenBatch() bool { return len(e.dims) > 0 && e.dims[0] <= 0 }
+
+func (r endReader) tailFixesAxis0(name string) (fixes bool) {
+	fixed := false
+	for range longestTail {
+		n := r.producers[name]
+		switch {
+		case n == nil || len(n.inputs) == 0:
+			return fixes
+		case slices.Contains(labelLookUps, n.operator) && len(n.inputs) > 1:
+			name = n.inputs[1]
+			continue
+		case !slices.Contains(tailContinues, n.operator):
+			return fixes
+		case n.operator == "Reshape" && len(n.inputs) > 1:
+			sizes := r.table(n.inputs[1])
+			fixed = fixed || len(sizes) > 0 && sizes[0] != "0" && sizes[0] != "-1"
+		}
+		name, fixes = n.inputs[0], fixes || fixed && slices.Contains(tailStarts, n.operator)
+	}
+	return fixes
 }
 
 // quantizationOf describes the integers that a node of a tail writes, or that it dequantises. It is "" for any other node.

@@ -53,7 +53,7 @@ func (im *importer) ownSender(precision spec.Precision) *sender {
 }
 
 func (s *sender) widerEnds() error {
-	return fmt.Errorf("it computes in %s, but its input or output is wider", s.precision)
+	return fmt.Errorf("it computes in %s, but its input or output is wider%.0w", s.precision, errors.ErrUnsupported)
 }
 
 // tensor gives the shape of one row its batch.
@@ -117,7 +117,7 @@ func (s *sender) travels(o sentOutput, tensors bool) bool {
 
 // file rewrites the model only if it must.
 func (s *sender) file(outputs []sentOutput, info spec.Info) *spec.ONNXFile {
-	im, nodes := s.im, s.im.model.nodes
+	im, nodes, added := s.im, s.im.model.nodes, []*nodeProto{}
 	file := &spec.ONNXFile{Bytes: im.model.data, Input: s.inputs[0].Name, Shape: slices.Clone(s.inputs[0].Shape), Rewritten: len(im.externalFiles) > 0 || im.model.trimmed}
 	file.HeldAxes = slices.Clone(im.heldAxes)
 	var names []string
@@ -135,19 +135,28 @@ func (s *sender) file(outputs []sentOutput, info spec.Info) *spec.ONNXFile {
 				continue
 			}
 			more, name := s.asMatrix(o)
-			nodes, sent[i] = append(nodes, more...), s.tensor(name, []int{1, o.size})
+			added, sent[i] = append(added, more...), s.tensor(name, []int{1, o.size})
 			matrix := (&exporter{dataType: dataTypes[s.precision]}).matrixInfo(name, s.batch, o.size)
 			declared = append(declared, valueInfoProto{name: name, whole: protoMessage{}.bytes(graphOutput, matrix)})
 		}
-		file.Bytes = im.rewrite(nodes, s.inputs, declared)
+		file.Bytes = im.rewrite(slices.Concat(nodes, added), s.inputs, declared)
 	}
-	for _, operator := range slices.Sorted(slices.Values(operatorsOf(nodes))) {
-		if len(info.Operators) > 0 && !slices.Contains(info.Operators, operator) {
-			im.refuse("it has the operator %.80q, which the evaluator does not declare", operator)
-		}
+	if operator, ok := firstUndeclared(nodes, info); ok {
+		im.refuse("it has the operator %.80q, which the evaluator does not declare", operator)
+	} else if operator, ok := firstUndeclared(added, info); ok {
+		im.refuse("to give rows of numbers it needs the operator %q, which the evaluator does not declare%.0w", operator, errors.ErrUnsupported)
 	}
 	if file.Output = sent[0].Name; info.Tensors {
 		file.Inputs, file.Outputs = slices.Clone(s.inputs), sent
 	}
 	return file
+}
+
+func firstUndeclared(nodes []*nodeProto, info spec.Info) (string, bool) {
+	for _, operator := range slices.Sorted(slices.Values(operatorsOf(nodes))) {
+		if len(info.Operators) > 0 && !slices.Contains(info.Operators, operator) {
+			return operator, true
+		}
+	}
+	return "", false
 }

@@ -20,7 +20,7 @@ type Tail struct {
 	Labels []float64
 	// File is like [Imported.File], for the model up to the end of the tail. A label comes once for each of the network's outputs.
 	// It always fails for a tail that has neither Head nor Labels, and says why. The error wraps
-	// [errors.ErrUnsupported] if the tail may well be a head or a label, behind operators that ffcheck cannot follow.
+	// [errors.ErrUnsupported] if ffcheck is the obstacle, as when the tail may well be a head, behind operators that it cannot follow.
 	File func(spec.Info) (*spec.ONNXFile, error)
 	// WithLogits is set if the network's own outputs are an output of the file too. It is like File with two: those, and then the tail's.
 	WithLogits func(spec.Info) (*spec.ONNXFile, error)
@@ -68,11 +68,7 @@ func (im *importer) tails(s *sender, results []named) (tails []Tail) {
 		}
 		if len(results) > 1 {
 			part := &Part{Tail: tail}
-			for _, r := range results {
-				if part.From, part.To = part.To, part.To+len(r.vertices); r.value == im.values[stage.logits.name] {
-					break
-				}
-			}
+			part.From, part.To = placeOf(im.values[stage.logits.name], results)
 			stage.err = errors.New("it takes only some of the model's outputs")
 			tail = s.tailOf(stage)
 			tail.Part = part
@@ -169,7 +165,7 @@ var keepShape = []string{"Identity", "Cast", "QuantizeLinear", "DequantizeLinear
 
 func (im *importer) stagesOf(chain []*nodeProto, logits placed) (stages []stage) {
 	defer func() { im.node = nil }()
-	current, open, sameShape := stage{end: logits.sentOutput}, true, true
+	current, open, sameShape := stage{logits: logits, end: logits.sentOutput}, true, true
 	for _, im.node = range chain {
 		head, isHead := headsByOperator[im.node.operator]
 		if !isHead && im.node.operator != "ArgMax" {
@@ -229,7 +225,9 @@ func (im *importer) extend(s *stage) bool {
 	case "Identity":
 	case "Cast":
 		to := im.whole("to", 0)
-		if to != s.end.dataType && s.labels == nil || !isReal(to) && to != dataInt32 && to != dataInt64 {
+		if own := s.logits.dataType; s.labels == nil && (to == own || to == dataFloat && isHalf(own)) { // a converter may keep a head in float32
+			s.end.dataType = to
+		} else if s.labels == nil || !isReal(to) && to != dataInt32 && to != dataInt64 {
 			return false
 		}
 	case "Reshape": // one that fixes the batch would refuse most calls

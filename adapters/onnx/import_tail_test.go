@@ -80,6 +80,26 @@ func TestTails(t *testing.T) {
 	}
 }
 
+func TestAHeadInFloat32IsFollowedInAHalfModel(t *testing.T) {
+	const start = "(float16[N,3] x) => (%s[N,3] y) {l = Relu(x) w = Cast<to=1>(l) p = Softmax(w) y = Cast<to=%d>(p)}"
+	for i, data := range graphTexts(t, []int{13}, []string{fmt.Sprintf(start, "float16", 10), fmt.Sprintf(start, "float", 1)}) {
+		tail := mustImport(t, data).Tails[0]
+		file, err := tail.File(spec.Info{Precision: spec.Float16})
+		if isWider := i == 1; tail.Head != spec.Softmax || errors.Is(err, errors.ErrUnsupported) != isWider || !isWider && (err != nil || file.Rewritten) {
+			t.Errorf("%d: got %+v, %v", i, tail, err)
+		}
+	}
+}
+
+func TestATailSaysWhoseOperatorIsNotDeclared(t *testing.T) {
+	tail := mustImport(t, graphText(t, 13, "(float[N,3] x) => (int64[N,1] y) {l = Relu(x) y = ArgMax<axis=1>(l)}")).Tails[0]
+	for operators, isAdded := range map[string]bool{"Relu": false, "Relu ArgMax": true} {
+		if _, err := tail.File(spec.Info{Precision: spec.Float32, Operators: strings.Fields(operators)}); err == nil || errors.Is(err, errors.ErrUnsupported) != isAdded {
+			t.Errorf("%s: got %v", operators, err)
+		}
+	}
+}
+
 func TestATailOfSomeOutputsSaysWhich(t *testing.T) {
 	const start = "(float[N,2] x, float[N,3] z) => "
 	wanted := map[string]string{
@@ -115,7 +135,7 @@ func TestATailOfSomeOutputsSaysWhich(t *testing.T) {
 }
 
 func TestALabelAlongTheBatchIsNotTakenForOneThatCannotBeFollowed(t *testing.T) {
-	const start = "(float16[N,3] x) => (int64[N] y) {p = Softmax(x) q = Cast<to=1>(p) "
+	const start = "(float16[N,3] x) => (int64[N] y) {p = Softmax(x) q = Cast<to=11>(p) "
 	for i, data := range graphTexts(t, []int{13}, []string{start + "y = ArgMax<axis=1, keepdims=0>(q)}", start + "y = ArgMax<keepdims=0>(q)}"}) {
 		if _, err := mustImport(t, data).Tails[1].File(spec.Info{}); err == nil || errors.Is(err, errors.ErrUnsupported) != (i == 0) {
 			t.Errorf("%d: got %v", i, err)

@@ -52,7 +52,7 @@ NETWORK is a network file or an ONNX file.`,
 				return fmt.Errorf("--converted: %w", err)
 			}
 		}
-		own := props.Model{Name: files[0], Network: m.Network, File: m.File, Folds: m.Folds, Tails: m.Tails, Converted: *converted}
+		own := props.Model{Name: files[0], Network: m.Network, File: m.File, Folds: m.Folds, Tails: m.Tails, Converted: *converted, OwnTails: m.OwnTails}
 		var rows [][]float64
 		if *inputs != "" {
 			if rows, err = m.ReadInputs(*inputs); err != nil {

@@ -41,17 +41,7 @@ func (m *Model) UseConverted(path string) error {
 		}
 		m.File, m.Tails = narrow.File, narrow.Tails
 	case narrow.Precision == m.Precision:
-		m.File = narrow.File
-		// A head that only feeds a label may have been dropped.
-		m.Tails = slices.DeleteFunc(m.Tails, func(t onnx.Tail) bool { return isOnlyHead(t) && indexOfTail(narrow.Tails, t) < 0 })
-		if i := slices.IndexFunc(m.Tails, isOnlyHead); i >= 0 {
-			m.File = narrow.Tails[indexOfTail(narrow.Tails, m.Tails[i])].File
-		}
-		for _, tail := range narrow.Tails {
-			if tail.Part != nil && tail.Part.Together != nil && slices.ContainsFunc(m.Tails, isOnlyPart) {
-				m.File = tail.Part.Together // the last has every output
-			}
-		}
+		m.File, m.Tails, m.OwnTails = narrow.File, narrow.Tails, true
 	default:
 		if err := narrow.Network.Validate(); err != nil {
 			return fmt.Errorf("%s: the network is invalid:\n%w", path, err)
@@ -143,7 +133,7 @@ func indexOfTail(tails []onnx.Tail, like onnx.Tail) int {
 	return slices.IndexFunc(tails, func(t onnx.Tail) bool {
 		if t.Part != nil && like.Part != nil {
 			return t.Part.From == like.Part.From && indexOfTail([]onnx.Tail{t.Part.Tail}, like.Part.Tail) == 0
-		} else if t.Operator == "ArgMax" && like.Operator == "ArgMax" && (isUnfollowed(t) || isUnfollowed(like)) {
+		} else if t.Operator == like.Operator && (isUnfollowed(t) || isUnfollowed(like)) {
 			return true // as after a quantised softmax; it is left off, with a notice
 		} else if t.Labels != nil || like.Labels != nil {
 			return slices.Equal(t.Labels, like.Labels)
@@ -152,12 +142,8 @@ func indexOfTail(tails []onnx.Tail, like onnx.Tail) int {
 	})
 }
 
-func isOnlyHead(t onnx.Tail) bool { return t.Head != "" && t.Labels == nil && t.WithLogits == nil }
-
-func isOnlyPart(t onnx.Tail) bool { return t.Part != nil && t.WithLogits == nil }
-
 func isUnfollowed(t onnx.Tail) bool {
-	if t.Labels != nil {
+	if t.Head != "" || t.Labels != nil {
 		return false
 	}
 	_, err := t.File(spec.Info{})

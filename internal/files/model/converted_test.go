@@ -10,15 +10,18 @@ import (
 	"example.com/ffcheck/spec"
 )
 
+func failing(err error) func(spec.Info) (*spec.ONNXFile, error) {
+	return func(spec.Info) (*spec.ONNXFile, error) { return nil, err }
+}
+
 func TestANarrowConversionKeepsItsTails(t *testing.T) {
 	softmax, log := onnx.Tail{Operator: "Softmax", Head: spec.Softmax}, onnx.Tail{Operator: "LogSoftmax", Head: spec.LogSoftmax}
 	labels := func(table ...float64) onnx.Tail { return onnx.Tail{Operator: "ArgMax", Labels: table} }
+	crooked, unfollowed := onnx.Tail{Operator: "Softmax", File: failing(errors.New("another axis"))}, onnx.Tail{Operator: "Softmax", File: failing(errors.ErrUnsupported)}
 	part := func(tail onnx.Tail, from int) []onnx.Tail {
-		return []onnx.Tail{{Operator: tail.Operator, Part: &onnx.Part{Tail: tail, From: from}}}
+		return []onnx.Tail{{Operator: tail.Operator, File: failing(errors.New("only some")), Part: &onnx.Part{Tail: tail, From: from}}}
 	}
-	refused := func(err error) onnx.Tail {
-		return onnx.Tail{Operator: "ArgMax", File: func(spec.Info) (*spec.ONNXFile, error) { return nil, err }}
-	}
+	refused := func(err error) onnx.Tail { return onnx.Tail{Operator: "ArgMax", File: failing(err)} }
 	for name, c := range map[string]struct {
 		source, narrow []onnx.Tail
 		same           bool
@@ -30,10 +33,11 @@ func TestANarrowConversionKeepsItsTails(t *testing.T) {
 		"labels along the batch":   {[]onnx.Tail{labels(1, 2)}, []onnx.Tail{refused(errors.New("another axis"))}, false},
 		"gained":                   {nil, []onnx.Tail{softmax}, false},
 		"another head":             {[]onnx.Tail{softmax}, []onnx.Tail{log}, false},
-		"along another axis":       {[]onnx.Tail{softmax}, []onnx.Tail{{Operator: "Softmax"}}, false},
+		"along another axis":       {[]onnx.Tail{softmax}, []onnx.Tail{crooked}, false},
+		"a head that is left off":  {[]onnx.Tail{softmax}, []onnx.Tail{unfollowed}, true},
 		"of some outputs":          {part(softmax, 1), part(softmax, 1), true},
 		"of other outputs":         {part(softmax, 1), part(softmax, 0), false},
-		"of some, along the batch": {part(softmax, 1), part(onnx.Tail{Operator: "Softmax"}, 1), false},
+		"of some, along the batch": {part(softmax, 1), part(crooked, 1), false},
 		"other labels":             {[]onnx.Tail{labels(1, 2)}, []onnx.Tail{labels(2, 1)}, false},
 	} {
 		if err := (&Model{Tails: c.source}).wantSameTails(&onnx.Imported{Tails: c.narrow}); (err == nil) != c.same {
@@ -87,7 +91,7 @@ func TestANarrowConversionKeepsItsBatches(t *testing.T) {
 	}
 }
 
-func TestAConversionInTheSameHalfPrecisionKeepsAHeadOnSomeOutputs(t *testing.T) {
+func TestAConversionInTheSameHalfPrecisionBringsItsOwnTails(t *testing.T) {
 	layer := spec.Layer{Weights: [][]float64{{0.5, -1}, {2, 0.25}}, Biases: []float64{1, 0}, Activation: spec.Named(spec.Identity)}
 	info := spec.Info{Precision: spec.Float16, Tensors: true}
 	exported, err := onnx.Export(spec.Model{Network: spec.Layers{layer, layer}, Head: spec.Softmax}, info)
@@ -105,7 +109,7 @@ func TestAConversionInTheSameHalfPrecisionKeepsAHeadOnSomeOutputs(t *testing.T) 
 	} else if err := m.UseConverted(path); err != nil {
 		t.Fatal(err)
 	}
-	if file, err := m.File(info); err != nil || len(file.Outputs) != 2 || file.Output != "y" {
-		t.Errorf("got %+v, %v", file, err)
+	if file, err := m.File(info); err != nil || file.Output == "y" || !m.OwnTails || m.Tails[0].Part.Head != spec.Softmax {
+		t.Errorf("got %+v, %v, of %+v", file, err, m)
 	}
 }
