@@ -86,6 +86,8 @@ func (v *verification) prepare(m Model) error {
 		v.note(labelsNotJudged)
 	} else if slices.ContainsFunc(m.Tails, func(t onnx.Tail) bool { return t.WithLogits != nil }) {
 		v.note(probabilitiesNotJudged)
+	} else if v.modelRules.File.LeavesOut {
+		v.note("an output that the conversion added was not judged")
 	}
 	v.summary.Form, v.template.Property = v.template.Form, verifyProperty
 	if v.summary.Generated = len(v.rows) == 0; v.summary.Generated {

@@ -88,6 +88,17 @@ func TestVerifyJudgesAHeadOnSomeOutputs(t *testing.T) {
 	}
 }
 
+func TestAnOutputThatAConversionAddedFailsAStrictRun(t *testing.T) {
+	for want, leavesOut := range []bool{false, true} {
+		m := props.Model{Network: actorCritic, Converted: "b.onnx", File: fileOf(-1, "value", "logits")}
+		file, _ := m.File(spec.Info{})
+		file.LeavesOut = leavesOut
+		if r, err := (props.Config{Strict: true}).Verify(t.Context(), policyEngine{}.open, m); err != nil || r.ExitStatus() != want {
+			t.Errorf("%v: %v, %+v", leavesOut, err, r.Properties)
+		}
+	}
+}
+
 func TestAConvertedFileIsJudgedWithAHeadOnSomeOutputs(t *testing.T) {
 	m := actorCriticModel(-1)
 	m.Converted, m.File = "b.onnx", fileOf(-1, "value", "policy")

@@ -77,6 +77,8 @@ type ONNXFile struct {
 	Rewritten bool
 	// HeldAxes are those that an input of the user's file leaves open, but that only get the size 1.
 	HeldAxes []int
+	// LeavesOut says that the user's converted file has further outputs, which are not judged.
+	LeavesOut bool
 }
 
 // An ONNXTensor is an input or output of a model. A shape without -1 has a fixed batch, or holds one row.

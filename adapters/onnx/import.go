@@ -48,6 +48,8 @@ type Imported struct {
 
 	file func(spec.Info) (*spec.ONNXFile, error)
 	ends func() ends
+	// flawAtCuts is the model's, for its outputs before any were trimmed.
+	flawAtCuts func() error
 	// starts has, for each of the file's outputs, the place in a row of the first of the values that it is made of.
 	starts []int
 }
@@ -75,10 +77,11 @@ func Import(r io.Reader, dir fs.FS) (*Imported, error) {
 func importBytes(data []byte, dir fs.FS) (m *Imported, err error) {
 	var model *modelProto
 	var ownEnds func() ends
+	var ownOutputs []valueInfoProto
 	run := (*importer).run
 	if err := catch(func() {
 		model = decodeModel(data)
-		if ownEnds = model.ends(dir); model.isQuantized() {
+		if ownEnds, ownOutputs = model.ends(dir), slices.Clone(model.outputs); model.isQuantized() {
 			run = (*importer).runQuantized
 		} else {
 			model.trimCasts()
@@ -91,6 +94,7 @@ func importBytes(data []byte, dir fs.FS) (m *Imported, err error) {
 		return catch(func() {
 			m = run(newImporter(model, dir, inferred), oneRow)
 			m.ends = func() ends { return ownEnds().startingAt(m.starts) }
+			m.flawAtCuts = func() error { return model.flawAtCuts(ownOutputs) }
 		})
 	}
 	for {

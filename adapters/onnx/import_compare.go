@@ -14,9 +14,10 @@ import (
 // The notices name outputs that it lacks, and shapes that it has changed.
 func (c *Converted) Compare(source *Imported) (notices []string, err error) {
 	own, wanted := c.ends(), source.ends()
-	err = cmp.Or(sameTensors("input", own.inputs, wanted.inputs), sameTensors("output", own.values(), wanted.values()))
+	err = cmp.Or(sameOrder("input", own.inputs, wanted.inputs), sameOrder("output", own.outputs, wanted.outputs),
+		sameSizes("input", own.inputs, wanted.inputs), sameSizes("output", own.values(), wanted.values()))
 	if slices.ContainsFunc(source.Tails, func(t Tail) bool { return t.Part != nil && t.WithLogits == nil }) { // its probabilities have a place in the row
-		err = cmp.Or(err, sameTensors("output", own.outputs, wanted.outputs))
+		err = cmp.Or(err, sameSizes("output", own.outputs, wanted.outputs))
 	}
 	compare := func(role string, e, like ending) {
 		// Only a change of arithmetic is a reason to feed or return another type.
@@ -78,6 +79,8 @@ func (c *Converted) sameKind(output, like ending, own, wanted ends) error {
 		if imported || own.hasValues() {
 			return fmt.Errorf("its output %.80q ends in %s, and the network's %.80q does not", output.name, output.operator, like.name)
 		}
+	case output.isHead() && !slices.Equal(output.spoilers, like.spoilers) && (imported || len(own.outputs) > 1): // a wide file's only output is judged
+		return fmt.Errorf("only one of its output %.80q and the network's %.80q goes through %s", output.name, like.name, slices.Concat(output.spoilers, like.spoilers)[0])
 	case imported && output.from != like.from:
 		return fmt.Errorf("its output %.80q is made of other values than the network's %.80q", output.name, like.name)
 	case !output.unknown && !like.unknown && !slices.Equal(output.classes, like.classes) && (!output.isHead() || output.classes != nil && like.classes != nil):
@@ -98,15 +101,24 @@ func sameQuantization(output, like ending) error {
 	return nil
 }
 
-// sameTensors compares the tensors that are joined to a row. Each must have its share of that, whatever the batch.
-func sameTensors(role string, own, wanted []ending) error {
+// sameOrder compares the order of the names that both have.
+func sameOrder(role string, own, wanted []ending) error {
+	shared := func(list, other []ending) []ending {
+		return slices.DeleteFunc(slices.Clone(list), func(e ending) bool { return indexOfEnd(other, e.name) < 0 })
+	}
+	own, wanted = shared(own, wanted), shared(wanted, own)
+	for i := range min(len(own), len(wanted)) {
+		if own[i].name != wanted[i].name {
+			return fmt.Errorf("it has the %s %.80q where the network has %.80q, and they are matched by their order", role, own[i].name, wanted[i].name)
+		}
+	}
+	return nil
+}
+
+// sameSizes compares the tensors that are joined to a row. Each must have its share of that, whatever the batch.
+func sameSizes(role string, own, wanted []ending) error {
 	if len(own) != len(wanted) || len(own) == 1 {
 		return nil
-	}
-	for i, e := range own {
-		if k := indexOfEnd(wanted, e.name); k >= 0 && k != i && indexOfEnd(own, wanted[i].name) >= 0 {
-			return fmt.Errorf("it has the %s %.80q where the network has %.80q, and they are matched by their order", role, e.name, wanted[i].name)
-		}
 	}
 	for i, e := range own {
 		if a, b := e.size()*wanted[0].size(), wanted[i].size()*own[0].size(); a != b && a*b != 0 {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"example.com/ffcheck/spec"
 )
 
 func TestAConversionKeepsWhatItsOutputsStandFor(t *testing.T) {
@@ -30,7 +32,9 @@ func TestAConversionKeepsWhatItsOutputsStandFor(t *testing.T) {
 		{both, swapped, "float", `output "l" ends in Softmax`},
 		{both, swapped, "float16", `output "l" ends in Softmax`},
 		{both, "(T[N,2] x) => (T[N,2] a, T[N,2] b) {b = Relu(x) a = Softmax(b)}", "float", `output "a" ends in Softmax`},
-		{both, "(T[N,2] x) => (T[N,2] p, T[N,2] l) {l = Relu(x) p = Softmax(l)}", "float16", "[] <nil>"},
+		{both, "(T[N,2] x) => (T[N,2] p, T[N,2] l) {l = Relu(x) p = Softmax(l)}", "float16", `the output "p" where the network has "l"`},
+		{softmax, "(T[N,2] x) => (T[N,2] p) {l = Softmax(x) k = Identity(l) p = Softmax(k)}", "float16", "goes through an earlier Softmax"},
+		{softmax, "(T[N,2] x) => (int32[N,2] p) {l = Softmax(x) p = Cast<to=6>(l)}", "float16", "goes through a Cast to int32"},
 		{both, softmax, "float16", `[it lacks the network's output "l"] <nil>`},
 		{both, logits, "float16", `[it lacks the network's output "p"] <nil>`},
 		{softmax, logits, "float16", "lacks the network's final Softmax"},
@@ -94,6 +98,8 @@ func TestEachOutputOfAConversionKeepsItsLogits(t *testing.T) {
 		{"p b", "float", "b p", "matched by their order"},
 		{"p b", "float", "a b", "<nil>"}, // a is judged as probabilities
 		{"p b", "float", "a p b", "only one of the two files has the logits"},
+		{"a b i", "float16", "i a b", "matched by their order"},
+		{"a p b", "float", "a p=Softmax(s) b", "an earlier Softmax"},
 		{"a b i j", "float16", "a b i j", "[] <nil>"},
 		{"a b i j", "float16", "a b i j=ArgMax<axis=1>(l)", `"j" is made of other values`},
 		{"a b i j", "float16", "a b i", `[it lacks the network's output "j"] <nil>`},
@@ -117,6 +123,40 @@ func TestEachOutputOfAConversionKeepsItsLogits(t *testing.T) {
 		}
 		if got := fmt.Sprint(converted.Compare(mustImport(t, files[2*i]))); !strings.Contains(got, c.want) {
 			t.Errorf("%v: got %s", c, got)
+		}
+	}
+}
+
+func TestCuttingTheEndsOfAConversionMendsNothing(t *testing.T) {
+	const sound = "(float[N,2] x) => (float[N,2] y) <> {[in] h = Cast<to=10>(x) l = Relu(h) p = Softmax(l) [out] y = Cast<to=1>(p)}"
+	cases := [][3]string{
+		{"<>", "<float16[N,2] h, float16[N,2] l, float16[N,2] p>", "<nil>"},
+		{"(float[N,2] y)", "(float16[N,2] y)", `declares "y" as float16, but that is float`},
+		{"<>", "<float[N,2] h>", `declares "h" as float, but that is float16`},
+		{"<>", "<float[N,2] l>", `declares "l"`},
+		{"<>", "<float[N,2] p>", `declares "p"`},
+		{"[out]", "[in]", `two nodes have the name "in"`},
+	}
+	var graphs []string
+	for _, c := range cases {
+		graphs = append(graphs, strings.Replace(strings.Replace(sound, c[0], c[1], 1), "<>", "", 1))
+	}
+	for i, data := range graphTexts(t, []int{13}, graphs) {
+		if _, err := ReadConverted(bytes.NewReader(data), nil, 2, 2); !strings.Contains(fmt.Sprint(err), cases[i][2]) {
+			t.Errorf("%s: got %v", graphs[i], err)
+		}
+	}
+}
+
+func TestAConvertedFileSaysThatItLeavesAnOutputOut(t *testing.T) {
+	const start = "(float[N,2] x) => (float[N,2] l"
+	for i, data := range graphTexts(t, []int{13}, []string{start + ") {l = Relu(x)}", start + ", int64[N,1] i) {l = Relu(x) i = ArgMin<axis=1>(l)}"}) {
+		converted, err := ReadConverted(bytes.NewReader(data), nil, 2, 2)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if file, err := converted.File(spec.Info{Precision: spec.Float32}); err != nil || file.LeavesOut != (i == 1) {
+			t.Errorf("%d: got %+v, %v", i, file, err)
 		}
 	}
 }

@@ -45,6 +45,7 @@ func ReadConverted(file io.Reader, dir fs.FS, d, r int) (c *Converted, err error
 		s := &sender{im: im}
 		s.readInputs(d)
 		outputs, notices := s.readOutputs(r)
+		s.leavesOut = len(notices) > 0
 		c = &Converted{File: s.fileFor(outputs...), Notices: notices, ends: model.ends(dir)}
 	})
 	return c, err
@@ -58,6 +59,8 @@ func (m *modelProto) hasHalves() bool {
 func readNarrow(data []byte, dir fs.FS, d, r int) (*Converted, error) {
 	m, err := importBytes(data, dir)
 	if err != nil {
+		return nil, err
+	} else if err := m.flawAtCuts(); err != nil {
 		return nil, err
 	}
 	if inputs, outputs := m.Network.Dims(); inputs != d || outputs != r {

@@ -21,6 +21,8 @@ type ending struct {
 	unknown bool
 	// quantizations are the different scales and zero points that the operator's result goes through, the last first.
 	quantizations []string
+	// spoilers are the further heads before a head, and the Casts to whole numbers after it.
+	spoilers []string
 	// from is the place in the network's row of the first value that an output is made of. It is only known of an import.
 	from int
 }
@@ -94,7 +96,13 @@ func (r endReader) endingOf(output valueInfoProto) ending {
 		if z := r.quantizationOf(n); z != "" {
 			e.quantizations = slices.Compact(append(e.quantizations, z))
 		}
+		if to := n.castsTo(); to != 0 && !isReal(to) {
+			e.spoilers = append(e.spoilers, "a Cast to "+typeName(to))
+		}
 		if e.operator = headOperators[headsByOperator[n.operator]]; e.operator != "" {
+			if earlier := r.headBefore(n); earlier != "" {
+				e.spoilers = append(e.spoilers, "an earlier "+earlier)
+			}
 			return e
 		}
 		switch name = n.inputs[0]; {
@@ -117,6 +125,18 @@ func (r endReader) endingOf(output valueInfoProto) ending {
 		}
 	}
 	return ending{valueInfoProto: output}
+}
+
+// headBefore returns the operator of a head whose result the node takes, or "".
+func (r endReader) headBefore(n *nodeProto) string {
+	for range longestTail {
+		if n = r.producers[n.inputs[0]]; n == nil || len(n.inputs) == 0 || !slices.Contains(tailContinues, n.operator) {
+			break
+		} else if head := headsByOperator[n.operator]; head != "" {
+			return headOperators[head]
+		}
+	}
+	return ""
 }
 
 func (e ending) hasOpenBatch() bool { return len(e.dims) > 0 && e.dims[0] <= 0 }

@@ -15,6 +15,8 @@ type sender struct {
 	precision spec.Precision
 	inputs    []spec.ONNXTensor
 	batch     int // -1 if it is dynamic
+	// leavesOut says that a converted file has outputs that are never sent.
+	leavesOut bool
 	// err says why no evaluator's answers could be judged.
 	err error
 
@@ -74,6 +76,11 @@ func (*sender) outputsOf(results []named) (outputs []sentOutput) {
 
 // fileFor returns a function like [Imported.File], for the model with these outputs.
 func (s *sender) fileFor(outputs ...sentOutput) func(spec.Info) (*spec.ONNXFile, error) {
+	for _, o := range outputs {
+		if !o.isLabel {
+			s.im.model.noteSent(o.name, o.dataType)
+		}
+	}
 	return func(info spec.Info) (file *spec.ONNXFile, err error) {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
@@ -119,7 +126,7 @@ func (s *sender) travels(o sentOutput, tensors bool) bool {
 func (s *sender) file(outputs []sentOutput, info spec.Info) *spec.ONNXFile {
 	im, nodes, added := s.im, s.im.model.nodes, []*nodeProto{}
 	file := &spec.ONNXFile{Bytes: im.model.data, Input: s.inputs[0].Name, Shape: slices.Clone(s.inputs[0].Shape), Rewritten: len(im.externalFiles) > 0 || im.model.trimmed}
-	file.HeldAxes = slices.Clone(im.heldAxes)
+	file.HeldAxes, file.LeavesOut = slices.Clone(im.heldAxes), s.leavesOut
 	var names []string
 	var sent []spec.ONNXTensor
 	for _, o := range outputs {

@@ -93,13 +93,11 @@ func (s *sender) tailOf(stage stage) Tail {
 
 // fileInPlaces is like fileFor, with the outputs in the file's order.
 func (s *sender) fileInPlaces(outputs []placed) func(spec.Info) (*spec.ONNXFile, error) {
-	return func(info spec.Info) (*spec.ONNXFile, error) {
-		var sorted []sentOutput
-		for _, o := range slices.SortedFunc(slices.Values(outputs), func(a, b placed) int { return a.place - b.place }) {
-			sorted = append(sorted, o.sentOutput)
-		}
-		return s.fileFor(sorted...)(info)
+	var sorted []sentOutput
+	for _, o := range slices.SortedFunc(slices.Values(outputs), func(a, b placed) int { return a.place - b.place }) {
+		sorted = append(sorted, o.sentOutput)
 	}
+	return s.fileFor(sorted...)
 }
 
 // stages returns those that end an output's tail, and those on the way whose operator starts none of these.
