@@ -35,7 +35,7 @@ type Model struct {
 	// Converted, if set, is the name of File, which a converter made of Network: see [onnx.ReadConverted]. The evaluator
 	// then gets File or nothing. It may merge linear maps and fold scales, and must end in the head of Tails, if there is one.
 	Converted string
-	// OwnTails says that File and Tails are those of Converted's own import, in the network's half precision. Each tail is then judged.
+	// OwnTails says that File and Tails are those of Converted's own import, which is no narrower than Network. Each tail is then judged.
 	OwnTails bool
 	// Original, if set, is what Converted was made of, in a wider arithmetic. Network, Folds and Tails are then those of
 	// Converted's own import, and the results say how far it departs from the original.
@@ -210,7 +210,7 @@ func (v *verification) wantDistinctAnswers() error {
 		return errors.New("one answer would pass for every generated row: give --inputs, with rows that the model was made for")
 	case judge.LostAtZero(outputs):
 		return errors.New("0 would pass for every output: on these rows the model's values are smaller than rounding may make its errors")
-	case alike && slices.ContainsFunc(v.wanted, func(row []judge.Interval) bool { return !slices.Equal(row, v.wanted[0]) }):
+	case alike:
 		v.note("one answer would pass for every row")
 	}
 	return nil

@@ -90,6 +90,10 @@ func TestVerifyDoesNotPassOnOwnRowsWhoseOutputsAreLostInRounding(t *testing.T) {
 	if notes := wantVerified(t, gonum.Open32, cancelling(1), 0).Properties[0].Notes; !slices.Contains(notes, "one answer would pass for every row") {
 		t.Errorf("got %q", notes)
 	}
+	dead := props.Model{Network: spec.Layers{spec.Neuron{Weights: []float64{1}, Bias: 1, Activation: spec.Named(spec.Step)}.Layer()}, Inputs: [][]float64{{1}, {2}}}
+	if notes := wantVerified(t, gonum.Open, dead, 0).Properties[0].Notes; !slices.Contains(notes, "one answer would pass for every row") {
+		t.Errorf("got %q", notes)
+	}
 	if notes := wantVerified(t, gonum.Open, cancelling(0), 0).Properties[0].Notes; notes != nil {
 		t.Errorf("got %q", notes)
 	}

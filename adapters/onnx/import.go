@@ -48,10 +48,8 @@ type Imported struct {
 
 	file func(spec.Info) (*spec.ONNXFile, error)
 	ends func() ends
-	// flawAtCuts is the model's, for its outputs before any were trimmed.
-	flawAtCuts func() error
-	// starts has, for each of the file's outputs, the place in a row of the first of the values that it is made of.
-	starts []int
+	// sources has an entry for each of the file's outputs.
+	sources []outputSource
 }
 
 // File returns the model itself, for an evaluator of the onnx form, or the reason why that evaluator's answers
@@ -77,11 +75,10 @@ func Import(r io.Reader, dir fs.FS) (*Imported, error) {
 func importBytes(data []byte, dir fs.FS) (m *Imported, err error) {
 	var model *modelProto
 	var ownEnds func() ends
-	var ownOutputs []valueInfoProto
 	run := (*importer).run
 	if err := catch(func() {
 		model = decodeModel(data)
-		if ownEnds, ownOutputs = model.ends(dir), slices.Clone(model.outputs); model.isQuantized() {
+		if ownEnds = model.ends(dir); model.isQuantized() {
 			run = (*importer).runQuantized
 		} else {
 			model.trimCasts()
@@ -93,8 +90,7 @@ func importBytes(data []byte, dir fs.FS) (m *Imported, err error) {
 	attempt := func(oneRow bool) error {
 		return catch(func() {
 			m = run(newImporter(model, dir, inferred), oneRow)
-			m.ends = func() ends { return ownEnds().startingAt(m.starts) }
-			m.flawAtCuts = func() error { return model.flawAtCuts(ownOutputs) }
+			m.ends = func() ends { return ownEnds().madeOf(m.sources) }
 		})
 	}
 	for {
@@ -170,7 +166,7 @@ func (im *importer) run(oneRow bool) *Imported {
 	m.file, m.Tails = sender.fileFor(sender.outputsOf(results)...), im.tails(sender, results)
 	for _, name := range im.model.outputNames() {
 		from, _ := placeOf(im.values[name], results)
-		m.starts = append(m.starts, from)
+		m.sources = append(m.sources, outputSource{from, im.spans[len(m.sources)]})
 	}
 	im.drafts, im.values = nil, nil // the sender outlives the import
 	return m

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"example.com/ffcheck/spec"
 )
 
 // Compare refuses a conversion whose inputs or outputs stand for other things than its source's: tensors in another
@@ -19,9 +21,10 @@ func (c *Converted) Compare(source *Imported) (notices []string, err error) {
 	if slices.ContainsFunc(source.Tails, func(t Tail) bool { return t.Part != nil && t.WithLogits == nil }) { // its probabilities have a place in the row
 		err = cmp.Or(err, sameSizes("output", own.outputs, wanted.outputs))
 	}
+	sameArithmetic := c.Narrow != nil && (c.Narrow.Precision == source.Precision || c.Narrow.isQuantized() && source.isQuantized())
 	compare := func(role string, e, like ending) {
 		// Only a change of arithmetic is a reason to feed or return another type.
-		if c.Narrow != nil && c.Narrow.Precision == source.Precision && e.operator != "ArgMax" && e.dataType != like.dataType {
+		if sameArithmetic && e.operator != "ArgMax" && e.dataType != like.dataType {
 			err = cmp.Or(err, fmt.Errorf("its %s %.80q has the type %s, but the network's has %s", role, e.name, typeName(e.dataType), typeName(like.dataType)))
 		}
 		if e.hasShape && like.hasShape && !slices.EqualFunc(e.dims, like.dims, func(a, b int) bool { return a == b || b <= 0 && (a <= 0 || role == "output") }) {
@@ -66,6 +69,8 @@ func (c *Converted) Compare(source *Imported) (notices []string, err error) {
 	return notices, nil
 }
 
+func (m *Imported) isQuantized() bool { return m.Precision == spec.Int8 || m.Precision == spec.Uint8 }
+
 // sameKind lets a file that is not imported compute an output in any way, as long as that is then judged for what it is.
 func (c *Converted) sameKind(output, like ending, own, wanted ends) error {
 	imported := c.Narrow != nil
@@ -81,9 +86,9 @@ func (c *Converted) sameKind(output, like ending, own, wanted ends) error {
 		}
 	case output.isHead() && !slices.Equal(output.spoilers, like.spoilers) && (imported || len(own.outputs) > 1): // a wide file's only output is judged
 		return fmt.Errorf("only one of its output %.80q and the network's %.80q goes through %s", output.name, like.name, slices.Concat(output.spoilers, like.spoilers)[0])
-	case imported && output.from != like.from:
+	case imported && (output.from != like.from || conflict(output.span.size, like.span.size) || conflict(output.span.stride, like.span.stride)):
 		return fmt.Errorf("its output %.80q is made of other values than the network's %.80q", output.name, like.name)
-	case !output.unknown && !like.unknown && !slices.Equal(output.classes, like.classes) && (!output.isHead() || output.classes != nil && like.classes != nil):
+	case !output.unknown && !like.unknown && !slices.Equal(output.classes, like.classes) && (!output.isHead() || output.zipped && like.zipped):
 		return fmt.Errorf("its output %.80q has other classes than the network's %.80q", output.name, like.name)
 	}
 	return nil
@@ -91,12 +96,15 @@ func (c *Converted) sameKind(output, like ending, own, wanted ends) error {
 
 // sameQuantization holds quantised probabilities, which are not judged, to one scale and zero point: the source's, if it has any.
 func sameQuantization(output, like ending) error {
+	same := func(a, b quantization) bool {
+		return a.unsigned == b.unsigned
+	}
 	switch own := output.quantizations; {
-	case len(own) == 0 || slices.Equal(own, like.quantizations):
+	case len(own) == 0 || slices.EqualFunc(own, like.quantizations, same):
 	case len(own) > 1:
-		return fmt.Errorf("its output %.80q is made with %s, but read with %s", output.name, own[1], own[0])
+		return fmt.Errorf("its output %.80q is made with %s, but read with %s", output.name, own[1].text, own[0].text)
 	case len(like.quantizations) > 0:
-		return fmt.Errorf("its output %.80q has %s, but the network's has %s", output.name, own[0], like.quantizations[0])
+		return fmt.Errorf("its output %.80q has %s, but the network's has %s", output.name, own[0].text, like.quantizations[0].text)
 	}
 	return nil
 }

@@ -24,6 +24,12 @@ func TestAConversionKeepsWhatItsOutputsStandFor(t *testing.T) {
 	encoded := func(values string) string {
 		return "(T[N,2] x) => (string[N,1] y) {i = ArgMax<axis=1>(x) y = ai.onnx.ml.LabelEncoder<keys_int64s=[0,1], values_strings=[" + values + "]>(i)}"
 	}
+	zipped := func(keys string) string {
+		return "(T[N,2] x) => (seq(map(int64, float)) z) {p = Softmax(x) z = ai.onnx.ml.ZipMap<classlabels_int64s=[" + keys + "]>(p)}"
+	}
+	grouped := func(axis int) string {
+		return fmt.Sprintf("(T[N,2,1] x) => (T[N,2,1] p) {p = Softmax<axis=%d>(x)}", axis)
+	}
 	pair := func(a, b, shape string) string {
 		return fmt.Sprintf("(T[%s] %s, T[%[1]s] %[3]s) => (T[%[1]s] p, T[%[1]s] q) {p = Relu(%[2]s) q = Relu(%[3]s)}", shape, a, b)
 	}
@@ -45,6 +51,12 @@ func TestAConversionKeepsWhatItsOutputsStandFor(t *testing.T) {
 		{classes("int64", "7, 9"), classes("int32", "7, 9"), "float16", "[] <nil>"},
 		{classes("int64", "7, 9"), classes("int64", "9, 7"), "float16", "other classes"},
 		{classes("string", `"a", "b"`), classes("string", `"b", "a"`), "float", "other classes"},
+		{zipped("0, 1"), zipped("0, 1"), "float", "[] <nil>"},
+		{zipped("0, 1"), zipped("1, 0"), "float", "other classes"},
+		{zipped("1, 2"), zipped("0, 1"), "float", "other classes"},
+		{zipped("1, 2"), softmax, "float", "[] <nil>"},
+		{grouped(1), grouped(1), "float16", "[] <nil>"},
+		{grouped(0), grouped(2), "float16", "made of other values"},
 		{encoded(`"a", "b"`), encoded(`"b", "a"`), "float16", "other classes"},
 		{encoded(`"a", "b"`), classes("string", `"a", "b"`), "float16", "<nil>"},
 		{encoded(`"a", "b"`), strings.ReplaceAll(label, " i", " y"), "float16", "other classes"},
@@ -127,27 +139,6 @@ func TestEachOutputOfAConversionKeepsItsLogits(t *testing.T) {
 	}
 }
 
-func TestCuttingTheEndsOfAConversionMendsNothing(t *testing.T) {
-	const sound = "(float[N,2] x) => (float[N,2] y) <> {[in] h = Cast<to=10>(x) l = Relu(h) p = Softmax(l) [out] y = Cast<to=1>(p)}"
-	cases := [][3]string{
-		{"<>", "<float16[N,2] h, float16[N,2] l, float16[N,2] p>", "<nil>"},
-		{"(float[N,2] y)", "(float16[N,2] y)", `declares "y" as float16, but that is float`},
-		{"<>", "<float[N,2] h>", `declares "h" as float, but that is float16`},
-		{"<>", "<float[N,2] l>", `declares "l"`},
-		{"<>", "<float[N,2] p>", `declares "p"`},
-		{"[out]", "[in]", `two nodes have the name "in"`},
-	}
-	var graphs []string
-	for _, c := range cases {
-		graphs = append(graphs, strings.Replace(strings.Replace(sound, c[0], c[1], 1), "<>", "", 1))
-	}
-	for i, data := range graphTexts(t, []int{13}, graphs) {
-		if _, err := ReadConverted(bytes.NewReader(data), nil, 2, 2); !strings.Contains(fmt.Sprint(err), cases[i][2]) {
-			t.Errorf("%s: got %v", graphs[i], err)
-		}
-	}
-}
-
 func TestAConvertedFileSaysThatItLeavesAnOutputOut(t *testing.T) {
 	const start = "(float[N,2] x) => (float[N,2] l"
 	for i, data := range graphTexts(t, []int{13}, []string{start + ") {l = Relu(x)}", start + ", int64[N,1] i) {l = Relu(x) i = ArgMin<axis=1>(l)}"}) {
@@ -197,6 +188,7 @@ func TestAConversionWithinOneArithmeticKeepsItsEnds(t *testing.T) {
 		{reals, strings.NewReplacer("float[N,2] x", "int8[N,2] q", quantize, "").Replace(reals), `its input "q" has the type int8`},
 		{"(float[N,2] x) => (float[N,2] y) {h = Cast<to=10>(x) r = Relu(h) y = Cast<to=1>(r)}", halves, "has the type float16"},
 		{usual, fused("t"), "[] <nil>"},
+		{usual, softmax("u", "u"), "[] <nil>"}, // in uint8
 		{usual, fused("s"), "read with the scale 0.5 and zero point 0, but were made with 0.25"},
 		{usual, classifier("l = DequantizeLinear(r, t, z) y = Softmax(l)"), "[] <nil>"},
 		{usual, softmax("u, low", "u"), "made with the scale 0.125 and zero point -128, but read with the scale 0.125 and zero point 0"},

@@ -32,8 +32,14 @@ func ReadConverted(file io.Reader, dir fs.FS, d, r int) (c *Converted, err error
 	}
 	var model *modelProto
 	var narrow bool
-	if err := catch(func() { model = decodeModel(data); narrow = model.isQuantized() || model.hasHalves() }); err != nil {
+	var flaw error
+	if err := catch(func() {
+		model = decodeModel(data)
+		narrow, flaw = model.isQuantized() || model.hasHalves(), model.flaw()
+	}); err != nil {
 		return nil, err
+	} else if narrow && flaw != nil {
+		return nil, flaw
 	} else if narrow {
 		return readNarrow(data, dir, d, r)
 	}
@@ -42,7 +48,7 @@ func ReadConverted(file io.Reader, dir fs.FS, d, r int) (c *Converted, err error
 		for _, t := range im.model.initializers {
 			im.rawData(t) // so that external data is known to be there
 		}
-		s := &sender{im: im}
+		s := &sender{im: im, flaw: flaw}
 		s.readInputs(d)
 		outputs, notices := s.readOutputs(r)
 		s.leavesOut = len(notices) > 0
@@ -53,14 +59,12 @@ func ReadConverted(file io.Reader, dir fs.FS, d, r int) (c *Converted, err error
 
 func (m *modelProto) hasHalves() bool {
 	return slices.ContainsFunc(m.inputs, func(v valueInfoProto) bool { return isHalf(v.dataType) }) ||
-		slices.ContainsFunc(m.nodes, func(n *nodeProto) bool { return isHalf(n.castsTo()) })
+		slices.ContainsFunc(m.nodesFor(m.outputNames()), func(n *nodeProto) bool { return isHalf(n.castsTo()) })
 }
 
 func readNarrow(data []byte, dir fs.FS, d, r int) (*Converted, error) {
 	m, err := importBytes(data, dir)
 	if err != nil {
-		return nil, err
-	} else if err := m.flawAtCuts(); err != nil {
 		return nil, err
 	}
 	if inputs, outputs := m.Network.Dims(); inputs != d || outputs != r {

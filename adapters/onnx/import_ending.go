@@ -19,12 +19,20 @@ type ending struct {
 	// classes are a label's, or a ZipMap's keys. They are nil for plain indices, and where they are unknown.
 	classes []string
 	unknown bool
+	zipped  bool
 	// quantizations are the different scales and zero points that the operator's result goes through, the last first.
-	quantizations []string
+	quantizations []quantization
 	// spoilers are the further heads before a head, and the Casts to whole numbers after it.
-	spoilers []string
-	// from is the place in the network's row of the first value that an output is made of. It is only known of an import.
+	spoilers     []string
+	outputSource // only known of an import
+}
+
+// An outputSource says what one of a file's outputs is made of.
+type outputSource struct {
+	// from is the place in the network's row of the first of its values.
 	from int
+	// span is that of its last head or label.
+	span span
 }
 
 type ends struct {
@@ -33,9 +41,9 @@ type ends struct {
 	tailFixesBatch bool
 }
 
-func (e ends) startingAt(starts []int) ends {
-	for i, from := range starts {
-		e.outputs[i].from = from
+func (e ends) madeOf(sources []outputSource) ends {
+	for i, source := range sources {
+		e.outputs[i].outputSource = source
 	}
 	return e
 }
@@ -93,7 +101,7 @@ func (r endReader) endingOf(output valueInfoProto) ending {
 		if n == nil || len(n.inputs) == 0 {
 			break
 		}
-		if z := r.quantizationOf(n); z != "" {
+		if z := r.quantizationOf(n); z.text != "" {
 			e.quantizations = slices.Compact(append(e.quantizations, z))
 		}
 		if to := n.castsTo(); to != 0 && !isReal(to) {
@@ -113,6 +121,7 @@ func (r endReader) endingOf(output valueInfoProto) ending {
 			e.lookUp(r.table(name))
 			name = n.inputs[1]
 		case n.operator == "ai.onnx.ml.ZipMap":
+			e.zipped = true
 			e.lookUp(listed(n, "classlabels_int64s", "classlabels_strings"))
 		case n.operator == "ai.onnx.ml.LabelEncoder":
 			values := listed(n, "values_int64s", "values_floats", "values_strings")
@@ -162,17 +171,27 @@ func (r endReader) tailFixesAxis0(name string) (fixes bool) {
 	return fixes
 }
 
-// quantizationOf describes the integers that a node of a tail writes, or that it dequantises. It is "" for any other node.
-func (r endReader) quantizationOf(n *nodeProto) string {
-	scale := map[string]int{"QuantizeLinear": 1, "DequantizeLinear": 1, quantizedSoftmax: 3}[n.operator]
-	if scale == 0 || scale >= len(n.inputs) {
-		return ""
+// A quantization has the same unsigned text in int8 and in uint8, between which an optimiser may shift it.
+type quantization struct{ text, unsigned string }
+
+// quantizationOf describes the integers that a node of a tail writes, or that it dequantises. It is empty for any other node.
+func (r endReader) quantizationOf(n *nodeProto) quantization {
+	at := map[string]int{"QuantizeLinear": 1, "DequantizeLinear": 1, quantizedSoftmax: 3}[n.operator]
+	if at == 0 || at >= len(n.inputs) {
+		return quantization{}
 	}
-	zeroPoint := "0"
-	if len(n.inputs) > scale+1 && n.inputs[scale+1] != "" {
-		zeroPoint = strings.Join(r.table(n.inputs[scale+1]), ", ")
+	scale, zeroPoint, shift := strings.Join(r.table(n.inputs[at]), ", "), "0", 0
+	if len(n.inputs) > at+1 && n.inputs[at+1] != "" {
+		zeroPoint = strings.Join(r.table(n.inputs[at+1]), ", ")
+		if t := r.initializers[n.inputs[at+1]]; t != nil && t.dataType == dataInt8 {
+			shift = 128
+		}
 	}
-	return fmt.Sprintf("the scale %.40s and zero point %.40s", strings.Join(r.table(n.inputs[scale]), ", "), zeroPoint)
+	unsigned := zeroPoint
+	if z, err := strconv.Atoi(zeroPoint); err == nil {
+		unsigned = strconv.Itoa(z + shift)
+	}
+	return quantization{fmt.Sprintf("the scale %.40s and zero point %.40s", scale, zeroPoint), scale + " " + unsigned}
 }
 
 // lookUp notes a table, which is nil if it is unknown. Only one is followed.

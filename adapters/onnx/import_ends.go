@@ -1,10 +1,6 @@
 package onnx
 
-import (
-	"fmt"
-	"maps"
-	"slices"
-)
+import "slices"
 
 // A harness feeds and reads tensors of its own precision. So a model that is narrower inside than at its ends loses those ends.
 
@@ -64,36 +60,7 @@ func (m *modelProto) startAt(i int, n *nodeProto, dataType int, dims []int) {
 	name := n.outputs[0]
 	declared := (&exporter{dataType: dataType}).tensorInfo(name, dims)
 	m.inputs[i] = valueInfoProto{name, dataType, m.inputs[i].hasShape, dims, protoMessage{}.bytes(graphInput, declared)}
-	m.noteSent(name, dataType)
 	n.outputs, m.trimmed = nil, true // so that no output depends on it
-}
-
-func (m *modelProto) noteSent(name string, dataType int) {
-	if m.sentTypes == nil {
-		m.sentTypes = map[string]int{}
-	}
-	m.sentTypes[name] = dataType
-}
-
-// flawAtCuts finds what keeps an engine from loading a model with those outputs, and would be lost with the ends that are cut off.
-func (m *modelProto) flawAtCuts(outputs []valueInfoProto) error {
-	types, named := map[string]int{}, map[string]*nodeProto{}
-	maps.Copy(types, m.sentTypes)
-	mayBeCut := func(n *nodeProto) bool { return n.operator != "Identity" && slices.Contains(keepShape, n.operator) }
-	for _, n := range m.nodes {
-		if first := named[n.name]; first != nil && n.name != "" && (mayBeCut(n) || mayBeCut(first)) {
-			return fmt.Errorf("two nodes have the name %.80q", n.name)
-		}
-		if named[n.name] = n; n.castsTo() != 0 {
-			types[n.outputs[0]] = n.castsTo()
-		}
-	}
-	for _, v := range slices.Concat(outputs, m.inner) {
-		if actual := types[v.name]; actual != 0 && v.dataType != 0 && v.dataType != actual {
-			return fmt.Errorf("it declares %.80q as %s, but that is %s", v.name, typeName(v.dataType), typeName(actual))
-		}
-	}
-	return nil
 }
 
 // beforeWidening returns the half that v is a Cast of, or else v. A converter puts such a Cast before each operator that lacks halves.

@@ -17,6 +17,8 @@ type sender struct {
 	batch     int // -1 if it is dynamic
 	// leavesOut says that a converted file has outputs that are never sent.
 	leavesOut bool
+	// flaw is one of a converted file that a rewrite could mend.
+	flaw error
 	// err says why no evaluator's answers could be judged.
 	err error
 
@@ -76,11 +78,6 @@ func (*sender) outputsOf(results []named) (outputs []sentOutput) {
 
 // fileFor returns a function like [Imported.File], for the model with these outputs.
 func (s *sender) fileFor(outputs ...sentOutput) func(spec.Info) (*spec.ONNXFile, error) {
-	for _, o := range outputs {
-		if !o.isLabel {
-			s.im.model.noteSent(o.name, o.dataType)
-		}
-	}
 	return func(info spec.Info) (file *spec.ONNXFile, err error) {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
@@ -134,6 +131,9 @@ func (s *sender) file(outputs []sentOutput, info spec.Info) *spec.ONNXFile {
 		file.Rewritten = file.Rewritten || !s.travels(o, info.Tensors)
 	}
 	if file.Rewritten = file.Rewritten || !slices.Equal(names, im.model.outputNames()); file.Rewritten {
+		if s.flaw != nil {
+			panic(refusal{s.flaw})
+		}
 		nodes = im.model.inFileOrder(im.model.nodesFor(names))
 		var declared []valueInfoProto
 		for i, o := range outputs {

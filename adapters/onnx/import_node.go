@@ -16,8 +16,9 @@ type importer struct {
 	inputs        []named
 	inferred      []inferredSize
 	openAxes      []*openAxis
-	heldAxes      []int // see [spec.ONNXFile]
-	batch         int   // the rows in each call
+	heldAxes      []int        // see [spec.ONNXFile]
+	spans         map[int]span // by the place of an output that ends a tail
+	batch         int          // the rows in each call
 
 	node  *nodeProto // being evaluated
 	place fmt.Stringer

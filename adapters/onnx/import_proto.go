@@ -22,7 +22,6 @@ type modelProto struct {
 	initializers    []*tensorProto
 	inputs, outputs []valueInfoProto
 	inner           []valueInfoProto // its value_info, by which an engine may plan
-	sentTypes       map[string]int   // those that a sender would declare, of the values at which it cuts
 	trimmed         bool             // its inputs and outputs are no longer those of data
 }
 

@@ -104,6 +104,7 @@ func (s *sender) fileInPlaces(outputs []placed) func(spec.Info) (*spec.ONNXFile,
 func (im *importer) stages(s *sender) []stage {
 	var last, earlier, kept []stage
 	names := im.model.outputNames()
+	im.spans = map[int]span{}
 	for place, output := range im.model.outputs {
 		t := im.values[output.name].tail
 		if t == nil {
@@ -115,6 +116,7 @@ func (im *importer) stages(s *sender) []stage {
 			if stages[n].place = place; output.dataType == dataString || output.dataType == 0 { // text or a map, for which indices and rows stand
 				stages[n].leftOff = ""
 			}
+			im.spans[place] = stages[n].span
 			last, earlier = append(last, stages[n]), append(earlier, stages[:n]...)
 		}
 	}
@@ -156,8 +158,12 @@ type stage struct {
 	// place is that of the output which it stands for, or -1. leftOff is the operator that it stops short of.
 	place   int
 	leftOff string
+	span    span
 	err     error
 }
+
+// A span is how many numbers of a row a Softmax or an ArgMax compares, and how far apart they lie. It is zero if that is unknown.
+type span struct{ size, stride int }
 
 var keepShape = []string{"Identity", "Cast", "QuantizeLinear", "DequantizeLinear"}
 
@@ -176,8 +182,11 @@ func (im *importer) stagesOf(chain []*nodeProto, logits placed) (stages []stage)
 			continue
 		}
 		next := stage{start: im.node, head: current.head, logits: logits, end: current.end, place: -1}
+		if sameShape && current.end.shape != nil {
+			next.span = im.spanIn(current.end.shape)
+		}
 		switch next.end.name = im.node.outputs[0]; {
-		case sameShape && current.end.shape != nil && !im.takesWholeRows(current.end.shape):
+		case next.span != span{} && next.span != span{product(current.end.shape), 1}:
 			next.err = fmt.Errorf("%v does not run along each whole row", im.node)
 		case !open || current.labels != nil || isHead && current.head != "" || current.end.shape == nil:
 			next.err = fmt.Errorf("ffcheck cannot follow the operators before it%.0w", errors.ErrUnsupported)
@@ -194,8 +203,8 @@ func (im *importer) stagesOf(chain []*nodeProto, logits placed) (stages []stage)
 	return stages
 }
 
-// takesWholeRows reports whether the node, a Softmax or an ArgMax, compares all the numbers of one row and no others.
-func (im *importer) takesWholeRows(shape []int) bool {
+// spanIn returns that of the node, for an operand of that shape. The stride is -1 if it runs along the batch, or no axis.
+func (im *importer) spanIn(shape []int) span {
 	axis, flattens := im.whole("axis", -1), false
 	if im.node.operator == "ArgMax" {
 		axis = im.whole("axis", 0)
@@ -206,9 +215,13 @@ func (im *importer) takesWholeRows(shape []int) bool {
 		axis += len(shape)
 	}
 	if axis < 0 || axis >= len(shape) || axis == 0 && im.batch > 1 {
-		return false
+		return span{1, -1}
+	} else if flattens {
+		return span{product(shape[axis:]), 1}
+	} else if shape[axis] == 1 {
+		return span{1, 1}
 	}
-	return shape[axis] == product(shape) || flattens && product(shape[:axis]) == 1
+	return span{shape[axis], product(shape[axis+1:])}
 }
 
 // extend takes the node into the stage, if its result is still known.

@@ -34,13 +34,14 @@ func (m *Model) UseConverted(path string) error {
 	case narrow == nil:
 		m.File = converted.File
 	case quantized:
+		m.shiftTo(narrow)
 		if err := narrow.Network.Validate(); err != nil {
 			return fmt.Errorf("%s: the network is invalid:\n%w", path, err)
 		} else if err := m.wantSameEnds(narrow); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 		m.File, m.Tails = narrow.File, narrow.Tails
-	case narrow.Precision == m.Precision:
+	case narrow.Precision == m.Precision || m.Precision != "" && holds(narrow.Precision, m.Precision):
 		m.File, m.Tails, m.OwnTails = narrow.File, narrow.Tails, true
 	default:
 		if err := narrow.Network.Validate(); err != nil {
@@ -98,6 +99,21 @@ func (m *Model) holdsBatch() bool {
 	return err == nil && slices.Contains(file.HeldAxes, 0)
 }
 
+// shiftTo follows an optimiser that moves a model between int8 and uint8, which changes no value if its ends are real numbers.
+func (m *Model) shiftTo(narrow *onnx.Imported) {
+	q, _ := m.Network.Clone().(*spec.Quantized)
+	shift := map[[2]spec.Precision]int{{spec.Int8, spec.Uint8}: 128, {spec.Uint8, spec.Int8}: -128}[[2]spec.Precision{q.Type, narrow.Precision}]
+	if shift == 0 || m.realInputs == nil || narrow.RealInputs == nil {
+		return
+	}
+	q.Input.ZeroPoint += shift
+	for i := range q.Layers {
+		q.Layers[i].Output.ZeroPoint += shift
+	}
+	q.Type, m.Network = narrow.Precision, q
+	m.Notices = append(m.Notices, fmt.Sprintf("the conversion is in %s, so each of the network's values was shifted by %d", q.Type, shift))
+}
+
 // wantSameEnds refuses a conversion of a quantised network whose integers stand for other numbers. Only integers are judged, so that would not show.
 func (m *Model) wantSameEnds(narrow *onnx.Imported) error {
 	source, _ := m.Network.(*spec.Quantized)
@@ -127,6 +143,11 @@ func (m *Model) wantSameEnds(narrow *onnx.Imported) error {
 		}
 	}
 	return nil
+}
+
+// holds reports whether a conversion to one precision has no reason to change a number of another.
+func holds(wide, narrow spec.Precision) bool {
+	return wide == spec.Float64 || wide == spec.Float32 && narrow != spec.Float64
 }
 
 func indexOfTail(tails []onnx.Tail, like onnx.Tail) int {

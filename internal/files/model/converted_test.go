@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"example.com/ffcheck/adapters/onnx"
@@ -111,5 +112,35 @@ func TestAConversionInTheSameHalfPrecisionBringsItsOwnTails(t *testing.T) {
 	}
 	if file, err := m.File(info); err != nil || file.Output == "y" || !m.OwnTails || m.Tails[0].Part.Head != spec.Softmax {
 		t.Errorf("got %+v, %v, of %+v", file, err, m)
+	}
+}
+
+func TestOnlyANarrowerConversionIsJudgedAgainstItself(t *testing.T) {
+	for wide, held := range map[spec.Precision][]spec.Precision{
+		spec.Float64: {spec.Float32, spec.Float16, spec.BFloat16}, spec.Float32: {spec.Float16, spec.BFloat16}, spec.Float16: nil, spec.BFloat16: nil, spec.Int8: nil,
+	} {
+		for _, source := range []spec.Precision{spec.Float64, spec.Float32, spec.Float16, spec.BFloat16} {
+			if source != wide && holds(wide, source) != slices.Contains(held, source) {
+				t.Errorf("from %s to %s", source, wide)
+			}
+		}
+	}
+}
+
+func TestAModelWithRealEndsMayMoveBetweenInt8AndUint8(t *testing.T) {
+	network := func(p spec.Precision, shift int) *spec.Quantized {
+		return &spec.Quantized{Type: p, Input: spec.Quantization{Scale: 1, ZeroPoint: shift - 3}, Layers: []spec.QuantizedLayer{{Output: spec.Quantization{Scale: 2, ZeroPoint: shift + 5}}}}
+	}
+	reals := []onnx.Scaling{{Scale: 1}}
+	for name, c := range map[string]struct {
+		shift  int
+		inputs []onnx.Scaling
+		same   bool
+	}{"shifted": {128, reals, true}, "shifted too little": {127, reals, false}, "integer inputs": {128, nil, false}} {
+		m, narrow := &Model{Network: network(spec.Int8, 0), realInputs: c.inputs}, &onnx.Imported{Network: network(spec.Uint8, c.shift), Precision: spec.Uint8, RealInputs: c.inputs}
+		m.shiftTo(narrow)
+		if err := m.wantSameEnds(narrow); (err == nil) != c.same {
+			t.Errorf("%s: %v", name, err)
+		}
 	}
 }

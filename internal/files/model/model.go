@@ -29,7 +29,7 @@ type Model struct {
 	Tails             []onnx.Tail
 	// Original is the network that [Model.UseConverted] replaced by a narrower one, if it did.
 	Original spec.Network
-	// OwnTails says that UseConverted replaced Tails by those of a conversion in the same half precision.
+	// OwnTails says that UseConverted replaced Tails by those of a conversion that was imported, but is no narrower.
 	OwnTails bool
 
 	// realInputs is nil unless rows for a quantised network hold real numbers.
