@@ -10,6 +10,7 @@ import (
 
 	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/feature"
+	"example.com/ffcheck/internal/engine/triage"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/internal/files/results"
 	"example.com/ffcheck/reports/result"
@@ -117,13 +118,24 @@ func (s *search) addRuns() {
 }
 
 func (s *search) admitKnown(ctx context.Context) error {
-	for i, known := range s.Known {
-		stale, err := s.tracker.AddKnown(ctx, s.replayRules(), known)
-		if err != nil {
-			return err
+	// Rounding alone would fail the case of a wrong value, so those wait until the run is held to any coarser arithmetic.
+	waits := func(known result.Known) bool {
+		return slices.ContainsFunc(s.Known, triage.NamesCoarser) && !triage.NamesCoarser(known) && known.Error > 0 && known.Symptom == result.WrongValue
+	}
+	for _, late := range []bool{false, true} {
+		for i, known := range s.Known {
+			if waits(known) != late {
+				continue
+			}
+			stale, err := s.tracker.AddKnown(ctx, s.rulesToReplay(known), known)
+			if err != nil {
+				return err
+			} else if stale {
+				s.results.Stale = append(s.results.Stale, known.Label(i))
+			}
 		}
-		if stale {
-			s.results.Stale = append(s.results.Stale, known.Label(i))
+		if !late {
+			s.admitCoarser(ctx)
 		}
 	}
 	var running []string
@@ -133,7 +145,6 @@ func (s *search) admitKnown(ctx context.Context) error {
 		}
 	}
 	s.tracker.AssignChanged(running)
-	s.admitCoarser(ctx)
 	s.addCountsBelowKnown()
 	return nil
 }

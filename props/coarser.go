@@ -47,6 +47,17 @@ func (s *search) admitCoarser(ctx context.Context) {
 	}
 }
 
+// rulesToReplay holds a known failure's case to the run's arithmetic, if it lies within that.
+func (s *search) rulesToReplay(known result.Known) *trial.Rules {
+	if s.heldTo != nil {
+		held := s.replayRulesFor(declaring(s.declared, *s.heldTo))
+		if _, rounded, err := held.Fit(known.Case); err == nil && !rounded {
+			return held
+		}
+	}
+	return s.replayRules()
+}
+
 // isOutdated reports whether p was planned before the run was held to a coarser arithmetic.
 func (s *search) isOutdated(p *trial.Plan) bool {
 	return s.heldTo != nil && machineOf(p.Rules.Info) != *s.heldTo

@@ -3,8 +3,10 @@ package props_test
 import (
 	"context"
 	"math"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/testbed/correct"
@@ -155,5 +157,35 @@ func TestAFewDecimalDigitsAreNotTakenForFixedPoint(t *testing.T) {
 	r := check(t, props.Config{Run: []string{"value/layers"}, Cases: 40}, open)
 	if len(r.Findings) == 0 || strings.HasPrefix(r.Findings[0].Name, "as-q") {
 		t.Errorf("got %v", r.Findings)
+	}
+}
+
+func TestBesideACoarserEntryAnotherGoesStaleOrGrows(t *testing.T) {
+	scaled := func(factor float64) spec.Factory {
+		return hooked{eval: func(_ context.Context, m spec.Model, _, y [][]float64) error {
+			hasTanh := slices.Contains((&edit.Net{Network: m.Network}).AppendActivations(nil), spec.Named(spec.Tanh))
+			for _, row := range y {
+				for i := range row {
+					if hasTanh {
+						row[i] *= factor
+					}
+					row[i] = spec.Float32.Round(row[i])
+				}
+			}
+			return nil
+		}}.open
+	}
+	c := props.Config{Run: []string{"value/activation/sigmoid", "value/activation/tanh"}, Cases: 20, ShrinkTime: 200 * time.Millisecond}
+	if c.Known = check(t, c, scaled(1.0002)).Updated(nil); len(c.Known) != 2 {
+		t.Fatalf("got the entries %+v", c.Known)
+	}
+	if r := check(t, c, scaled(1.0002)); r.ExitStatus() != 0 {
+		t.Errorf("it does not excuse itself: %v, %v", r.Stale, r.Findings)
+	}
+	if r := check(t, c, scaled(1)); len(r.Stale) != 1 {
+		t.Errorf("once it is fixed, %v are stale", r.Stale)
+	}
+	if c.Run = c.Run[:1]; check(t, c, scaled(-1)).ExitStatus() != 1 {
+		t.Error("a far larger error is excused")
 	}
 }

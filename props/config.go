@@ -154,8 +154,10 @@ func (c Config) rulesFor(info spec.Info) *trial.Rules {
 }
 
 // replayRules are for stored cases, which may come from a real model.
-func (s *session) replayRules() *trial.Rules {
-	rules := s.rulesFor(s.declared)
+func (s *session) replayRules() *trial.Rules { return s.replayRulesFor(s.declared) }
+
+func (s *session) replayRulesFor(info spec.Info) *trial.Rules {
+	rules := s.rulesFor(info)
 	rules.Standard.Tight, rules.Standard.Done = true, s.done
 	return rules
 }

@@ -167,43 +167,12 @@ func (v *verification) plan(rows [][]float64, batch int) (p *trial.Plan, sent []
 	return p, sent, err
 }
 
-// caseOf evaluates the rows in batches, in order. A call that has room left goes round to the first rows again.
-func (v *verification) caseOf(rows [][]float64, batch int) spec.Case {
-	var calls []spec.Call
-	if v.modelRules.FileBatch > 0 {
-		rows = edit.Cycled(rows, (len(rows)+batch-1)/batch*batch)
-		if calls = inChunks(rows, batch); len(calls) == 1 { // a program that is called only once could keep its first answer
-			calls = append(calls, spec.Call{Inputs: slices.Concat(rows[1:], rows[:1])})
-		}
-		return edit.WithCalls(v.template, calls)
-	}
-	// Engines have other code for a single row, and for a few. The first rows are of every kind that is generated.
-	sizes, alone := []int{1, 1, 1, 1, 1, 1, 2, 3}, 0
-	if len(v.wanted) == 0 && batch > 1 { // the first case also fills whole tiles, with a remainder and without, and has a buffer grow twice
-		sizes, alone = append(sizes, min(batch, 32), min((batch-1)|1, 39), batch), 1
-	}
-	calls = append(inChunks(rows[:alone], batch), inChunks(rows[alone:], batch)...)
-	next := 0
-	for _, size := range sizes {
-		if size <= batch {
-			calls, next = append(calls, spec.Call{Inputs: edit.Cycled(rows, next+size)[next:]}), next+size
-		}
-	}
-	return edit.WithCalls(v.template, calls)
-}
-
-func inChunks(rows [][]float64, batch int) (calls []spec.Call) {
-	for inputs := range slices.Chunk(rows, batch) {
-		calls = append(calls, spec.Call{Inputs: inputs})
-	}
-	return calls
-}
-
 // wantDistinctAnswers refuses to pass on generated rows that all saturate the model, or on outputs that are lost in their intervals.
 func (v *verification) wantDistinctAnswers() error {
 	if v.failures > 0 || v.outputs.Judged == 0 {
 		return nil
 	}
+	v.noteConstantTails()
 	alike, outputs := len(v.wanted) > 1 && !judge.TellsRowsApart(v.wanted), slices.Concat(v.wanted...)
 	switch {
 	case alike && v.summary.Generated:

@@ -25,6 +25,7 @@ type sentTail struct {
 	together *spec.ONNXFile
 	// rows counts those that it answered, and undecided those whose logits are too close to show the label.
 	rows, undecided int
+	wanted          [][]judge.Interval
 	leftOff         bool
 }
 
@@ -120,6 +121,7 @@ func (v *verification) judgeTails(ctx context.Context, logits *trial.Plan, rows 
 			tail.leftOff = true
 			continue
 		}
+		tail.wanted = append(tail.wanted, p.Wanted()[:rows]...)
 		if tail.rows += rows; tail.Labels != nil {
 			outcome.Outputs = tail.countLabels(p.Wanted()[:rows])
 		}
@@ -193,6 +195,15 @@ func (t *sentTail) countLabels(wanted [][]judge.Interval) (outputs result.Output
 		}
 	}
 	return outputs
+}
+
+// noteConstantTails is for rows that all fall in one class, as those of a rare event's detector do.
+func (v *verification) noteConstantTails() {
+	for _, tail := range v.tails {
+		if len(tail.wanted) > 1 && !judge.TellsRowsApart(tail.wanted) {
+			v.note("one answer of the final " + tail.operator + " would pass for every row")
+		}
+	}
 }
 
 func (v *verification) reportTails() {

@@ -24,6 +24,9 @@ func (m *modelProto) outerNames() []string {
 	for _, t := range m.initializers {
 		own[t.name] = true
 	}
+	for _, input := range m.inputs { // of a Scan's or a Loop's body
+		own[input.name] = true
+	}
 	for _, n := range m.nodes {
 		read = append(read, n.inputs...)
 		for _, name := range n.outputs {

@@ -39,15 +39,23 @@ func (m *modelProto) flaw() error {
 
 // mistyped works out the types that it can, from those of the inputs and initializers, and compares them with what is declared.
 func (m *modelProto) mistyped(types map[string]int) error {
-	for _, n := range m.nodesFor(m.outputNames()) {
+	var all []string
+	var sorted []*nodeProto
+	for _, n := range m.nodes {
+		all = append(all, n.outputs...)
+	}
+	if err := catch(func() { sorted = m.nodesFor(all) }); err != nil {
+		return err
+	}
+	for _, n := range sorted {
 		operand := func(i int) int {
 			if i >= len(n.inputs) {
 				return 0
 			}
 			return types[n.inputs[i]]
 		}
-		if n.plainOperator() == "DequantizeLinear" && conflict(operand(0), operand(2)) {
-			return fmt.Errorf("%v reads %s, but its zero point is %s", n, typeName(operand(0)), typeName(operand(2)))
+		if wanted := n.firstOperandType(operand); conflict(operand(0), wanted) {
+			return fmt.Errorf("%v reads %s, but needs %s", n, typeName(operand(0)), typeName(wanted))
 		} else if n.outputs[0] != "" {
 			types[n.outputs[0]] = n.resultType(operand)
 		}
@@ -61,6 +69,19 @@ func (m *modelProto) mistyped(types map[string]int) error {
 }
 
 func conflict(a, b int) bool { return a != b && a != 0 && b != 0 }
+
+// firstOperandType returns the type that the operator or its other operands ask for, or 0.
+func (n *nodeProto) firstOperandType(operand func(i int) int) int {
+	switch n.plainOperator() {
+	case "DequantizeLinear":
+		return operand(2)
+	case "Add", "Sub", "Mul", "Div", "Sum", "MatMul", "Gemm", "Concat":
+		return operand(1)
+	case "ai.onnx.ml.ZipMap":
+		return dataFloat
+	}
+	return 0
+}
 
 // resultType returns 0 where the type is not certain.
 func (n *nodeProto) resultType(operand func(i int) int) int {

@@ -177,7 +177,7 @@ func (im *importer) stagesOf(chain []*nodeProto, logits placed) (stages []stage)
 				open, current.leftOff = false, im.node.plainOperator()
 			}
 			if sameShape = sameShape && (open || slices.Contains(keepShape, im.node.operator)); len(stages) > 0 {
-				stages[len(stages)-1] = current
+				stages[len(stages)-1].reach(current)
 			}
 			continue
 		}
@@ -201,6 +201,15 @@ func (im *importer) stagesOf(chain []*nodeProto, logits placed) (stages []stage)
 		current, open, stages = next, next.err == nil, append(stages, next)
 	}
 	return stages
+}
+
+// reach moves the stage's end on, unless that would leave a head's result in a type that no harness returns.
+func (s *stage) reach(further stage) {
+	if own := s.logits.dataType; s.labels == nil && s.end.dataType == own && further.end.dataType != own {
+		s.leftOff = "Cast"
+	} else {
+		*s = further
+	}
 }
 
 // spanIn returns that of the node, for an operand of that shape. The stride is -1 if it runs along the batch, or no axis.

@@ -91,6 +91,14 @@ func TestAHeadInFloat32IsFollowedInAHalfModel(t *testing.T) {
 	}
 }
 
+func TestAHeadInHalfEndsBeforeItIsWidened(t *testing.T) {
+	const graph = "(float16[N,2] x) => (seq(map(int64, float)) z) {p = Softmax(x) w = Cast<to=1>(p) z = ai.onnx.ml.ZipMap<classlabels_int64s=[0,1]>(w)}"
+	tail := mustImport(t, graphText(t, 13, graph)).Tails[0]
+	if file, err := tail.File(spec.Info{Precision: spec.Float16}); err != nil || file.Output != "p" || tail.LeftOff != "" {
+		t.Errorf("got %+v, %v", tail, err)
+	}
+}
+
 func TestATailSaysWhoseOperatorIsNotDeclared(t *testing.T) {
 	tail := mustImport(t, graphText(t, 13, "(float[N,3] x) => (int64[N,1] y) {l = Relu(x) y = ArgMax<axis=1>(l)}")).Tails[0]
 	for operators, isAdded := range map[string]bool{"Relu": false, "Relu ArgMax": true} {

@@ -40,4 +40,9 @@ func (t *Tracker) CoarserFinding() *Finding {
 	return nil
 }
 
-func (f *Finding) isCoarser() bool { return len(f.needs) == 1 && feature.Of(f.needs[0]).IsCoarser }
+func (f *Finding) isCoarser() bool { return NamesCoarser(result.Known{Needs: f.needs}) }
+
+// NamesCoarser reports whether a known failure says which declaration fits.
+func NamesCoarser(known result.Known) bool {
+	return len(known.Needs) == 1 && feature.Of(known.Needs[0]).IsCoarser
+}
