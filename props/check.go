@@ -118,9 +118,8 @@ func (s *search) addRuns() {
 }
 
 func (s *search) admitKnown(ctx context.Context) error {
-	// Rounding alone would fail the case of a wrong value, so those wait until the run is held to any coarser arithmetic.
 	waits := func(known result.Known) bool {
-		return slices.ContainsFunc(s.Known, triage.NamesCoarser) && !triage.NamesCoarser(known) && known.Error > 0 && known.Symptom == result.WrongValue
+		return slices.ContainsFunc(s.Known, triage.NamesCoarser) && followsFit(known)
 	}
 	for _, late := range []bool{false, true} {
 		for i, known := range s.Known {

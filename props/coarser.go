@@ -1,10 +1,13 @@
 package props
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"example.com/ffcheck/internal/arithmetic"
 	"example.com/ffcheck/internal/engine/feature"
+	"example.com/ffcheck/internal/engine/triage"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
@@ -30,27 +33,67 @@ func (s *search) holdToCoarser(ctx context.Context) (*trial.Failure, result.Need
 	if s.fit == nil || s.heldTo != nil {
 		return nil, result.Need{}, nil
 	}
+	s.holdToFit()
+	s.markStaleInFit(ctx)
+	return s.fit.shown, feature.Coarser(s.declared.Precision, s.fit.Machine), s.rules
+}
+
+func (s *search) holdToFit() {
 	s.heldTo, s.rules = &s.fit.Machine, s.rulesFor(declaring(s.rules.Info, s.fit.Machine))
 	for _, r := range s.runs {
 		rules := *s.rules
 		r.rules, rules.KeepAnswers = &rules, r.rules.KeepAnswers
 	}
-	return s.fit.shown, feature.Coarser(s.declared.Precision, s.fit.Machine), s.rules
 }
 
 // admitCoarser heeds a known failure that names a declaration, if that still is the one that fits.
 func (s *search) admitCoarser(ctx context.Context) {
 	if known := s.tracker.CoarserFinding(); known != nil {
 		if s.sought, s.fit = true, s.seekFit(ctx); s.fit != nil && feature.Coarser(s.declared.Precision, s.fit.Machine).Feature == known.Needs()[0].Feature {
-			s.holdToCoarser(ctx)
+			s.holdToFit()
 		}
 	}
+}
+
+// followsFit reports whether an entry is replayed in any coarser arithmetic, since in the declared one rounding alone could fail its case.
+// A hang must be known before the fit is sought, and an entry of the first release goes on as it did.
+func followsFit(known result.Known) bool {
+	return !triage.NamesCoarser(known) && known.Error > 0 && known.Symptom != result.Hung
+}
+
+// markStaleInFit finds the entries that the next run will call stale, so that an update drops them now.
+func (s *search) markStaleInFit(ctx context.Context) {
+	scratch := &triage.Tracker{Runner: s.runner}
+	for i, known := range s.Known {
+		if followsFit(known) && !slices.Contains(s.results.Stale, known.Label(i)) {
+			if stale, _ := scratch.AddKnown(ctx, s.rulesToReplay(known), known); stale { // the next case meets any error too
+				s.results.Stale = append(s.results.Stale, known.Label(i))
+			}
+		}
+	}
+}
+
+// inFit returns the failure of an outdated case in the arithmetic that the run is held to. If it has none there, it returns f.
+func (s *search) inFit(ctx context.Context, f *trial.Failure) (*trial.Failure, error) {
+	if !s.isOutdated(f.Plan) {
+		return f, nil
+	}
+	p, _, unfit := s.heldReplayRules().Fit(f.Plan.Case)
+	if unfit != nil {
+		return f, nil
+	}
+	outcome, err := s.runner.Run(ctx, p)
+	return cmp.Or(outcome.Failure, f), err
+}
+
+func (s *search) heldReplayRules() *trial.Rules {
+	return s.replayRulesFor(declaring(s.declared, *s.heldTo))
 }
 
 // rulesToReplay holds a known failure's case to the run's arithmetic, if it lies within that.
 func (s *search) rulesToReplay(known result.Known) *trial.Rules {
 	if s.heldTo != nil {
-		held := s.replayRulesFor(declaring(s.declared, *s.heldTo))
+		held := s.heldReplayRules()
 		if _, rounded, err := held.Fit(known.Case); err == nil && !rounded {
 			return held
 		}

@@ -13,6 +13,7 @@ import (
 	"example.com/ffcheck/internal/testbed/faults"
 	"example.com/ffcheck/props"
 	"example.com/ffcheck/reference"
+	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
 
@@ -160,32 +161,56 @@ func TestAFewDecimalDigitsAreNotTakenForFixedPoint(t *testing.T) {
 	}
 }
 
-func TestBesideACoarserEntryAnotherGoesStaleOrGrows(t *testing.T) {
-	scaled := func(factor float64) spec.Factory {
-		return hooked{eval: func(_ context.Context, m spec.Model, _, y [][]float64) error {
-			hasTanh := slices.Contains((&edit.Net{Network: m.Network}).AppendActivations(nil), spec.Named(spec.Tanh))
-			for _, row := range y {
-				for i := range row {
-					if hasTanh {
-						row[i] *= factor
-					}
-					row[i] = spec.Float32.Round(row[i])
+// withTanh declares float64, rounds its outputs to a precision, and lets change see those of a network with tanh.
+func withTanh(p spec.Precision, change func(y *float64) error) spec.Factory {
+	return hooked{eval: func(_ context.Context, m spec.Model, _, y [][]float64) (err error) {
+		hasTanh := slices.Contains((&edit.Net{Network: m.Network}).AppendActivations(nil), spec.Named(spec.Tanh))
+		for _, row := range y {
+			for i := range row {
+				if hasTanh {
+					err = change(&row[i])
 				}
+				row[i] = p.Round(row[i])
 			}
-			return nil
-		}}.open
+		}
+		return err
+	}}.open
+}
+
+func times(factor float64) func(*float64) error {
+	return func(y *float64) error { *y *= factor; return nil }
+}
+
+func TestBesideACoarserEntryAnotherGoesStaleOrGrows(t *testing.T) {
+	for name, old := range map[string]func(*float64) error{"a wrong value": times(1.0002), "an error": func(*float64) error { return spec.ErrFailed }} {
+		c := props.Config{Run: []string{"value/activation/sigmoid", "value/activation/tanh"}, Cases: 20, ShrinkTime: 200 * time.Millisecond}
+		if c.Known = check(t, c, withTanh(spec.Float32, old)).Updated(nil); len(c.Known) != 2 {
+			t.Fatalf("%s: got the entries %+v", name, c.Known)
+		}
+		if r := check(t, c, withTanh(spec.Float32, old)); r.ExitStatus() != 0 {
+			t.Errorf("%s does not excuse itself: %v, %v", name, r.Stale, r.Findings)
+		}
+		if r := check(t, c, withTanh(spec.Float32, times(1))); len(r.Stale) != 1 {
+			t.Errorf("once %s is fixed, %v are stale", name, r.Stale)
+		}
+		junk := withTanh(spec.Float32, func(y *float64) error { *y = 7; return nil })
+		if c.Run = c.Run[:1]; check(t, c, junk).ExitStatus() != 1 {
+			t.Errorf("%s excuses junk", name)
+		}
+		for i := range c.Known { // as a case from a real model, which the coarser arithmetic cannot hold
+			c.Known[i].Case.Inputs[0][0] += 1e-12
+		}
+		if r := check(t, c, junk); !slices.ContainsFunc(r.Findings, func(f result.Finding) bool { return !f.Known }) {
+			t.Errorf("%s with many digits excuses junk", name)
+		}
 	}
-	c := props.Config{Run: []string{"value/activation/sigmoid", "value/activation/tanh"}, Cases: 20, ShrinkTime: 200 * time.Millisecond}
-	if c.Known = check(t, c, scaled(1.0002)).Updated(nil); len(c.Known) != 2 {
-		t.Fatalf("got the entries %+v", c.Known)
-	}
-	if r := check(t, c, scaled(1.0002)); r.ExitStatus() != 0 {
-		t.Errorf("it does not excuse itself: %v, %v", r.Stale, r.Findings)
-	}
-	if r := check(t, c, scaled(1)); len(r.Stale) != 1 {
-		t.Errorf("once it is fixed, %v are stale", r.Stale)
-	}
-	if c.Run = c.Run[:1]; check(t, c, scaled(-1)).ExitStatus() != 1 {
-		t.Error("a far larger error is excused")
+}
+
+func TestAnUpdateThatAddsACoarserEntryDropsThoseThatItMakesStale(t *testing.T) {
+	c := props.Config{Run: []string{"value/activation/sigmoid", "value/activation/tanh"}, Cases: 20, ShrinkTime: 200 * time.Millisecond, Updating: true}
+	c.Known = check(t, c, withTanh(spec.Float64, times(1.0002))).Updated(nil)
+	c.Known, c.Updating = check(t, c, withTanh(spec.Float32, times(1))).Updated(c.Known), false
+	if r := check(t, c, withTanh(spec.Float32, times(1))); r.ExitStatus() != 0 || len(c.Known) != 1 {
+		t.Errorf("%v are stale, of %+v", r.Stale, c.Known)
 	}
 }

@@ -42,11 +42,14 @@ func (v *verification) caseOf(rows [][]float64, batch int) spec.Case {
 	return edit.WithCalls(v.template, calls)
 }
 
-// thenAfresh loads the model again, and makes one call twice. It skips the first row, whose zeros would hide a buffer that was never filled.
+// thenAfresh loads the model again, and makes one call twice, and then two of that size with other rows, as a captured graph would get.
+// It skips the first row, whose zeros would hide a buffer that was never filled.
 func thenAfresh(calls []spec.Call, rows [][]float64, batch int) []spec.Call {
 	calls[len(calls)-1].Close = true
-	call := spec.Call{Inputs: edit.Cycled(rows, 1+batch)[1:]}
-	return append(calls, call, call)
+	for _, first := range []int{1, 1, 2, 3} {
+		calls = append(calls, spec.Call{Inputs: edit.Cycled(rows, first+batch)[first:]})
+	}
+	return calls
 }
 
 // squareBatches returns a few of a network's widths, its ends first. With as many rows, a guess at the layout of a matrix goes wrong.

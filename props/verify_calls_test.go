@@ -43,10 +43,13 @@ func (p *blindProgram) Eval(ctx context.Context, x, y [][]float64) error {
 func TestVerifyMakesTheCallsThatAModelMeetsInUse(t *testing.T) {
 	right, _ := reference.Open(t.Context())
 	for name, blind := range map[string]func(x, before [][]float64) bool{
-		"a first row":           func(x, before [][]float64) bool { return before == nil && len(x) == 1 },
-		"a first batch":         func(x, before [][]float64) bool { return before == nil && len(x) > 1 },
-		"a row again":           func(x, before [][]float64) bool { return len(x) == 1 && reflect.DeepEqual(x, before) },
-		"a batch again":         func(x, before [][]float64) bool { return len(x) > 1 && reflect.DeepEqual(x, before) },
+		"a first row":   func(x, before [][]float64) bool { return before == nil && len(x) == 1 },
+		"a first batch": func(x, before [][]float64) bool { return before == nil && len(x) > 1 },
+		"a row again":   func(x, before [][]float64) bool { return len(x) == 1 && reflect.DeepEqual(x, before) },
+		"a batch again": func(x, before [][]float64) bool { return len(x) > 1 && reflect.DeepEqual(x, before) },
+		"other rows of one size": func(x, before [][]float64) bool {
+			return len(x) > 1 && len(x) == len(before) && !reflect.DeepEqual(x, before)
+		},
 		"as many as the inputs": func(x, _ [][]float64) bool { return len(x) == 6 },
 		"as many as the hidden": func(x, _ [][]float64) bool { return len(x) == 9 },
 	} {
@@ -69,7 +72,7 @@ func TestVerifyOpensAFileOfOneRowWithMoreThanZeros(t *testing.T) {
 func TestVerifyNotesRowsThatAllHaveOneLabel(t *testing.T) {
 	m := classifierModel(t)
 	e := tailEngine{softmax: func(s []float64) []float64 { return reference.Head(spec.Softmax, s) }, best: slices.Max[[]float64]}
-	const note = "one answer of the final ArgMax would pass for every row"
+	const note = "one answer of the final ArgMax would pass for every row: give rows of several classes"
 	if notes := wantVerified(t, e.open, m, 0).Properties[0].Notes; slices.Contains(notes, note) {
 		t.Errorf("got %q", notes)
 	}
@@ -77,4 +80,18 @@ func TestVerifyNotesRowsThatAllHaveOneLabel(t *testing.T) {
 	if notes := wantVerified(t, e.open, m, 0).Properties[0].Notes; !slices.Equal(notes, []string{note}) {
 		t.Errorf("got %q", notes)
 	}
+}
+
+func TestVerifySeeksARowWithARareLabel(t *testing.T) {
+	rare := spec.Layers{{Weights: [][]float64{{0, 0}, {1, 1}}, Biases: []float64{0, -100}, Activation: spec.Named(spec.Identity)}}
+	named := func(text string) func(spec.Info) (*spec.ONNXFile, error) {
+		return func(spec.Info) (*spec.ONNXFile, error) {
+			return &spec.ONNXFile{Bytes: []byte(text), Shape: []int{-1, 2}}, nil
+		}
+	}
+	m := props.Model{Network: rare, File: named("Gemm"), Tails: []onnx.Tail{{Operator: "ArgMax", Labels: []float64{0, 1}, File: named("ArgMax")}}}
+	if notes := wantVerified(t, tailEngine{best: slices.Max[[]float64]}.open, m, 0).Properties[0].Notes; notes != nil {
+		t.Errorf("got %q", notes)
+	}
+	wantVerified(t, tailEngine{best: func(scores []float64) float64 { return scores[0] }}.open, m, 1)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 
 	"example.com/ffcheck/internal/engine/edit"
@@ -33,9 +32,10 @@ func (v *verification) judgeGradients(ctx context.Context) error {
 		return nil
 	}
 	calls := []spec.Call{{Inputs: rows[len(rows)-1:]}, {Inputs: rows[len(rows)/2:][:1]}}
-	for inputs := range slices.Chunk(rows, v.batch()) {
-		calls = append(calls, spec.Call{Inputs: inputs})
+	if size := min(v.batch(), 2); len(rows) > 2*size { // a buffer may be bound only when the shape changes
+		calls = append(calls, spec.Call{Inputs: rows[1:][:size]}, spec.Call{Inputs: rows[1+size:][:size]})
 	}
+	calls = append(calls, inChunks(rows, v.batch())...)
 	c := edit.WithCalls(v.template, calls)
 	c.Cotangents = v.drawCotangents()
 	p, err := v.modelRules.Plan(c)

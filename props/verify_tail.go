@@ -8,9 +8,11 @@ import (
 	"strings"
 
 	"example.com/ffcheck/adapters/onnx"
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/judge"
 	"example.com/ffcheck/internal/engine/trial"
 	"example.com/ffcheck/internal/text/describe"
+	"example.com/ffcheck/reference"
 	"example.com/ffcheck/reports/result"
 	"example.com/ffcheck/spec"
 )
@@ -197,11 +199,43 @@ func (t *sentTail) countLabels(wanted [][]judge.Interval) (outputs result.Output
 	return outputs
 }
 
+// seekOtherLabels gives a last row to each label that is the same for all generated rows, if a multiple of an early one has another.
+func (v *verification) seekOtherLabels() {
+	const early = 16
+	free := v.rows[min(len(v.rows), early):]
+	for _, tail := range v.tails {
+		if tail.Labels == nil || len(free) == 0 {
+			continue
+		}
+		classOf := func(row []float64) int {
+			y, _ := reference.Eval(v.template.Network, row) // the network is valid, and the row its own
+			return slices.Index(y[tail.From:tail.To], slices.Max(y[tail.From:tail.To]))
+		}
+		usual := classOf(v.rows[1])
+		differs := func(row []float64) bool { return classOf(row) != usual }
+		if slices.ContainsFunc(v.rows[2:], differs) {
+			continue
+		}
+		var multiples [][]float64
+		for _, factor := range []float64{-1, 4, -4, 16, -16, 256, -256} {
+			for _, row := range edit.CloneRows(v.rows[1:early]) {
+				for k := range row {
+					row[k] *= factor
+				}
+				multiples = append(multiples, row)
+			}
+		}
+		if i := slices.IndexFunc(multiples, differs); i >= 0 {
+			free[len(free)-1], free = multiples[i], free[:len(free)-1]
+		}
+	}
+}
+
 // noteConstantTails is for rows that all fall in one class, as those of a rare event's detector do.
 func (v *verification) noteConstantTails() {
 	for _, tail := range v.tails {
 		if len(tail.wanted) > 1 && !judge.TellsRowsApart(tail.wanted) {
-			v.note("one answer of the final " + tail.operator + " would pass for every row")
+			v.note("one answer of the final " + tail.operator + " would pass for every row: give rows of several classes")
 		}
 	}
 }

@@ -85,7 +85,7 @@ func TestVerifyPassesCorrectEvaluators(t *testing.T) {
 func TestVerifyStaysWithinTheDeclaration(t *testing.T) {
 	small := correct.Named("small") // width 16, depth 3, batch 1
 	rows := slices.Repeat([][]float64{{1, 2}}, 300)
-	if r := wantVerified(t, small.Open, props.Model{Network: untrained(2, 16, 1), Inputs: rows}, 0); r.Properties[0].Outputs.Judged != 320 { // 6 rows of each case go again, and 2 more of the first
+	if r := wantVerified(t, small.Open, props.Model{Network: untrained(2, 16, 1), Inputs: rows}, 0); r.Properties[0].Outputs.Judged != 322 { // 6 rows of each case go again, and 4 more of the first
 		t.Errorf("%+v", r.Properties)
 	}
 	for want, m := range map[string]props.Model{

@@ -60,7 +60,11 @@ func (s *search) advance(ctx context.Context, r *run, end int) error {
 // fileChanged files the known failures of a property that now fail in another way.
 func (s *search) fileChanged(ctx context.Context, r *run) error {
 	for _, f := range s.tracker.TakeChanged(r.name) {
-		if _, err := s.file(ctx, r, f); err != nil {
+		f, err := s.inFit(ctx, f)
+		if err == nil {
+			_, err = s.file(ctx, r, f)
+		}
+		if err != nil {
 			return err
 		}
 	}
