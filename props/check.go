@@ -118,8 +118,8 @@ func (s *search) addRuns() {
 }
 
 func (s *search) admitKnown(ctx context.Context) error {
-	waits := func(known result.Known) bool {
-		return slices.ContainsFunc(s.Known, triage.NamesCoarser) && followsFit(known)
+	waits := func(known result.Known) bool { // a hang must be known before the fit is sought
+		return slices.ContainsFunc(s.Known, triage.NamesCoarser) && followsFit(known) && known.Symptom != result.Hung
 	}
 	for _, late := range []bool{false, true} {
 		for i, known := range s.Known {

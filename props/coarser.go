@@ -34,7 +34,7 @@ func (s *search) holdToCoarser(ctx context.Context) (*trial.Failure, result.Need
 		return nil, result.Need{}, nil
 	}
 	s.holdToFit()
-	s.markStaleInFit(ctx)
+	s.markStaleInFit(ctx, func(result.Known) bool { return true })
 	return s.fit.shown, feature.Coarser(s.declared.Precision, s.fit.Machine), s.rules
 }
 
@@ -51,21 +51,20 @@ func (s *search) admitCoarser(ctx context.Context) {
 	if known := s.tracker.CoarserFinding(); known != nil {
 		if s.sought, s.fit = true, s.seekFit(ctx); s.fit != nil && feature.Coarser(s.declared.Precision, s.fit.Machine).Feature == known.Needs()[0].Feature {
 			s.holdToFit()
+			s.markStaleInFit(ctx, func(known result.Known) bool { return known.Symptom == result.Hung })
 		}
 	}
 }
 
-// followsFit reports whether an entry is replayed in any coarser arithmetic, since in the declared one rounding alone could fail its case.
-// A hang must be known before the fit is sought, and an entry of the first release goes on as it did.
-func followsFit(known result.Known) bool {
-	return !triage.NamesCoarser(known) && known.Error > 0 && known.Symptom != result.Hung
-}
+// followsFit reports whether an entry is judged in any coarser arithmetic, since in the declared one rounding alone could fail its case.
+// An entry of the first release goes on as it did.
+func followsFit(known result.Known) bool { return !triage.NamesCoarser(known) && known.Error > 0 }
 
-// markStaleInFit finds the entries that the next run will call stale, so that an update drops them now.
-func (s *search) markStaleInFit(ctx context.Context) {
+// markStaleInFit looks again at entries that were replayed before the run was held to the coarser arithmetic.
+func (s *search) markStaleInFit(ctx context.Context, wasReplayed func(result.Known) bool) {
 	scratch := &triage.Tracker{Runner: s.runner}
 	for i, known := range s.Known {
-		if followsFit(known) && !slices.Contains(s.results.Stale, known.Label(i)) {
+		if followsFit(known) && wasReplayed(known) && !slices.Contains(s.results.Stale, known.Label(i)) {
 			if stale, _ := scratch.AddKnown(ctx, s.rulesToReplay(known), known); stale { // the next case meets any error too
 				s.results.Stale = append(s.results.Stale, known.Label(i))
 			}
@@ -104,6 +103,11 @@ func (s *search) rulesToReplay(known result.Known) *trial.Rules {
 // isOutdated reports whether p was planned before the run was held to a coarser arithmetic.
 func (s *search) isOutdated(p *trial.Plan) bool {
 	return s.heldTo != nil && machineOf(p.Rules.Info) != *s.heldTo
+}
+
+// isOnlyRounding reports whether a failure counts under the finding that names the coarser arithmetic.
+func (s *search) isOnlyRounding(f *trial.Failure) bool {
+	return f.Symptom == result.WrongValue && s.isOutdated(f.Plan)
 }
 
 func machineOf(info spec.Info) arithmetic.Machine {

@@ -214,3 +214,24 @@ func TestAnUpdateThatAddsACoarserEntryDropsThoseThatItMakesStale(t *testing.T) {
 		t.Errorf("%v are stale, of %+v", r.Stale, c.Known)
 	}
 }
+
+func TestBesideACoarserEntryAFixedBugLeavesNothingBehind(t *testing.T) {
+	c := props.Config{Run: []string{"value/activation/sigmoid", "value/activation/tanh"}, Cases: 20, ShrinkTime: 200 * time.Millisecond}
+	both, fixed := check(t, c, withTanh(spec.Float32, times(1.0002))).Updated(nil), withTanh(spec.Float32, times(1))
+	if len(both) != 2 {
+		t.Fatalf("got the entries %+v", both)
+	}
+	both[1].Symptom, c.Known = result.Hung, both
+	if r := check(t, c, fixed); len(r.Stale) != 1 {
+		t.Errorf("once a hang is fixed, %v are stale", r.Stale)
+	}
+	c.Known = both[:1]
+	prober, err := c.NewProber(t.Context(), fixed)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer prober.Close()
+	if finding, err := prober.Replay(t.Context(), both[1].Case); finding != nil || err != nil {
+		t.Errorf("its saved case gives %v, %v", finding, err)
+	}
+}

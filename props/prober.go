@@ -123,6 +123,12 @@ func (p *Prober) Try(ctx context.Context, data []byte) (*result.Finding, error) 
 	}
 	s, i := p.search, int(header[pathBytes])|int(header[pathBytes+1])<<8
 	for _, changed := range s.tracker.TakeChanged(b.run.name) {
+		changed, err := s.inFit(ctx, changed)
+		if err != nil {
+			return nil, err
+		} else if s.isOnlyRounding(changed) {
+			continue
+		}
 		if finding, err := s.tracker.Add(ctx, changed); finding != nil && !finding.Known() {
 			return new(s.tracker.Described(finding)), err
 		}
@@ -149,7 +155,11 @@ func (p *Prober) Try(ctx context.Context, data []byte) (*result.Finding, error) 
 // Replay is like Try, for a stored case, which it runs as [Config.Replay] does. One outside the declaration passes.
 func (p *Prober) Replay(ctx context.Context, stored spec.Case) (*result.Finding, error) {
 	stored.Property = cmp.Or(stored.Property, "replay")
-	plan, _, err := p.search.replayRules().Fit(stored)
+	rules := p.search.replayRules()
+	if p.search.heldTo != nil {
+		rules = p.search.heldReplayRules()
+	}
+	plan, _, err := rules.Fit(stored)
 	if err != nil {
 		return nil, ctx.Err()
 	}

@@ -94,4 +94,12 @@ func TestVerifySeeksARowWithARareLabel(t *testing.T) {
 		t.Errorf("got %q", notes)
 	}
 	wantVerified(t, tailEngine{best: func(scores []float64) float64 { return scores[0] }}.open, m, 1)
+
+	// Its own units lie so near the end of the format that a multiple overflows.
+	m.Network = &spec.Graph{
+		Vertices: []spec.Vertex{{ID: "x"}, {ID: "scaled", Activation: spec.Named(spec.Identity)}, {ID: "a", Activation: spec.Named(spec.Identity)}, {ID: "b", Bias: -100, Activation: spec.Named(spec.Identity)}},
+		Edges:    []spec.Edge{{From: "x", To: "scaled", Weight: 0x1p-122}, {From: "scaled", To: "a", Weight: -1}, {From: "scaled", To: "b", Weight: 0.125}},
+		Inputs:   []string{"x"}, Outputs: []string{"a", "b"},
+	}
+	wantVerified(t, tailEngine{best: slices.Max[[]float64]}.open, m, 0)
 }

@@ -275,7 +275,7 @@ func (v *verification) generateRows(model spec.Network) error {
 		}
 	}
 	edit.InOwnUnits(model, everyOther, v.modelRules.Format().Largest())
-	v.seekOtherLabels()
+	v.seekOtherLabels(j)
 	v.declared.Precision.RoundRows(v.rows)
 	for _, row := range v.rows {
 		for halvings := 0; halvings < 32 && !judge.WithinSum(j, row, v.declared.Limits.Sum); halvings++ {

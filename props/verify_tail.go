@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -200,7 +201,7 @@ func (t *sentTail) countLabels(wanted [][]judge.Interval) (outputs result.Output
 }
 
 // seekOtherLabels gives a last row to each label that is the same for all generated rows, if a multiple of an early one has another.
-func (v *verification) seekOtherLabels() {
+func (v *verification) seekOtherLabels(j judge.Judge) {
 	const early = 16
 	free := v.rows[min(len(v.rows), early):]
 	for _, tail := range v.tails {
@@ -208,7 +209,10 @@ func (v *verification) seekOtherLabels() {
 			continue
 		}
 		classOf := func(row []float64) int {
-			y, _ := reference.Eval(v.template.Network, row) // the network is valid, and the row its own
+			y, err := reference.Eval(v.template.Network, row)
+			if err != nil { // the row has overflowed
+				return -1
+			}
 			return slices.Index(y[tail.From:tail.To], slices.Max(y[tail.From:tail.To]))
 		}
 		usual := classOf(v.rows[1])
@@ -220,15 +224,23 @@ func (v *verification) seekOtherLabels() {
 		for _, factor := range []float64{-1, 4, -4, 16, -16, 256, -256} {
 			for _, row := range edit.CloneRows(v.rows[1:early]) {
 				for k := range row {
-					row[k] *= factor
+					row[k] = v.declared.Precision.Round(factor * row[k])
 				}
 				multiples = append(multiples, row)
 			}
 		}
-		if i := slices.IndexFunc(multiples, differs); i >= 0 {
+		if i := slices.IndexFunc(multiples, func(row []float64) bool { return differs(row) && isBounded(j, row) }); i >= 0 {
 			free[len(free)-1], free = multiples[i], free[:len(free)-1]
 		}
 	}
+}
+
+func isBounded(j judge.Judge, row []float64) bool {
+	if slices.ContainsFunc(row, func(x float64) bool { return math.IsInf(x, 0) }) {
+		return false
+	}
+	outputs := j.Outputs(row)
+	return outputs != nil && outputs[0].Bounded()
 }
 
 // noteConstantTails is for rows that all fall in one class, as those of a rare event's detector do.

@@ -198,7 +198,7 @@ func (s *search) prepare(r *run, source *choice.Source, i int) (whole, p *trial.
 
 func (s *search) file(ctx context.Context, r *run, f *trial.Failure) (*triage.Finding, error) {
 	s.tellProgress(r, -1)
-	if f.Symptom == result.WrongValue && s.isOutdated(f.Plan) {
+	if s.isOnlyRounding(f) {
 		s.tracker.CoarserFinding().Count(triage.Strike{Property: r.name, Cases: 1})
 		return s.tracker.CoarserFinding(), nil
 	}
