@@ -49,7 +49,11 @@ func (s *search) holdToFit() {
 // admitCoarser heeds a known failure that names a declaration, if that still is the one that fits.
 func (s *search) admitCoarser(ctx context.Context) {
 	if known := s.tracker.CoarserFinding(); known != nil {
-		if s.sought, s.fit = true, s.seekFit(ctx); s.fit != nil && feature.Coarser(s.declared.Precision, s.fit.Machine).Feature == known.Needs()[0].Feature {
+		s.sought, s.fit = true, s.bestFit(ctx)
+		if s.fit != nil && !s.roundsTo(ctx, s.fit.Machine) {
+			s.fit = nil
+			s.tracker.Forget(known) // rounding a case would cure it, so the entry would excuse the wrong conversion
+		} else if s.fit != nil && feature.Coarser(s.declared.Precision, s.fit.Machine).Feature == known.Needs()[0].Feature {
 			s.holdToFit()
 			s.markStaleInFit(ctx, func(known result.Known) bool { return known.Symptom == result.Hung })
 		}
@@ -121,6 +125,26 @@ func declaring(info spec.Info, m arithmetic.Machine) spec.Info {
 }
 
 func (s *search) seekFit(ctx context.Context) *fit {
+	if best := s.bestFit(ctx); best != nil && s.roundsTo(ctx, best.Machine) {
+		return best
+	}
+	return nil
+}
+
+// roundsTo reports whether the evaluator's own conversion to a narrower float is about right. Cases that are made for m never need it.
+func (s *search) roundsTo(ctx context.Context, m arithmetic.Machine) bool {
+	declared, gross := machineOf(s.rules.Info), 1.0/16 // far past a few roundings to bfloat16
+	for _, allowed := range s.rules.Info.ActivationError {
+		gross = max(gross, 8*allowed)
+	}
+	if !m.IsFloat() || m.Bits >= declared.Bits {
+		return true
+	}
+	failures, _ := s.plainFailures(ctx, roundingCase, declared, 0, plainCases)
+	return s.curedBy(ctx, m, slices.DeleteFunc(failures, func(f *trial.Failure) bool { return f.Size() < gross })) == nil
+}
+
+func (s *search) bestFit(ctx context.Context) *fit {
 	declared := machineOf(s.rules.Info)
 	if len(declared.Coarser()) == 0 {
 		return nil

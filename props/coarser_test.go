@@ -235,3 +235,29 @@ func TestBesideACoarserEntryAFixedBugLeavesNothingBehind(t *testing.T) {
 		t.Errorf("its saved case gives %v, %v", finding, err)
 	}
 }
+
+func TestAKnownCoarserDeclarationDoesNotExcuseAWrongConversion(t *testing.T) {
+	converting := func(round func(bits uint32) uint32) spec.Factory {
+		return spec.LayersFunc(spec.Info{Precision: spec.Float32, Activations: []string{spec.Identity, spec.ReLU}}, func(ls spec.Layers, x []float64) ([]float64, error) {
+			n := edit.Net{Network: ls.Clone()}
+			n.Numbers(edit.Weight, func(w *float64) { *w = float64(math.Float32frombits(round(math.Float32bits(float32(*w))))) })
+			return reference.Eval(n.Network, x)
+		})
+	}
+	sound := converting(func(u uint32) uint32 { return (u + 0x8000) &^ 0xffff })
+	c := props.Config{Run: []string{"value/layers"}, Cases: 30, ShrinkTime: 200 * time.Millisecond, FailFast: true}
+	if c.Known = check(t, c, sound).Updated(nil); len(c.Known) != 1 || !strings.HasPrefix(c.Known[0].Name, "as-bfloat16") {
+		t.Fatalf("got the entries %+v", c.Known)
+	}
+	if r := check(t, c, sound); r.ExitStatus() != 0 {
+		t.Errorf("it does not excuse itself: %v", r.Findings)
+	}
+	for name, round := range map[string]func(uint32) uint32{
+		"a lost carry":    func(u uint32) uint32 { return u&0xff800000 | (u+0x8000)&0x7f0000 },
+		"a misplaced bit": func(u uint32) uint32 { return u&^0xffff + u&0x8000<<8 },
+	} {
+		if r := check(t, c, converting(round)); r.ExitStatus() != 1 {
+			t.Errorf("%s is excused", name)
+		}
+	}
+}

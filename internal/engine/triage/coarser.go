@@ -40,6 +40,11 @@ func (t *Tracker) CoarserFinding() *Finding {
 	return nil
 }
 
+// Forget keeps a finding from accounting for any case.
+func (t *Tracker) Forget(f *Finding) {
+	t.findings = slices.DeleteFunc(t.findings, func(other *Finding) bool { return other == f })
+}
+
 func (f *Finding) isCoarser() bool { return NamesCoarser(result.Known{Needs: f.needs}) }
 
 // NamesCoarser reports whether a known failure says which declaration fits.
