@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/ffcheck/internal/arithmetic"
+	"example.com/ffcheck/internal/engine/edit"
 	"example.com/ffcheck/internal/engine/feature"
 	"example.com/ffcheck/internal/engine/triage"
 	"example.com/ffcheck/internal/engine/trial"
@@ -131,17 +132,20 @@ func (s *search) seekFit(ctx context.Context) *fit {
 	return nil
 }
 
-// roundsTo reports whether the evaluator's own conversion to a narrower float is about right. Cases that are made for m never need it.
+// roundsTo reports whether the evaluator's own conversion to a narrower format is about right. Cases that are made for m never need it.
 func (s *search) roundsTo(ctx context.Context, m arithmetic.Machine) bool {
-	declared, gross := machineOf(s.rules.Info), 1.0/16 // far past a few roundings to bfloat16
-	for _, allowed := range s.rules.Info.ActivationError {
-		gross = max(gross, 8*allowed)
-	}
-	if !m.IsFloat() || m.Bits >= declared.Bits {
+	declared := machineOf(s.rules.Info)
+	if m.ULP(1) <= declared.ULP(1) || !m.Holds(4) {
 		return true
 	}
 	failures, _ := s.plainFailures(ctx, roundingCase, declared, 0, plainCases)
-	return s.curedBy(ctx, m, slices.DeleteFunc(failures, func(f *trial.Failure) bool { return f.Size() < gross })) == nil
+	return s.curedBy(ctx, m, slices.DeleteFunc(failures, func(f *trial.Failure) bool {
+		gross := max(1.0/16, 8*m.ULP(1)) // far past a few roundings
+		for _, a := range (&edit.Net{Network: f.Plan.Case.Network}).AppendActivations(nil) {
+			gross = max(gross, 8*s.rules.Info.ActivationError[a.Name])
+		}
+		return f.Size() < gross
+	})) == nil
 }
 
 func (s *search) bestFit(ctx context.Context) *fit {

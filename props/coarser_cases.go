@@ -133,17 +133,18 @@ func tinyCase(b *build.Builder, i int) (spec.Case, error) {
 	return single(b, build.Sample{Network: n.Network, Rows: n.Rows})
 }
 
-// roundingCase has every digit in its weight, input or bias, with nothing to cancel. Every other such number rounds up to a power of two.
+// roundingCase has every digit in its weights, first input or bias, with nothing to cancel. Every other such number rounds up to a power of two.
 func roundingCase(b *build.Builder, i int) (spec.Case, error) {
-	f := b.Shaped(1, 1)
+	f := b.Shaped([]int{1, 19}[i/6%2], 1)
 	n := edit.Net{Rows: b.Fill(f, 1)}
 	n.Network = f.Network(b.Form)
 	n.Numbers(edit.Weight|edit.Input, func(x *float64) { *x = 1 })
 	n.Numbers(edit.Bias, func(x *float64) { *x = 0 })
 	number := b.Real(0.25, 2)
-	if i%2 == 0 {
-		number = math.Ldexp(1-math.Ldexp(1, -arithmetic.Of(b.Info.Precision).Bits), b.Int(-1, 1))
+	if power := math.Ldexp(1, b.Int(-1, 1)); i%2 == 0 {
+		number = power - arithmetic.Of(b.Info.Precision).ULP(power)
 	}
 	n.Numbers([]edit.Role{edit.Weight, edit.Input, edit.Bias}[i%3], func(x *float64) { *x = b.Info.Precision.Round(number) })
+	clear(n.Rows[0][1:])
 	return single(b, build.Sample{Network: n.Network, Rows: n.Rows})
 }

@@ -237,26 +237,44 @@ func TestBesideACoarserEntryAFixedBugLeavesNothingBehind(t *testing.T) {
 }
 
 func TestAKnownCoarserDeclarationDoesNotExcuseAWrongConversion(t *testing.T) {
-	converting := func(round func(bits uint32) uint32) spec.Factory {
-		return spec.LayersFunc(spec.Info{Precision: spec.Float32, Activations: []string{spec.Identity, spec.ReLU}}, func(ls spec.Layers, x []float64) ([]float64, error) {
+	type conversion = func(w float64, fanIn int) float64
+	info := spec.Info{Precision: spec.Float32, Activations: []string{spec.Identity, spec.ReLU, spec.Sigmoid}, ActivationError: map[string]float64{spec.Sigmoid: 0.07}}
+	converting := func(convert conversion) spec.Factory {
+		return spec.LayersFunc(info, func(ls spec.Layers, x []float64) ([]float64, error) {
 			n := edit.Net{Network: ls.Clone()}
-			n.Numbers(edit.Weight, func(w *float64) { *w = float64(math.Float32frombits(round(math.Float32bits(float32(*w))))) })
+			n.Numbers(edit.Weight|edit.Bias, func(w *float64) { *w = convert(*w, len(x)) })
 			return reference.Eval(n.Network, x)
 		})
 	}
-	sound := converting(func(u uint32) uint32 { return (u + 0x8000) &^ 0xffff })
-	c := props.Config{Run: []string{"value/layers"}, Cases: 30, ShrinkTime: 200 * time.Millisecond, FailFast: true}
-	if c.Known = check(t, c, sound).Updated(nil); len(c.Known) != 1 || !strings.HasPrefix(c.Known[0].Name, "as-bfloat16") {
-		t.Fatalf("got the entries %+v", c.Known)
+	onBits := func(change func(u uint32) uint32) conversion {
+		return func(w float64, _ int) float64 {
+			return float64(math.Float32frombits(change(math.Float32bits(float32(w)))))
+		}
 	}
-	if r := check(t, c, sound); r.ExitStatus() != 0 {
-		t.Errorf("it does not excuse itself: %v", r.Findings)
-	}
-	for name, round := range map[string]func(uint32) uint32{
-		"a lost carry":    func(u uint32) uint32 { return u&0xff800000 | (u+0x8000)&0x7f0000 },
-		"a misplaced bit": func(u uint32) uint32 { return u&^0xffff + u&0x8000<<8 },
+	brain, carryless := onBits(func(u uint32) uint32 { return (u + 0x8000) &^ 0xffff }), onBits(func(u uint32) uint32 { return u&0xff800000 | (u+0x8000)&0x7f0000 })
+	inRange := func(w float64) float64 { return min(max(w, -128), 127+255.0/256) }
+	for name, c := range map[string]struct{ sound, wrong conversion }{
+		"a lost carry":    {brain, carryless},
+		"a misplaced bit": {brain, onBits(func(u uint32) uint32 { return u&^0xffff + u&0x8000<<8 })},
+		"in wide layers": {brain, func(w float64, fanIn int) float64 {
+			if fanIn < 8 {
+				return brain(w, fanIn)
+			}
+			return carryless(w, fanIn)
+		}},
+		"in fixed point": {func(w float64, _ int) float64 { return math.Round(256*inRange(w)) / 256 }, func(w float64, _ int) float64 {
+			whole := math.Floor(inRange(w))
+			return whole + math.Mod(math.Round(256*(inRange(w)-whole)), 256)/256
+		}},
 	} {
-		if r := check(t, c, converting(round)); r.ExitStatus() != 1 {
+		config := props.Config{Run: []string{"value/layers"}, Cases: 30, ShrinkTime: 200 * time.Millisecond, FailFast: true}
+		if config.Known = check(t, config, converting(c.sound)).Updated(nil); len(config.Known) != 1 || !strings.HasPrefix(config.Known[0].Name, "as-") {
+			t.Fatalf("%s: got the entries %+v", name, config.Known)
+		}
+		if r := check(t, config, converting(c.sound)); r.ExitStatus() != 0 {
+			t.Errorf("%s: it does not excuse itself: %v", name, r.Findings)
+		}
+		if r := check(t, config, converting(c.wrong)); r.ExitStatus() != 1 {
 			t.Errorf("%s is excused", name)
 		}
 	}
