@@ -1,6 +1,7 @@
 package props_test
 
 import (
+	"reflect"
 	"slices"
 	"testing"
 
@@ -47,4 +48,17 @@ func TestVerifySendsGradientsABatchThatBlocksDoNotDivide(t *testing.T) {
 	})
 	network := spec.Layers{{Weights: [][]float64{{1}}, Biases: []float64{0}, Activation: spec.Named(spec.Tanh)}}
 	wantVerified(t, open, props.Model{Network: network, Inputs: slices.Repeat([][]float64{{0.5}}, 64)}, 1)
+}
+
+func TestVerifySendsGradientsTwoBatchesOfOneSize(t *testing.T) {
+	open := recorded(differentiable, func(calls []recordedCall) error {
+		c := calls[len(calls)-1]
+		if len(calls) > 1 && c.op == "vjp" && len(c.rows) > 1 {
+			if before := calls[len(calls)-2]; before.op == "vjp" && len(before.rows) == len(c.rows) && !reflect.DeepEqual(before.rows, c.rows) {
+				c.answer[0]++
+			}
+		}
+		return c.err
+	})
+	wantVerified(t, open, props.Model{Network: untrained(3, 2)}, 1)
 }

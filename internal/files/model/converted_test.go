@@ -139,8 +139,8 @@ func TestAModelWithRealEndsMayMoveBetweenInt8AndUint8(t *testing.T) {
 	}{"shifted": {128, reals, true}, "shifted too little": {127, reals, false}, "integer inputs": {128, nil, false}} {
 		m, narrow := &Model{Network: network(spec.Int8, 0), realInputs: c.inputs}, &onnx.Imported{Network: network(spec.Uint8, c.shift), Precision: spec.Uint8, RealInputs: c.inputs}
 		m.shiftTo(narrow)
-		if err := m.wantSameEnds(narrow); (err == nil) != c.same {
-			t.Errorf("%s: %v", name, err)
+		if err := m.wantSameEnds(narrow); (err == nil) != c.same || c.same && len(m.Notices) != 1 {
+			t.Errorf("%s: %v, %q", name, err, m.Notices)
 		}
 	}
 }
