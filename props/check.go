@@ -118,8 +118,9 @@ func (s *search) addRuns() {
 }
 
 func (s *search) admitKnown(ctx context.Context) error {
+	hasCoarser := slices.ContainsFunc(s.Known, triage.NamesCoarser)
 	waits := func(known result.Known) bool { // a hang must be known before the fit is sought
-		return slices.ContainsFunc(s.Known, triage.NamesCoarser) && followsFit(known) && known.Symptom != result.Hung
+		return hasCoarser && followsFit(known) && known.Symptom != result.Hung
 	}
 	for _, late := range []bool{false, true} {
 		for i, known := range s.Known {

@@ -129,8 +129,8 @@ func (p *Prober) Try(ctx context.Context, data []byte) (*result.Finding, error) 
 		} else if s.isOnlyRounding(changed) {
 			continue
 		}
-		if finding, err := s.tracker.Add(ctx, changed); finding != nil && !finding.Known() {
-			return new(s.tracker.Described(finding)), err
+		if finding, err := p.file(ctx, changed); finding != nil && !finding.Known {
+			return finding, err
 		}
 	}
 	r, data := b.run, slices.Clone(data)

@@ -26,10 +26,10 @@ type sentTail struct {
 	file *spec.ONNXFile
 	// together, if set, has the earlier outputs too, as the user's file does.
 	together *spec.ONNXFile
-	// rows counts those that it answered, and undecided those whose logits are too close to show the label.
-	rows, undecided int
-	wanted          [][]judge.Interval
-	leftOff         bool
+	// wanted has the rows that it answered, and undecided counts those whose logits are too close to show the label.
+	wanted    [][]judge.Interval
+	undecided int
+	leftOff   bool
 }
 
 const (
@@ -124,9 +124,9 @@ func (v *verification) judgeTails(ctx context.Context, logits *trial.Plan, rows 
 			tail.leftOff = true
 			continue
 		}
-		tail.wanted = append(tail.wanted, p.Wanted()[:rows]...)
-		if tail.rows += rows; tail.Labels != nil {
-			outcome.Outputs = tail.countLabels(p.Wanted()[:rows])
+		wanted := p.Wanted()[:rows]
+		if tail.wanted = append(tail.wanted, wanted...); tail.Labels != nil {
+			outcome.Outputs = tail.countLabels(wanted)
 		}
 		if v.add(&property{}, p, outcome, false); outcome.Failure != nil {
 			return p, outcome, nil
@@ -261,7 +261,7 @@ func (v *verification) reportTails() {
 		if tail.Labels != nil {
 			name = "labels"
 		}
-		if tail.rows > tail.undecided && !slices.Contains(v.summary.Judged, name) {
+		if len(tail.wanted) > tail.undecided && !slices.Contains(v.summary.Judged, name) {
 			v.summary.Judged = append(v.summary.Judged, name)
 		}
 		if tail.undecided > 0 {

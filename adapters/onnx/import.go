@@ -164,25 +164,28 @@ func (im *importer) run(oneRow bool) *Imported {
 	}
 	sender := im.ownSender(m.Precision)
 	m.file, m.Tails = sender.fileFor(sender.outputsOf(results)...), im.tails(sender, results)
-	for _, name := range im.model.outputNames() {
-		from, _ := placeOf(im.values[name], results)
-		m.sources = append(m.sources, outputSource{from, im.spans[len(m.sources)]})
+	starts := startsOf(results)
+	for place, output := range im.model.outputs {
+		v := im.values[output.name]
+		if v.tail != nil {
+			v = v.tail.before.value
+		}
+		m.sources = append(m.sources, outputSource{starts[v], im.spans[place]})
 	}
 	im.drafts, im.values = nil, nil // the sender outlives the import
 	return m
 }
 
-// placeOf returns where in a row of the results a value lies, or the one that its tail takes.
-func placeOf(v *value, results []named) (from, to int) {
-	if v.tail != nil {
-		v = v.tail.before.value
-	}
+// startsOf returns where in a row each of the results first lies.
+func startsOf(results []named) map[*value]int {
+	starts, next := map[*value]int{}, 0
 	for _, r := range results {
-		if from, to = to, to+len(r.vertices); r.value == v {
-			break
+		if _, seen := starts[r.value]; !seen {
+			starts[r.value] = next
 		}
+		next += len(r.vertices)
 	}
-	return from, to
+	return starts
 }
 
 // results returns the model's outputs, with what comes before a classifier's tail in place of the tail.

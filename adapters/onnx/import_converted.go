@@ -128,7 +128,7 @@ func (s *sender) readOutputs(r int) (outputs []sentOutput, notices []string) {
 		im.refuse("it has no output of floats")
 	}
 	reader := im.endReader()
-	isHead := func(output valueInfoProto) bool { return headsByOperator[reader.endingOf(output).operator] != "" }
+	isHead := func(output valueInfoProto) bool { return reader.endingOf(output).isHead() }
 	if logits := slices.DeleteFunc(slices.Clone(declared), isHead); len(logits) > 0 && len(logits) < len(declared) && !s.fillRow(declared, r) {
 		declared, notices = logits, append(notices, "left out the probabilities, since the logits are an output too")
 	}

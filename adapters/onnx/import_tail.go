@@ -54,8 +54,12 @@ type placed struct {
 // tails returns one for each operator that a tail's values come from, and for each way from there to an output. Probabilities come first.
 func (im *importer) tails(s *sender, results []named) (tails []Tail) {
 	var outputs []placed
+	places, starts := map[string]int{}, startsOf(results)
+	for place, output := range slices.Backward(im.model.outputs) {
+		places[output.name] = place
+	}
 	for _, output := range s.outputsOf(results) {
-		if place := slices.Index(im.model.outputNames(), output.name); place >= 0 {
+		if place, isOutput := places[output.name]; isOutput {
 			outputs = append(outputs, placed{output, place})
 		}
 	}
@@ -67,8 +71,8 @@ func (im *importer) tails(s *sender, results []named) (tails []Tail) {
 			}
 		}
 		if len(results) > 1 {
-			part := &Part{Tail: tail}
-			part.From, part.To = placeOf(im.values[stage.logits.name], results)
+			from := starts[im.values[stage.logits.name]]
+			part := &Part{Tail: tail, From: from, To: from + stage.logits.size}
 			stage.err = errors.New("it takes only some of the model's outputs")
 			tail = s.tailOf(stage)
 			tail.Part = part
@@ -93,11 +97,13 @@ func (s *sender) tailOf(stage stage) Tail {
 
 // fileInPlaces is like fileFor, with the outputs in the file's order.
 func (s *sender) fileInPlaces(outputs []placed) func(spec.Info) (*spec.ONNXFile, error) {
-	var sorted []sentOutput
-	for _, o := range slices.SortedFunc(slices.Values(outputs), func(a, b placed) int { return a.place - b.place }) {
-		sorted = append(sorted, o.sentOutput)
+	return func(info spec.Info) (*spec.ONNXFile, error) {
+		var sorted []sentOutput
+		for _, o := range slices.SortedFunc(slices.Values(outputs), func(a, b placed) int { return a.place - b.place }) {
+			sorted = append(sorted, o.sentOutput)
+		}
+		return s.fileFor(sorted...)(info)
 	}
-	return s.fileFor(sorted...)
 }
 
 // stages returns those that end an output's tail, and those on the way whose operator starts none of these.
